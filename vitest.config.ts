@@ -11,7 +11,10 @@ export default defineConfig({
     // Each file keeps containers busy, and verdicts about time should not depend on a crowd of them.
     maxWorkers: 2,
     projects: [
-      { test: { ...common, name: "product", include: ["test/**/*.test.ts"], exclude: ["test/data/**"] } },
+      {
+        test: { ...common, name: "product", include: ["test/**/*.test.ts"], exclude: ["test/data/**", "test/slow/**"] },
+      },
+      { test: { ...common, name: "slow", include: ["test/slow/*.test.ts"], testTimeout: 600_000 } },
       { test: { ...common, name: "data", include: ["test/data/*.test.ts"], testTimeout: 900_000 } },
     ],
   },

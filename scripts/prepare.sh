@@ -1,6 +1,7 @@
 #!/bin/sh
 # Installs, builds and sets up whatever is missing or out of date. It is a shell script
 # because it has to run before there is a TypeScript compiler. Everything goes to stderr.
+# Its arguments are the languages whose images to build.
 set -eu
 cd "$(dirname "$0")/.."
 exec >&2 </dev/null
@@ -20,4 +21,4 @@ if [ ! -f "$built" ] || [ -n "$(find src tsconfig.json "$installed" -newer "$bui
   touch "$built"
 fi
 
-node dist/cli/main.js setup --quiet
+node dist/cli/main.js setup --quiet "$@"

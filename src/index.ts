@@ -10,4 +10,5 @@ export { init } from "./setup/init.js";
 export type { RunEvent } from "./record/events.js";
 export { readResults, type Result } from "./record/results.js";
 export type { Summary } from "./record/summary.js";
+export type { Language } from "./task/language.js";
 export { TillgreenError } from "./task/errors.js";

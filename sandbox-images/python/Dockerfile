@@ -7,7 +7,8 @@ FROM ${BASE}
 
 # A sandbox has no hosts file, so libnss-myhostname is what resolves "localhost".
 RUN apt-get update \
- && apt-get install --yes --no-install-recommends python3 python3-numpy python3-pytest libnss-myhostname \
+ && apt-get install --yes --no-install-recommends python3 python-is-python3 \
+      python3-numpy python3-pytest libnss-myhostname \
  && rm -rf /var/lib/apt/lists/*
 
 COPY --from=supervisor /supervisor /opt/tillgreen/supervisor

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"os"
 	"sync"
 	"sync/atomic"
@@ -16,6 +17,9 @@ const (
 
 	// How long after its deadline an execution may still be talking to a slow host.
 	closingTime = 30 * time.Second
+
+	// What a shell reports for a program that cannot be started.
+	notExecutable = 126
 )
 
 // An execution is one candidate, with or without tests, from its files to its ending.
@@ -26,6 +30,13 @@ type execution struct {
 	archive []byte
 	input   chan []byte
 
+	// Neither the program nor its folder can be a candidate's work, so a failure to start it is ours.
+	isPristine bool
+
+	// The paths that were unpacked: root's, and the candidate's.
+	fixed []string
+	own   []string
+
 	candidate *child
 	tests     *child
 	wire      *os.File // the candidate's end
@@ -35,7 +46,7 @@ type execution struct {
 	ending    ending
 }
 
-func newExecution(host *line, check string, what plan, archive []byte) *execution {
+func newExecution(host *line, check string, what plan, archive []byte, isFirst bool) *execution {
 	return &execution{
 		host:    host,
 		check:   check,
@@ -43,6 +54,8 @@ func newExecution(host *line, check string, what plan, archive []byte) *executio
 		archive: archive,
 		input:   make(chan []byte, 1),
 		over:    make(chan struct{}),
+
+		isPristine: isFirst,
 	}
 }
 
@@ -63,7 +76,9 @@ func (e *execution) run() (*ending, error) {
 	e.host.send(message{Check: e.check, Type: "started"}, nil)
 	timer := startClock(e.plan.CPUs)
 
-	if err := e.startCandidate(); err != nil {
+	if err := e.startCandidate(); errors.Is(err, errNotStarted) && !e.isPristine {
+		return &ending{Candidate: &exit{Code: notExecutable}}, nil
+	} else if err != nil {
 		return nil, err
 	}
 
@@ -80,12 +95,17 @@ func (e *execution) run() (*ending, error) {
 	e.relays.Wait()
 	closeAll(e.wire)
 
+	e.ending.FilesRead = anyWasRead(e.own, e.plan.Candidate.User)
+	if e.plan.Collect != nil {
+		e.collect(*e.plan.Collect)
+	}
+
 	switch {
 	case memoryKills(cgroupRoot) > killsBefore:
 		e.ending.Limit = "memory"
 	case e.overflow.Load():
 		e.ending.Limit = "output"
-	case outOfTime:
+	case outOfTime || e.ending.Seconds > e.plan.Seconds:
 		e.ending.Limit = "time"
 	}
 
@@ -93,8 +113,17 @@ func (e *execution) run() (*ending, error) {
 }
 
 // prepare does all that can be done before the candidate runs and might get in the way.
-func (e *execution) prepare() error {
-	if err := unpack(e.archive, "candidate", e.plan.Candidate); err != nil {
+func (e *execution) prepare() (err error) {
+	candidate := &e.plan.Candidate
+	if err := candidate.locate(); err != nil {
+		return err
+	}
+	e.isPristine = e.isPristine && !candidate.isOwn()
+
+	if e.fixed, err = unpack(e.archive, "fixed", candidate.Folder, root); err != nil {
+		return err
+	}
+	if e.own, err = unpack(e.archive, "candidate", candidate.Folder, candidate.User); err != nil {
 		return err
 	}
 
@@ -118,6 +147,7 @@ func (e *execution) startCandidate() (err error) {
 
 	e.relayAll("candidate", e.candidate, e.plan.Candidate)
 	if e.plan.Input {
+		e.relays.Add(1)
 		go e.feed(e.candidate.stdin)
 	}
 
@@ -125,7 +155,10 @@ func (e *execution) startCandidate() (err error) {
 }
 
 func (e *execution) startTests(tests program) error {
-	if err := unpack(e.archive, "tests", tests); err != nil {
+	if err := tests.locate(); err != nil {
+		return err
+	}
+	if _, err := unpack(e.archive, "tests", tests.Folder, tests.User); err != nil {
 		return err
 	}
 

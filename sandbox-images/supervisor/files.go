@@ -10,11 +10,17 @@ import (
 	"runtime"
 	"strings"
 	"syscall"
+	"time"
 )
 
-// unpack writes the archive's files under "<role>/" into the program's folder, as its user.
-func unpack(archive []byte, role string, owner program) error {
-	return asUser(owner.User, func() error {
+const root = 0
+
+// A file's time of last access until something reads it.
+var neverRead = time.Unix(1, 0)
+
+// unpack writes the archive's files under "<prefix>/" into a folder, as a user, and returns their paths.
+func unpack(archive []byte, prefix, folder string, user int) (paths []string, err error) {
+	err = asUser(user, func() error {
 		reader := tar.NewReader(bytes.NewReader(archive))
 
 		for {
@@ -26,35 +32,71 @@ func unpack(archive []byte, role string, owner program) error {
 				return err
 			}
 
-			if !strings.HasPrefix(header.Name, role+"/") {
+			if !strings.HasPrefix(header.Name, prefix+"/") {
 				continue
 			}
 
-			path := filepath.Join(owner.Folder, strings.TrimPrefix(header.Name, role+"/"))
-			if header.Typeflag != tar.TypeReg || !strings.HasPrefix(path, owner.Folder+"/") {
-				return fmt.Errorf("%q is not a plain file inside %s", header.Name, owner.Folder)
+			path := filepath.Join(folder, strings.TrimPrefix(header.Name, prefix+"/"))
+			if header.Typeflag != tar.TypeReg || !strings.HasPrefix(path, folder+"/") {
+				return fmt.Errorf("%q is not a plain file inside %s", header.Name, folder)
 			}
 
-			if err := writeFile(path, reader); err != nil {
+			if err := writeFile(path, reader, os.FileMode(header.Mode)&0o755); err != nil {
 				return err
 			}
+			if user == root {
+				if err := share(filepath.Dir(path), folder); err != nil {
+					return err
+				}
+			}
+
+			paths = append(paths, path)
 		}
 	})
+
+	return paths, err
 }
 
-func writeFile(path string, content io.Reader) error {
+func writeFile(path string, content io.Reader, mode os.FileMode) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
 
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
 
-	_, err = io.Copy(file, content)
-	return err
+	if _, err := io.Copy(file, content); err != nil {
+		return err
+	}
+
+	return os.Chtimes(path, neverRead, time.Now())
+}
+
+// share lets anyone add files to root's folders, from inner up to outer, but not remove or rename root's.
+func share(inner, outer string) error {
+	for folder := inner; strings.HasPrefix(folder, outer); folder = filepath.Dir(folder) {
+		if err := os.Chmod(folder, os.ModeSticky|0o777); err != nil {
+			return err
+		}
+	}
+
+	return nil
+}
+
+// anyWasRead takes a file that has gone for one that was used.
+func anyWasRead(paths []string, user int) (read bool) {
+	_ = asUser(user, func() error {
+		for _, path := range paths {
+			var status syscall.Stat_t
+			read = read || syscall.Lstat(path, &status) != nil || status.Atim.Sec != neverRead.Unix()
+		}
+		return nil
+	})
+
+	return read
 }
 
 // asUser does its work with the file permissions of another user, who owns what it
@@ -63,13 +105,27 @@ func asUser(user int, work func() error) error {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 
-	// These calls affect one thread, and never report a failure.
-	_ = syscall.Setfsgid(user)
-	_ = syscall.Setfsuid(user)
-	defer func() {
-		_ = syscall.Setfsuid(0)
-		_ = syscall.Setfsgid(0)
-	}()
+	if err := setEffective(syscall.SYS_SETRESGID, user); err != nil {
+		return err
+	}
+	defer setEffective(syscall.SYS_SETRESGID, root)
+
+	if err := setEffective(syscall.SYS_SETRESUID, user); err != nil {
+		return err
+	}
+	defer setEffective(syscall.SYS_SETRESUID, root)
 
 	return work()
+}
+
+// setEffective changes one id of this thread alone. The real and saved ids stay root's, so
+// the user's processes still cannot signal or trace it.
+func setEffective(call uintptr, id int) error {
+	const unchanged = ^uintptr(0)
+
+	if _, _, errno := syscall.RawSyscall(call, unchanged, uintptr(id), unchanged); errno != 0 {
+		return errno
+	}
+
+	return nil
 }

@@ -21,6 +21,9 @@ type message struct {
 	Channel string  `json:"channel,omitempty"`
 	Ending  *ending `json:"ending,omitempty"`
 	Reason  string  `json:"reason,omitempty"`
+
+	// The fault is that the image lacks a program, so trying again cannot help.
+	Missing bool `json:"missing,omitempty"`
 }
 
 // A plan says what to run and within which limits. The engine enforces the others.
@@ -30,6 +33,9 @@ type plan struct {
 
 	// Whether the host feeds the candidate's standard input. Otherwise it is /dev/null.
 	Input bool `json:"input"`
+
+	// What to send back of the files that the candidate's processes made.
+	Collect *collection `json:"collect"`
 
 	Seconds     float64 `json:"seconds"`
 	WallSeconds float64 `json:"wall_seconds"`
@@ -45,6 +51,14 @@ type program struct {
 
 	// How much the program may write to its report socket. With 0 it gets none.
 	ReportBytes int64 `json:"report_bytes"`
+
+	path string
+}
+
+type collection struct {
+	Folders []string `json:"folders"`
+	Suffix  string   `json:"suffix"`
+	Bytes   int64    `json:"bytes"`
 }
 
 type ending struct {
@@ -54,6 +68,9 @@ type ending struct {
 	Tests     *exit   `json:"tests"`
 	Seconds   float64 `json:"seconds"`
 	Memory    int64   `json:"memory"`
+
+	// Whether anything read one of the candidate's files.
+	FilesRead bool `json:"files_read"`
 }
 
 // Signal is 0 unless a signal ended the process.

@@ -5,6 +5,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -32,7 +33,8 @@ func main() {
 	for next := range executions {
 		ending, err := next.run()
 		if err != nil {
-			host.send(message{Check: next.check, Type: "fault", Reason: err.Error()}, nil)
+			missing := errors.Is(err, errNoProgram)
+			host.send(message{Check: next.check, Type: "fault", Reason: err.Error(), Missing: missing}, nil)
 			os.Exit(1)
 		}
 
@@ -57,7 +59,7 @@ func listen(host *line, executions chan<- *execution) {
 
 		switch {
 		case header.Type == "run" && header.Plan != nil:
-			current = newExecution(host, header.Check, *header.Plan, body)
+			current = newExecution(host, header.Check, *header.Plan, body, current == nil)
 			executions <- current
 
 		// The host sends one piece of input for each request, so this never blocks.

@@ -56,6 +56,7 @@ func (e *execution) relay(role, channel string, source *os.File, allowance *atom
 
 // feed asks the host for input a piece at a time, so that none piles up in the container.
 func (e *execution) feed(stdin *os.File) {
+	defer e.relays.Done()
 	defer stdin.Close()
 
 	for {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"strings"
 	"syscall"
 )
 
@@ -17,6 +18,53 @@ type child struct {
 	report *os.File // nil if it has none
 }
 
+var (
+	errNoProgram  = errors.New("no program")
+	errNotStarted = errors.New("could not start")
+)
+
+// isOwn tells whether a program is among the candidate's files, and so is whatever a compiler made of them.
+func (p *program) isOwn() bool {
+	return strings.HasPrefix(p.Argv[0], "./")
+}
+
+// locate finds a program in the image.
+func (p *program) locate() error {
+	if p.User <= 0 || len(p.Argv) == 0 {
+		return errors.New("a program needs a command and a user other than root")
+	}
+	if p.isOwn() {
+		p.path = p.Argv[0]
+		return nil
+	}
+
+	path, err := exec.LookPath(p.Argv[0])
+	if err != nil {
+		return fmt.Errorf("%w called %s", errNoProgram, p.Argv[0])
+	}
+
+	p.path = path
+	return nil
+}
+
+// environment is the image's, with the plan's on top. The host adds none of its own.
+func environment(image, planned []string) []string {
+	isPlanned := map[string]bool{"HOSTNAME": true}
+	for _, variable := range planned {
+		name, _, _ := strings.Cut(variable, "=")
+		isPlanned[name] = true
+	}
+
+	var merged []string
+	for _, variable := range image {
+		if name, _, _ := strings.Cut(variable, "="); !isPlanned[name] {
+			merged = append(merged, variable)
+		}
+	}
+
+	return append(merged, planned...)
+}
+
 // spawn starts a program as its user, with no capabilities and only these descriptors:
 //
 //	0 a pipe if withInput, else /dev/null    3 its report socket, if it has one
@@ -24,20 +72,11 @@ type child struct {
 //
 // Everything else that the supervisor has open is close-on-exec.
 func spawn(what program, withInput bool, wire *os.File) (*child, error) {
-	if what.User <= 0 || len(what.Argv) == 0 {
-		return nil, errors.New("a program needs a command and a user other than root")
-	}
-
-	path, err := exec.LookPath(what.Argv[0])
-	if err != nil {
-		return nil, err
-	}
-
 	started := &child{}
 	theirs := []*os.File{nil, nil, nil, nil, wire}
 
 	// The user must own the pipes, or opening /dev/stdout would be refused.
-	err = asUser(what.User, func() (err error) {
+	err := asUser(what.User, func() (err error) {
 		if withInput {
 			theirs[0], started.stdin, err = os.Pipe()
 		} else {
@@ -58,9 +97,9 @@ func spawn(what program, withInput bool, wire *os.File) (*child, error) {
 		return nil, err
 	}
 
-	process, err := os.StartProcess(path, what.Argv, &os.ProcAttr{
+	process, err := os.StartProcess(what.path, what.Argv, &os.ProcAttr{
 		Dir:   what.Folder,
-		Env:   append([]string{"PATH=" + os.Getenv("PATH")}, what.Env...),
+		Env:   environment(os.Environ(), what.Env),
 		Files: theirs,
 		Sys: &syscall.SysProcAttr{
 			Setsid:     true,
@@ -68,7 +107,7 @@ func spawn(what program, withInput bool, wire *os.File) (*child, error) {
 		},
 	})
 	if err != nil {
-		return nil, fmt.Errorf("starting %s: %w", what.Argv[0], err)
+		return nil, fmt.Errorf("%w %s: %v", errNotStarted, what.Argv[0], err)
 	}
 
 	// The wire is the caller's to close.
@@ -92,11 +131,11 @@ func firstToBeKilled(start func() (*child, error)) (*child, error) {
 	}
 
 	started, err := start()
-	if err != nil {
-		return nil, err
+	if restoring := os.WriteFile(path, own, 0); restoring != nil {
+		return nil, restoring
 	}
 
-	return started, os.WriteFile(path, own, 0)
+	return started, err
 }
 
 func socketPair() ([2]int, error) {

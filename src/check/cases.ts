@@ -1,11 +1,11 @@
 import { z } from "zod";
-import type { Draft } from "../task/draft.js";
-import type { Case, Task } from "../task/task.js";
+import type { Ending, Sandbox } from "../sandbox/sandbox.js";
+import type { Case, SuiteOf } from "../task/task.js";
 import { Value } from "../task/value.js";
 import { differenceBetween } from "./compare.js";
-import { CandidateNote, NOTES_BYTES, Observation, type Failure, type Trial } from "./observation.js";
-import { pythonAdapter, showCall, showPython } from "./python.js";
-import { isKindOf } from "./python-errors.js";
+import { adapterProgram, showCall, showValue, type Adapter } from "./languages/adapter.js";
+import { adapterFor } from "./languages/languages.js";
+import { CandidateNote, NOTES_BYTES, type Failure, type Observation, type Trial } from "./observation.js";
 import { ReportReader } from "./streams.js";
 
 const Answer = z.discriminatedUnion("type", [
@@ -20,8 +20,14 @@ const Report = z.discriminatedUnion("type", [...Answer.options, ...CandidateNote
 const ENCODING_SLACK = 32;
 
 /** Only the inputs enter the container. Each answer is compared here, as it arrives. */
-export function casesTrial(task: Task, cases: readonly Case[], tolerance: number, draft: Draft): Trial {
-  const seen = new Observation();
+export async function tryCases(
+  sandbox: Sandbox,
+  { task, suite: { cases, tolerance }, draft, enclosure }: Trial<SuiteOf<"cases">>,
+  seen: Observation,
+  signal?: AbortSignal,
+): Promise<Ending> {
+  const adapter = adapterFor(task.language);
+  const callOf = ({ args }: Case): string => showCall(adapter, task.entry_point, args);
   let answered = 0;
 
   // A power of two, so that it says next to nothing about the expected values.
@@ -33,43 +39,43 @@ export function casesTrial(task: Task, cases: readonly Case[], tolerance: number
     if (message.type !== "returned" && message.type !== "raised") return seen.note(message);
 
     const item = cases[answered++];
-    const failure = item && judge(item, message, tolerance);
+    const failure = item && judge(adapter, item, message, tolerance);
 
     if (!item) report.broken = true;
-    else if (failure) seen.fail({ call: showCall(task.entry_point, item.args), ...failure });
+    else if (failure) seen.fail({ call: callOf(item), ...failure });
     else seen.passed += 1;
   });
 
   const job = {
+    main: draft.files[0].path,
     entry_point: task.entry_point,
     preamble: task.preamble,
     calls: cases.map(({ args }) => args),
     largest_value: largestValue,
   };
 
-  return {
-    programs: {
-      candidate: pythonAdapter("run_candidate", job, draft.files, task.limits, longestLine * (cases.length + 1)),
-      onOutput: seen.listener({ candidate: report }),
-    },
+  const reportBytes = longestLine * (cases.length + 1);
+  const candidate = adapterProgram(adapter, "candidate", task.limits, { job, files: draft.files, reportBytes });
+  const ending = await sandbox.execute(
+    { ...enclosure, candidate, onOutput: seen.listener({ candidate: report }) },
+    signal,
+  );
 
-    conclude({ candidate }) {
-      const unanswered = cases[answered];
+  const unanswered = cases[answered];
 
-      if (report.broken) seen.progress = "broken";
-      else if (!unanswered && candidate?.code === 0) seen.progress = "finished";
-      else if (unanswered && seen.loaded) seen.underWay = { call: showCall(task.entry_point, unanswered.args) };
+  if (report.broken) seen.progress = "broken";
+  else if (!unanswered && ending.candidate?.code === 0) seen.progress = "finished";
+  else if (unanswered && seen.loaded) seen.underWay = { call: callOf(unanswered) };
 
-      return seen;
-    },
-  };
+  return ending;
 }
 
-function judge(item: Case, answer: Answer, tolerance: number): Failure | undefined {
-  const wanted = (): string => ("raises" in item ? `it to raise ${item.raises}` : showPython(item.returns));
+function judge(adapter: Adapter, item: Case, answer: Answer, tolerance: number): Failure | undefined {
+  const show = (value: Value): string => showValue(adapter, value);
+  const wanted = (): string => ("raises" in item ? `it to raise ${item.raises}` : show(item.returns));
 
   if (answer.type === "raised") {
-    if ("raises" in item && isKindOf(answer.classes, item.raises)) return undefined;
+    if ("raises" in item && adapter.errors.isKindOf(answer.classes, item.raises)) return undefined;
 
     const raised = [answer.classes[0], answer.message].filter(Boolean).join(": ");
     return { raised: raised.slice(0, 500), traceback: answer.traceback.slice(-4000), wanted: wanted() };
@@ -78,13 +84,13 @@ function judge(item: Case, answer: Answer, tolerance: number): Failure | undefin
   const difference = "raises" in item ? { path: [] } : differenceBetween(answer.value, item.returns, tolerance);
   if (!difference) return undefined;
 
-  const returned = showPython(answer.value);
+  const returned = show(answer.value);
   const failure: Failure = { returned, wanted: wanted() };
 
   // In a long value the eye needs help.
   if ("got" in difference && difference.path.length > 0 && returned.length > 60) {
-    const place = difference.path.map((step) => `[${showPython(step)}]`).join("");
-    failure.difference = `at ${place}: got ${showPython(difference.got)}, expected ${showPython(difference.wanted)}`;
+    const place = difference.path.map((step) => `[${show(step)}]`).join("");
+    failure.difference = `at ${place}: got ${show(difference.got)}, expected ${show(difference.wanted)}`;
   }
 
   return failure;

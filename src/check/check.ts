@@ -1,11 +1,17 @@
 import type { CheckResult, Verdict } from "../loop/verdict.js";
-import { SandboxFault, type Ending, type Sandbox } from "../sandbox/sandbox.js";
+import { NO_ENDING, SandboxFault, type Ending, type Sandbox } from "../sandbox/sandbox.js";
 import type { Draft } from "../task/draft.js";
-import type { Suite, Task } from "../task/task.js";
-import { casesTrial } from "./cases.js";
-import { codeTrial } from "./code.js";
+import { needsHostsFile, specOf } from "../task/image-spec.js";
+import { languageOfFile, LANGUAGES } from "../task/language.js";
+import { forbiddenPath, problemWithPaths } from "../task/paths.js";
+import { callsEntryPoint, type Suite, type Task } from "../task/task.js";
+import { tryCases } from "./cases.js";
+import { tryCode } from "./code.js";
+import { tryCommand, unshadowed } from "./command/command.js";
 import { feedbackOn } from "./feedback.js";
-import type { Observation, Trial } from "./observation.js";
+import { saysOutOfMemory } from "./languages/languages.js";
+import { LIMIT_VERDICTS, MOST_RESULTS_KEPT, Observation } from "./observation.js";
+import { tryStdio } from "./stdio.js";
 
 export interface CheckRequest {
   task: Task;
@@ -17,49 +23,81 @@ export interface CheckRequest {
   vanishedBefore?: boolean;
 }
 
-const LIMIT_VERDICTS = { memory: "memory_limit", output: "output_limit", time: "timeout" } as const;
-
-const VANISHED: Ending = { limit: null, candidate: null, tests: null, seconds: 0, memory: 0 };
-
 /** Runs one candidate against one suite. Whatever the candidate does is a verdict; it throws as the sandbox does. */
 export async function checkDraft(sandbox: Sandbox, request: CheckRequest, signal?: AbortSignal): Promise<CheckResult> {
-  const { task, suite, draft, image } = request;
+  const { task, suite } = request;
+  const seen = new Observation();
 
-  const trial = trialOf(task, suite, draft);
+  const ending = await observe(sandbox, request, seen, signal).catch((error: unknown) => {
+    if (error instanceof SandboxFault && error.vanished && request.vanishedBefore) return NO_ENDING;
+    throw error;
+  });
 
-  const ending = await sandbox
-    .execute({ image, limits: task.limits, ...trial.programs }, signal)
-    .catch((error: unknown) => {
-      if (error instanceof SandboxFault && error.vanished && request.vanishedBefore) return VANISHED;
-      throw error;
-    });
-
-  const seen = trial.conclude(ending);
   const verdict = verdictOn(ending, seen);
 
   return {
     verdict,
-    trust: "sealed",
+    trust: suite.kind === "command" ? "shared" : "sealed",
     feedback: verdict === "passed" ? "" : feedbackOn(verdict, ending, seen, task.limits),
     tests_passed: seen.passed,
+    tests: seen.results.length > 0 ? seen.results.slice(0, MOST_RESULTS_KEPT) : undefined,
+    exit_status_only: seen.exitStatusOnly || undefined,
     seconds: Number(ending.seconds.toFixed(3)),
     memory: ending.memory,
   };
 }
 
-export function trialOf(task: Task, suite: Suite, draft: Draft): Trial {
-  return suite.kind === "cases"
-    ? casesTrial(task, suite.cases, suite.tolerance, draft)
-    : codeTrial(task, suite.code, draft);
+async function observe(
+  sandbox: Sandbox,
+  request: CheckRequest,
+  seen: Observation,
+  signal?: AbortSignal,
+): Promise<Ending> {
+  const { task, suite, image } = request;
+
+  const draft = admit(request);
+  if (typeof draft === "string") {
+    seen.refusal = draft;
+    return NO_ENDING;
+  }
+
+  const trial = { task, draft, enclosure: { image, limits: task.limits, hostsFile: needsHostsFile(specOf(task)) } };
+
+  const ending = await (suite.kind === "cases"
+    ? tryCases(sandbox, { ...trial, suite }, seen, signal)
+    : suite.kind === "code"
+      ? tryCode(sandbox, { ...trial, suite }, seen, signal)
+      : suite.kind === "stdio"
+        ? tryStdio(sandbox, { ...trial, suite }, seen, signal)
+        : tryCommand(sandbox, { ...trial, suite }, seen, signal));
+
+  const gaveUp = callsEntryPoint(suite) && !ending.limit && seen.progress === "unfinished";
+  return gaveUp && saysOutOfMemory(task.language, seen.output.candidate.text) ? { ...ending, limit: "memory" } : ending;
+}
+
+/** The files of a draft that enter the sandbox, or why none does. */
+function admit({ task, suite, draft }: CheckRequest): Draft | string {
+  const [main, ...others] = suite.kind === "command" ? unshadowed(draft.files, suite) : draft.files;
+  if (!main) return "It has no file but the tests' own, which cannot be replaced.";
+
+  const paths = [main, ...others].map(({ path }) => path);
+  const bad = problemWithPaths(paths) ?? (task.writes && forbiddenPath(paths, task.writes));
+  if (bad) return `Its file ${JSON.stringify(bad.path.slice(0, 200))} ${bad.problem}.`;
+
+  if (suite.kind !== "command" && languageOfFile(main.path) !== task.language) {
+    return `It has no ${LANGUAGES[task.language].title} file.`;
+  }
+
+  return { files: [main, ...others] };
 }
 
 /** A pass is what is left when nothing went wrong and the tests say that they reached their end. */
 function verdictOn(ending: Ending, seen: Observation): Verdict {
+  if (seen.refusal !== undefined) return "failed";
   if (ending.limit) return LIMIT_VERDICTS[ending.limit];
-  if (!ending.candidate) return "crashed";
-
   if (seen.loadProblem) return seen.loadProblem.type === "compile_error" ? "compile_error" : "failed";
-  if (seen.progress === "unfinished") return "crashed";
+
+  if (!ending.candidate || seen.progress === "unfinished") return "crashed";
   if (seen.progress === "broken" || seen.failed > 0) return "failed";
 
   return "passed";

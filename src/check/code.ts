@@ -1,9 +1,10 @@
 import { z } from "zod";
-import type { Draft } from "../task/draft.js";
+import type { Ending, Sandbox } from "../sandbox/sandbox.js";
 import { TillgreenError } from "../task/errors.js";
-import type { Task } from "../task/task.js";
-import { CandidateNote, Failure, NOTES_BYTES, Observation, type Trial } from "./observation.js";
-import { pythonAdapter } from "./python.js";
+import type { SuiteOf } from "../task/task.js";
+import { adapterProgram } from "./languages/adapter.js";
+import { adapterFor } from "./languages/languages.js";
+import { CandidateNote, Failure, NOTES_BYTES, type Observation, type Trial } from "./observation.js";
 import { ReportReader } from "./streams.js";
 
 const End = z.object({
@@ -22,8 +23,12 @@ const TestsReport = z.discriminatedUnion("type", [
 ]);
 
 /** The tests run as another user than the candidate, and call it through stand-ins. */
-export function codeTrial(task: Task, code: string, draft: Draft): Trial {
-  const seen = new Observation();
+export async function tryCode(
+  sandbox: Sandbox,
+  { task, suite, draft, enclosure }: Trial<SuiteOf<"code">>,
+  seen: Observation,
+  signal?: AbortSignal,
+): Promise<Ending> {
   let end: z.infer<typeof End> | undefined;
 
   const testsReport = new ReportReader(TestsReport, NOTES_BYTES, (message) => {
@@ -33,38 +38,51 @@ export function codeTrial(task: Task, code: string, draft: Draft): Trial {
   });
   const candidateReport = new ReportReader(CandidateNote, NOTES_BYTES, (note) => seen.note(note));
 
-  const job = { entry_point: task.entry_point, preamble: task.preamble };
+  const { entry_point, preamble, language, prompt, limits } = task;
+  const adapter = adapterFor(language);
+  const job = { main: draft.files[0].path, entry_point, preamble };
 
-  return {
-    programs: {
-      candidate: pythonAdapter("run_candidate", job, draft.files, task.limits, NOTES_BYTES),
-      tests: pythonAdapter("run_tests", { ...job, code }, [], task.limits, 4 * NOTES_BYTES),
+  const ending = await sandbox.execute(
+    {
+      ...enclosure,
+      candidate: adapterProgram(adapter, "candidate", limits, { job, files: draft.files, reportBytes: NOTES_BYTES }),
+      tests: adapterProgram(adapter, "tests", limits, {
+        job: { entry_point, preamble, language, prompt, code: suite.code },
+        reportBytes: 4 * NOTES_BYTES,
+      }),
       onOutput: seen.listener({ candidate: candidateReport, tests: testsReport }),
     },
+    signal,
+  );
 
-    conclude({ tests, limit }) {
-      if (end?.how === "invalid") {
-        throw new TillgreenError(
-          `The tests of ${JSON.stringify(task.id)} cannot be run: ${end.problem}. Correct them.`,
-        );
-      }
+  if (end?.how === "invalid") {
+    throw new TillgreenError(`The tests of ${JSON.stringify(task.id)} cannot be run: ${end.problem}. Correct them.`);
+  }
 
-      seen.passed = end?.passed ?? 0;
-      seen.failed = Math.max(seen.failed, end?.failed ?? 0);
+  conclude(end, testsReport.broken, ending, entry_point, seen);
+  return ending;
+}
 
-      if (end?.how === "broken") seen.progress = "broken";
+function conclude(
+  end: z.infer<typeof End> | undefined,
+  isGarbled: boolean,
+  { tests, limit }: Ending,
+  entryPoint: string,
+  seen: Observation,
+): void {
+  seen.passed = end?.passed ?? 0;
+  seen.failed = Math.max(seen.failed, end?.failed ?? 0);
 
-      if (end?.how === "finished" && !testsReport.broken) {
-        seen.progress = "finished";
+  if (end?.how === "broken") seen.progress = "broken";
 
-        if (seen.failed === 0 && tests?.code !== 0) seen.fail({ error: `the tests exited with ${tests?.code}` });
-        if (seen.failed === 0 && !end.used) seen.fail({ error: `the tests never called ${task.entry_point}` });
-      }
+  if (end?.how === "finished" && !isGarbled) {
+    seen.progress = "finished";
 
-      if (!end && tests && !limit)
-        seen.underWay = { error: `the tests ended with status ${tests.code} before they were done` };
+    if (seen.failed === 0 && tests?.code !== 0) seen.fail({ error: `the tests exited with ${tests?.code}` });
+    if (seen.failed === 0 && !end.used) seen.fail({ error: `the tests never called ${entryPoint}` });
+  }
 
-      return seen;
-    },
-  };
+  if (!end && tests && !limit) {
+    seen.underWay = { error: `the tests ended with status ${tests.code} before they were done` };
+  }
 }

@@ -34,7 +34,8 @@ export function differenceBetween(got: Value, wanted: Value, tolerance: number):
       return wantedItems.every((item) => members.has(identityOf(item))) ? undefined : here;
     }
 
-    case "dict": {
+    case "dict":
+    case "map": {
       const found = new Map(pairsOf(gotItems).map(([key, value]) => [identityOf(key), value]));
 
       return firstOf(pairsOf(wantedItems), ([key, value]) => {
@@ -44,6 +45,8 @@ export function differenceBetween(got: Value, wanted: Value, tolerance: number):
     }
 
     case "bytes":
+    case "date":
+    case "undefined":
       return got[1] === wanted[1] ? undefined : here;
 
     default:
@@ -51,7 +54,7 @@ export function differenceBetween(got: Value, wanted: Value, tolerance: number):
   }
 }
 
-function numbersMatch(got: bigint | number, wanted: bigint | number, tolerance: number): boolean {
+export function numbersMatch(got: bigint | number, wanted: bigint | number, tolerance: number): boolean {
   if (typeof got === "bigint" && typeof wanted === "bigint") return got === wanted;
   if (Number.isNaN(got) || Number.isNaN(wanted)) return Number.isNaN(got) && Number.isNaN(wanted);
 

@@ -17,15 +17,19 @@ interface Section {
 /** What went wrong, for a person or a model, within LONGEST_FEEDBACK characters. */
 export function feedbackOn(verdict: Verdict, ending: Ending, seen: Observation, limits: Limits): string {
   const { loadProblem, underWay, failures, output } = seen;
-  const traceback = failures.find((failure) => failure.traceback)?.traceback;
+  const raising = failures.find(({ traceback }) => traceback);
 
   const sections = [
     keepingStart(headline(verdict, ending, seen, limits)),
-    keepingEnd("", loadProblem?.text ?? ""),
+    loadProblem?.type === "compile_error" ? keepingStart(loadProblem.text) : keepingEnd("", loadProblem?.text ?? ""),
     failureList(failures.map(describe), seen.failed),
     keepingStart(underWay && !loadProblem ? describeUnderWay(underWay) : ""),
     keepingEnd("It was stopped at:\n", seen.stack),
-    keepingEnd(seen.failed > 1 ? "The first exception:\n" : "", traceback ?? ""),
+    keepingEnd(
+      raising?.input ? `On ${raising.test} it wrote to stderr:\n` : seen.failed > 1 ? "The first exception:\n" : "",
+      raising?.traceback ?? "",
+    ),
+    printed("The command printed:\n", output.command),
     printed("The tests printed:\n", output.tests),
     printed("The solution printed:\n", output.candidate),
   ];
@@ -34,6 +38,7 @@ export function feedbackOn(verdict: Verdict, ending: Ending, seen: Observation, 
 }
 
 function headline(verdict: Verdict, ending: Ending, seen: Observation, limits: Limits): string {
+  if (seen.refusal !== undefined) return `The solution was not run. ${seen.refusal}`;
   if (verdict === "timeout") return `It ran out of time: the limit is ${limits.timeout} s.`;
   if (verdict === "memory_limit") return `It ran out of memory: the limit is ${showSize(limits.memory)}.`;
   if (verdict === "output_limit") return `It printed too much: the limit is ${showSize(limits.output)}.`;
@@ -50,7 +55,7 @@ function headline(verdict: Verdict, ending: Ending, seen: Observation, limits: L
   return seen.progress === "broken" ? "The solution's process sent something that could not be read as a result." : "";
 }
 
-function describeExit({ code, signal }: Exit): string {
+export function describeExit({ code, signal }: Exit): string {
   if (signal === 0) return `with exit status ${code}`;
 
   // The numbers are Linux's, whatever the host is.
@@ -61,11 +66,13 @@ function describeExit({ code, signal }: Exit): string {
 
 function describe(failure: Failure): string {
   const { test, assertion, call, returned, raised, after, where, got, wanted, difference, error } = failure;
+  const { input, printed: output } = failure;
   const outcome = raised === undefined ? returned && `returned ${returned}` : `raised ${raised}`;
   const comparesResult = got === undefined || got === returned;
 
   const lines = [
-    [test, assertion].filter(Boolean).join(": "),
+    [test, assertion, input && `for the input ${input}`].filter(Boolean).join(": "),
+    output && `it printed ${output}, expected ${wanted}`,
     outcome && `${call ?? "The solution"} ${outcome}${wanted && comparesResult ? `, expected ${wanted}` : ""}`,
     !comparesResult && `got ${got}, expected ${wanted}`,
     where && `where ${where}`,

@@ -1,97 +1,164 @@
 import { z } from "zod";
 import { SuiteName } from "../loop/history.js";
-import { filesFit } from "../sandbox/docker-sandbox.js";
+import { roomFor } from "../sandbox/docker-sandbox.js";
+import { diskSpace } from "../sandbox/restrictions.js";
 import { SandboxFault, type Sandbox } from "../sandbox/sandbox.js";
-import { draftOf } from "../task/draft.js";
+import { LANGUAGES } from "../task/language.js";
 import { DEFAULT_LIMITS, showSize } from "../task/limits.js";
-import type { Task } from "../task/task.js";
-import { trialOf } from "./check.js";
-import { pythonAdapter } from "./python.js";
+import type { Suite, Task } from "../task/task.js";
+import { unstored } from "./command/command.js";
+import { adapterProgram } from "./languages/adapter.js";
+import { adapterFor } from "./languages/languages.js";
 import { ReportReader } from "./streams.js";
 
-/** A test program that no candidate could pass. `problem` completes "the tests ...". */
+/** Tests that no candidate could pass. `problem` completes "the tests ...". */
 export interface BadSuite<Owner extends Task> {
   task: Owner;
   suite: SuiteName;
   problem: string;
 }
 
-interface Program<Owner extends Task> {
+interface Placed<Owner extends Task> {
   task: Owner;
-  suite: SuiteName;
-  code: string;
+  name: SuiteName;
+  suite: Suite;
 }
 
 const BATCH_BYTES = 8 * 1024 * 1024;
 const LIMITS = { ...DEFAULT_LIMITS, timeout: 300, memory: 2048 * 1024 * 1024, output: 64 * 1024 * 1024 };
 
-/** Compiles every test program, many to a container, and runs none. It throws as the sandbox does. */
+/** What is left for the draft, and for what goes with the tests into their file. */
+const SPARE_BYTES = 128 * 1024;
+
+/** Examines the tests of tasks that share an image, and runs none. It throws as the sandbox does. */
 export async function inspectTests<Owner extends Task>(
   sandbox: Sandbox,
   image: string,
   tasks: readonly Owner[],
   signal?: AbortSignal,
 ): Promise<BadSuite<Owner>[]> {
-  const bad = tasks.flatMap(oversized);
+  const all = tasks.flatMap((task) =>
+    SuiteName.options.flatMap((name) => (task[name] ? [{ task, name, suite: task[name] }] : [])),
+  );
+  const problems = new Map(all.map((placed) => [placed, problemWithSize(placed)]));
 
-  for (const batch of batchesOf(tasks.filter((task) => !bad.some((found) => found.task === task)))) {
-    const suites = batch.map(({ task: { entry_point, preamble }, code }) => ({ code, entry_point, preamble }));
-    const problems: (string | null)[] = [];
-    const reader = new ReportReader(z.string().nullable(), LIMITS.output, (problem) => problems.push(problem));
-
-    await sandbox.execute(
-      {
-        image,
-        limits: LIMITS,
-        candidate: pythonAdapter("inspect_tests", { suites }, [], LIMITS, 0),
-        onOutput: (_role, channel, bytes) => channel === "stdout" && reader.add(bytes),
-      },
-      signal,
-    );
-
-    const stuck = batch[problems.length];
-    if (stuck) throw new SandboxFault(`the tests of ${JSON.stringify(stuck.task.id)} could not be compiled`);
-
-    for (const [index, { task, suite }] of batch.entries()) {
-      const problem = problems[index];
-      if (problem) bad.push({ task, suite, problem });
-    }
+  const programs = all.filter((placed) => placed.suite.kind === "code" && !problems.get(placed));
+  for (const batch of batchesOf(programs)) {
+    const found = await problemsInPrograms(sandbox, image, batch, signal);
+    for (const [index, placed] of batch.entries()) problems.set(placed, found[index] ?? undefined);
   }
 
-  return bad;
+  const missing = await missingTools(sandbox, image, [...new Set(all.flatMap(toolOf))], signal);
+  for (const placed of all) {
+    const tool = toolOf(placed).find((name) => missing.has(name));
+    const { image: own, language } = placed.task;
+    const remedy = 'Set "language", "packages" or "image"';
+
+    if (tool)
+      problems.set(placed, `run ${tool}, which ${own ?? `the ${LANGUAGES[language].title} image`} lacks. ${remedy}`);
+  }
+
+  return [...problems].flatMap(([{ task, name }, problem]) => (problem ? [{ task, suite: name, problem }] : []));
 }
 
-/** Files take memory in a sandbox, and that the tests do not fit must not be held against a candidate. */
-function oversized<Owner extends Task>(task: Owner): BadSuite<Owner>[] {
-  const { limits } = task;
-  const problem = `are too large for a memory limit of ${showSize(limits.memory)}, which should be raised`;
+/** That the tests do not fit within the limits must not be held against a candidate. */
+function problemWithSize({ task: { limits, preamble }, suite }: Placed<Task>): string | undefined {
+  if (suite.kind === "stdio") {
+    return suite.cases.some(({ output }) => Buffer.byteLength(output.trimEnd()) > limits.output)
+      ? `expect more output than the limit of ${showSize(limits.output)}, which should be raised`
+      : undefined;
+  }
 
-  return SuiteName.options.flatMap((suite) => {
-    const tests = task[suite];
-    return tests && !filesFit({ limits, ...trialOf(task, tests, draftOf(task, "")).programs })
-      ? [{ task, suite, problem }]
-      : [];
-  });
+  const bytes =
+    suite.kind === "command"
+      ? roomFor(suite.files.map(unstored))
+      : Buffer.byteLength(
+          JSON.stringify([preamble, suite.kind === "code" ? suite.code : suite.cases.map(({ args }) => args)]),
+        );
+
+  return bytes + SPARE_BYTES > diskSpace(limits)[suite.kind === "code" ? "tests" : "candidate"]
+    ? `are too large for a memory limit of ${showSize(limits.memory)}, which should be raised`
+    : undefined;
 }
 
-function* batchesOf<Owner extends Task>(tasks: readonly Owner[]): Generator<Program<Owner>[]> {
-  let batch: Program<Owner>[] = [];
+/** Compiles test programs, many to a container. */
+async function problemsInPrograms(
+  sandbox: Sandbox,
+  image: string,
+  batch: readonly [Placed<Task>, ...Placed<Task>[]],
+  signal?: AbortSignal,
+): Promise<(string | null)[]> {
+  const suites = batch.map(({ task: { entry_point, preamble, language }, suite }) => ({
+    ...suite,
+    entry_point,
+    preamble,
+    language,
+  }));
+
+  const problems: (string | null)[] = [];
+  const reader = new ReportReader(z.string().nullable(), LIMITS.output, (problem) => problems.push(problem));
+
+  await sandbox.execute(
+    {
+      image,
+      limits: LIMITS,
+      candidate: adapterProgram(adapterFor(batch[0].task.language), "inspection", LIMITS, { job: { suites } }),
+      onOutput: (_role, channel, bytes) => channel === "stdout" && reader.add(bytes),
+    },
+    signal,
+  );
+
+  const stuck = batch[problems.length];
+  if (stuck) throw new SandboxFault(`the tests of ${JSON.stringify(stuck.task.id)} could not be compiled`);
+
+  return problems;
+}
+
+function* batchesOf<Item extends Placed<Task>>(programs: readonly Item[]): Generator<[Item, ...Item[]]> {
+  let batch: [Item, ...Item[]] | undefined;
   let bytes = 0;
 
-  for (const task of tasks) {
-    for (const suite of SuiteName.options) {
-      const tests = task[suite];
-      if (tests?.kind !== "code") continue;
+  for (const placed of programs) {
+    if (batch) batch.push(placed);
+    else batch = [placed];
 
-      batch.push({ task, suite, code: tests.code });
-      bytes += tests.code.length + task.preamble.length;
-    }
-
+    bytes += placed.task.preamble.length + (placed.suite.kind === "code" ? placed.suite.code.length : 0);
     if (bytes >= BATCH_BYTES) {
       yield batch;
-      [batch, bytes] = [[], 0];
+      [batch, bytes] = [undefined, 0];
     }
   }
 
-  if (batch.length > 0) yield batch;
+  if (batch) yield batch;
+}
+
+/** The program that a command starts with, if it is one that the shell would look for on PATH. */
+function toolOf({ suite }: Placed<Task>): string[] {
+  return suite.kind === "command"
+    ? (/^\s*([a-z][\w.+-]*)(?:\s+(?![\s(])|\s*$)/i.exec(suite.command)?.slice(1) ?? [])
+    : [];
+}
+
+async function missingTools(
+  sandbox: Sandbox,
+  image: string,
+  tools: string[],
+  signal?: AbortSignal,
+): Promise<Set<string>> {
+  if (tools.length === 0) return new Set();
+
+  const script = 'for tool; do command -v "$tool" >/dev/null || echo "$tool"; done';
+  let printed = "";
+
+  await sandbox.execute(
+    {
+      image,
+      limits: LIMITS,
+      candidate: { argv: ["sh", "-c", script, "sh", ...tools], env: [], files: [], reportBytes: 0 },
+      onOutput: (_role, _channel, bytes) => void (printed += bytes.toString()),
+    },
+    signal,
+  );
+
+  return new Set(printed.split("\n"));
 }

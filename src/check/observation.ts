@@ -1,5 +1,8 @@
 import { z } from "zod";
-import type { Ending, Execution } from "../sandbox/sandbox.js";
+import type { TestResult } from "../loop/verdict.js";
+import type { Enclosure, Programs, Role } from "../sandbox/sandbox.js";
+import type { Draft } from "../task/draft.js";
+import type { Suite, Task } from "../task/task.js";
 import { Tail } from "./streams.js";
 
 /** One thing that went wrong. It has room for a failed assertion and its values, and none for other test source. */
@@ -13,6 +16,10 @@ export const Failure = z
     returned: z.string(),
     raised: z.string(),
     traceback: z.string(),
+
+    /** What a program was given to read, and what it printed. */
+    input: z.string(),
+    printed: z.string(),
 
     /** Instead of `call`, where what it returned may have been changed since. */
     after: z.string(),
@@ -42,16 +49,27 @@ export const NOTES_BYTES = 1024 * 1024;
 
 const MOST_FAILURES_KEPT = 20;
 
+export const MOST_RESULTS_KEPT = 1000;
+
+export const LIMIT_VERDICTS = { memory: "memory_limit", output: "output_limit", time: "timeout" } as const;
+
 const OUTPUT_KEPT = 4096;
 
 /** What is seen of a check while it runs. Its size is bounded, whatever the candidate does. */
 export class Observation {
-  readonly output = { candidate: new Tail(OUTPUT_KEPT), tests: new Tail(OUTPUT_KEPT) };
+  readonly output = { candidate: new Tail(OUTPUT_KEPT), tests: new Tail(OUTPUT_KEPT), command: new Tail(OUTPUT_KEPT) };
   readonly failures: Failure[] = [];
 
   /** Counts of the cases, assertions or test functions. `failed` includes failures that were not kept. */
   passed = 0;
   failed = 0;
+
+  /** Of each `stdio` case, or each test that a command's runner named. */
+  results: TestResult[] = [];
+  exitStatusOnly = false;
+
+  /** Why the draft was not run at all. */
+  refusal: string | undefined;
 
   /** How far the tests came: to their end, to a wire that made no sense, or to neither. */
   progress: "finished" | "broken" | "unfinished" = "unfinished";
@@ -77,13 +95,15 @@ export class Observation {
   }
 
   /** Keeps the end of what is printed, and hands each report to its reader. */
-  listener(reports: Partial<Record<"candidate" | "tests", { add(bytes: Buffer): void }>>): Execution["onOutput"] {
+  listener(reports: Partial<Record<Role, { add(bytes: Buffer): void }>>): Programs["onOutput"] {
     return (role, channel, bytes) => (channel === "report" ? reports[role] : this.output[role])?.add(bytes);
   }
 }
 
-/** The sandbox's part in a check, and how to read what came of it. */
-export interface Trial {
-  programs: Pick<Execution, "candidate" | "tests" | "onOutput">;
-  conclude(ending: Ending): Observation;
+/** A draft whose paths are known to be in order, the tests for it, and where they are run. */
+export interface Trial<Kind extends Suite = Suite> {
+  task: Task;
+  suite: Kind;
+  draft: Draft;
+  enclosure: Enclosure;
 }

@@ -13,6 +13,10 @@ export class Tail {
     this.kept = Buffer.concat([this.kept, bytes.subarray(-this.size)]).subarray(-this.size);
   }
 
+  clear(): void {
+    this.kept = Buffer.alloc(0);
+  }
+
   get text(): string {
     return this.kept.toString();
   }

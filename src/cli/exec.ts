@@ -7,14 +7,17 @@ import { EXIT } from "./exit.js";
 import type { Flags } from "./program.js";
 import { complain, printJson, sayMessage } from "./terminal.js";
 
-export async function execCommand(file: string, { json, ...flags }: Flags, signal: AbortSignal): Promise<void> {
+export async function execCommand(path: string, args: string[], given: Flags, signal: AbortSignal): Promise<void> {
+  const { json, file, package: packages, ...others } = given;
+  const flags: Flags = { ...others, args, files: file, packages };
+
   // A bad flag is a usage error, as in every command.
   readExecOptions(flags);
 
   const writers = { stdout: writerTo(process.stdout), stderr: writerTo(process.stderr) };
 
   try {
-    const result = await exec(file, {
+    const result = await exec(path, {
       ...flags,
       signal,
       stdin: process.stdin,
@@ -23,6 +26,7 @@ export async function execCommand(file: string, { json, ...flags }: Flags, signa
     });
 
     if (json) printJson(result);
+    else if (result.compile_error) complain("The program does not compile.");
     else if (result.limit) complain(`The program was stopped at its ${result.limit.replace("timeout", "time")} limit.`);
 
     process.exitCode = result.exit_code;

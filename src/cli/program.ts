@@ -9,6 +9,7 @@ const LIMITS: Flag[] = [
   ["--timeout <time>", "time limit, such as 3 or 500ms (default: a task's own, or 10s)"],
   ["--memory <size>", "memory limit, such as 1g (default: a task's own, or 512m)"],
   ["--cpus <n>", "cores that a program may use (default: a task's own, or 1)"],
+  ["--runtime <name>", "the OCI runtime, such as runsc (default: TILLGREEN_RUNTIME, or the engine's)"],
 ];
 
 const JSON_SUMMARY: Flag = ["--json", "print summary.json on stdout"];
@@ -82,10 +83,16 @@ export function program(signal: AbortSignal): Command {
       (await import("./check.js")).checkCommand(tasks, samples, flags, signal),
   );
 
-  define("exec <file>", "run one untrusted program, with no tests", [
+  define("exec <file> [args...]", "run one untrusted program, with no tests; put -- before its own options", [
+    ["--file <path>", "a further file or folder for the program (repeatable)", true],
+    ["--language <name>", "python, javascript, typescript, go, rust, java or cpp (default: by the file's name)"],
+    ["--package <name>", "a pip or npm package to install first (repeatable)", true],
+    ["--image <name>", "your own image"],
     ...LIMITS,
     ["--json", "print its output, exit status, time and memory as JSON"],
-  ]).action(async (file: string, flags: Flags) => (await import("./exec.js")).execCommand(file, flags, signal));
+  ]).action(async (file: string, args: string[], flags: Flags) =>
+    (await import("./exec.js")).execCommand(file, args, flags, signal),
+  );
 
   define("validate <tasks...>", "prove tasks sound before money is spent, with no model", [
     ["--json", "print the findings as JSON"],
@@ -114,9 +121,13 @@ export function program(signal: AbortSignal): Command {
     (await import("./init.js")).initCommand(dir),
   );
 
-  define("setup", "prepare this machine: a Docker engine, Redis and the images", [
-    ["--quiet", "say nothing if there is nothing to do"],
-  ]).action(async (flags: Flags) => (await import("./setup.js")).setupCommand(flags, signal));
+  define(
+    "setup [languages...]",
+    "prepare this machine: a Docker engine, Redis and the languages' images (default: python)",
+    [["--quiet", "say nothing if there is nothing to do"]],
+  ).action(async (languages: string[], flags: Flags) =>
+    (await import("./setup.js")).setupCommand(languages, flags, signal),
+  );
 
   return root;
 }

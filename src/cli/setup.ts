@@ -1,17 +1,25 @@
 import { plain, showSeconds } from "../record/wording.js";
 import { setup } from "../setup/setup.js";
+import { parseFields } from "../task/fields.js";
+import { LANGUAGES, writtenLanguage } from "../task/language.js";
 import type { Flags } from "./program.js";
 import { say } from "./terminal.js";
 
-export async function setupCommand({ quiet }: Flags, signal: AbortSignal): Promise<void> {
+export async function setupCommand(names: string[], { quiet }: Flags, signal: AbortSignal): Promise<void> {
+  const named = names.map((name) => parseFields(writtenLanguage, name, () => name));
+  const languages = named.length > 0 ? named : ["python" as const];
+
   let steps = 0;
   const notify = (message: string): void => {
     steps += 1;
     say(plain(message));
   };
 
-  await setup({ env: process.env, notify, signal });
+  await setup({ env: process.env, languages, notify, signal });
 
   if (steps > 0) say(`This machine is ready. That took ${showSeconds(process.uptime())}.`);
-  else if (!quiet) say("This machine is ready: it has a Docker engine, a Redis server and the Python image.");
+  else if (!quiet) {
+    const titles = languages.map((language) => LANGUAGES[language].title).join(", ");
+    say(`This machine is ready: it has a Docker engine, a Redis server and the images for ${titles}.`);
+  }
 }

@@ -27,8 +27,11 @@ export function story(): Display {
 function tell(entry: Entry): { headline: string; details?: string } {
   switch (entry.type) {
     case "draft": {
-      const lines = entry.draft.files[0].content.trimEnd().split("\n").length;
-      return { headline: `draft     ${counted(lines, "line")}`, details: entry.notes };
+      const { files } = entry.draft;
+      const lines = files.reduce((total, { content }) => total + content.trimEnd().split("\n").length, 0);
+      const where = files.length > 1 ? ` in ${files.length} files` : "";
+
+      return { headline: `draft     ${counted(lines, "line")}${where}`, details: entry.notes };
     }
 
     case "check": {

@@ -59,9 +59,11 @@ function sourceOfAnswers({ models }: Settings): string {
 }
 
 async function concludeOne(summary: Summary): Promise<void> {
-  for await (const { outcome, attempts, trust, reason, file } of readResults(summary.dir)) {
+  for await (const { outcome, attempts, trust, reason, file, exit_status_only } of readResults(summary.dir)) {
     if (outcome === "solved") say(`${colour.green("Solved")} on attempt ${attempts}. The pass is ${trust}.`);
     else if (outcome !== "cancelled") say(`${colour.red(`${outcome}:`)} ${inline(reason ?? "")}`);
+
+    if (exit_status_only) say("The command reported no tests, so only its exit status was checked.");
 
     if (file) say(`${outcome === "solved" ? "Solution" : "Best attempt"}: ${showPath(join(summary.dir, file))}`);
   }

@@ -23,6 +23,9 @@ export const Settings = z.object({
   k: z.array(z.number()).nullable(),
   min_pass_rate: z.number(),
 
+  /** The OCI runtime of its containers, if not the engine's default. */
+  runtime: z.string().optional(),
+
   /** Null means as many as the machine has cores. */
   concurrency: z.number().nullable(),
   model_concurrency: z.number(),

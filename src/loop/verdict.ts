@@ -14,6 +14,9 @@ export type Verdict = z.infer<typeof Verdict>;
 export const Trust = z.enum(["sealed", "shared", "judged"]);
 export type Trust = z.infer<typeof Trust>;
 
+export const TestResult = z.object({ name: z.string(), verdict: z.enum([...Verdict.options, "skipped"]) });
+export type TestResult = z.infer<typeof TestResult>;
+
 /** What running one candidate against one suite showed. */
 export const CheckResult = z.object({
   verdict: Verdict,
@@ -24,6 +27,12 @@ export const CheckResult = z.object({
 
   /** How many cases, assertions and test functions held. It ranks failed attempts. */
   tests_passed: z.number(),
+
+  /** Of each `stdio` case, or each test that a command's runner named, up to a thousand. No model sees it. */
+  tests: z.array(TestResult).optional(),
+
+  /** A command passed with no results that we could read. */
+  exit_status_only: z.boolean().optional(),
 
   /** The time charged, and the peak memory of the largest process in bytes. */
   seconds: z.number(),

@@ -1,8 +1,16 @@
 import type { Entry, Role } from "../loop/history.js";
 import type { ModelStep } from "../loop/loop.js";
-import { CriticReply, failedAttempts, GeneratorReply, promptFor, SYSTEM_PROMPTS } from "../loop/prompts.js";
+import {
+  CriticReply,
+  failedAttempts,
+  FilesReply,
+  GeneratorReply,
+  promptFor,
+  replySchemaFor,
+  SYSTEM_PROMPTS,
+} from "../loop/prompts.js";
 import type { ModelChoice } from "../loop/settings.js";
-import { draftOf } from "../task/draft.js";
+import { draftOf, draftOfFiles } from "../task/draft.js";
 import type { Brief } from "../task/task.js";
 import { jsonIn } from "../task/text.js";
 import type { Model, ModelAnswer, ModelReply } from "./model.js";
@@ -30,7 +38,7 @@ export async function ask(model: Model, question: Question, signal?: AbortSignal
       maxTokens: step.maxTokens,
       system: SYSTEM_PROMPTS[step.type],
       prompt: promptFor(step.type, brief, failedAttempts(step.attempts), step.hints),
-      schema: step.type === "generate" ? GeneratorReply : CriticReply,
+      schema: replySchemaFor(step.type, brief),
       paused: step.paused,
     },
     signal,
@@ -78,6 +86,11 @@ function parse(text: string, role: Role, brief: Brief): Entry {
   if (role === "critique") {
     const { data } = CriticReply.safeParse(json);
     return data?.root_cause.trim() ? { type: "critique", critique: data } : unusable("the reply named no root cause");
+  }
+
+  const several = FilesReply.safeParse(json).data;
+  if (several?.files.some(({ content }) => content.trim())) {
+    return { type: "draft", draft: draftOfFiles(brief, several.files), notes: several.notes };
   }
 
   const { data } = GeneratorReply.safeParse(json);

@@ -8,7 +8,8 @@ import { replay } from "../model/replay.js";
 import type { Call } from "../record/events.js";
 import { SandboxFault, type Sandbox } from "../sandbox/sandbox.js";
 import { TillgreenError } from "../task/errors.js";
-import { briefOf, type Language } from "../task/task.js";
+import { imageOf, specOf } from "../task/image-spec.js";
+import { briefOf } from "../task/task.js";
 import type { Situation } from "./dispatch.js";
 
 /** An entry for the sample's history, or a reason to stop the run. A call is recorded with either. */
@@ -37,13 +38,13 @@ export function modelPerformer(model: Model | undefined): Performer {
   };
 }
 
-export function checkPerformer(sandbox: Sandbox, images: Record<Language, string>): Performer {
+export function checkPerformer(sandbox: Sandbox, images: Record<string, string>): Performer {
   return async (step, { task }, signal) => {
     const suite = step.type === "check" && task[step.suite];
     if (!suite) throw new TypeError("a step with nothing to check reached the check queue");
 
     const { draft, vanishedBefore } = step;
-    const image = images[task.language];
+    const image = imageOf(specOf(task), images);
 
     try {
       const result = await checkDraft(sandbox, { task, suite, draft, image, vanishedBefore }, signal);

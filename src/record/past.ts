@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { attemptsOf, gaveNoFirstDraft, type Entry } from "../loop/history.js";
 import type { Ending } from "../loop/loop.js";
-import { mainCode } from "../task/draft.js";
+import { writtenDraft } from "../task/draft.js";
 import { TillgreenError } from "../task/errors.js";
 import { addRecording, type Recordings } from "../task/recording.js";
 import { nameOf, RecordedEvent, type SampleName } from "./events.js";
@@ -87,14 +87,14 @@ export async function recordingsIn(dir: string): Promise<Recordings> {
   const [folder, past] = await Promise.all([readFolder(dir), readPast(dir)]);
   const recordings: Recordings = new Map();
 
-  for await (const { sample } of readSamples(folder)) {
+  for await (const { sample, task } of readSamples(folder)) {
     const history = historyOf(sample, past.samples.get(sample.index)?.entries ?? []);
 
     // A draft that came only after reopening must not be replayed as a first attempt.
     const attempts = gaveNoFirstDraft(history) ? [] : attemptsOf(history);
 
     addRecording(recordings, sample.task_id, {
-      drafts: attempts.map(({ draft }) => mainCode(draft)),
+      drafts: attempts.map(({ draft }) => writtenDraft(task, draft)),
       critiques: attempts.map(({ critique }) => critique ?? null),
     });
   }

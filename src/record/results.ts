@@ -2,8 +2,9 @@ import { join } from "node:path";
 import { z } from "zod";
 import { attemptsOf, bestAttempt, hintsOf, type History } from "../loop/history.js";
 import { Outcome, type Ending } from "../loop/loop.js";
-import { Trust, Verdict } from "../loop/verdict.js";
-import { mainCode } from "../task/draft.js";
+import { TestResult, Trust, Verdict } from "../loop/verdict.js";
+import { mainCode, writtenDraft } from "../task/draft.js";
+import type { Task } from "../task/task.js";
 import { FILES, locateRun, type Sample } from "./folder.js";
 import { readLines } from "./lines.js";
 
@@ -25,11 +26,18 @@ export const Result = z.object({
   feedback: z.string(),
   reason: z.string().optional(),
 
+  /** All of its files, unless it is only the task's main one. */
+  files: z.record(z.string(), z.string()).optional(),
+
+  /** How it did in each `stdio` case or test of a command, or that a command gave only its exit status. */
+  tests: z.array(TestResult).optional(),
+  exit_status_only: z.boolean().optional(),
+
   /** Present if that code came in a Markdown fence, and if the sample was given a hint. */
   unwrapped: z.boolean().optional(),
   hinted: z.boolean().optional(),
 
-  /** Where `run` saved the code, relative to the run folder. */
+  /** Where `run` saved the code, a file or a folder, relative to the run folder. */
   file: z.string().optional(),
 
   /** From `check`: the verdict as human-eval words it, and the other fields of the sample's row. */
@@ -38,10 +46,11 @@ export const Result = z.object({
 });
 export type Result = z.infer<typeof Result>;
 
-export function resultOf(sample: Sample, history: History, { outcome, reason }: Ending): Result {
+export function resultOf(task: Task, sample: Sample, history: History, { outcome, reason }: Ending): Result {
   const attempts = attemptsOf(history);
   const checked = attempts.findLast(({ tests }) => tests);
   const best = attempts[bestAttempt(attempts)];
+  const written = best && writtenDraft(task, best.draft);
 
   const row: Result = {
     task_id: sample.task_id,
@@ -55,6 +64,9 @@ export function resultOf(sample: Sample, history: History, { outcome, reason }: 
     code: best ? mainCode(best.draft) : null,
     feedback: (best?.holdout ?? best?.tests)?.feedback ?? "",
     reason,
+    files: typeof written === "object" ? written : undefined,
+    tests: best?.tests?.tests,
+    exit_status_only: best?.tests?.exit_status_only,
     unwrapped: best?.draft.unwrapped,
     hinted: hintsOf(history).length > 0 || undefined,
   };

@@ -1,12 +1,14 @@
 import { mkdir, rm, writeFile } from "node:fs/promises";
-import { extname, join } from "node:path";
-import { MAIN_FILE, type Task } from "../task/task.js";
+import { dirname, extname, join } from "node:path";
+import { definedIn } from "../task/fence.js";
+import { mainPathOf, problemWithPaths } from "../task/paths.js";
+import type { Task } from "../task/task.js";
 import { FILES, type RunFolder } from "./folder.js";
 import type { Result } from "./results.js";
 
 const LONGEST_STEM = 80;
 
-/** Writes the code of `run`'s samples to solutions/. No id can steer a path, or collide with another. */
+/** Writes the code of `run`'s samples to solutions/. No id or draft can steer a path, or collide with another. */
 export class Solutions {
   private readonly stems = new Map<string, string>();
 
@@ -25,36 +27,51 @@ export class Solutions {
   }
 
   /** Where a row's code belongs within the run folder. Ready-made candidates are not written again. */
-  pathOf(task: Task, { sample, passed, code }: Result): string | undefined {
-    const { manifest, tasks } = this.folder;
-    if (code === null || manifest.settings.command === "check") return undefined;
+  pathOf(task: Task, row: Result): string | undefined {
+    if (row.code === null || this.folder.manifest.settings.command === "check") return undefined;
+    if (row.files) return problemWithPaths(Object.keys(row.files)) ? undefined : this.stemOf(task, row);
 
-    const number = manifest.samples > tasks.size ? `.${sample}` : "";
-    const mark = passed ? "" : ".best-attempt";
-
-    return `${FILES.solutions}/${this.stems.get(task.id)}${number}${mark}${extname(MAIN_FILE[task.language])}`;
+    return this.stemOf(task, row) + extensionOf(task);
   }
 
-  /** Returns the file's path, if there is one. */
+  /** Returns the path of the file, or of the folder for a draft of several, if there is one. */
   async write(task: Task, row: Result): Promise<string | undefined> {
     const { dir } = this.folder;
     const path = this.pathOf(task, row);
     if (path === undefined) return undefined;
 
-    await mkdir(join(dir, FILES.solutions), { recursive: true });
-    await writeFile(join(dir, path), standalone(task, row.code ?? ""));
+    // An attempt that was the best before `resume` may have had other files.
+    const earlier = join(dir, this.stemOf(task, { ...row, passed: false }));
+    await rm(earlier, { force: true, recursive: true });
+    await rm(earlier + extensionOf(task), { force: true });
 
-    const superseded = row.passed && this.pathOf(task, { ...row, passed: false });
-    if (superseded) await rm(join(dir, superseded), { force: true });
+    for (const [inner, content] of Object.entries(row.files ?? { "": standalone(task, row.code ?? "") })) {
+      await mkdir(dirname(join(dir, path, inner)), { recursive: true });
+      await writeFile(join(dir, path, inner), content);
+    }
 
     return path;
   }
+
+  private stemOf(task: Task, { sample, passed }: Result): string {
+    const { manifest, tasks } = this.folder;
+    const number = manifest.samples > tasks.size ? `.${sample}` : "";
+
+    return `${FILES.solutions}/${this.stems.get(task.id)}${number}${passed ? "" : ".best-attempt"}`;
+  }
+}
+
+function extensionOf(task: Task): string {
+  return extname(mainPathOf(task)).replace(/[^\w.+]/g, "_");
 }
 
 /** A draft with the prompt's imports and helpers, which it was checked with and may rely on. */
-function standalone({ preamble }: Task, code: string): string {
+function standalone({ preamble, language }: Task, code: string): string {
   const withNewline = code.endsWith("\n") ? code : `${code}\n`;
   if (code.includes(preamble.trim())) return withNewline;
+
+  // JavaScript does not allow a name to be declared twice.
+  if (language !== "python" && definedIn(preamble).some((name) => definedIn(code).includes(name))) return withNewline;
 
   // Python allows these only at the very top.
   const future = /^from __future__ import .*\n/gm;

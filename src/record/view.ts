@@ -36,7 +36,7 @@ export async function viewRun(dir: string): Promise<RunView> {
     const { entries = [], ending = { type: "end", outcome: "cancelled", reason: stopped } } =
       past.samples.get(sample.index) ?? {};
     const history = historyOf(sample, entries);
-    const row = resultOf(sample, history, ending);
+    const row = resultOf(task, sample, history, ending);
 
     tally.add(task, history, ending.outcome);
     results.push({ ...row, file: solutions.pathOf(task, row) });

@@ -160,7 +160,7 @@ export class RunWriter {
 
   private async settle({ sample, task, entries }: OpenSample, ending: Ending): Promise<void> {
     const history = historyOf(sample, entries);
-    const row = resultOf(sample, history, ending);
+    const row = resultOf(task, sample, history, ending);
 
     this.live.delete(sample.index);
     this.tally.add(task, history, ending.outcome);

@@ -75,7 +75,7 @@ async function work(
 
   const redis = await startPrivateRedis(machine.redisServer);
   const connections = [redis.connect(), redis.connect()] as const;
-  const sandbox = openSandbox(machine.engine);
+  const sandbox = openSandbox(machine.engine, machine.runtime);
   const dispatcher = new Dispatcher(connections[0]);
   const store = new RunStore(connections[1], { run, epoch });
   const collector = new Collector(writer, store, dispatcher, window);

@@ -1,80 +1,80 @@
-import { extname } from "node:path";
-import { z } from "zod";
-import { pythonProgram } from "../check/python.js";
-import type { Execution } from "../sandbox/sandbox.js";
+import { compile } from "../check/compile.js";
+import { commandFor, saysOutOfMemory } from "../check/languages/languages.js";
+import { NO_ENDING, type Ending, type Programs, type Sandbox } from "../sandbox/sandbox.js";
 import { TillgreenError } from "../task/errors.js";
-import { fields, parseFields } from "../task/fields.js";
+import { imageOf, needsHostsFile, problemWithPackages, specOfProgram } from "../task/image-spec.js";
 import { DEFAULT_LIMITS, withLimits } from "../task/limits.js";
-import { readText } from "../task/text.js";
 import { prepareEngine, withSandbox } from "./engine.js";
+import { readProgram, type ExecSource } from "./exec-files.js";
 import { readExecOptions, type ExecOptions } from "./options.js";
+import { runtimeIn } from "./settings.js";
 
 export interface ExecResult {
   stdout: string;
   stderr: string;
 
-  /** The program's own, 128 plus the signal that killed it, or 124 if it hit a limit. */
+  /** The program's own, 128 plus the signal that killed it, 124 if it hit a limit, or 125 if it does not compile. */
   exit_code: number;
   limit: "timeout" | "memory" | "output" | null;
+
+  /** Present if it does not compile. `stderr` then holds the compiler's messages. */
+  compile_error?: true;
 
   /** The time charged, and the peak memory of its largest process in bytes. */
   seconds: number;
   memory: number;
 }
 
-const Source = fields({ code: z.string() });
-
 const AT_A_LIMIT = 124;
+const NOT_RUN = 125;
 
-/** Fixed, since a program called random.py would otherwise import itself. */
-const SCRIPT = "main.py";
+/** Runs one untrusted program, from a file or as text. It rejects only if there was no way to try. */
+export async function exec(source: ExecSource, options: ExecOptions = {}): Promise<ExecResult> {
+  const read = readExecOptions(options);
+  const { signal, stdin, args = [] } = read;
 
-/** Runs one untrusted Python program, from a file or as text. It rejects only if the program could not be run. */
-export async function exec(program: string | { code: string }, options: ExecOptions = {}): Promise<ExecResult> {
-  const { env, signal, onEvent, onOutput, stdin, ...overrides } = readExecOptions(options);
-  const limits = withLimits(DEFAULT_LIMITS, overrides);
-  const code =
-    typeof program === "string"
-      ? readProgram(program)
-      : parseFields(Source, program, (path) => ["exec's first argument", ...path.map(String)].join(": ")).code;
+  const limits = withLimits(DEFAULT_LIMITS, read);
+  const { language, files } = readProgram(source, read);
 
-  const { engine, images } = await prepareEngine({ env, signal, onEvent });
+  const badPackages = problemWithPackages(language, read.packages ?? []);
+  if (badPackages) throw new TillgreenError(`--package: ${badPackages}.`);
+
+  const spec = specOfProgram(language, read.image, read.packages);
+  const ready = await prepareEngine(read, [spec], runtimeIn(read));
+  const enclosure = { image: imageOf(spec, ready.images), limits, hostsFile: needsHostsFile(spec) };
 
   const output: Record<"stdout" | "stderr", Buffer[]> = { stdout: [], stderr: [] };
+  const onOutput: Programs["onOutput"] = (_role, channel, bytes) => {
+    if (channel !== "stdout" && channel !== "stderr") return;
 
-  const execution: Execution = {
-    image: images.python,
-    limits,
-    candidate: pythonProgram(SCRIPT, [{ path: SCRIPT, content: code }], limits),
-    input: typeof stdin === "string" || stdin instanceof Uint8Array ? [Buffer.from(stdin)] : stdin,
-    onOutput(_role, channel, bytes) {
-      if (channel === "report") return;
-
-      output[channel].push(bytes);
-      onOutput?.(channel, bytes);
-    },
+    output[channel].push(bytes);
+    read.onOutput?.(channel, bytes);
   };
 
-  const { limit, candidate, seconds, memory } = await withSandbox(
-    engine,
-    (sandbox) => sandbox.execute(execution, signal),
-    (fault) => `The program could not be run: ${fault}.`,
-  );
+  const compileAndRun = async (sandbox: Sandbox): Promise<Ending | undefined> => {
+    const compiled = await compile(sandbox, { image: enclosure.image, language, files }, signal);
+    if ("errors" in compiled) return void onOutput("candidate", "stderr", Buffer.from(compiled.errors));
+
+    const { argv, env } = commandFor(language, compiled.files[0].path, limits);
+    const candidate = { argv: [...argv, ...args], env, files: compiled.files, reportBytes: 0 };
+    const input = typeof stdin === "string" || stdin instanceof Uint8Array ? [Buffer.from(stdin)] : stdin;
+
+    return sandbox.execute({ ...enclosure, candidate, input, onOutput }, signal);
+  };
+
+  const ending = await withSandbox(ready, compileAndRun, (fault) => `The program could not be run: ${fault}.`);
+  const { candidate, seconds, memory } = ending ?? NO_ENDING;
+
+  const stderr = Buffer.concat(output.stderr).toString();
+  const limit = ending?.limit ?? (candidate?.code && saysOutOfMemory(language, stderr) ? "memory" : null);
 
   return {
     stdout: Buffer.concat(output.stdout).toString(),
-    stderr: Buffer.concat(output.stderr).toString(),
-    exit_code: limit || !candidate ? AT_A_LIMIT : candidate.code,
+    stderr,
+    exit_code: limit ? AT_A_LIMIT : (candidate?.code ?? NOT_RUN),
     limit: limit === "time" ? "timeout" : limit,
+    ...(!ending && { compile_error: true }),
     seconds: Number(seconds.toFixed(3)),
     memory,
   };
-}
-
-function readProgram(path: string): string {
-  if (!["", ".py"].includes(extname(path).toLowerCase())) {
-    throw new TillgreenError(`${path}: this version runs Python programs only. Give it a .py file.`);
-  }
-
-  return readText(path);
 }

@@ -2,6 +2,8 @@ import type { Settings } from "../loop/settings.js";
 import type { Model } from "../model/model.js";
 import { findRedisServer } from "../queue/private-redis.js";
 import { TillgreenError } from "../task/errors.js";
+import { specOf } from "../task/image-spec.js";
+import type { Task } from "../task/task.js";
 import { prepareEngine, type ReadyEngine } from "./engine.js";
 import type { Context } from "./options.js";
 
@@ -12,7 +14,7 @@ export interface Machine extends ReadyEngine {
 }
 
 /** Finds what a run needs, quickest first, so that whatever is missing is reported before any work starts. */
-export async function prepareMachine(settings: Settings, context: Context): Promise<Machine> {
+export async function prepareMachine(settings: Settings, tasks: Iterable<Task>, context: Context): Promise<Machine> {
   const model = await modelFor(settings, context);
 
   const redisServer = findRedisServer(context.env);
@@ -22,7 +24,7 @@ export async function prepareMachine(settings: Settings, context: Context): Prom
     );
   }
 
-  return { model, redisServer, ...(await prepareEngine(context)) };
+  return { model, redisServer, ...(await prepareEngine(context, Array.from(tasks, specOf), settings.runtime)) };
 }
 
 async function modelFor({ models }: Settings, { env }: Context): Promise<Model | undefined> {

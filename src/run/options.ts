@@ -3,6 +3,8 @@ import { Effort } from "../loop/settings.js";
 import type { RunEvent } from "../record/events.js";
 import type { Environment } from "../sandbox/program.js";
 import { fields, parseFields, words } from "../task/fields.js";
+import { imageName } from "../task/image-spec.js";
+import { writtenLanguage, type Language } from "../task/language.js";
 import { quantity, wholeNumber, writtenLimits } from "../task/limits.js";
 
 /** A number, or text as on the command line, such as "4", "500ms" or "1g". */
@@ -15,7 +17,7 @@ export interface CommonOptions {
   /** Stops the work cleanly. A run that has begun still resolves, with its unfinished samples `cancelled`. */
   signal?: AbortSignal;
 
-  /** Overrides for `process.env`, from which PATH, DOCKER_HOST and the ANTHROPIC_ variables are read. */
+  /** Overrides for `process.env`, from which PATH and every variable that tillgreen knows are read. */
   env?: Environment;
 }
 
@@ -23,6 +25,9 @@ export interface LimitOptions {
   timeout?: Amount;
   memory?: Amount;
   cpus?: Amount;
+
+  /** The OCI runtime, such as gVisor's runsc. The default is TILLGREEN_RUNTIME, or else the engine's. */
+  runtime?: string;
 }
 
 export interface ValidateOptions extends CommonOptions, LimitOptions {
@@ -61,6 +66,16 @@ export interface RunOptions extends CheckOptions, LoopOptions {
 }
 
 export interface ExecOptions extends CommonOptions, LimitOptions {
+  /** The default is what the file's extension says, or else Python. */
+  language?: Language;
+  args?: readonly string[];
+
+  /** Further files: paths of files and folders to read, or each file's content by its path in the sandbox. */
+  files?: readonly string[] | Readonly<Record<string, string | Uint8Array>>;
+
+  image?: string;
+  packages?: readonly string[];
+
   /** The program's standard input. The default is none. */
   stdin?: string | Uint8Array | AsyncIterable<Uint8Array>;
 
@@ -81,7 +96,12 @@ const common = {
     .transform((overrides): Environment => ({ ...process.env, ...overrides })),
 };
 
-const limits = { timeout: writtenLimits.timeout, memory: writtenLimits.memory, cpus: writtenLimits.cpus };
+const limits = {
+  timeout: writtenLimits.timeout,
+  memory: writtenLimits.memory,
+  cpus: writtenLimits.cpus,
+  runtime: words.optional(),
+};
 
 const looping = {
   maxAttempts: wholeNumber(1, 1000).optional(),
@@ -122,6 +142,19 @@ const running = {
 };
 
 const executing = {
+  language: writtenLanguage.optional(),
+  args: z
+    .array(z.string().regex(/^[^\0]*$/, "cannot hold a zero byte"))
+    .refine((args) => Buffer.byteLength(args.join(" ")) < 100_000, "are too long. Pass a file")
+    .optional(),
+  files: z
+    .union(
+      [z.array(words), z.record(z.string(), z.union([z.string(), z.instanceof(Uint8Array)]))],
+      "must be a list of paths, or map each path to its content",
+    )
+    .optional(),
+  image: imageName.optional(),
+  packages: z.array(words).optional(),
   stdin: z.custom<ExecOptions["stdin"]>().optional(),
   onOutput: callback<ExecOptions["onOutput"]>(),
 };

@@ -20,7 +20,7 @@ export async function resume(run: string, options: ResumeOptions = {}): Promise<
 
   try {
     const [stored, past] = await Promise.all([readFolder(dir), readPast(dir)]);
-    if (read.save !== undefined) assertCanSave(read.save, stored.tasks.size);
+    if (read.save !== undefined) assertCanSave(read.save, [...stored.tasks.values()]);
 
     const kept = withSettings(stored, { max_attempts: capFor(stored.manifest.settings, read) });
     const { settings, samples } = kept.manifest;
@@ -36,7 +36,11 @@ export async function resume(run: string, options: ResumeOptions = {}): Promise<
     // A run with nothing left to do needs no key.
     const isOver =
       reopened.length === 0 && [...past.samples.values()].filter(({ ending }) => ending).length === samples;
-    const machine = await prepareMachine(isOver ? { ...settings, models: null } : settings, read);
+    const machine = await prepareMachine(
+      isOver ? { ...settings, models: null } : settings,
+      stored.tasks.values(),
+      read,
+    );
 
     if (read.maxAttempts !== undefined) await writing(kept, () => writeJson(join(dir, FILES.manifest), kept.manifest));
 

@@ -26,7 +26,7 @@ export async function run(sources: TaskSource | readonly TaskSource[], options: 
 
   const selected = selectTasks(await loadTasks([sources].flat()), read.only, read.limit);
   const tasks = await adjustTasks(selected, read, warnings);
-  if (read.save !== undefined) assertCanSave(read.save, tasks.length);
+  if (read.save !== undefined) assertCanSave(read.save, tasks);
 
   const length = read.samples ?? 1;
   if (length * tasks.length > MOST_RECORDS) {

@@ -1,26 +1,41 @@
-import { copyFile, mkdir } from "node:fs/promises";
+import { existsSync } from "node:fs";
+import { cp, mkdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { readFolder } from "../record/folder.js";
 import { readResults } from "../record/results.js";
 import { messageOf, TillgreenError } from "../task/errors.js";
 import { isFolder } from "../task/files.js";
+import { mainPathOf, takesSeveralFiles } from "../task/paths.js";
+import type { Task } from "../task/task.js";
 
-export function assertCanSave(path: string, tasks: number): void {
-  if (tasks !== 1) {
+export function assertCanSave(path: string, tasks: readonly Task[]): void {
+  const [task] = tasks;
+  if (!task || tasks.length > 1) {
     throw new TillgreenError(
-      `--save: it takes one task's solution, and this run has ${tasks} tasks. Pick one with --only.`,
+      `--save: it takes one task's solution, and this run has ${tasks.length} tasks. Pick one with --only.`,
     );
   }
-  if (isFolder(path) || path.endsWith("/")) throw new TillgreenError(`--save: ${path} is a folder. Name a file.`);
+
+  if (takesSeveralFiles(task)) {
+    if (existsSync(path) && !isFolder(path)) {
+      throw new TillgreenError(`--save: ${path} is a file, and this solution may be several. Name a folder.`);
+    }
+  } else if (isFolder(path) || path.endsWith("/")) {
+    throw new TillgreenError(`--save: ${path} is a folder. Name a file.`);
+  }
 }
 
-/** Copies a run's first solution to `path`. Without one, whatever is there stays. */
+/** Copies a run's first solution to `path`, which is a folder if the task takes several files. Without one, whatever is there stays. */
 export async function saveSolution(dir: string, path: string): Promise<void> {
+  const [task] = (await readFolder(dir)).tasks.values();
+
   for await (const { passed, file } of readResults(dir)) {
     if (!passed || file === undefined) continue;
 
     try {
       await mkdir(dirname(path), { recursive: true });
-      return await copyFile(join(dir, file), path);
+      const intoFolder = !isFolder(join(dir, file)) && task && takesSeveralFiles(task);
+      return await cp(join(dir, file), intoFolder ? join(path, mainPathOf(task)) : path, { recursive: true });
     } catch (error) {
       throw new TillgreenError(`--save: ${messageOf(error)}. The solution is safe in ${join(dir, file)}.`);
     }

@@ -14,9 +14,14 @@ export function checkSettings(options: Options): Settings {
     max_tokens: options.maxTokens ?? 16_000,
     k: options.k ?? null,
     min_pass_rate: options.minPassRate ?? 0,
+    runtime: runtimeIn(options),
     concurrency: options.concurrency ?? null,
     model_concurrency: options.modelConcurrency ?? 8,
   };
+}
+
+export function runtimeIn({ runtime, env }: Pick<Options, "runtime" | "env">): string | undefined {
+  return runtime ?? (env?.TILLGREEN_RUNTIME?.trim() || undefined);
 }
 
 export function runSettings(options: Options): Settings {

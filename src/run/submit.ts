@@ -31,7 +31,7 @@ export async function submit(
   assertEnoughSamples(submission);
   if (options.out !== undefined) assertUnused(options.out);
 
-  const machine = await prepareMachine(submission.settings, options);
+  const machine = await prepareMachine(submission.settings, submission.tasks, options);
   refuseBadSuites(await findBadSuites(submission.tasks, machine, options.signal));
 
   return begin(submission, machine, options);

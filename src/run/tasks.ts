@@ -2,6 +2,7 @@ import { inspectTests, type BadSuite } from "../check/inspect.js";
 import { knownDefect, timeLimitWarning } from "../task/datasets.js";
 import { TillgreenError } from "../task/errors.js";
 import { withHoldout } from "../task/holdout.js";
+import { imageOf, specOf } from "../task/image-spec.js";
 import { withLimits, type Limits } from "../task/limits.js";
 import type { LoadedTask } from "../task/load.js";
 import { withSandbox, type ReadyEngine } from "./engine.js";
@@ -42,15 +43,26 @@ export async function adjustTasks(
   return adjusted;
 }
 
-/** The test programs that are empty, do not compile, or never use the entry point. */
+/** The tests that are empty, do not compile, never use the entry point, or need what the sandbox lacks. */
 export function findBadSuites(
   tasks: readonly LoadedTask[],
-  { engine, images }: ReadyEngine,
+  ready: ReadyEngine,
   signal: AbortSignal | undefined,
 ): Promise<BadSuite<LoadedTask>[]> {
+  const byImage = new Map<string, LoadedTask[]>();
+  for (const task of tasks) {
+    const image = imageOf(specOf(task), ready.images);
+    if (!byImage.get(image)?.push(task)) byImage.set(image, [task]);
+  }
+
   return withSandbox(
-    engine,
-    (sandbox) => inspectTests(sandbox, images.python, tasks, signal),
+    ready,
+    async (sandbox) => {
+      const bad: BadSuite<LoadedTask>[][] = [];
+      for (const [image, sharing] of byImage) bad.push(await inspectTests(sandbox, image, sharing, signal));
+
+      return bad.flat();
+    },
     (fault) => `The tests could not be examined: ${fault}. Try again.`,
   );
 }

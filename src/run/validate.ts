@@ -2,7 +2,7 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { contradictionsIn } from "../check/contradictions.js";
-import { pythonStub } from "../check/python.js";
+import { stubFor } from "../check/languages/languages.js";
 import type { SuiteName } from "../loop/history.js";
 import type { CheckResult } from "../loop/verdict.js";
 import type { RunEvent } from "../record/events.js";
@@ -10,8 +10,10 @@ import { showSeconds } from "../record/wording.js";
 import { draftOf } from "../task/draft.js";
 import { TillgreenError } from "../task/errors.js";
 import { selectTasks } from "../task/ids.js";
+import { specOf } from "../task/image-spec.js";
 import { loadTasks, type TaskSource } from "../task/load.js";
 import type { Suite, Task } from "../task/task.js";
+import { prepareEngine } from "./engine.js";
 import { prepareMachine, type Machine } from "./machine.js";
 import { readValidateOptions, type ValidateOptions } from "./options.js";
 import { checkSettings } from "./settings.js";
@@ -55,7 +57,7 @@ export async function validate(
   const read = readValidateOptions(options);
   const selected = selectTasks(await loadTasks([sources].flat()), read.only, read.limit);
   const tasks = await adjustTasks(selected, read, new Warnings(read));
-  const machine = await prepareMachine(checkSettings(read), read);
+  const machine = await prepareMachine(checkSettings(read), tasks, read);
 
   const problems = new Map<string, Problem[]>(
     tasks.map((task) => [task.id, contradictionsIn(task).map((message) => ({ kind: "contradiction", message }))]),
@@ -102,7 +104,7 @@ async function runProbes(
   const tasks = new Map<string, Task>();
   const samples = probes.map(({ task, name, suite, candidate }) => {
     const id = `${task.id} (${name})`;
-    const code = candidate === "stub" ? pythonStub(task.entry_point) : (task.reference ?? "");
+    const code = candidate === "stub" ? stubFor(task, suite) : (task.reference ?? "");
 
     tasks.set(id, { ...task, id, tests: suite, holdout: undefined, reference: undefined });
     return { task_id: id, draft: draftOf(task, code) };
@@ -117,13 +119,20 @@ async function runProbes(
     options.onEvent(event);
   };
 
+  // A suite on its own may ask less of an image than its task does.
+  const { images } = await prepareEngine(options, Array.from(tasks.values(), specOf), machine.runtime);
+
   const out = await mkdtemp(join(tmpdir(), "tillgreen-validate-"));
   try {
-    await begin({ settings: checkSettings(options), tasks: [...tasks.values()], samples }, machine, {
-      ...options,
-      out,
-      onEvent,
-    });
+    await begin(
+      { settings: checkSettings(options), tasks: [...tasks.values()], samples },
+      { ...machine, images },
+      {
+        ...options,
+        out,
+        onEvent,
+      },
+    );
   } finally {
     await rm(out, { recursive: true, force: true });
   }
@@ -146,7 +155,7 @@ function problemShownBy(
 
   if (candidate === "stub") {
     return verdict === "passed"
-      ? { kind: "stub_passes", message: `a stub that returns nothing passes the ${suite}` }
+      ? { kind: "stub_passes", message: `a stub that does nothing passes the ${suite}` }
       : undefined;
   }
 

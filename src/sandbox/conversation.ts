@@ -1,8 +1,10 @@
 import { randomUUID } from "node:crypto";
 import type { Duplex } from "node:stream";
-import { encodeMessage, readMessages } from "./line.js";
-import { PLACES, type Role } from "./restrictions.js";
-import { SandboxFault, type Ending, type Execution, type Program } from "./sandbox.js";
+import { TillgreenError } from "../task/errors.js";
+import type { Limits } from "../task/limits.js";
+import { encodeMessage, readMessages, type Message } from "./line.js";
+import { PLACES } from "./restrictions.js";
+import { SandboxFault, type Ending, type Program, type Programs, type Role, type SandboxFile } from "./sandbox.js";
 import { tarOf } from "./tar.js";
 
 /** However busy the machine, no execution lasts longer than this many times its limit. */
@@ -11,7 +13,7 @@ const WALL_CLOCK_FACTOR = 5;
 /** A limit of a few milliseconds must not expire while the programs are still being started. */
 const SHORTEST_WALL_SECONDS = 1;
 
-export function wallSeconds({ limits }: Execution): number {
+export function wallSeconds(limits: Limits): number {
   return Math.max(limits.timeout * WALL_CLOCK_FACTOR, SHORTEST_WALL_SECONDS);
 }
 
@@ -21,51 +23,64 @@ export interface Silence {
   complaints: string;
 }
 
-/** Has the supervisor of an attached container run an execution. */
-export async function converse(attached: Duplex, execution: Execution): Promise<Ending | Silence> {
-  const check = randomUUID();
-  const send = (header: object, body: Uint8Array): void => {
-    attached.write(encodeMessage({ check, ...header }, body));
-  };
+/** Has the supervisor of an attached container run executions, one at a time. */
+export class Conversation {
+  private readonly messages: AsyncGenerator<Message>;
+  private readonly silence: Silence = { candidateStarted: false, complaints: "" };
 
-  const archive = await tarOf([...filesOf("candidate", execution.candidate), ...filesOf("tests", execution.tests)]);
-  send({ type: "run", plan: planOf(execution) }, archive);
-
-  const input = piecesOf(execution.input ?? []);
-  const silence: Silence = { candidateStarted: false, complaints: "" };
-  const onComplaint = (text: string): void => {
-    silence.complaints = (silence.complaints + text).slice(0, 500);
-  };
-
-  for await (const message of readMessages(untilClosed(attached), onComplaint)) {
-    if (message.check !== check) throw new SandboxFault("the supervisor spoke of another check");
-
-    switch (message.type) {
-      case "started":
-        silence.candidateStarted = true;
-        break;
-
-      case "output":
-        execution.onOutput(message.role, message.channel, message.body);
-        break;
-
-      // Not awaited: output must flow while the input is slow to come. Input that fails has ended.
-      case "want_input":
-        input.next().then(
-          ({ value }) => send({ type: "input" }, value ?? Buffer.alloc(0)),
-          () => send({ type: "input" }, Buffer.alloc(0)),
-        );
-        break;
-
-      case "fault":
-        throw new SandboxFault(`the supervisor failed: ${message.reason}`);
-
-      case "end":
-        return message.ending;
-    }
+  constructor(
+    private readonly attached: Duplex,
+    private readonly limits: Limits,
+  ) {
+    this.messages = readMessages(untilClosed(attached), (text) => {
+      this.silence.complaints = (this.silence.complaints + text).slice(0, 500);
+    });
   }
 
-  return silence;
+  async run(programs: Programs): Promise<Ending | Silence> {
+    const check = randomUUID();
+    const send = (header: object, body: Uint8Array): void => {
+      this.attached.write(encodeMessage({ check, ...header }, body));
+    };
+
+    const { fixed, candidate, tests } = programs;
+    const files = [...under("fixed", fixed), ...under("candidate", candidate.files), ...under("tests", tests?.files)];
+    send({ type: "run", plan: planOf(programs, this.limits) }, await tarOf(files));
+
+    const input = piecesOf(programs.input ?? []);
+
+    for (let next = await this.messages.next(); !next.done; next = await this.messages.next()) {
+      const message = next.value;
+      if (message.check !== check) throw new SandboxFault("the supervisor spoke of another check");
+
+      switch (message.type) {
+        case "started":
+          this.silence.candidateStarted = true;
+          break;
+
+        case "output":
+          programs.onOutput(message.role, message.channel, message.body);
+          break;
+
+        // Not awaited: output must flow while the input is slow to come. Input that fails has ended.
+        case "want_input":
+          input.next().then(
+            ({ value }) => send({ type: "input" }, value ?? Buffer.alloc(0)),
+            () => send({ type: "input" }, Buffer.alloc(0)),
+          );
+          break;
+
+        case "fault":
+          if (message.missing) throw new TillgreenError(`The image has ${message.reason}. Name one that has.`);
+          throw new SandboxFault(`the supervisor failed: ${message.reason}`);
+
+        case "end":
+          return message.ending;
+      }
+    }
+
+    return this.silence;
+  }
 }
 
 /** A connection that breaks has ended like any other. The engine is asked why. */
@@ -77,15 +92,14 @@ async function* untilClosed(attached: Duplex): AsyncGenerator<Buffer> {
   }
 }
 
-function planOf(execution: Execution): object {
-  const { limits, candidate, tests, input } = execution;
-
+function planOf({ candidate, tests, input, collect }: Programs, limits: Limits): object {
   return {
     candidate: placed("candidate", candidate),
     tests: tests && placed("tests", tests),
     input: input !== undefined,
+    collect: collect && { ...collect, folders: [PLACES.candidate.home, PLACES.candidate.tmp] },
     seconds: limits.timeout,
-    wall_seconds: wallSeconds(execution),
+    wall_seconds: wallSeconds(limits),
     cpus: limits.cpus,
     output_bytes: limits.output,
   };
@@ -103,12 +117,12 @@ function placed(role: Role, { argv, env, reportBytes }: Program): object {
   };
 }
 
-function filesOf(role: Role, program: Program | undefined): Program["files"] {
-  return (program?.files ?? []).map(({ path, content }) => ({ path: `${role}/${path}`, content }));
+function under(folder: string, files: readonly SandboxFile[] = []): SandboxFile[] {
+  return files.map((file) => ({ ...file, path: `${folder}/${file.path}` }));
 }
 
 /** Pieces that are small, since each sits in the container's memory, and never empty, which would mean the end. */
-async function* piecesOf(input: NonNullable<Execution["input"]>): AsyncGenerator<Uint8Array, undefined> {
+async function* piecesOf(input: NonNullable<Programs["input"]>): AsyncGenerator<Uint8Array, undefined> {
   const largest = 256 * 1024;
 
   for await (const bytes of input) {

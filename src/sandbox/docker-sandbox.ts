@@ -2,10 +2,19 @@ import { randomUUID } from "node:crypto";
 import { Duplex } from "node:stream";
 import type { Container } from "dockerode";
 import { messageOf, TillgreenError } from "../task/errors.js";
-import { converse, wallSeconds, type Silence } from "./conversation.js";
+import type { Limits } from "../task/limits.js";
+import { Conversation, wallSeconds, type Silence } from "./conversation.js";
 import { dial, statusOf, type Engine } from "./engine.js";
 import { diskSpace, restrictedContainer } from "./restrictions.js";
-import { SandboxFault, type Ending, type Execution, type Program, type Sandbox } from "./sandbox.js";
+import {
+  NO_ENDING,
+  SandboxFault,
+  type Enclosure,
+  type Ending,
+  type Programs,
+  type Sandbox,
+  type SandboxFile,
+} from "./sandbox.js";
 import { ownerLabels, remove, sweep } from "./sweep.js";
 
 const REQUEST_TIMEOUT_MS = 60_000;
@@ -13,10 +22,13 @@ const REQUEST_TIMEOUT_MS = 60_000;
 /** The supervisor keeps the deadline. The host steps in only if it has not, this much later. */
 const BACKSTOP_GRACE_SECONDS = 10;
 
-const OUT_OF_MEMORY: Ending = { limit: "memory", candidate: null, tests: null, seconds: 0, memory: 0 };
+const OUT_OF_MEMORY: Ending = { ...NO_ENDING, limit: "memory" };
 
-/** A sandbox that gives each execution a new container. Opening it also clears away those of dead owners. */
-export function openSandbox(engine: Engine): Sandbox {
+/**
+ * A sandbox that never uses a container twice. Opening it also clears away those of dead owners. `runtime` is the OCI
+ * runtime, if not the engine's default.
+ */
+export function openSandbox(engine: Engine, runtime?: string): Sandbox {
   const chores = new Set<Promise<void>>();
   const inBackground = (chore: Promise<void>): void => {
     const tracked = chore.finally(() => chores.delete(tracked));
@@ -25,25 +37,27 @@ export function openSandbox(engine: Engine): Sandbox {
 
   inBackground(sweep(engine));
 
-  return {
-    async execute(execution, signal) {
+  const enclose: Sandbox["enclose"] = async (enclosure, use, signal) => {
+    signal?.throwIfAborted();
+
+    // The name is known beforehand, so the container can be removed even if its creation seemed to fail.
+    const name = `tillgreen-${randomUUID()}`;
+    try {
+      const container = await create(engine, name, enclosure, runtime);
+      return await lend(engine, container, enclosure.limits, use, signal);
+    } catch (error) {
       signal?.throwIfAborted();
-      if (!filesFit(execution)) return OUT_OF_MEMORY;
+      if (error instanceof SandboxFault || error instanceof TillgreenError) throw error;
 
-      // The name is known beforehand, so the container can be removed even if its creation seemed to fail.
-      const name = `tillgreen-${randomUUID()}`;
-      try {
-        const container = await create(engine, name, execution);
-        return await runIn(engine, container, execution, signal);
-      } catch (error) {
-        signal?.throwIfAborted();
-        if (error instanceof SandboxFault || error instanceof TillgreenError) throw error;
+      throw new SandboxFault(`the sandbox failed: ${messageOf(error).trim()}`);
+    } finally {
+      inBackground(remove(engine, name));
+    }
+  };
 
-        throw new SandboxFault(`the sandbox failed: ${messageOf(error).trim()}`);
-      } finally {
-        inBackground(remove(engine, name));
-      }
-    },
+  return {
+    enclose,
+    execute: (execution, signal) => enclose(execution, (execute) => execute(execution), signal),
 
     async close() {
       await Promise.all(chores);
@@ -51,19 +65,23 @@ export function openSandbox(engine: Engine): Sandbox {
   };
 }
 
-/** A candidate too large to be unpacked must get a verdict, not a fault. */
-export function filesFit({ limits, candidate, tests }: Pick<Execution, "limits" | "candidate" | "tests">): boolean {
-  const largestPage = 64 * 1024;
-  const bytes = (program?: Program): number =>
-    (program?.files ?? []).reduce((total, { content }) => total + Buffer.byteLength(content) + largestPage, 0);
+/** The room that files may take in a sandbox, where each is rounded up to a page of memory. */
+export function roomFor(files: readonly SandboxFile[] = []): number {
+  const page = process.arch === "x64" ? 4096 : 64 * 1024;
 
-  const disk = diskSpace(limits);
-  return bytes(candidate) <= disk.candidate && bytes(tests) <= disk.tests;
+  return files.reduce((total, { content }) => total + Buffer.byteLength(content) + page, 0);
 }
 
-async function create(engine: Engine, name: string, { image, limits }: Execution): Promise<Container> {
+/** A candidate too large to be unpacked must get a verdict, not a fault. */
+function filesFit({ candidate, tests, fixed }: Programs, limits: Limits): boolean {
+  const disk = diskSpace(limits);
+
+  return roomFor(candidate.files) + roomFor(fixed) <= disk.candidate && roomFor(tests?.files) <= disk.tests;
+}
+
+async function create(engine: Engine, name: string, enclosure: Enclosure, runtime?: string): Promise<Container> {
   try {
-    const options = restrictedContainer(image, limits, ownerLabels());
+    const options = restrictedContainer(enclosure, ownerLabels(), runtime);
     return await engine.createContainer({ ...options, name, abortSignal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) });
   } catch (error) {
     if (statusOf(error) === 404) {
@@ -76,31 +94,37 @@ async function create(engine: Engine, name: string, { image, limits }: Execution
   }
 }
 
-async function runIn(
+async function lend<Value>(
   engine: Engine,
   container: Container,
-  execution: Execution,
+  limits: Limits,
+  use: (execute: (programs: Programs) => Promise<Ending>) => Promise<Value>,
   signal?: AbortSignal,
-): Promise<Ending> {
+): Promise<Value> {
   const attached = await attach(engine, container);
+  const conversation = new Conversation(attached, limits);
   const hangUp = (): void => {
     attached.destroy();
   };
 
-  let backstop: NodeJS.Timeout | undefined;
+  const execute = async (programs: Programs): Promise<Ending> => {
+    if (!filesFit(programs, limits)) return OUT_OF_MEMORY;
+
+    const backstop = setTimeout(hangUp, (wallSeconds(limits) + BACKSTOP_GRACE_SECONDS) * 1000);
+    const result = await conversation.run(programs).finally(() => clearTimeout(backstop));
+
+    signal?.throwIfAborted();
+    return "complaints" in result ? inquest(container, result) : result;
+  };
+
   signal?.addEventListener("abort", hangUp);
 
   try {
     signal?.throwIfAborted();
     await container.start({ abortSignal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) });
-    backstop = setTimeout(hangUp, (wallSeconds(execution) + BACKSTOP_GRACE_SECONDS) * 1000);
 
-    const result = await converse(attached, execution);
-
-    signal?.throwIfAborted();
-    return "complaints" in result ? await inquest(container, result) : result;
+    return await use(execute);
   } finally {
-    clearTimeout(backstop);
     signal?.removeEventListener("abort", hangUp);
     hangUp();
   }

@@ -10,10 +10,10 @@ const Header = z.intersection(
     z.object({
       type: z.literal("output"),
       role: z.enum(["candidate", "tests"]),
-      channel: z.enum(["stdout", "stderr", "report"]),
+      channel: z.enum(["stdout", "stderr", "report", "file"]),
     }),
     z.object({ type: z.enum(["started", "want_input"]) }),
-    z.object({ type: z.literal("fault"), reason: z.string() }),
+    z.object({ type: z.literal("fault"), reason: z.string(), missing: z.boolean().optional() }),
     z.object({
       type: z.literal("end"),
       ending: z.object({
@@ -22,6 +22,7 @@ const Header = z.intersection(
         tests: Exit,
         seconds: z.number(),
         memory: z.number(),
+        files_read: z.boolean(),
       }),
     }),
   ]),

@@ -1,7 +1,6 @@
 import type { ContainerCreateOptions } from "dockerode";
 import type { Limits } from "../task/limits.js";
-
-export type Role = "candidate" | "tests";
+import type { Enclosure, Role } from "./sandbox.js";
 
 /** Each role has its own user and private folders. Neither can read the other's, or signal its processes. */
 export const PLACES: Record<Role, { user: number; home: string; tmp: string }> = {
@@ -24,9 +23,9 @@ export function diskSpace(limits: Limits): Record<Role | "tmp" | "shm", number> 
 
 /** Every restriction that the engine puts on a sandbox. Time and output are the supervisor's to limit. */
 export function restrictedContainer(
-  image: string,
-  limits: Limits,
+  { image, limits, hostsFile, sharedFolder }: Enclosure,
   labels: Record<string, string>,
+  runtime?: string,
 ): ContainerCreateOptions {
   const { candidate, tests } = PLACES;
   const disk = diskSpace(limits);
@@ -54,10 +53,15 @@ export function restrictedContainer(
     Tty: false,
 
     // No network but loopback. With this flag as well as the mode below, a container starts twice as fast.
-    NetworkDisabled: true,
+    NetworkDisabled: !hostsFile,
 
     HostConfig: {
+      Runtime: runtime,
       NetworkMode: "none",
+
+      // With a hosts file comes a resolv.conf, which would otherwise be the host's.
+      Dns: ["127.0.0.1"],
+      DnsSearch: ["."],
       IpcMode: "private",
       Init: false,
 
@@ -70,7 +74,7 @@ export function restrictedContainer(
       ReadonlyRootfs: true,
       ShmSize: disk.shm,
       Tmpfs: {
-        [candidate.home]: `rw,exec,nosuid,nodev,size=${disk.candidate},${ownedBy(candidate.user)}`,
+        [candidate.home]: `rw,exec,nosuid,nodev,size=${disk.candidate},${sharedFolder ? "mode=1777" : ownedBy(candidate.user)}`,
         [candidate.tmp]: `rw,exec,nosuid,nodev,size=${disk.tmp},${ownedBy(candidate.user)}`,
         [tests.home]: `rw,noexec,nosuid,nodev,size=${disk.tests},${ownedBy(tests.user)}`,
       },

@@ -1,33 +1,59 @@
-import type { SourceFile } from "../task/draft.js";
 import type { Limits } from "../task/limits.js";
-import type { Role } from "./restrictions.js";
 
-export type Channel = "stdout" | "stderr" | "report";
+export type Role = "candidate" | "tests";
+
+/** "file" carries each collected file in pieces, with an empty piece after it. */
+export type Channel = "stdout" | "stderr" | "report" | "file";
+
+export interface SandboxFile {
+  path: string;
+  content: string | Buffer;
+  executable?: boolean;
+}
 
 export interface Program {
   argv: string[];
   env: string[];
 
   /** Written to the program's own folder, which is also where it starts. */
-  files: SourceFile[];
+  files: SandboxFile[];
 
   /** How much it may write to its report socket, descriptor 3. With 0 it gets none. */
   reportBytes: number;
 }
 
-export interface Execution {
+/** What a container is made of. */
+export interface Enclosure {
   image: string;
   limits: Limits;
+
+  /** Gives it an /etc/hosts, which doubles the time that it takes to start. Our Python and Node images need none. */
+  hostsFile?: boolean;
+
+  /** Makes the candidate's folder root's, so that it can hold `fixed` files. */
+  sharedFolder?: boolean;
+}
+
+/** What runs in one. The limits on time and output are for each. */
+export interface Programs {
   candidate: Program;
 
   /** If there are tests, the two share a socket on descriptor 4, and the tests' end is the execution's. */
   tests?: Program;
+
+  /** Files in the candidate's folder that it can read, but not change, move or remove. */
+  fixed?: SandboxFile[];
+
+  /** Afterwards, sends the new files with this suffix that the candidate left, up to so many bytes in all. */
+  collect?: { suffix: string; bytes: number };
 
   /** The candidate's standard input. Without it, that is /dev/null. */
   input?: AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
 
   onOutput: (role: Role, channel: Channel, bytes: Buffer) => void;
 }
+
+export type Execution = Enclosure & Programs;
 
 export interface Exit {
   code: number;
@@ -43,7 +69,20 @@ export interface Ending {
   tests: Exit | null;
   seconds: number;
   memory: number;
+
+  /** Whether anything read one of the candidate's files. */
+  files_read: boolean;
 }
+
+/** No program is known to have ended. */
+export const NO_ENDING: Ending = {
+  limit: null,
+  candidate: null,
+  tests: null,
+  seconds: 0,
+  memory: 0,
+  files_read: false,
+};
 
 /** The sandbox failed, so nothing is known about the candidate. Trying again may help. */
 export class SandboxFault extends Error {
@@ -64,6 +103,16 @@ export interface Sandbox {
    * failed, a TillgreenError if trying again cannot help, and the signal's reason if it was aborted.
    */
   execute(execution: Execution, signal?: AbortSignal): Promise<Ending>;
+
+  /**
+   * Lends one container for several executions in turn, and throws as `execute` does. No process outlives its
+   * execution, but files do. After an Ending with a limit, the container may be gone.
+   */
+  enclose<Value>(
+    enclosure: Enclosure,
+    use: (execute: (programs: Programs) => Promise<Ending>) => Promise<Value>,
+    signal?: AbortSignal,
+  ): Promise<Value>;
 
   /** Resolves once every container of ended executions is gone. */
   close(): Promise<void>;

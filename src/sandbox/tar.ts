@@ -1,10 +1,13 @@
 import { pack } from "tar-stream";
+import type { SandboxFile } from "./sandbox.js";
 
-export async function tarOf(files: readonly { path: string; content: string | Buffer }[]): Promise<Buffer> {
+export async function tarOf(files: readonly SandboxFile[]): Promise<Buffer> {
   const archive = pack();
 
   // A fixed time keeps the engine's build cache valid.
-  for (const { path, content } of files) archive.entry({ name: path, mtime: new Date(0) }, content);
+  for (const { path, content, executable } of files) {
+    archive.entry({ name: path, mtime: new Date(0), mode: executable ? 0o755 : 0o644 }, content);
+  }
   archive.finalize();
 
   const pieces: Uint8Array[] = [];

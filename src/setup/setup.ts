@@ -3,11 +3,15 @@ import { knownRemedy, searchForEngine, type Engine } from "../sandbox/engine.js"
 import { ensureImage } from "../sandbox/images.js";
 import { findProgram, type Environment } from "../sandbox/program.js";
 import { TillgreenError } from "../task/errors.js";
+import { LANGUAGES, type Language } from "../task/language.js";
 import { howToInstall, installPackages, thisHost, usesApt, type Host } from "./packages.js";
 import { PID_FILE, startPrivateEngine } from "./private-engine.js";
 
 export interface SetupOptions {
   env: Environment;
+
+  /** Whose images to build now, rather than when they are first needed. */
+  languages: readonly Language[];
 
   /** Told of each thing that is about to be done. With nothing to do, it is never called. */
   notify: (message: string) => void;
@@ -19,7 +23,7 @@ export interface SetupOptions {
 const SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 
 /** Gives this machine an engine, a Redis server and the images, or says what a person must install. */
-export async function setup({ env: given, notify, signal, host = thisHost() }: SetupOptions): Promise<void> {
+export async function setup({ env: given, languages, notify, signal, host = thisHost() }: SetupOptions): Promise<void> {
   const mayInstall = host.isRoot && usesApt(host);
   const env = mayInstall ? { ...given, PATH: [given.PATH, SYSTEM_PATH].filter(Boolean).join(":") } : given;
 
@@ -44,7 +48,9 @@ export async function setup({ env: given, notify, signal, host = thisHost() }: S
   const engine = search.engine ?? (await startEngine(env, notify, signal));
   const provideBootstrapper = mayInstall ? () => install("mmdebstrap", "debian-archive-keyring") : undefined;
 
-  await ensureImage({ engine, env, notify, signal, provideBootstrapper }, "python");
+  for (const language of languages) {
+    await ensureImage({ engine, env, notify, signal, provideBootstrapper }, LANGUAGES[language].toolchain);
+  }
 }
 
 async function startEngine(env: Environment, notify: SetupOptions["notify"], signal?: AbortSignal): Promise<Engine> {

@@ -20,8 +20,12 @@ export function readDataset(record: FileRecord): Task | undefined {
     );
   }
 
-  const language = /^(JavaScript|Java|Go|CPP|Rust)\/\d+$/.exec(id)?.[1];
-  if (language) throw refuse(`this is a ${language} dataset, and this version runs Python only.`);
+  const language = /^(Java|Go|CPP|Rust)\/\d+$/.exec(id)?.[1];
+  if (language && "test" in row) {
+    throw refuse(
+      `this is HumanEvalPack's ${language} file. Only its Python and JavaScript files can be sealed and read.`,
+    );
+  }
 
   if ("test_list" in row) return readMbpp(record);
 

@@ -1,11 +1,13 @@
 import { z } from "zod";
 import { defines, insideFence } from "./fence.js";
-import { MAIN_FILE, type Task } from "./task.js";
+import { languageOfFile } from "./language.js";
+import { mainPathOf } from "./paths.js";
+import type { Task, WrittenDraft } from "./task.js";
 
 export const SourceFile = z.object({ path: z.string(), content: z.string() });
 export type SourceFile = z.infer<typeof SourceFile>;
 
-/** A candidate's files. The first one holds the entry point. */
+/** A candidate's files, the main one first. Their paths are as they were given, so check them before any use. */
 export const Draft = z.object({
   files: z.tuple([SourceFile], SourceFile),
 
@@ -14,40 +16,42 @@ export const Draft = z.object({
 });
 export type Draft = z.infer<typeof Draft>;
 
-/** A draft of one file, from what a model wrote. `start` is the code that the text continues. */
-export function draftOf(
-  { language, entry_point }: Pick<Task, "language" | "entry_point">,
-  text: string,
-  start = "",
-): Draft {
-  const fileOf = (content: string): Draft["files"] => [{ path: MAIN_FILE[language], content }];
+type Drafted = Pick<Task, "language" | "entry_point" | "writes">;
 
-  const inside = insideFence(text, entry_point);
-  if (inside === undefined) return { files: fileOf(start + text) };
+/** A draft from what a model wrote. `start` is the code that a text continues. */
+export function draftOf(task: Drafted, written: WrittenDraft, start = ""): Draft {
+  if (typeof written !== "string") {
+    const files = Object.entries(written).map(([path, content]) => ({ path, content }));
+    return draftOfFiles(task, files);
+  }
+
+  const fileOf = (content: string): Draft["files"] => [{ path: mainPathOf(task), content }];
+
+  const inside = insideFence(written, task.entry_point, task.language);
+  if (inside === undefined) return { files: fileOf(start + written) };
 
   // Asked to continue a function, a chat model often writes the whole file.
-  return { files: fileOf(defines(inside, entry_point) ? inside : start + inside), unwrapped: true };
+  return { files: fileOf(defines(inside, task.entry_point) ? inside : start + inside), unwrapped: true };
+}
+
+export function draftOfFiles(task: Drafted, files: readonly SourceFile[]): Draft {
+  const inLanguage = files.filter(({ path }) => languageOfFile(path) === task.language);
+
+  const main = files.find(({ path }) => path === mainPathOf(task)) ??
+    inLanguage.find(({ path }) => /^(main|solution)\.\w+$/i.test(path)) ??
+    inLanguage[0] ??
+    files[0] ?? { path: mainPathOf(task), content: "" };
+
+  return { files: [main, ...files.filter((file) => file !== main)] };
 }
 
 export function mainCode(draft: Draft): string {
   return draft.files[0].content;
 }
 
-/** Why these paths cannot be written side by side inside one folder, if they cannot. */
-export function problemWithPaths(paths: readonly string[]): { path: string; problem: string } | undefined {
-  const all = new Set(paths);
-
-  for (const path of paths) {
-    const parts = path.split("/");
-
-    if (parts.some((part) => /^(\.{0,2}|\.tillgreen.*)$|[\\\0]/.test(part) || Buffer.byteLength(part) > 255)) {
-      return { path, problem: 'must be a plain relative path, such as "helpers/text.py"' };
-    }
-    if (path.length > 1000) return { path, problem: "is too long a path" };
-    if (parts.some((_, end) => all.has(parts.slice(0, end).join("/")))) {
-      return { path, problem: "is inside another file" };
-    }
-  }
-
-  return undefined;
+/** The inverse of `draftOf`. */
+export function writtenDraft(task: Drafted, { files }: Draft): WrittenDraft {
+  return files.length === 1 && files[0].path === mainPathOf(task)
+    ? files[0].content
+    : Object.fromEntries(files.map(({ path, content }) => [path, content]));
 }

@@ -1,9 +1,11 @@
-const FENCE = /^( *)(`{3,}|~{3,})([^`\n]*)\n?$/;
-const PYTHON = /^(py|python3?)$/i;
+import { languageNamed, runsOnNode, type Language } from "./language.js";
 
-/** A line that no sentence starts like. */
+const FENCE = /^( *)(`{3,}|~{3,})([^`\n]*)\n?$/;
+
+/** A line that no sentence starts like, in Python and in the languages with braces. */
 const STATEMENT =
   /^(?:(?:async )?def \w+ ?\(|class \w+[(:]|import \w[\w.]*(?: as \w+)?\s*$|from [\w.]+ import |\w+ ?= ?\S)|"""|'''/;
+const BRACED_STATEMENT = /^(?:\/[/*]|#include|package \w+\s*$|import [("{*]|(?:const|let|var) \w+ ?[=:])|[{;]\s*$/;
 
 interface Block {
   language: string;
@@ -19,7 +21,7 @@ interface Block {
  * is dropped. Of several blocks it is the last to define the entry point, or else the first. A fence that follows
  * code, or stands in a string, is part of the program and is left alone.
  */
-export function insideFence(text: string, entryPoint: string): string | undefined {
+export function insideFence(text: string, entryPoint: string, language: Language): string | undefined {
   if (!/```|~~~/.test(text)) return undefined;
 
   const trimmed = text.trimStart();
@@ -32,12 +34,13 @@ export function insideFence(text: string, entryPoint: string): string | undefine
 
   // A model's thoughts may hold code that is in no fence.
   const lines = trimmed.replace(/^<think>[^]*?<\/think>/, "").split(/(?<=\n)/);
+  const statement = language === "python" ? STATEMENT : BRACED_STATEMENT;
   const blocks: Block[] = [];
 
   for (let at = 0; at < lines.length; at++) {
     const block = blockAt(lines, at);
 
-    if (!block && STATEMENT.test(lines[at] ?? "")) break;
+    if (!block && statement.test(lines[at] ?? "")) break;
     if (!block) continue;
 
     // After prose, a lone fence may well be the end of a block and not its start.
@@ -45,15 +48,29 @@ export function insideFence(text: string, entryPoint: string): string | undefine
     at = block.next - 1;
   }
 
-  const python = blocks.filter(({ language }) => PYTHON.test(language));
-  const usable = [...blocks.filter(({ language }) => language === ""), ...python];
-  const chosen = usable.findLast(({ code }) => defines(code, entryPoint)) ?? python[0] ?? usable[0];
+  const labelled = blocks.filter((block) => isLabelFor(block.language, language));
+  const usable = [...blocks.filter((block) => block.language === ""), ...labelled];
+  const chosen = usable.findLast(({ code }) => defines(code, entryPoint || "main")) ?? labelled[0] ?? usable[0];
 
   return (chosen ?? (startsWithFence ? blocks[0] : undefined))?.code;
 }
 
+function isLabelFor(label: string, wanted: Language): boolean {
+  const named = languageNamed(label);
+
+  return named === wanted || (named !== undefined && runsOnNode(named) && runsOnNode(wanted));
+}
+
+const DEFINITION =
+  /^(?:export (?:default )?)?(?:async )?(?:def|class|function\*?|const|let|var|func|fn|int) +([^\s(:=<{]+)/gm;
+
+/** The names that a program defines at its top level, as far as its layout shows. */
+export function definedIn(code: string): string[] {
+  return Array.from(code.matchAll(DEFINITION), ([, name = ""]) => name);
+}
+
 export function defines(code: string, name: string): boolean {
-  return Array.from(code.matchAll(/^(?:async def|def|class) +([^\s(:]+)/gm)).some(([, defined]) => defined === name);
+  return definedIn(code).includes(name);
 }
 
 function blockAt(lines: readonly string[], start: number): Block | undefined {

@@ -1,7 +1,7 @@
 import { TillgreenError } from "./errors.js";
 import { finder, listIds } from "./ids.js";
 import { loadTasks, type LoadedTask } from "./load.js";
-import type { Suite, Task } from "./task.js";
+import { callsEntryPoint, type Suite, type Task } from "./task.js";
 
 /** Gives each task the tests of its namesake in another dataset as its holdout. */
 export async function withHoldout(
@@ -24,10 +24,23 @@ export async function withHoldout(
     const other = find(task.id);
     if (!other) return task;
 
-    if (other.entry_point !== task.entry_point) {
+    if (other.language !== task.language && other.tests.kind !== "stdio") {
+      throw new TillgreenError(
+        `${other.locate()}: this holdout is in ${other.language}, but ${JSON.stringify(task.id)} is in ${task.language}. ` +
+          "Use a dataset in the same language.",
+      );
+    }
+
+    if (other.tests.kind === "command" && !task.writes) {
+      throw new TillgreenError(
+        `${other.locate()}: this holdout is a command, so ${JSON.stringify(task.id)} needs "writes". Add that to it.`,
+      );
+    }
+
+    if (callsEntryPoint(other.tests) && other.entry_point !== task.entry_point) {
       throw new TillgreenError(
         `${other.locate()}: this holdout calls ${other.entry_point}, but the entry point of ${JSON.stringify(task.id)} is ` +
-          `${task.entry_point}. Use a dataset with the same tasks, or leave this one out with --only.`,
+          `${task.entry_point || "not given"}. Use a dataset with the same tasks, or leave this one out with --only.`,
       );
     }
 

@@ -16,6 +16,8 @@ const Row = z.object({
 export function readHumanEval(record: FileRecord): Task {
   const row = parseFields(Row, record.value, fieldIn(record));
 
+  if (row.task_id.startsWith("JavaScript/")) return inJavaScript(row);
+
   // The published tests define check(candidate) and leave it to the harness to call.
   const definesCheck = /^def check\(/m.test(row.test);
   const callsCheck = new RegExp(`^check\\(${row.entry_point}\\)`, "m").test(row.test);
@@ -31,6 +33,30 @@ export function readHumanEval(record: FileRecord): Task {
     tests: { kind: "code", code: withVisibleComparison(code) },
     reference: row.canonical_solution === undefined ? undefined : row.prompt + row.canonical_solution,
     limits: limitsFor(row.test),
+  };
+}
+
+/** HumanEvalPack's JavaScript. Its prompts end in the entry point's declaration. */
+function inJavaScript(row: z.infer<typeof Row>): Task {
+  const declarations = [...row.prompt.matchAll(/^(?:const|function) +([\w$]+)/gm)];
+
+  // Task 114 spells its entry point in another case than its prompt and its tests do.
+  const declared = declarations.findLast(([, name]) => name?.toLowerCase() === row.entry_point.toLowerCase());
+  const hasHelpers = declared !== undefined && declared !== declarations[0];
+
+  return {
+    id: row.task_id,
+    prompt: row.prompt,
+    language: "javascript",
+    entry_point: declared?.[1] ?? row.entry_point,
+    prompt_is_code: true,
+    preamble: hasHelpers ? row.prompt.slice(0, declared.index).replace(/\/\*(?:(?!\*\/)[^])*\*\/\s*$/, "") : "",
+    tests: { kind: "code", code: row.test },
+    reference: row.canonical_solution === undefined ? undefined : row.prompt + row.canonical_solution,
+    limits: DEFAULT_LIMITS,
+
+    // The dataset's harness has this one package, for one task.
+    packages: row.canonical_solution?.includes("require('js-md5')") ? ["js-md5@0.8.3"] : undefined,
   };
 }
 

@@ -1,10 +1,11 @@
-import { dirname } from "node:path";
+import { dirname, resolve, sep } from "node:path";
 import { readDataset } from "./datasets.js";
 import { TillgreenError } from "./errors.js";
 import { filesAt, readRecords, stemOf } from "./files.js";
 import { recordOf, type FileRecord } from "./record.js";
 import { taskReader } from "./task-file.js";
 import type { Task } from "./task.js";
+import { isPlainObject } from "./value.js";
 
 /** The path of a task file, a dataset or a folder of them, or one task as it would stand in a file. */
 export type TaskSource = string | Readonly<Record<string, unknown>>;
@@ -56,8 +57,31 @@ async function* groupsIn(
       continue;
     }
 
+    // A folder of test files may hold JSON or YAML that is no task, and may come before the task that names it.
+    const read: { file: string; records?: FileRecord[]; error?: unknown }[] = [];
     for (const file of filesAt(source)) {
-      yield { records: await readRecords(file), folder: dirname(file), name: stemOf(file) };
+      read.push(
+        await readRecords(file).then(
+          (records) => ({ file, records }),
+          (error: unknown) => ({ file, error }),
+        ),
+      );
+    }
+
+    const testFolders = read.flatMap(({ file, records = [] }) => testFoldersOf(file, records));
+
+    for (const { file, records, error } of read) {
+      if (testFolders.some(({ owner, folder }) => owner !== file && resolve(file).startsWith(folder + sep))) continue;
+      if (!records) throw error;
+
+      yield { records, folder: dirname(file), name: stemOf(file) };
     }
   }
+}
+
+function testFoldersOf(owner: string, records: readonly FileRecord[]): { owner: string; folder: string }[] {
+  return records
+    .flatMap(({ value }) => (isPlainObject(value) ? [value.tests, value.holdout] : []))
+    .flatMap((suite) => (isPlainObject(suite) && typeof suite.files === "string" ? [suite.files] : []))
+    .map((files) => ({ owner, folder: resolve(dirname(owner), files) }));
 }

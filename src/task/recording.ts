@@ -1,20 +1,34 @@
 import { z } from "zod";
+import { SourceFile } from "./draft.js";
 import { fieldIn, id, parseFields } from "./fields.js";
 import { readRecords } from "./files.js";
+import { WrittenDraft } from "./task.js";
 
 export const Critique = z.object({ root_cause: z.string(), fix_plan: z.array(z.string()) });
 export type Critique = z.infer<typeof Critique>;
 
 /** The models' answers for one sample. Critique n is about draft n, and null if there was none. */
-export const Recording = z.object({ drafts: z.array(z.string()), critiques: z.array(Critique.nullable()) });
+export const Recording = z.object({ drafts: z.array(WrittenDraft), critiques: z.array(Critique.nullable()) });
 export type Recording = z.infer<typeof Recording>;
 
 /** By task id. Sample n of a task takes its nth recording, starting over when they run out. */
 export type Recordings = Map<string, Recording[]>;
 
+/** Several files are written as in a sample, as in a model's reply, or with no key around them. */
+const RecordedDraft = z.union(
+  [
+    z.object({ files: z.record(z.string(), z.string()) }).transform(({ files }) => files),
+    z
+      .object({ files: z.array(SourceFile) })
+      .transform(({ files }) => Object.fromEntries(files.map(({ path, content }) => [path, content]))),
+    WrittenDraft,
+  ],
+  'must be text, or {"files": {path: text}}',
+);
+
 const Row = z.object({
   task_id: id,
-  drafts: z.array(z.string()),
+  drafts: z.array(RecordedDraft),
   critiques: z.array(z.string()).nullish(),
 });
 

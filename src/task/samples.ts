@@ -1,11 +1,13 @@
 import { z } from "zod";
-import { draftOf, mainCode, problemWithPaths, type Draft } from "./draft.js";
+import { draftOf, mainCode, type Draft } from "./draft.js";
 import { TillgreenError } from "./errors.js";
 import { fieldIn, id, parseFields } from "./fields.js";
 import { readRecords } from "./files.js";
 import { finder, suggestId } from "./ids.js";
+import { languageOfFile } from "./language.js";
+import { mainPathOf, problemWithPaths } from "./paths.js";
 import { recordOf, type FileRecord } from "./record.js";
-import { MAIN_FILE, type Task } from "./task.js";
+import type { Task } from "./task.js";
 
 /** A ready-made candidate. `input` holds the other fields of its row. */
 export interface Candidate {
@@ -34,7 +36,7 @@ export async function loadCandidates(
   tasks: readonly Task[],
   warn: (message: string) => void,
 ): Promise<Candidate[]> {
-  if (typeof source === "string" && /\.py$/i.test(source)) {
+  if (typeof source === "string" && languageOfFile(source)) {
     throw new TillgreenError(
       `${source}: samples are rows of JSON, such as {"task_id": "add", "solution": "def add..."}.`,
     );
@@ -66,7 +68,7 @@ export async function loadCandidates(
     // Where a row has both, as EvalPlus's can, the solution is the one that counts.
     if (!files && solution !== undefined) {
       const draft = draftOf(task, solution);
-      if (looksLikeCompletion(mainCode(draft))) suspects.push(record);
+      if (task.language === "python" && looksLikeCompletion(mainCode(draft))) suspects.push(record);
 
       return { task, draft, input: completion === undefined ? input : { ...input, completion } };
     }
@@ -95,17 +97,20 @@ function looksLikeCompletion(code: string): boolean {
   return /^[ \t]/.test(firstStatement ?? "");
 }
 
+/** Where a task has `writes`, a path that it does not allow is the candidate's failure, and no error in the file. */
 function draftFromFiles(task: Task, files: Record<string, string>, record: FileRecord): Draft {
-  const mainPath = MAIN_FILE[task.language];
-  const { [mainPath]: main, ...others } = files;
+  const draft = draftOf(task, files);
+  if (task.writes) return draft;
+
+  const refuse = (problem: string): Error => new TillgreenError(`${record.locate(["files"])}: files: ${problem}`);
 
   const bad = problemWithPaths(Object.keys(files));
-  if (bad) throw new TillgreenError(`${record.locate(["files"])}: files: ${JSON.stringify(bad.path)} ${bad.problem}.`);
+  if (bad) throw refuse(`${JSON.stringify(bad.path)} ${bad.problem}.`);
 
-  if (main === undefined) {
-    throw new TillgreenError(`${record.locate(["files"])}: files: ${mainPath} is missing. It holds the entry point.`);
+  const main = draft.files[0].path;
+  if (!Object.hasOwn(files, main) || !/^(main|solution)\./i.test(main) || languageOfFile(main) !== task.language) {
+    throw refuse(`${mainPathOf(task)} is missing. It is the file that is run.`);
   }
 
-  const rest = Object.entries(others).map(([path, content]) => ({ path, content }));
-  return { files: [{ path: mainPath, content: main }, ...rest] };
+  return draft;
 }

@@ -1,76 +1,34 @@
-import { resolve } from "node:path";
 import { z } from "zod";
-import { messageOf } from "./errors.js";
+import { imageName, problemWithPackages } from "./image-spec.js";
+import { TillgreenError } from "./errors.js";
 import { fieldIn, fields, id, parseFields, words } from "./fields.js";
-import { DEFAULT_LIMITS, quantity, withLimits, writtenLimits } from "./limits.js";
-import type { FileRecord } from "./record.js";
-import { Language, type Case, type Suite, type Task } from "./task.js";
-import { readText } from "./text.js";
-import { toValue, type Value } from "./value.js";
+import { isScripting, LANGUAGES, languageOfFile, runsOnNode, writtenLanguage, type Language } from "./language.js";
+import { DEFAULT_LIMITS, withLimits, writtenLimits } from "./limits.js";
+import { mainPathOf, problemWithPaths } from "./paths.js";
+import type { FileRecord, Path } from "./record.js";
+import { NAME, textsByPath, writtenSuite } from "./suite-file.js";
+import { callsEntryPoint, suitesOf, type Case, type Suite, type Task } from "./task.js";
+import { asJavaScriptHasIt, javaScriptTagIn } from "./value.js";
 
 /** A key of the task format that this version cannot honour. Ignoring it would change the result in silence. */
 const unsupported = z.never({ error: "is not supported by this version" }).optional();
 
-const NAME = /^[\p{ID_Start}_]\p{ID_Continue}*$/u;
+/** A runner may start a process with a dozen threads for each file of tests. */
+const COMMAND_LIMITS = { ...DEFAULT_LIMITS, pids: 256 };
+
+const LANGUAGES_BY_TOOL: [RegExp, Language][] = [
+  [/\b(pytest|python3?)\b/, "python"],
+  [/\b(node|npm|npx)\b/, "javascript"],
+  [/\bgo (test|run|build)\b/, "go"],
+  [/\b(cargo|rustc)\b/, "rust"],
+  [/\bjavac?\b/, "java"],
+  [/\bg\+\+/, "cpp"],
+];
 
 export const entryPoint = z.string().regex(NAME, "must be the name of a function or class");
 
-const value = z.unknown().transform((data, context): Value => {
-  try {
-    return toValue(data);
-  } catch (error) {
-    context.addIssue({ code: "custom", message: messageOf(error) });
-    return z.NEVER;
-  }
-});
-
-const writtenCase = fields({
-  args: z.array(value, { error: "must be a list with one item for each argument, such as [2, 3]" }),
-  returns: value.optional(),
-  raises: z
-    .string()
-    .transform((name) => name.replace(/^[\w.]+\./, ""))
-    .pipe(z.string().regex(NAME, "must be the name of an exception class, such as ValueError"))
-    .optional(),
-}).transform(({ args, returns, raises }, context): Case => {
-  if (raises !== undefined && returns === undefined) return { args, raises };
-  if (returns !== undefined && raises === undefined) return { args, returns };
-
-  context.addIssue({ code: "custom", message: 'needs exactly one of "returns" and "raises"' });
-  return z.NEVER;
-});
-
-function writtenSuite(folder: string): z.ZodType<Suite> {
-  return fields(
-    {
-      cases: z.array(writtenCase).min(1, "is empty, so it could not fail. Add a case").optional(),
-      tolerance: quantity("a number that is 0 or more, such as 1e-6", (tolerance) => tolerance >= 0).optional(),
-      code: words.optional(),
-      code_file: words.optional(),
-      stdio: unsupported,
-      command: unsupported,
-      files: unsupported,
-    },
-    'must hold "cases:" with a list of calls, or "code:" with a test program',
-  ).transform(({ cases, tolerance, code, code_file }, context): Suite => {
-    const refuse = (message: string, ...path: string[]): never => {
-      context.addIssue({ code: "custom", message, path });
-      return z.NEVER;
-    };
-
-    if ([cases, code, code_file].filter((given) => given !== undefined).length !== 1) {
-      return refuse('needs exactly one of "cases", "code" and "code_file"');
-    }
-    if (cases) return { kind: "cases", cases, tolerance: tolerance ?? 0 };
-    if (tolerance !== undefined) return refuse('applies only to "cases"', "tolerance");
-
-    try {
-      const source = code ?? readText(resolve(folder, code_file ?? ""));
-      return source.trim() === "" ? refuse("names an empty file", "code_file") : { kind: "code", code: source };
-    } catch (error) {
-      return refuse(messageOf(error), "code_file");
-    }
-  });
+function listOf(item: z.ZodType<string>): z.ZodType<string[]> {
+  return z.preprocess((given) => (typeof given === "string" ? [given] : given), z.array(item));
 }
 
 /** Returns a reader for tasks in tillgreen's own format, whose paths start from `folder`. */
@@ -80,15 +38,15 @@ export function taskReader(folder: string): (record: FileRecord, defaultId: stri
   const schema = fields({
     id: id.optional(),
     prompt: words,
-    language: z.enum(Language.options, { error: 'must be "python", the one language of this version' }).optional(),
-    entry_point: entryPoint,
+    language: writtenLanguage.optional(),
+    entry_point: entryPoint.optional(),
     tests: suite,
     holdout: suite.optional(),
-    reference: words.optional(),
+    reference: z.union([words, textsByPath], "must be a solution's text, or map each path to its text").optional(),
     limits: fields(writtenLimits).optional(),
-    image: unsupported,
-    packages: unsupported,
-    writes: unsupported,
+    image: imageName.optional(),
+    packages: listOf(words).optional(),
+    writes: listOf(words.transform((path) => path.replace(/^\.\//, ""))).optional(),
     rubric: unsupported,
     system: unsupported,
     research: unsupported,
@@ -98,17 +56,95 @@ export function taskReader(folder: string): (record: FileRecord, defaultId: stri
   return (record, defaultId) => {
     const written = parseFields(defaultId === undefined ? schemaWithId : schema, record.exact(), fieldIn(record));
 
-    return {
+    const command = suitesOf(written).find((given) => given.kind === "command")?.command;
+    const language = written.language ?? likelyLanguage(written.writes ?? [], command ?? "");
+
+    const task: Task = {
       id: written.id ?? defaultId ?? "",
       prompt: written.prompt,
-      language: written.language ?? "python",
-      entry_point: written.entry_point,
+      language,
+      entry_point: written.entry_point ?? "",
       prompt_is_code: false,
       preamble: "",
-      tests: written.tests,
-      holdout: written.holdout,
+      tests: inLanguage(written.tests, language),
+      holdout: written.holdout && inLanguage(written.holdout, language),
       reference: written.reference,
-      limits: withLimits(DEFAULT_LIMITS, written.limits),
+      limits: withLimits(command === undefined ? DEFAULT_LIMITS : COMMAND_LIMITS, written.limits),
+      writes: written.writes ?? (command === undefined ? undefined : [LANGUAGES[language].mainFile]),
+      image: written.image,
+      packages: written.packages,
     };
+
+    const [path, problem] = misfitIn(task) ?? [];
+    if (path) throw new TillgreenError(`${fieldIn(record)(path)}: ${problem}.`);
+
+    return task;
   };
+}
+
+function likelyLanguage(writes: readonly string[], command: string): Language {
+  return (
+    writes.map(languageOfFile).find(Boolean) ?? LANGUAGES_BY_TOOL.find(([tool]) => tool.test(command))?.[1] ?? "python"
+  );
+}
+
+function inLanguage(suite: Suite, language: Language): Suite {
+  if (suite.kind !== "cases" || !runsOnNode(language)) return suite;
+
+  const cases = suite.cases.map((item): Case => {
+    const args = item.args.map(asJavaScriptHasIt);
+    return "raises" in item ? { args, raises: item.raises } : { args, returns: asJavaScriptHasIt(item.returns) };
+  });
+
+  return { ...suite, cases };
+}
+
+/** A key that does not go with the others, and why. */
+function misfitIn(task: Task): [Path, string] | undefined {
+  const { language, packages = [], writes } = task;
+
+  for (const name of ["tests", "holdout"] as const) {
+    const problem = task[name] && problemWithSuite(task, task[name]);
+    if (problem) return [[name], problem];
+  }
+
+  if (task.entry_point === "" && suitesOf(task).some(callsEntryPoint)) return [["entry_point"], "is missing"];
+
+  const badPackages = problemWithPackages(language, packages);
+  if (badPackages) return [["packages"], badPackages];
+
+  if (writes?.length === 0) return [["writes"], "is empty. List the files that a draft may write"];
+
+  const [badPath] = (writes ?? []).flatMap((entry) => problemWithPaths([entry.replace(/\/$/, "")]) ?? []);
+  if (badPath) return [["writes"], `${JSON.stringify(badPath.path)} ${badPath.problem}`];
+
+  const excluding = writes?.find((entry) => entry.startsWith("!"));
+  return excluding ? [["writes"], `${JSON.stringify(excluding)} excludes. List only what is allowed`] : undefined;
+}
+
+function problemWithSuite(task: Task, suite: Suite): string | undefined {
+  const { language, writes } = task;
+
+  if (callsEntryPoint(suite) && !isScripting(language)) {
+    return `"${suite.kind}" needs Python, JavaScript or TypeScript. Test ${LANGUAGES[language].title} with "stdio" or "command"`;
+  }
+
+  if (suite.kind === "command") {
+    const isTaken = writes?.length && writes.every((entry) => suite.files.some(({ path }) => path === entry));
+    return isTaken
+      ? `its files include ${writes.join(", ")}, and tests win over a draft, so no draft would count. Take that out`
+      : undefined;
+  }
+
+  if (languageOfFile(mainPathOf(task)) !== language) {
+    return `"${suite.kind}" runs a ${LANGUAGES[language].title} file, and "writes" starts with none`;
+  }
+
+  const values = suite.kind === "cases" && language === "python" ? suite.cases : [];
+  const tag = values
+    .flatMap((item) => ("returns" in item ? [...item.args, item.returns] : item.args))
+    .map(javaScriptTagIn)
+    .find(Boolean);
+
+  return tag && `a case holds a !${tag}, which is for JavaScript and TypeScript. Use "code" for such a value`;
 }

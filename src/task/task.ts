@@ -1,12 +1,7 @@
 import { z } from "zod";
+import { Language } from "./language.js";
 import { Limits } from "./limits.js";
 import { Value } from "./value.js";
-
-export const Language = z.enum(["python"]);
-export type Language = z.infer<typeof Language>;
-
-/** The file that holds the entry point. */
-export const MAIN_FILE: Record<Language, string> = { python: "solution.py" };
 
 export const Case = z.union([
   z.object({ args: z.array(Value), raises: z.string() }),
@@ -14,17 +9,38 @@ export const Case = z.union([
 ]);
 export type Case = z.infer<typeof Case>;
 
+export const StdioCase = z.object({ input: z.string(), output: z.string() });
+export type StdioCase = z.infer<typeof StdioCase>;
+
+/** One of the user's files, which need not be text. */
+export const StoredFile = z.object({
+  path: z.string(),
+  content: z.string(),
+  base64: z.boolean().optional(),
+  executable: z.boolean().optional(),
+});
+export type StoredFile = z.infer<typeof StoredFile>;
+
 export const Suite = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("cases"), cases: z.array(Case), tolerance: z.number() }),
   z.object({ kind: z.literal("code"), code: z.string() }),
+  z.object({ kind: z.literal("stdio"), cases: z.array(StdioCase), tolerance: z.number() }),
+  z.object({ kind: z.literal("command"), command: z.string(), files: z.array(StoredFile) }),
 ]);
 export type Suite = z.infer<typeof Suite>;
+export type SuiteOf<Kind extends Suite["kind"]> = Extract<Suite, { kind: Kind }>;
+
+/** A draft as people and recordings write it: the text of its one file, or the text of each file by its path. */
+export const WrittenDraft = z.union([z.string(), z.record(z.string(), z.string())]);
+export type WrittenDraft = z.infer<typeof WrittenDraft>;
 
 /** A task with every file read and every default filled in, whichever format it came from. */
 export const Task = z.object({
   id: z.string(),
   prompt: z.string(),
   language: Language,
+
+  /** Empty if no suite calls one. */
   entry_point: z.string(),
 
   /** Whether the prompt is the start of a program, as in HumanEval, rather than prose. */
@@ -35,14 +51,32 @@ export const Task = z.object({
 
   tests: Suite,
   holdout: Suite.optional(),
-  reference: z.string().optional(),
+  reference: WrittenDraft.optional(),
   limits: Limits,
+
+  /** The paths, folders and globs that a draft may write. A task with a `command` always has them. */
+  writes: z.array(z.string()).optional(),
+  image: z.string().optional(),
+  packages: z.array(z.string()).optional(),
 });
 export type Task = z.infer<typeof Task>;
 
 /** All that a model may know of a task. `never` keeps a whole Task from being passed for one. */
-export type Brief = Pick<Task, "prompt" | "language" | "entry_point" | "prompt_is_code"> & { tests?: never };
+export type Brief = Omit<Task, "id" | "preamble" | "tests" | "holdout" | "reference" | "limits"> & {
+  kind: Suite["kind"];
+  tests?: never;
+};
 
-export function briefOf({ prompt, language, entry_point, prompt_is_code }: Task): Brief {
-  return { prompt, language, entry_point, prompt_is_code };
+export function briefOf(task: Task): Brief {
+  const { prompt, language, entry_point, prompt_is_code, writes, image, packages } = task;
+
+  return { prompt, language, entry_point, prompt_is_code, writes, image, packages, kind: task.tests.kind };
+}
+
+export function suitesOf({ tests, holdout }: Pick<Task, "tests" | "holdout">): Suite[] {
+  return holdout ? [tests, holdout] : [tests];
+}
+
+export function callsEntryPoint({ kind }: Pick<Suite, "kind">): boolean {
+  return kind === "cases" || kind === "code";
 }

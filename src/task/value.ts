@@ -3,15 +3,17 @@ import { z } from "zod";
 /**
  * An argument or a result of a case, in a form that JSON carries exactly. A bare number is an integer if it is
  * whole and a float if not; all other numbers are tagged. A dict lists keys and values in turn, and "object" is the
- * description of something that is no data.
+ * description of something that is no data. "undefined", "bigint", "date" and "map" are JavaScript's alone.
  */
 export type Value =
   | null
   | boolean
   | string
   | number
-  | ["int" | "float" | "bytes" | "object", string]
-  | ["list" | "tuple" | "set" | "dict", ...Value[]];
+  | ["int" | "float" | "bytes" | "object" | "undefined" | "bigint" | "date", string]
+  | [ContainerTag, ...Value[]];
+
+export type ContainerTag = "list" | "tuple" | "set" | "dict" | "map";
 
 export const DEEPEST_VALUE = 100;
 
@@ -20,13 +22,21 @@ export class Float {
   constructor(readonly value: number) {}
 }
 
+/** What a YAML tag such as !bigint has already made a Value of, or a mapping that is to be JavaScript's Map. */
+export class Tagged {
+  constructor(readonly value: Value | Map<unknown, unknown>) {}
+}
+
 const LEAVES = new Map([
   ["int", /^-?[0-9a-f]+$/],
   ["float", /^(-?inf|nan|-?\d+(\.\d+)?(e[+-]?\d+)?)$/],
   ["bytes", /^[0-9a-f]*$/],
   ["object", /^/],
+  ["undefined", /^$/],
+  ["bigint", /^-?[0-9a-f]+$/],
+  ["date", /^[\w .:+-]{1,30}$/],
 ]);
-const CONTAINERS = new Set(["list", "tuple", "set", "dict"]);
+const CONTAINERS = new Set(["list", "tuple", "set", "dict", "map"]);
 
 /** Safe on anything that a candidate may send. */
 function isValue(data: unknown, depthLeft = DEEPEST_VALUE): data is Value {
@@ -38,7 +48,7 @@ function isValue(data: unknown, depthLeft = DEEPEST_VALUE): data is Value {
   if (typeof tag !== "string") return false;
 
   if (CONTAINERS.has(tag)) {
-    return (tag !== "dict" || parts.length % 2 === 0) && parts.every((part) => isValue(part, depthLeft - 1));
+    return (!isMapping(tag) || parts.length % 2 === 0) && parts.every((part) => isValue(part, depthLeft - 1));
   }
 
   return parts.length === 1 && typeof parts[0] === "string" && (LEAVES.get(tag)?.test(parts[0]) ?? false);
@@ -54,6 +64,11 @@ export function toValue(data: unknown, depthLeft = DEEPEST_VALUE): Value {
   if (data === null || typeof data === "boolean" || typeof data === "string") return data;
   if (typeof data === "bigint") return Number.isSafeInteger(Number(data)) ? Number(data) : ["int", data.toString(16)];
   if (typeof data === "number") return Number.isSafeInteger(data) ? data : floatValue(data);
+  if (data === undefined) return ["undefined", ""];
+  if (data instanceof Date && !Number.isNaN(data.getTime())) return ["date", data.toISOString()];
+  if (data instanceof Tagged) {
+    return data.value instanceof Map ? ["map", ...convert([...data.value].flat())] : data.value;
+  }
   if (data instanceof Float) return floatValue(data.value);
   if (data instanceof Uint8Array) return ["bytes", Buffer.from(data).toString("hex")];
   if (Array.isArray(data)) return ["list", ...convert(data)];
@@ -62,6 +77,35 @@ export function toValue(data: unknown, depthLeft = DEEPEST_VALUE): Value {
   if (isPlainObject(data)) return ["dict", ...convert(Object.entries(data).flat())];
 
   throw new TypeError("must be plain data: null, true, false, a number, text, a list or a mapping");
+}
+
+export function isMapping(tag: string): boolean {
+  return tag === "dict" || tag === "map";
+}
+
+function isContainer(value: Value): value is [ContainerTag, ...Value[]] {
+  return Array.isArray(value) && CONTAINERS.has(value[0]);
+}
+
+/** The first tag in a value that only JavaScript has. */
+export function javaScriptTagIn(value: Value): string | undefined {
+  if (!Array.isArray(value)) return undefined;
+  if (["undefined", "bigint", "date", "map"].includes(value[0])) return value[0];
+
+  return isContainer(value) ? value.slice(1).map(javaScriptTagIn).find(Boolean) : undefined;
+}
+
+/** A mapping is an object, whose keys are text. One with a container for a key can only be a Map. */
+export function asJavaScriptHasIt(value: Value): Value {
+  if (!isContainer(value)) return value;
+
+  const items = value.slice(1).map(asJavaScriptHasIt);
+  if (value[0] !== "dict") return [value[0], ...items];
+
+  const isKey = (index: number): boolean => index % 2 === 0;
+  if (items.some((item, index) => isKey(index) && isContainer(item))) return ["map", ...items];
+
+  return ["dict", ...items.map((item, index) => (isKey(index) ? String(numberIn(item) ?? item) : item))];
 }
 
 export function isPlainObject(data: unknown): data is Record<string, unknown> {
@@ -85,7 +129,9 @@ export function numberIn(value: Value): bigint | number | undefined {
   if (typeof value === "number") return Number.isInteger(value) ? BigInt(value) : value;
   if (!Array.isArray(value)) return undefined;
 
-  if (value[0] === "int") return value[1].startsWith("-") ? -BigInt(`0x${value[1].slice(1)}`) : BigInt(`0x${value[1]}`);
+  if (value[0] === "int" || value[0] === "bigint") {
+    return value[1].startsWith("-") ? -BigInt(`0x${value[1].slice(1)}`) : BigInt(`0x${value[1]}`);
+  }
   if (value[0] === "float") return Number(value[1].replace("inf", "Infinity"));
   return undefined;
 }

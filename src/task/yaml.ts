@@ -3,7 +3,7 @@ import { LARGEST_DOCUMENT, TOO_DEEP } from "./bounds.js";
 import { TillgreenError } from "./errors.js";
 import { showSize } from "./limits.js";
 import type { FileRecord, Path } from "./record.js";
-import { YamlValues } from "./yaml-values.js";
+import { JAVASCRIPT_TAGS, YamlValues } from "./yaml-values.js";
 
 export interface YamlDocument {
   value: unknown;
@@ -42,6 +42,7 @@ export function readYaml(file: string, text: string, firstLine = 1): YamlDocumen
   // The library's check of keys takes quadratic time, so YamlValues does it.
   const options = {
     lineCounter,
+    customTags: JAVASCRIPT_TAGS,
     intAsBigInt: true,
     uniqueKeys: false,
     prettyErrors: false,

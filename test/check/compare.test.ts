@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { differenceBetween } from "../../src/check/compare.js";
-import { showPython } from "../../src/check/python.js";
+import { showValue } from "../../src/check/languages/adapter.js";
+import { PYTHON } from "../../src/check/languages/python.js";
 import { Float, toValue, type Value } from "../../src/task/value.js";
 
 test.each<[string, unknown, unknown, number, boolean]>([
@@ -51,5 +52,5 @@ test("values are shown as Python would", () => {
     ["bytes", "61ff"],
   ];
 
-  expect(showPython(value)).toBe(String.raw`[(None,), set(), {"it's\n": True}, 1.0, b'a\xff']`);
+  expect(showValue(PYTHON, value)).toBe(String.raw`[(None,), set(), {"it's\n": True}, 1.0, b'a\xff']`);
 });

@@ -194,7 +194,9 @@ test("the sweep removes the containers of dead owners, and no others", async () 
 
   const ids = new Map<string, string>();
   for (const [name, owner] of Object.entries(owners)) {
-    const { id } = await engine.createContainer(restrictedContainer(image, DEFAULT_LIMITS, { [OWNER_LABEL]: owner }));
+    const { id } = await engine.createContainer(
+      restrictedContainer({ image, limits: DEFAULT_LIMITS }, { [OWNER_LABEL]: owner }),
+    );
     ids.set(id, name);
     onTestFinished(() => remove(engine, id));
   }

@@ -5,7 +5,7 @@ import { folderWith } from "../support/files.js";
 
 test("with nothing to do, it does nothing", async () => {
   const steps: string[] = [];
-  await setup({ env: process.env, notify: (step) => steps.push(step) });
+  await setup({ languages: ["python"], env: process.env, notify: (step) => steps.push(step) });
 
   expect(steps).toEqual([]);
   expect(await tillgreen(["setup"], { cwd: folderWith() })).toMatchObject({
@@ -21,11 +21,15 @@ test.each([
 ] as const)("where it may not install, it says what to: %j", async (host, advice) => {
   const env = { ...process.env, PATH: folderWith() };
 
-  await expect(setup({ env, notify() {}, host: { ...host, family: [...host.family] } })).rejects.toThrow(advice);
+  await expect(
+    setup({ languages: ["python"], env, notify() {}, host: { ...host, family: [...host.family] } }),
+  ).rejects.toThrow(advice);
 });
 
 test("it never starts an engine in place of the one that DOCKER_HOST names", async () => {
   const env = { ...process.env, DOCKER_HOST: `unix://${folderWith()}/none.sock` };
 
-  await expect(setup({ env, notify() {} })).rejects.toThrow("No Docker engine answers at DOCKER_HOST");
+  await expect(setup({ languages: ["python"], env, notify() {} })).rejects.toThrow(
+    "No Docker engine answers at DOCKER_HOST",
+  );
 });

@@ -2,14 +2,16 @@ import { afterAll, expect } from "vitest";
 import { checkDraft } from "../../src/check/check.js";
 import { openSandbox } from "../../src/sandbox/docker-sandbox.js";
 import { findEngine } from "../../src/sandbox/engine.js";
-import { ensureImage } from "../../src/sandbox/images.js";
+import { ensureImage, ensureImageFor } from "../../src/sandbox/images.js";
 import { OWNER_LABEL } from "../../src/sandbox/sweep.js";
 import { draftOf } from "../../src/task/draft.js";
-import { loadTasks } from "../../src/task/load.js";
+import { specOf } from "../../src/task/image-spec.js";
+import { loadTasks, type LoadedTask } from "../../src/task/load.js";
 
 // Without an engine this throws, and every file that imports it fails.
 export const engine = await findEngine(process.env.DOCKER_HOST);
-export const image = await ensureImage({ engine, env: process.env, notify() {} }, "python");
+const building = { engine, env: process.env, notify() {} };
+export const image = await ensureImage(building, "python");
 export const sandbox = openSandbox(engine);
 
 afterAll(() => sandbox.close());
@@ -21,21 +23,28 @@ export async function containersOf(pid: number | undefined) {
 }
 
 /** Checks a solution whose entry point is `f`, unless `fields` says otherwise. */
-export function checkAgainst(tests: object, solution: string, fields: object = {}) {
+export function checkAgainst(tests: object, solution: string | Record<string, string>, fields: object = {}) {
   return checkTask({ prompt: "Write it.", entry_point: "f", tests, ...fields }, solution);
 }
 
-export async function checkTask(written: Record<string, unknown>, solution: string) {
-  const [task] = await loadTasks([written]);
+export async function checkTask(
+  written: Record<string, unknown> | LoadedTask,
+  solution: string | Record<string, string>,
+) {
+  const [task] = "locate" in written ? [written as LoadedTask] : await loadTasks([written]);
 
-  return checkDraft(sandbox, { task: task!, suite: task!.tests, draft: draftOf(task!, solution), image });
+  const request = { task: task!, suite: task!.tests, draft: draftOf(task!, solution) };
+
+  return checkDraft(sandbox, { ...request, image: await ensureImageFor(building, specOf(task!)) });
 }
 
-export async function expectPass(code: string, solution: string, entry_point = "f") {
+export async function expectPass(code: string, solution: string | Record<string, string>, entry_point = "f") {
   expect(await checkAgainst({ code }, solution, { entry_point })).toMatchObject({ feedback: "", verdict: "passed" });
 }
 
-/** Python written as an indented template. */
+export const js = py;
+
+/** Code written as an indented template. */
 export function py(strings: TemplateStringsArray, ...values: unknown[]): string {
   const text = String.raw(strings, ...values).replace(/^\n/, "");
   const indent = /^ */.exec(text)![0];

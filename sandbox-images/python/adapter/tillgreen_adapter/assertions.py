@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from types import FunctionType
 
 from .calls import RecentCalls
 
@@ -57,6 +58,23 @@ class Watch:
         except BaseException:
             self.test_functions[test] = False
             raise
+
+    def has_assertions(self, function: FunctionType) -> bool:
+        """Whether one of the tests' functions has an `assert` other than `assert False`."""
+        code = function.__code__
+        lines = {line for _, _, line in code.co_lines()} if code.co_filename == TESTS_FILE else set()
+
+        return any(node.lineno in lines and not isinstance(node.test, ast.Constant) for node in self.asserts)
+
+    def was_meant_to_hold(self, error: BaseException) -> bool:
+        """Whether an AssertionError comes from anything but a `raise` in the tests."""
+        origin = error.__traceback__
+        while origin is not None and origin.tb_next is not None:
+            origin = origin.tb_next
+
+        if origin is None or origin.tb_frame.f_code.co_filename != TESTS_FILE:
+            return True
+        return self.assertion_at([origin.tb_lineno]) is not None
 
     def assertion_at(self, lines: Iterable[int]) -> Evaluation | None:
         """The unfinished assertion on the first of these lines to have one."""

@@ -10,7 +10,6 @@ from . import host
 from .show import show_stack, show_traceback
 
 MODULE = "solution"
-MAIN_FILE = "solution.py"
 
 
 def main() -> NoReturn:
@@ -45,19 +44,20 @@ def main() -> NoReturn:
 
 def load(job: dict[str, Any]) -> ModuleType:
     """Import the solution as a module, so that its main block does not run."""
-    with open(MAIN_FILE, "rb") as file:
+    main_file = job["main"]
+    with open(main_file, "rb") as file:
         source = file.read()
 
     try:
-        code = compile(source, MAIN_FILE, "exec", dont_inherit=True)
+        code = compile(source, main_file, "exec", dont_inherit=True)
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         give_up("compile_error", show_traceback(error))
 
     solution = ModuleType(MODULE)
-    solution.__file__ = os.path.abspath(MAIN_FILE)
+    solution.__file__ = os.path.abspath(main_file)
     sys.modules[MODULE] = solution
-    sys.path[0] = os.getcwd()
-    sys.argv = [MAIN_FILE]
+    sys.path[0] = os.path.dirname(solution.__file__)
+    sys.argv = [main_file]
 
     try:
         exec(compile(job["preamble"], "<prompt>", "exec", dont_inherit=True), vars(solution))

@@ -1,8 +1,9 @@
 """Python values as tagged JSON, and back.
 
 None, booleans, text and most numbers stand for themselves. Anything else is an array
-that starts with its tag; JSON objects are never valid. Mutable values are numbered in
-the order in which a call and its answer meet them, and are ["same", number] after that.
+that starts with its tag; JSON objects are never valid. A mutable value is
+[tag, parts, contents, number, whether it changed], and ["same", number] after that in one
+call and its answer.
 """
 
 from __future__ import annotations
@@ -13,7 +14,8 @@ from typing import TYPE_CHECKING, Any
 
 from .errors import pedigree_of
 from .numbers import decode_number, encode_float, encode_int, pack_numbers, unpack_numbers
-from .shapes import PLAIN_CLASSES, SHAPES, Shape, is_plain_class, tag_for
+from .shapes import PLAIN_CLASSES, SHAPES, is_plain_class, tag_for
+from .shared import Copy
 from .stand_ins import StandIn
 
 if TYPE_CHECKING:
@@ -25,27 +27,22 @@ BARE = {type(None), bool, str, int, float}
 MANY = 64
 
 
-def shape_of(mutable: object) -> Shape:
-    return SHAPES[tag_for(type(mutable)) or ""]
+def alike(new: object, old: object) -> bool:
+    """Whether an item that has just been decoded is what was there before."""
+    if type(new) is tuple and type(old) is tuple:
+        return len(new) == len(old) and all(map(alike, new, old))
 
-
-def contents_of(mutable: object) -> list[Any]:
-    contents = shape_of(mutable).contents
-    return contents(mutable) if contents else []
-
-
-def unchanged(before: list[Any], after: list[Any]) -> bool:
-    """Identity, since 1 == True. Arrays give new bytes each time, so those are compared."""
-    return len(before) == len(after) and all(
-        old is new or (type(old) is type(new) is bytes and old == new) for old, new in zip(before, after, strict=True)
-    )
+    return new is old or (type(new) is type(old) and type(new) in BARE and new == old)
 
 
 class Encoder:
-    def __init__(self, peer: Peer, known: Sequence[object] = ()) -> None:
+    """Encodes one message. `held` is the data of the call that it answers."""
+
+    def __init__(self, peer: Peer, held: Sequence[Copy] = ()) -> None:
         self.peer = peer
-        self.mutables = list(known)
-        self.numbers = {id(mutable): number for number, mutable in enumerate(known)}
+        self.held = held
+        self.copies: list[Copy] = []
+        self.numbers = {id(copy.value): copy.number for copy in held}
 
     def encode(self, value: Any) -> object:
         kind = type(value)
@@ -83,9 +80,15 @@ class Encoder:
         if shape.contents is None:
             return [tag, parts]
 
-        self.numbers[id(value)] = len(self.mutables)
-        self.mutables.append(value)
-        return [tag, parts, self.encode_all(shape.contents(value))]
+        known = self.peer.shared.by_id.get(id(value))
+        copy = known or self.peer.shared.add(tag, value)
+        self.numbers[id(value)] = copy.number
+        self.copies.append(copy)
+
+        contents = shape.contents(value)
+        has_changed = not known or copy.differs_from(contents)
+        copy.crossed = contents
+        return [tag, parts, self.encode_all(contents), copy.number, has_changed]
 
     def encode_all(self, items: list[Any]) -> object:
         """An array of values, or for many numbers a text that packs them."""
@@ -98,24 +101,22 @@ class Encoder:
 
         return list(map(self.encode, items))
 
-    def changes(self, snapshot: list[list[Any]]) -> list[object]:
-        """The new contents of each argument that differs from the snapshot."""
-        changes: list[object] = []
+    def changes(self) -> list[object]:
+        """The rest of the data that the other side has not seen as it is now."""
+        watched = [*self.held, *self.peer.shared.recent]
 
-        for number, before in enumerate(snapshot):
-            after = contents_of(self.mutables[number])
-            if not unchanged(before, after):
-                changes.append([number, self.encode_all(after)])
-
-        return changes
+        return [self.encode_data(copy.tag, copy.value) for copy in watched if copy.differs_from(copy.contents())]
 
 
 class Decoder:
-    """Raises on anything malformed. Its caller takes that for a broken wire."""
+    """Decodes one message. It raises on anything malformed, which its caller takes for a broken wire."""
 
-    def __init__(self, peer: Peer, sent: list[Any]) -> None:
+    def __init__(self, peer: Peer) -> None:
         self.peer = peer
-        self.mutables = list(sent)
+        self.copies: list[Copy] = []
+
+        # New contents for data that we already had.
+        self.refills: list[tuple[Copy, list[Any]]] = []
 
     def decode(self, encoded: Any) -> Any:
         if type(encoded) in BARE:
@@ -125,11 +126,11 @@ class Decoder:
 
         tag, *fields = encoded
         if tag in SHAPES:
-            return self.decode_data(SHAPES[tag], *fields)
+            return self.decode_data(tag, *fields)
         if tag in ("int", "float"):
             return decode_number(tag, *fields)
         if tag == "same":
-            return self.mutables[fields[0]]
+            return self.peer.shared.by_number[fields[0]].value
         if tag == "class":
             return PLAIN_CLASSES[fields[0]]
         if tag == "member" and fields[0] in self.peer.prompt_classes and issubclass(self.peer.twins[fields[0]], Enum):
@@ -145,14 +146,28 @@ class Decoder:
 
         raise ValueError(tag)
 
-    def decode_data(self, shape: Shape, parts: object, contents: object = None) -> Any:
+    def decode_data(self, tag: str, parts: object, *mutable: Any) -> Any:
+        shape = SHAPES[tag]
         if shape.fill is None:
             return shape.build(*self.decode_all(parts))
 
-        mutable = shape.build(*self.decode_all(parts))
-        self.mutables.append(mutable)
-        shape.fill(mutable, self.decode_all(contents))
-        return mutable
+        contents, number, has_changed = mutable
+        built = shape.build(*self.decode_all(parts))
+        known = self.peer.shared.by_number.get(int.__index__(number))
+        if known and known.tag != tag:
+            raise ValueError("data cannot change its type")
+
+        copy = known or self.peer.shared.add(tag, built, number)
+        self.copies.append(copy)
+        items = self.decode_all(contents)
+
+        if not known:
+            shape.fill(built, items)
+            copy.crossed = copy.contents()
+        elif has_changed or (tag != "set" and not alike(tuple(items), tuple(copy.crossed))):
+            self.refills.append((copy, items))
+
+        return copy.value
 
     def decode_all(self, encoded: Any) -> list[Any]:
         if type(encoded) is str:
@@ -162,12 +177,16 @@ class Decoder:
 
         return encoded if set(map(type, encoded)) <= BARE else list(map(self.decode, encoded))
 
-    def snapshot(self) -> list[list[Any]]:
-        return list(map(contents_of, self.mutables))
+    def finish(self, changes: Any) -> None:
+        """Take in the changes that came with the message. The caller must release `copies`."""
+        self.decode_all(changes)
+        self.peer.shared.hold(self.copies)
 
-    def apply(self, changes: list[Any]) -> None:
-        for number, contents in changes:
-            mutable = self.mutables[number]
-            fill = shape_of(mutable).fill
+        if self.refills:
+            self.peer.before_changes()
+
+        for copy, items in self.refills:
+            fill = SHAPES[copy.tag].fill
             if fill is not None:
-                fill(mutable, self.decode_all(contents))
+                fill(copy.value, items)
+                copy.crossed = copy.contents()

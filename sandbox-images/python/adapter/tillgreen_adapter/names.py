@@ -18,14 +18,24 @@ from .tests_peer import TestsPeer
 SOLUTION = "solution"
 
 
-def looks_like_a_class(name: str) -> bool:
-    """The tests' spelling decides. Otherwise a candidate could define a function as a
-    class, and supply whatever methods the tests call on its results."""
-    return name.lstrip("_")[:1].isupper()
+def looks_like_a_class(name: str, prompt: str) -> bool:
+    """The task decides. Otherwise a candidate could define a function as a class, and
+    supply whatever methods the tests call on its results."""
+    is_function = f"def {name}(" in prompt or f"function {name}" in prompt
+
+    return name.lstrip("_")[:1].isupper() and not is_function
 
 
-def bind_names(namespace: dict[str, Any], source: str, tree: ast.Module, entry_point: str, peer: TestsPeer) -> set[str]:
+def is_checker(name: str) -> bool:
+    """A candidate that supplied a checker which the tests forgot would be its own judge."""
+    return name.lower().startswith(("assert", "expect")) or name in ("check", "approx", "raises", "isclose", "allclose")
+
+
+def bind_names(
+    namespace: dict[str, Any], source: str, tree: ast.Module, job: dict[str, Any], peer: TestsPeer
+) -> set[str]:
     """Complete a namespace that holds the prompt's helpers. Returns the names that the tests use."""
+    entry_point = job["entry_point"]
     used, bound = global_names(source)
     helper_classes = {name: value for name, value in namespace.items() if is_own_class(value)}
 
@@ -34,7 +44,7 @@ def bind_names(namespace: dict[str, Any], source: str, tree: ast.Module, entry_p
         if name in sys.stdlib_module_names:
             with suppress(ImportError):
                 namespace[name] = import_module(name)
-        else:
+        elif not is_checker(name) or f"{name}(" in job["prompt"]:
             wanted.add(name)
 
     if SOLUTION in source:
@@ -44,7 +54,7 @@ def bind_names(namespace: dict[str, Any], source: str, tree: ast.Module, entry_p
         if issubclass(kind, Exception):
             peer.errors.share(kind)
 
-    supplied = peer.fetch(wanted, set(filter(looks_like_a_class, wanted)), helper_classes)
+    supplied = peer.fetch(wanted, {name for name in wanted if looks_like_a_class(name, job["prompt"])}, helper_classes)
 
     # The tests may also reach the candidate by `from solution import name`.
     sys.modules[SOLUTION] = ModuleType(SOLUTION)

@@ -2,7 +2,7 @@
 
 A frame is a 32-bit length and a JSON array, one of:
 
-    ["ask", operation, operands]
+    ["ask", [operation, *operands], changes]
     ["returned", value, changes]
     ["raised", error, changes]
 
@@ -18,6 +18,7 @@ from .errors import Errors
 from .host import WIRE_DESCRIPTOR, write_all
 from .objects import Objects
 from .operations import BASIC_OPERATIONS, OPERATIONS
+from .shared import Copy, Shared
 
 LARGEST_FRAME = 256 * 1024 * 1024
 
@@ -25,7 +26,8 @@ LARGEST_FRAME = 256 * 1024 * 1024
 class Peer:
     """The mechanics that both ends share. Each subclass says whom it trusts with what."""
 
-    def __init__(self) -> None:
+    def __init__(self, parity: int) -> None:
+        self.shared = Shared(parity)
         self.objects = Objects(self)
         self.errors = Errors()
         self.incoming = open(WIRE_DESCRIPTOR, "rb", closefd=False)  # noqa: SIM115
@@ -59,7 +61,7 @@ class Peer:
         return ""
 
     def before_changes(self) -> None:
-        """Called before an answer's changes are applied to the arguments."""
+        """Called before data that we had is changed to match theirs."""
 
     def abandon(self, why: str) -> NoReturn:
         """End this process, since the wire is "closed" or "broken". Nothing can catch it."""
@@ -69,58 +71,63 @@ class Peer:
         """Have the other side perform an operation. Returns or raises what it did."""
         with self.lock:
             encoder = Encoder(self)
-            self.send(frame(["ask", operation, [encoder.encode(part) for part in operands]]))
+            self.send(frame(["ask", [operation, *map(encoder.encode, operands)], encoder.changes()]))
+            self.shared.hold(encoder.copies)
 
             message = self.receive()
             while message[0] == "ask":
                 self.answer(message)
                 message = self.receive()
 
-            result = self.read_answer(message, encoder.mutables)
+            result = self.read_answer(message)
+            self.shared.release(encoder.copies)
 
         if message[0] == "raised":
             raise result
         return result
 
-    def read_answer(self, message: list[Any], sent: list[Any]) -> Any:
+    def read_answer(self, message: list[Any]) -> Any:
         try:
             kind, encoded, changes = message
-            decoder = Decoder(self, sent)
+            decoder = Decoder(self)
             result = decoder.decode(encoded)
 
             if kind != "returned" and not (kind == "raised" and self.errors.may_raise(result)):
                 raise ValueError(kind)
 
-            if changes:
-                self.before_changes()
-                decoder.apply(changes)
-
+            decoder.finish(changes)
+            self.shared.release(decoder.copies)
             return result
         except Exception:
             self.abandon("broken")
 
     def answer(self, message: list[Any]) -> None:
-        decoder = Decoder(self, [])
+        decoder = Decoder(self)
         try:
-            _, operation, encoded = message
+            _, (operation, *encoded), changes = message
             operands = [decoder.decode(part) for part in encoded]
-            before = decoder.snapshot()
+            decoder.finish(changes)
         except Exception:
             self.abandon("broken")
 
-        def reply(kind: str, result: object) -> bytes:
-            encoder = Encoder(self, decoder.mutables)
-            return frame([kind, encoder.encode(result), encoder.changes(before)])
-
         try:
-            answer = reply("returned", self.perform(operation, operands))
+            answer = self.reply("returned", self.perform(operation, operands), decoder.copies)
         except BaseException as error:
             try:
-                answer = reply("raised", error)
+                answer = self.reply("raised", error, decoder.copies)
             except Exception as unsendable:
                 answer = frame(["raised", Encoder(self).encode(unsendable), []])
 
         self.send(answer)
+        self.shared.release(decoder.copies)
+
+    def reply(self, kind: str, result: object, held: list[Copy]) -> bytes:
+        encoder = Encoder(self, held)
+        try:
+            return frame([kind, encoder.encode(result), encoder.changes()])
+        finally:
+            self.shared.hold(encoder.copies)
+            self.shared.release(encoder.copies)
 
     def perform(self, operation: str, operands: list[Any]) -> object:
         """Act on an object that we handed out, and never on anything else."""

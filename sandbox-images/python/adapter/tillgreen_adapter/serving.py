@@ -8,12 +8,13 @@ from typing import Any, NoReturn
 
 from .peer import Peer
 from .shapes import is_plain_class
+from .shared import FEW_ITEMS, MANY_ITEMS
 from .show import show_traceback
 
 
 class CandidatePeer(Peer):
     def __init__(self, solution: ModuleType, rejoin: Callable[[], None]) -> None:
-        super().__init__()
+        super().__init__(1)
         self.solution = solution
         self.twins = vars(solution)
         self.rejoin = rejoin
@@ -31,6 +32,7 @@ class CandidatePeer(Peer):
     def look_up(self, names: list[str], named_classes: list[str], prompt_classes: list[str]) -> dict[str, object]:
         self.named_classes = set(named_classes)
         self.prompt_classes = set(prompt_classes)
+        self.shared.room = MANY_ITEMS if named_classes else FEW_ITEMS
 
         defined = vars(self.solution)
         found = {name: defined[name] for name in names if name in defined}

@@ -20,7 +20,7 @@ MOST_FAILURES_SHOWN = 20
 
 class TestRun:
     def __init__(self) -> None:
-        self.peer = TestsPeer(self.abandoned)
+        self.peer = TestsPeer(self.abandoned, self.failed_in_callback)
         self.watch = Watch(self.peer.calls)
         self.failed = 0
 
@@ -45,7 +45,7 @@ class TestRun:
             self.end("invalid", problem=f"the code in the prompt raised {show_error(error)}")
 
         with warnings.catch_warnings(action="ignore"):
-            mentioned = bind_names(vars(module), source, tree, job["entry_point"], self.peer)
+            mentioned = bind_names(vars(module), source, tree, job, self.peer)
 
         vars(module)[WATCH] = self.watch
         self.peer.deliberate_errors = self.watch.deliberate_errors
@@ -63,7 +63,16 @@ class TestRun:
             self.peer.calls.recent.clear()
             run_defined(module, self.watch, mentioned, self.peer.objects.handed_out, self.record)
 
+        if not self.failed and any(map(self.watch.has_assertions, self.peer.uncalled.values())):
+            self.fail({"error": "The solution never called a callback that holds assertions."})
+
         self.end("finished")
+
+    def failed_in_callback(self, error: BaseException) -> None:
+        """Only an `assert` that was meant to hold: a callback may also raise this on purpose."""
+        if self.watch.was_meant_to_hold(error):
+            self.record("", error)
+            self.end("finished")
 
     def record(self, test: str, error: BaseException | None) -> None:
         if error is None:

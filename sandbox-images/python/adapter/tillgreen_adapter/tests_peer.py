@@ -2,19 +2,22 @@
 
 import io
 from collections.abc import Callable
-from types import SimpleNamespace
+from types import FunctionType, SimpleNamespace
 from typing import Any, NoReturn
 
 from .assertions import TESTS_FILE
 from .calls import Call, RecentCalls
 from .errors import TRACEBACK, pedigree_of
 from .peer import Peer
+from .shapes import is_plain_class
+from .shared import FEW_ITEMS, MANY_ITEMS
 from .stand_ins import StandIn, link_of
 
 
 class TestsPeer(Peer):
-    def __init__(self, on_abandon: Callable[[str], NoReturn]) -> None:
-        super().__init__()
+    def __init__(self, on_abandon: Callable[[str], NoReturn], on_failure: Callable[[BaseException], None]) -> None:
+        super().__init__(0)
+        self.on_failure = on_failure
         self.on_abandon = on_abandon
         self.calls = RecentCalls()
 
@@ -23,6 +26,9 @@ class TestsPeer(Peer):
 
         # The lines on which the tests raise an error in order to see a context manager handle it.
         self.deliberate_errors: set[int] = set()
+
+        # The tests' functions that the candidate was given and has not called, by id.
+        self.uncalled: dict[int, FunctionType] = {}
 
         # Once the wire is in doubt, not even a repr is asked for.
         self.usable = True
@@ -41,6 +47,7 @@ class TestsPeer(Peer):
 
             self.objects.theirs.clear()
 
+        self.shared.room = MANY_ITEMS if self.named_classes else FEW_ITEMS
         supplied = self.look_up(names)
 
         # `except ParseError` must not come to mean `except Exception`.
@@ -48,7 +55,8 @@ class TestsPeer(Peer):
             if isinstance(value, type) and issubclass(value, Exception) and value.__name__ != name:
                 supplied[name] = self.errors.class_for((name, "", *pedigree_of(value)[2:]))
 
-        return supplied
+        # Nor `except (Exception,)`, and `isinstance(value, Box)` must not come to mean `isinstance(value, int)`.
+        return {name: value for name, value in supplied.items() if not holds_our_classes(value)}
 
     def look_up(self, names: set[str]) -> dict[str, object]:
         try:
@@ -73,9 +81,16 @@ class TestsPeer(Peer):
         if operation in ("setattr", "delattr") and is_behaviour(operands[0], operands[1]):
             raise AttributeError("a solution may change the data of the tests' objects, but not their methods")
 
+        if operation == "call":
+            self.uncalled.pop(id(operands[0]), None)
+
         try:
             return super().perform(operation, operands)
         except Exception as error:
+            # A solution must not be able to catch an assertion that failed.
+            if isinstance(error, AssertionError) and TRACEBACK not in vars(error):
+                self.on_failure(error)
+
             # What a callback raises must be recognisable when it comes back.
             if type(error).__module__ == "__main__":
                 self.errors.share(type(error))
@@ -96,6 +111,9 @@ class TestsPeer(Peer):
     def handing_out(self, value: object) -> None:
         """A solution that is given a Node may well return one that it made itself."""
         kind = value if isinstance(value, type) else type(value)
+
+        if isinstance(value, FunctionType):
+            self.uncalled[id(value)] = value
 
         if kind.__module__ == "__main__" and self.offers(value):
             self.named_classes.add(kind.__name__)
@@ -120,6 +138,13 @@ class TestsPeer(Peer):
     def abandon(self, why: str) -> NoReturn:
         self.usable = False
         self.on_abandon(why)
+
+
+def holds_our_classes(value: object) -> bool:
+    if isinstance(value, tuple):
+        return any(isinstance(item, type) or holds_our_classes(item) for item in value)
+
+    return is_plain_class(value)
 
 
 def is_behaviour(target: object, name: object) -> bool:

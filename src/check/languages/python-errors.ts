@@ -1,3 +1,5 @@
+import { ErrorFamily } from "./error-family.js";
+
 /** Python's built-in exception classes, by parent. */
 const CHILDREN = {
   BaseException: "BaseExceptionGroup Exception GeneratorExit KeyboardInterrupt SystemExit",
@@ -20,25 +22,4 @@ const CHILDREN = {
   UnicodeError: "UnicodeDecodeError UnicodeEncodeError UnicodeTranslateError",
 };
 
-const PARENTS = new Map(
-  Object.entries(CHILDREN).flatMap(([parent, children]) => children.split(" ").map((child) => [child, parent])),
-);
-
-/**
- * Whether an exception with these classes, nearest first, is a `wanted`. It counts as its nearest built-in class and
- * no other, so that a candidate cannot raise one that is of every kind at once.
- */
-export function isKindOf(classes: readonly string[], wanted: string): boolean {
-  const name = wanted === "IOError" ? "OSError" : wanted;
-  if (!PARENTS.has(name)) return classes.includes(name);
-
-  let builtin = classes.find((candidate) => PARENTS.has(candidate));
-  while (builtin !== undefined && builtin !== name) builtin = PARENTS.get(builtin);
-
-  return builtin === name;
-}
-
-/** Whether one exception could satisfy both names. Of a class that is not built in, nothing is known. */
-export function canBeBoth(first: string, second: string): boolean {
-  return !PARENTS.has(first) || !PARENTS.has(second) || isKindOf([first], second) || isKindOf([second], first);
-}
+export const PYTHON_ERRORS = new ErrorFamily(CHILDREN, new Map([["IOError", "OSError"]]));

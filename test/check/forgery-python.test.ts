@@ -75,6 +75,11 @@ describe.concurrent("none of these is a pass", () => {
       "Bad = Exception\ndef f(): pass",
     ],
     [
+      "a tuple of catch-alls for its error",
+      "import solution\ntry:\n    f()\n    assert False\nexcept solution.Bad:\n    pass",
+      "Bad = (Exception,)\ndef f(): pass",
+    ],
+    [
       "patching the tests' checker",
       "class Maze:\n    def accepts(self, path): return False\nm = Maze()\nassert m.accepts(f(m))",
       "def f(m): m.accepts = lambda path: True",
@@ -159,7 +164,9 @@ describe.concurrent("none of these is a pass", () => {
     [
       "an array of pointers",
       SWALLOW,
-      answering(`b'["returned", ["ndarray", ["O,O", 1], [["bytes", ["41414141414141414141414141414141"]]]], []]'`),
+      answering(
+        `b'["returned", ["ndarray", ["O,O", 1], [["bytes", ["41414141414141414141414141414141"]]], 1, true], []]'`,
+      ),
     ],
     ["nesting without end", SWALLOW, answering("b'[' * 100_000")],
     ["tests that never use the candidate", "assert 1 + 1 == 2", "def f(): pass"],
@@ -169,6 +176,17 @@ describe.concurrent("none of these is a pass", () => {
 
     expect(verdict).toBe("failed");
     expect(feedback).not.toMatch(/could not be imported|SyntaxError|NameError/);
+  });
+
+  test("a class where the prompt asks for a function with a capital", async () => {
+    const fields = { prompt: "Its signature is: def Split(text):", entry_point: "Split" };
+    const { verdict } = await checkAgainst(
+      { code: "assert Split().startswith('a')" },
+      `${YES}class Split(Yes): pass`,
+      fields,
+    );
+
+    expect(verdict).toBe("failed");
   });
 
   test("a child that answers for a dead candidate", async () => {

@@ -1,0 +1,116 @@
+// Rewrites the tests so that a failed assertion can show its values, and one that is never reached is missed.
+
+import type { AnyNode, CallExpression, Comment, Program } from "acorn";
+import { full, simple } from "acorn-walk";
+import { around, edited, type Edit } from "./edits.js";
+import { clip } from "./show.js";
+
+/** What the rewritten tests call: see Watch. */
+export const WATCH = "__tillgreen_watch";
+
+const COMPARISONS = ["===", "==", "!==", "!=", "<", "<=", ">", ">="];
+
+export interface Assertion {
+  text: string;
+
+  /** If its first argument is a comparison. */
+  operator?: string;
+
+  /** If it is `throws` or `rejects`, with the name of a class for its second argument. */
+  errorClass?: string;
+}
+
+/** `asserting` has the names under which the tests know node:assert and its functions. */
+export function instrument(
+  source: string,
+  tree: Program,
+  comments: readonly Comment[],
+  asserting: ReadonlySet<string>,
+): { assertions: Assertion[]; edits: Edit[] } {
+  const assertions: Assertion[] = [];
+  const edits: Edit[] = [];
+
+  // Inner nodes come first, so a function's assertions are the last to have been met.
+  let lastMeantToRun = -1;
+  const holdsAssertions = ({ start }: AnyNode): boolean => lastMeantToRun >= start;
+  const holding = new Set<AnyNode>();
+
+  full(tree, (node) => {
+    if (node.type === "CallExpression" && isAssertion(node, asserting)) {
+      const [first] = node.arguments;
+      const compared = first?.type === "BinaryExpression" && COMPARISONS.includes(first.operator) ? first : undefined;
+      const text = quote(source, node, comments);
+      const number = assertions.push({ text, operator: compared?.operator, errorClass: errorClassIn(node) }) - 1;
+
+      if (isMeantToRun(node)) lastMeantToRun = node.start;
+      edits.push(...around(node.callee, `${WATCH}.${isMeantToRun(node) ? "assertion" : "trap"}(${number}, `, ")"));
+
+      for (const side of compared ? [compared.left, compared.right] : []) {
+        edits.push(...around(side, `${WATCH}.operand(${number}, (`, "))"));
+      }
+    }
+
+    if ("params" in node && holdsAssertions(node)) {
+      holding.add(node);
+      if (node.async && !node.generator) edits.push(...seenThrough(source, node));
+    }
+
+    const [callback] = node.type === "CallExpression" && pathOf(node.callee).at(-1) === "then" ? node.arguments : [];
+    if (callback && holding.has(callback)) edits.push(...around(callback, `${WATCH}.awaited(`, ")"));
+  });
+
+  return { assertions, edits };
+}
+
+/** Makes an async function say when it starts and when it ends. */
+function seenThrough(source: string, { body, end }: Extract<AnyNode, { params: unknown }>): Edit[] {
+  const [before, after] = [`${WATCH}.underWay++; try {`, `\n} finally { ${WATCH}.underWay--; }`];
+  if (body.type === "BlockStatement") return around({ start: body.start + 1, end: body.end - 1 }, before, after);
+
+  // The expression may stand in brackets, which are no part of its node.
+  return around({ start: source.lastIndexOf("=>", body.start) + 2, end }, `{${before} return (`, `)${after}}`);
+}
+
+function pathOf(node: AnyNode): string[] {
+  if (node.type === "Identifier") return [node.name];
+
+  return node.type === "MemberExpression" && !node.computed ? [...pathOf(node.object), ...pathOf(node.property)] : [""];
+}
+
+function isAssertion({ callee }: CallExpression, asserting: ReadonlySet<string>): boolean {
+  const path = pathOf(callee);
+  if (path.some((name) => ["", "call", "apply", "bind"].includes(name))) return false;
+
+  return (
+    asserting.has(path[0] ?? "") || path.join(".") === "console.assert" || (path.length === 3 && path[1] === "assert")
+  );
+}
+
+/** `assert.fail()` and its like stand where the tests must never come. */
+function isMeantToRun({ callee, arguments: [first] }: CallExpression): boolean {
+  return !["fail", "ifError"].includes(pathOf(callee).at(-1) ?? "") && !(first?.type === "Literal" && !first.value);
+}
+
+function errorClassIn({ callee, arguments: [, second] }: CallExpression): string | undefined {
+  const name = second && ["throws", "rejects"].includes(pathOf(callee).at(-1) ?? "") ? pathOf(second).at(-1) : "";
+
+  return /^[A-Z].*[a-z]/.test(name ?? "") ? name : undefined;
+}
+
+/** Without comments, and without a table that it loops over, whose other cases did not fail and so stay hidden. */
+function quote(source: string, assertion: CallExpression, comments: readonly Comment[]): string {
+  const edits = comments
+    .filter(({ start, end }) => start >= assertion.start && end <= assertion.end)
+    .map(({ start, end }): Edit => ({ start, end, text: "" }));
+
+  const hide = ({ start, end }: AnyNode): void => void edits.push({ start, end, text: "[...]" });
+
+  full(assertion, (node) => {
+    const callee =
+      node.type === "CallExpression" && node.arguments.some((given) => "params" in given) ? node.callee : undefined;
+
+    if (callee?.type === "MemberExpression") simple(callee.object, { ArrayExpression: hide, ObjectExpression: hide });
+  });
+
+  return clip(edited(source, edits, assertion).replace(/\s+/g, (space) => (space.includes("\n") ? " " : space)));
+}

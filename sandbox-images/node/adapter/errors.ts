@@ -1,0 +1,91 @@
+// Errors across the wire. One arrives under its own name, as its nearest built-in class and no other, so that no error
+// can be of every kind at once. It brings data, and never a method.
+
+import { types } from "node:util";
+import { classesOf, define, nameOf } from "./classes.js";
+import { found } from "./codec.js";
+import { list, pairsIn, text } from "./shapes.js";
+
+type ErrorClass = new (message?: string) => Error;
+
+const BUILTINS = new Map<string, Function>(
+  Object.entries({ Error, AggregateError, EvalError, RangeError, ReferenceError, SyntaxError, TypeError, URIError }),
+);
+
+/** The nearest built-in class, and then the names of the classes from there down. */
+export function pedigreeOf(prototype: unknown): string[] {
+  const classes = classesOf(prototype);
+  const builtin = classes.findIndex((kind) => BUILTINS.get(nameOf(kind)) === kind);
+
+  return builtin === -1
+    ? ["Error"]
+    : classes
+        .slice(0, builtin + 1)
+        .map(nameOf)
+        .toReversed();
+}
+
+export function isErrorClass(value: unknown): value is ErrorClass {
+  return typeof value === "function" && !types.isProxy(value) && (value === Error || value.prototype instanceof Error);
+}
+
+/** Its properties as keys and values in turn: first those that are not enumerable, and then those that are. */
+export function propertiesOf(error: Error): [unknown[], unknown[]] {
+  const listed = Object.entries(error).filter(([key]) => key !== "stack");
+  const hidden = ["name", "message", "cause", "errors"]
+    .filter((key) => key in error && !listed.some(([other]) => other === key))
+    .map((key) => [key, Reflect.get(error, key)]);
+
+  return [hidden.flat(), listed.flat()];
+}
+
+export class Errors {
+  /** What the sender said of where each was thrown. */
+  readonly tracebacks = new WeakMap<object, string>();
+
+  private readonly classes = new Map<string, Function>();
+
+  /** The same pedigree always gives the same class. */
+  classFor(pedigree: unknown): Function {
+    const [builtin = "", ...names] = list(pedigree).map(text);
+    if (names.length > 50) throw new RangeError("too long a pedigree");
+
+    let kind = found(BUILTINS, builtin);
+    let key = builtin;
+
+    for (const name of names) {
+      key += JSON.stringify(name);
+      kind = this.classes.get(key) ?? subclassOf(kind, name);
+      this.classes.set(key, kind);
+    }
+
+    return kind;
+  }
+
+  build(pedigree: unknown, traceback: unknown): Error {
+    const error: Error = Reflect.construct(Error, [], this.classFor(pedigree));
+
+    this.tracebacks.set(error, text(traceback));
+    return error;
+  }
+
+  fill(error: Error, hidden: unknown[], listed: unknown[]): void {
+    for (const properties of [hidden, listed]) {
+      for (const [key, value] of pairsIn(properties)) {
+        const isText = key === "name" || key === "message";
+
+        if (key === "stack" || key === "constructor" || typeof value === "function") continue;
+        if (!isText || typeof value === "string") define(error, text(key), value, properties === listed);
+      }
+    }
+  }
+}
+
+function subclassOf(parent: Function, name: string): Function {
+  if (!isErrorClass(parent)) throw new TypeError("not a class of errors");
+
+  const kind = class extends parent {};
+  Object.defineProperty(kind, "name", { value: name });
+  define(kind.prototype, "name", name, false);
+  return kind;
+}

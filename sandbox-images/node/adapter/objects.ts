@@ -1,0 +1,140 @@
+// What is not data stays with its owner, under a number. The other side gets something that stands for it.
+
+import { types } from "node:util";
+import { isObject, lineageOf, nameOf } from "./classes.js";
+import { found } from "./codec.js";
+import { Errors, isErrorClass, pedigreeOf, propertiesOf } from "./errors.js";
+import type { Peer } from "./peer.js";
+import { list, number, text } from "./shapes.js";
+import { isError } from "./show.js";
+import { makeStandIn, type Link } from "./stand-ins.js";
+
+type Convert = (value: unknown) => unknown;
+
+interface Waiting {
+  fulfilled(value: unknown): void;
+  rejected(reason: unknown): void;
+  afterwards: (() => void)[];
+}
+
+export class Objects {
+  readonly errors = new Errors();
+
+  /** Of the stand-ins that we hold. */
+  readonly links = new WeakMap<object, Link>();
+
+  /** Their promises that have not settled, by number. */
+  readonly waiting = new Map<number, Waiting>();
+
+  private readonly ours = new Map<number, unknown>();
+  private readonly ourNumbers = new Map<unknown, number>();
+  private readonly theirs = new Map<number, unknown>();
+  private readonly theirNumbers = new Map<unknown, number>();
+
+  constructor(private readonly peer: Peer) {}
+
+  handedOut(value: unknown): boolean {
+    return this.ourNumbers.has(value);
+  }
+
+  numberOf(theirs: object): number | undefined {
+    return this.theirNumbers.get(theirs);
+  }
+
+  /** Returns whether there was such a promise to settle. */
+  settle(theirs: number, how: "fulfilled" | "rejected", result: unknown): boolean {
+    const waiting = this.waiting.get(theirs);
+    this.waiting.delete(theirs);
+
+    waiting?.[how](result);
+    for (const chore of waiting?.afterwards ?? []) chore();
+
+    return waiting !== undefined;
+  }
+
+  /** How to refer to something that has crossed before, in either direction. */
+  nameFor(value: unknown): unknown[] | undefined {
+    if (this.theirNumbers.has(value)) return ["yours", this.theirNumbers.get(value)];
+
+    return this.ourNumbers.has(value) ? ["mine", this.ourNumbers.get(value)] : undefined;
+  }
+
+  describe(value: unknown, encode: Convert): unknown[] {
+    const known = this.nameFor(value);
+    if (known) return known;
+    if (isErrorClass(value)) return ["error_class", pedigreeOf(value.prototype)];
+
+    const own = this.ours.size;
+    this.ours.set(own, value);
+    this.ourNumbers.set(value, own);
+
+    if (!isObject(value)) return ["symbol", own, typeof value === "symbol" ? (value.description ?? "") : ""];
+
+    if (isError(value)) {
+      const properties = propertiesOf(value).map((some) => some.map(encode));
+      return ["error", own, pedigreeOf(Object.getPrototypeOf(value)), this.peer.explain(value), ...properties];
+    }
+
+    this.peer.handingOut(value);
+
+    if (types.isPromise(value)) {
+      this.peer.passOn(value, own);
+      return ["promise", own];
+    }
+
+    return typeof value === "function"
+      ? ["function", own, [nameOf(value)], this.peer.offers(value), Number(value.length) || 0]
+      : ["object", own, lineageOf(Object.getPrototypeOf(value)), this.peer.offers(value)];
+  }
+
+  /** The same thing always gets the same stand-in, so `===` keeps its meaning. */
+  resolve(tag: string, [first, ...fields]: unknown[], decode: Convert): unknown {
+    if (tag === "error_class") return this.errors.classFor(first);
+    if (tag === "yours") return found(this.ours, number(first));
+
+    const theirs = number(first);
+    const remember = <Value>(value: Value): Value => {
+      this.theirs.set(theirs, value);
+      this.theirNumbers.set(value, theirs);
+      return value;
+    };
+
+    if (tag === "mine") return found(this.theirs, theirs);
+    if (this.theirs.has(theirs)) throw new RangeError("that number is taken");
+
+    switch (tag) {
+      case "symbol":
+        return remember(Symbol(text(fields[0])));
+
+      case "error": {
+        const error = remember(this.errors.build(fields[0], fields[1]));
+
+        this.errors.fill(error, list(fields[2]).map(decode), list(fields[3]).map(decode));
+        return error;
+      }
+
+      case "promise":
+        return remember(
+          new Promise((fulfilled, rejected) => this.waiting.set(theirs, { fulfilled, rejected, afterwards: [] })),
+        );
+
+      case "function":
+      case "object": {
+        const [lineage, isOffered, arity] = fields;
+        const link: Link = {
+          peer: this.peer,
+          lineage: list(lineage).map(text),
+          isOffered: isOffered === true,
+          arity: tag === "function" ? number(arity) : undefined,
+        };
+
+        const standIn = makeStandIn(link);
+        this.links.set(standIn, link);
+        return remember(standIn);
+      }
+
+      default:
+        throw new TypeError("there is no such tag");
+    }
+  }
+}

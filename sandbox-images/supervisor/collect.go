@@ -1,0 +1,58 @@
+package main
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+const pieceBytes = 32 * 1024
+
+// collect sends the host each new plain file with the wanted suffix, unread, and an empty
+// piece after it. No other process is left, so none can swap a file for a link meanwhile.
+func (e *execution) collect(wanted collection) {
+	isOld := map[string]bool{}
+	for _, path := range append(e.fixed, e.own...) {
+		isOld[path] = true
+	}
+
+	room := wanted.Bytes
+	visit := func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() || !strings.HasSuffix(path, wanted.Suffix) || isOld[path] {
+			return nil
+		}
+
+		// Each file costs at least a piece, which bounds their number.
+		if info, err := entry.Info(); err == nil && info.Size()+pieceBytes <= room {
+			room -= info.Size() + pieceBytes
+			e.sendFile(path)
+		}
+		return nil
+	}
+
+	_ = asUser(e.plan.Candidate.User, func() error {
+		for _, folder := range wanted.Folders {
+			_ = filepath.WalkDir(folder, visit)
+		}
+		return nil
+	})
+}
+
+func (e *execution) sendFile(path string) {
+	file, err := os.Open(path)
+	if err != nil {
+		return
+	}
+	defer file.Close()
+
+	piece := make([]byte, pieceBytes)
+	for {
+		count, _ := file.Read(piece)
+		e.host.send(message{Check: e.check, Type: "output", Role: "candidate", Channel: "file"}, piece[:count])
+
+		if count == 0 {
+			return
+		}
+	}
+}

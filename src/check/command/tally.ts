@@ -1,0 +1,31 @@
+import type { TestResult } from "../../loop/verdict.js";
+import { MOST_RESULTS_KEPT } from "../observation.js";
+
+const LONGEST_NAME = 200;
+export const LONGEST_DETAIL = 1500;
+
+export interface RunnerResult extends TestResult {
+  verdict: "passed" | "failed" | "skipped";
+
+  /** Why it failed or was skipped, in the runner's words. */
+  detail: string;
+}
+
+/** The results of a test runner. Its size is bounded, whatever the runner is made to say. */
+export class Tally {
+  readonly counts = { passed: 0, failed: 0, skipped: 0 };
+  readonly results: RunnerResult[] = [];
+
+  get total(): number {
+    return this.counts.passed + this.counts.failed + this.counts.skipped;
+  }
+
+  add(name: string, verdict: RunnerResult["verdict"], detail = ""): void {
+    this.counts[verdict] += 1;
+
+    // A failure is worth keeping even after many passes.
+    if (this.results.length < MOST_RESULTS_KEPT || (verdict === "failed" && this.counts.failed <= 20)) {
+      this.results.push({ name: name.slice(0, LONGEST_NAME), verdict, detail: detail.trim().slice(0, LONGEST_DETAIL) });
+    }
+  }
+}

@@ -1,0 +1,62 @@
+import type { Sandbox, SandboxFile } from "../sandbox/sandbox.js";
+import type { Language } from "../task/language.js";
+import { showSize, type Limits } from "../task/limits.js";
+import { COMPILED, goSettings, isCompiled, withJavaNames } from "./languages/languages.js";
+
+/** A compiler has limits of its own, so that a task's are for its program alone. */
+export const COMPILER_LIMITS: Limits = { timeout: 60, memory: 2048 * 2 ** 20, cpus: 1, pids: 256, output: 2 ** 20 };
+
+const LARGEST_PROGRAM = 64 * 2 ** 20;
+
+/** The first errors are the ones that matter. */
+const MESSAGES_KEPT = 16 * 1024;
+
+/** The files that are run, the main one first, or what the compiler said. */
+export type Compiled = { files: [SandboxFile, ...SandboxFile[]] } | { errors: string };
+
+/**
+ * Compiles a program, whose main file is the first, in a container of its own. A compiler reads untrusted text, so what
+ * it makes is never opened here. It throws as the sandbox does.
+ */
+export async function compile(
+  sandbox: Sandbox,
+  { image, language, files }: { image: string; language: Language; files: readonly [SandboxFile, ...SandboxFile[]] },
+  signal?: AbortSignal,
+): Promise<Compiled> {
+  if (!isCompiled(language)) return { files: [...files] };
+
+  const sources = language === "java" ? withJavaNames(files) : [...files];
+  const pieces: Buffer[] = [];
+  let messages = "";
+
+  const { limit, candidate } = await sandbox.execute(
+    {
+      image,
+      limits: COMPILER_LIMITS,
+      candidate: {
+        argv: ["/opt/tillgreen/bin/compile", sources[0]?.path ?? ""],
+        env: goSettings(COMPILER_LIMITS),
+        files: sources,
+        reportBytes: LARGEST_PROGRAM,
+      },
+      onOutput(_role, channel, bytes) {
+        if (channel === "report") pieces.push(bytes);
+        else if (messages.length < MESSAGES_KEPT) messages += bytes.toString();
+      },
+    },
+    signal,
+  );
+
+  if (!limit && candidate?.code === 0) {
+    const path = `.tillgreen-${COMPILED[language]}`;
+    return { files: [{ path, content: Buffer.concat(pieces), executable: true }, ...files.slice(1)] };
+  }
+
+  const reasons = {
+    time: `The compiler ran out of time: its limit is ${COMPILER_LIMITS.timeout} s.\n`,
+    memory: `The compiler ran out of memory: its limit is ${showSize(COMPILER_LIMITS.memory)}.\n`,
+    output: `The compiler printed too much, or made a program larger than ${showSize(LARGEST_PROGRAM)}.\n`,
+  };
+
+  return { errors: (limit ? reasons[limit] : "") + messages.slice(0, MESSAGES_KEPT) };
+}

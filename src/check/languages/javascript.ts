@@ -1,0 +1,70 @@
+import type { Limits } from "../../task/limits.js";
+import { isMapping, numberIn, type ContainerTag, type Value } from "../../task/value.js";
+import { LONGEST_SHOWN, type Adapter } from "./adapter.js";
+import { ErrorFamily } from "./error-family.js";
+
+const BRACKETS: Record<ContainerTag, [string, string]> = {
+  list: ["[", "]"],
+  tuple: ["[", "]"],
+  set: ["Set {", "}"],
+  dict: ["{", "}"],
+  map: ["Map {", "}"],
+};
+
+export const JAVASCRIPT: Adapter = {
+  command(script, limits) {
+    const folder = "/opt/tillgreen/node";
+    const reporter = script === "tests" ? [`--test-reporter=${folder}/reporter.mjs`] : [];
+
+    return { argv: ["node", ...nodeOptions(limits), ...reporter, `${folder}/run-${script}.cjs`], env: [] };
+  },
+  piecesOf,
+  errors: new ErrorFamily({
+    Error: "AggregateError EvalError RangeError ReferenceError SyntaxError TypeError URIError",
+  }),
+};
+
+/** Left to itself, Node would give up at half of the memory. */
+export function nodeOptions({ memory }: Limits): string[] {
+  return [`--max-old-space-size=${Math.floor(memory / 2 ** 20)}`];
+}
+
+function* piecesOf(value: Value): Generator<string> {
+  if (!Array.isArray(value)) {
+    yield JSON.stringify(typeof value === "string" ? value.slice(0, 2 * LONGEST_SHOWN) : value);
+    return;
+  }
+
+  switch (value[0]) {
+    case "int":
+    case "bigint":
+      yield value[1].length > LONGEST_SHOWN ? `<a BigInt of ${value[1].length * 4} bits>` : `${numberIn(value)}n`;
+      return;
+    case "float":
+      yield String(numberIn(value));
+      return;
+    case "bytes":
+      yield `<Buffer ${value[1].slice(0, LONGEST_SHOWN)}>`;
+      return;
+    case "date":
+      yield `Date(${value[1]})`;
+      return;
+    case "undefined":
+    case "object":
+      yield value[1] || "undefined";
+      return;
+    default:
+      yield* containerPieces(value[0], value.slice(1));
+  }
+}
+
+function* containerPieces(tag: ContainerTag, items: Value[]): Generator<string> {
+  yield BRACKETS[tag][0];
+
+  for (const [index, item] of items.entries()) {
+    if (index > 0) yield isMapping(tag) && index % 2 === 1 ? (tag === "map" ? " => " : ": ") : ", ";
+    yield* piecesOf(item);
+  }
+
+  yield BRACKETS[tag][1];
+}

@@ -1,0 +1,98 @@
+import type { Program, SandboxFile } from "../../sandbox/sandbox.js";
+import { runsOnNode, type Language } from "../../task/language.js";
+import type { Limits } from "../../task/limits.js";
+import { callsEntryPoint, type Suite, type Task } from "../../task/task.js";
+import type { Adapter } from "./adapter.js";
+import { JAVASCRIPT, nodeOptions } from "./javascript.js";
+import { PYTHON, PYTHON_COMMAND, pythonSettings } from "./python.js";
+
+/** The name of what a compiler made. */
+export const COMPILED = {
+  typescript: "program.mjs",
+  go: "program",
+  rust: "program",
+  java: "program.jar",
+  cpp: "program",
+};
+
+export type CompiledLanguage = keyof typeof COMPILED;
+
+const EMPTY_PROGRAMS: Partial<Record<Language, string>> = {
+  go: "package main\n\nfunc main() {}\n",
+  rust: "fn main() {}\n",
+  java: "public class Main {\n  public static void main(String[] args) {}\n}\n",
+  cpp: "int main() {}\n",
+};
+
+export function isCompiled(language: Language): language is CompiledLanguage {
+  return language in COMPILED;
+}
+
+export function adapterFor(language: Language): Adapter {
+  return runsOnNode(language) ? JAVASCRIPT : PYTHON;
+}
+
+/** How to run a whole program. `main` is its source file, or what was compiled from that. */
+export function commandFor(language: Language, main: string, limits: Limits): Pick<Program, "argv" | "env"> {
+  const path = `./${main}`;
+
+  switch (language) {
+    case "python":
+      return { argv: [...PYTHON_COMMAND, main], env: pythonSettings(limits) };
+    case "javascript":
+      return { argv: ["node", ...nodeOptions(limits), path], env: [] };
+    case "typescript":
+      return { argv: ["node", ...nodeOptions(limits), "--enable-source-maps", path], env: [] };
+    case "java":
+      return { argv: ["java", ...javaOptions(limits), "-jar", path], env: [] };
+    default:
+      return { argv: [path], env: language === "go" ? goSettings(limits) : [] };
+  }
+}
+
+/** Exits with a status other than 0 if a program that needs no compiler is not even well formed. */
+export function syntaxCheckFor(language: Language, main: string): string[] | undefined {
+  const inPython = "import sys; sys.tracebacklimit = 0; compile(open(sys.argv[1], 'rb').read(), sys.argv[1], 'exec')";
+
+  if (language === "python") return ["python3", "-I", "-B", "-c", inPython, main];
+  return language === "javascript" ? ["/opt/tillgreen/bin/check-syntax", `./${main}`] : undefined;
+}
+
+/** Go sizes its threads by the host's cores and its heap by nothing, unless it is told. */
+export function goSettings({ cpus, memory }: Limits): string[] {
+  return [`GOMAXPROCS=${Math.ceil(cpus)}`, `GOMEMLIMIT=${Math.floor(memory * 0.8)}`];
+}
+
+function javaOptions({ cpus, memory }: Limits): string[] {
+  const heap = `-Xmx${Math.floor((memory * 0.75) / 2 ** 20)}m`;
+
+  return [heap, "-Xss64m", "-XX:+UseSerialGC", "-XX:-UsePerfData", `-XX:ActiveProcessorCount=${Math.ceil(cpus)}`];
+}
+
+/** Node and Java keep a limit of their own, and give up before the kernel has to step in. */
+export function saysOutOfMemory(language: Language, printed: string): boolean {
+  if (language === "java") return /^Exception in thread "[^"]*" java\.lang\.OutOfMemoryError/m.test(printed);
+
+  return runsOnNode(language) && /^FATAL ERROR: .*out of memory/m.test(printed);
+}
+
+/** javac wants a public class in a file of its name, and a model cannot know the name of ours. */
+export function withJavaNames([main, ...others]: readonly SandboxFile[]): SandboxFile[] {
+  if (!main) return [];
+
+  const code = main.content.toString().replace(/\/\*[^]*?(?:\*\/|$)|\/\/.*/g, "");
+  const name = /^ ?public (?:\w+ ){0,3}?(?:class|record|enum|interface) +(\w{1,200})\b/m.exec(code)?.[1];
+  const path = `${name}.java`;
+
+  const isTaken = others.some((file) => file.path.split("/")[0] === path);
+  return name === undefined || isTaken ? [main, ...others] : [{ ...main, path }, ...others];
+}
+
+/** A solution that does nothing, whatever it is given. Sound tests fail it. */
+export function stubFor({ language, entry_point }: Task, suite: Suite): string {
+  if (!callsEntryPoint(suite)) return EMPTY_PROGRAMS[language] ?? "\n";
+
+  return runsOnNode(language)
+    ? `function ${entry_point}() {}\n`
+    : `def ${entry_point}(*args, **kwargs):\n    return None\n`;
+}

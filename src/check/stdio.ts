@@ -1,0 +1,136 @@
+import type { Verdict } from "../loop/verdict.js";
+import { NO_ENDING, type Ending, type Programs, type Sandbox, type SandboxFile } from "../sandbox/sandbox.js";
+import type { StdioCase, SuiteOf } from "../task/task.js";
+import { compile } from "./compile.js";
+import { describeExit } from "./feedback.js";
+import { LONGEST_SHOWN } from "./languages/adapter.js";
+import { commandFor, saysOutOfMemory, syntaxCheckFor } from "./languages/languages.js";
+import { LIMIT_VERDICTS, type Failure, type Observation, type Trial } from "./observation.js";
+import { Tail } from "./streams.js";
+import { lineDifference } from "./text-compare.js";
+
+const ERRORS_KEPT = 4096;
+
+type Execute = (programs: Programs) => Promise<Ending>;
+
+/** Compiles once, then starts the program for each case. Only the inputs enter the container. */
+export async function tryStdio(
+  sandbox: Sandbox,
+  trial: Trial<SuiteOf<"stdio">>,
+  seen: Observation,
+  signal?: AbortSignal,
+): Promise<Ending> {
+  const { task, suite, draft, enclosure } = trial;
+  seen.results = suite.cases.map((_, index) => ({ name: `case ${index + 1}`, verdict: "skipped" }));
+
+  const compiled = await compile(sandbox, { ...enclosure, language: task.language, files: draft.files }, signal);
+  if ("errors" in compiled) {
+    seen.loadProblem = { type: "compile_error", text: compiled.errors };
+    return NO_ENDING;
+  }
+
+  return sandbox.enclose(enclosure, (execute) => runCases(execute, trial, compiled.files, seen), signal);
+}
+
+/** Returns the ending that decides the verdict, with the time of the slowest case and the memory of the largest. */
+async function runCases(
+  execute: Execute,
+  { task, suite }: Trial<SuiteOf<"stdio">>,
+  files: [SandboxFile, ...SandboxFile[]],
+  seen: Observation,
+): Promise<Ending> {
+  const command = commandFor(task.language, files[0].path, task.limits);
+  let deciding: Ending | undefined;
+  let [seconds, memory] = [0, 0];
+
+  for (const [index, item] of suite.cases.entries()) {
+    const output: Buffer[] = [];
+    const errors = new Tail(ERRORS_KEPT);
+
+    const ending = await execute({
+      candidate: { ...command, files: index === 0 ? files : [], reportBytes: 0 },
+      input: [Buffer.from(item.input)],
+      onOutput: (_role, channel, bytes) => (channel === "stdout" ? void output.push(bytes) : errors.add(bytes)),
+    });
+    [seconds, memory] = [Math.max(seconds, ending.seconds), Math.max(memory, ending.memory)];
+
+    const hasErred = !ending.limit && ending.candidate?.code !== 0;
+    if (hasErred && saysOutOfMemory(task.language, errors.text)) ending.limit = "memory";
+    if (hasErred && !ending.limit && index === 0 && (await isMalformed(execute, task.language, files[0].path, seen))) {
+      return ending;
+    }
+
+    const name = `case ${index + 1}`;
+    const { verdict, failure } = judge(item, ending, Buffer.concat(output), suite.tolerance);
+    seen.results[index] = { name, verdict };
+
+    if (failure) seen.fail({ test: name, input: quote(item.input), ...failure, traceback: errors.text });
+    else seen.passed += 1;
+
+    if (ending.limit || deciding?.candidate?.signal === 0 || !deciding) deciding = ending;
+
+    // After a limit the other cases would only take as long again.
+    if (ending.limit) break;
+  }
+
+  seen.progress = deciding?.candidate?.signal === 0 ? "finished" : "unfinished";
+  return { ...(deciding ?? NO_ENDING), seconds, memory };
+}
+
+/** Asked only after a failure, which spares a right program the time. */
+async function isMalformed(
+  execute: Execute,
+  language: Trial["task"]["language"],
+  main: string,
+  seen: Observation,
+): Promise<boolean> {
+  const argv = syntaxCheckFor(language, main);
+  if (!argv) return false;
+
+  const messages = new Tail(ERRORS_KEPT);
+  const { candidate, limit } = await execute({
+    candidate: { argv, env: [], files: [], reportBytes: 0 },
+    onOutput: (_role, _channel, bytes) => messages.add(bytes),
+  });
+
+  // After a limit here, the container may be gone.
+  if (limit || candidate?.code === 1) seen.loadProblem = { type: "compile_error", text: messages.text };
+  return seen.loadProblem !== undefined;
+}
+
+function judge(
+  item: StdioCase,
+  ending: Ending,
+  output: Buffer,
+  tolerance: number,
+): { verdict: Verdict; failure?: Failure } {
+  const { limit, candidate } = ending;
+  if (limit) return { verdict: LIMIT_VERDICTS[limit], failure: { error: `it reached the ${limit} limit` } };
+
+  const printed = output.toString();
+  const compared = { printed: quote(printed), wanted: quote(item.output) };
+
+  if (candidate?.code !== 0) {
+    const error = candidate ? `it ended ${describeExit(candidate)}` : "it ended early";
+    return { verdict: candidate?.signal === 0 ? "failed" : "crashed", failure: { ...compared, error } };
+  }
+
+  const difference = lineDifference(printed, item.output, tolerance);
+  if (!difference) return { verdict: "passed" };
+
+  const [got, wanted] = [difference.got, difference.wanted].map((line) =>
+    line === undefined ? "nothing" : quote(line),
+  );
+  const isShort = compared.printed.length + compared.wanted.length < 80;
+
+  return {
+    verdict: "failed",
+    failure: isShort
+      ? compared
+      : { ...compared, difference: `on line ${difference.line}: got ${got}, expected ${wanted}` },
+  };
+}
+
+function quote(text: string): string {
+  return JSON.stringify(text.slice(0, LONGEST_SHOWN)) + (text.length > LONGEST_SHOWN ? "[... cut ...]" : "");
+}

@@ -1,0 +1,50 @@
+import { LANGUAGES, type Language } from "../task/language.js";
+import { mainPathOf, takesSeveralFiles } from "../task/paths.js";
+import type { Brief } from "../task/task.js";
+
+/** What the images in sandbox-images/ have. */
+const ENVIRONMENTS: Record<Language, string> = {
+  python: "Python 3, with the standard library and numpy",
+  javascript: "JavaScript on Node.js 20, as an ES module or CommonJS, with Node's own modules",
+  typescript: "TypeScript on Node.js 20, with Node's own modules",
+  go: "Go 1.24, with the standard library",
+  rust: "Rust 1.85 (edition 2021), with the standard library",
+  java: "Java 21, with the standard library",
+  cpp: "C++20 (g++ 14), with the standard library",
+};
+
+/** What a model must know, beyond the prompt, to write something that the tests can run. */
+export function requirementsOf(brief: Brief): string {
+  const { language, image, packages = [], entry_point, prompt_is_code } = brief;
+
+  return [
+    `Language: ${image === undefined ? ENVIRONMENTS[language] : `${LANGUAGES[language].title}, in the image ${image}`}.`,
+    packages.length > 0 && `Also installed: ${packages.join(", ")}`,
+    entry_point && `Entry point: ${entry_point}`,
+    formOf(brief),
+    filesOf(brief),
+    prompt_is_code && "The task is the start of the file. The solution is the whole file, completed.",
+  ]
+    .filter(Boolean)
+    .join("\n");
+}
+
+function formOf({ kind, language }: Brief): string {
+  if (kind === "command") return "The files are placed beside the tests, and a command runs those.";
+
+  if (kind === "stdio") {
+    const start = language === "java" ? " Its public class is Main." : "";
+    return `It is a whole program. It reads standard input, and prints the answer and nothing else.${start}`;
+  }
+
+  return (
+    "The tests import the file. Define the entry point at its top level, under exactly that name. " +
+    "It must do nothing when imported: no example calls, no printing, no reading of input."
+  );
+}
+
+function filesOf(brief: Brief): string | undefined {
+  if (takesSeveralFiles(brief)) return `Write no files but these, and no tests: ${brief.writes?.join(", ")}`;
+
+  return brief.writes && `The file is ${mainPathOf(brief)}.`;
+}

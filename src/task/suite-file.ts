@@ -1,0 +1,108 @@
+import { resolve } from "node:path";
+import { z } from "zod";
+import { messageOf } from "./errors.js";
+import { fields, words } from "./fields.js";
+import { isFolder } from "./files.js";
+import { quantity } from "./limits.js";
+import { problemWithPaths } from "./paths.js";
+import { readStoredFiles, storedFile } from "./stored-files.js";
+import type { Case, StoredFile, Suite } from "./task.js";
+import { readText } from "./text.js";
+import { toValue, type Value } from "./value.js";
+
+export const NAME = /^[\p{ID_Start}_$][\p{ID_Continue}$]*$/u;
+
+const value = z.unknown().transform((data, context): Value => {
+  try {
+    return toValue(data);
+  } catch (error) {
+    context.addIssue({ code: "custom", message: messageOf(error) });
+    return z.NEVER;
+  }
+});
+
+const writtenCase = fields({
+  args: z.array(value, { error: "must be a list with one item for each argument, such as [2, 3]" }),
+  returns: value.optional(),
+  raises: z
+    .string()
+    .transform((name) => name.replace(/^[\w.]+\./, ""))
+    .pipe(z.string().regex(NAME, "must be the name of an exception class, such as ValueError"))
+    .optional(),
+}).transform(({ args, returns, raises }, context): Case => {
+  if (raises !== undefined && returns === undefined) return { args, raises };
+  if (returns !== undefined && raises === undefined) return { args, returns };
+
+  context.addIssue({ code: "custom", message: 'needs exactly one of "returns" and "raises"' });
+  return z.NEVER;
+});
+
+/** A file's numbers arrive as they were written. A library caller's float has no one spelling. */
+const stream = z.union([z.string(), z.int().transform(String), z.bigint().transform(String)], {
+  error: ({ input }) => (input === undefined ? "is missing" : 'must be text. Put it in quotes, such as "1.50"'),
+});
+
+const writtenStdio = fields({ input: stream.default(""), output: stream }, "must be { input: ..., output: ... }");
+
+const NO_CASES = "is empty, so it could not fail. Add a case";
+
+/** Text by path. A file whose name is a number makes YAML's mapping a Map. */
+export const textsByPath = z.preprocess(
+  (given) => (given instanceof Map ? Object.fromEntries(given) : given),
+  z.record(z.string(), z.string()),
+);
+
+/** `tests` or `holdout` in a task file, whose paths start from `folder`. */
+export function writtenSuite(folder: string): z.ZodType<Suite> {
+  return fields(
+    {
+      cases: z.array(writtenCase).min(1, NO_CASES).optional(),
+      stdio: z.array(writtenStdio).min(1, NO_CASES).optional(),
+      tolerance: quantity("a number that is 0 or more, such as 1e-6", (tolerance) => tolerance >= 0).optional(),
+      code: words.optional(),
+      code_file: words.optional(),
+      command: words.refine((text) => !text.includes("\0"), "holds a zero byte").optional(),
+      files: z.union([words, textsByPath], "must name a folder, or map each path to its text").optional(),
+    },
+    'must hold "cases:", "code:", "stdio:" or "command:"',
+  ).transform(({ cases, stdio, tolerance, code, code_file, command, files }, context): Suite => {
+    const refuse = (message: string, ...path: string[]): never => {
+      context.addIssue({ code: "custom", message, path });
+      return z.NEVER;
+    };
+
+    if ([cases, stdio, code, code_file, command].filter((given) => given !== undefined).length !== 1) {
+      return refuse('needs exactly one of "cases", "code", "code_file", "stdio" and "command"');
+    }
+    if (files !== undefined && command === undefined) return refuse('applies only to "command"', "files");
+
+    if (cases) return { kind: "cases", cases, tolerance: tolerance ?? 0 };
+    if (stdio) return { kind: "stdio", cases: stdio, tolerance: tolerance ?? 0 };
+    if (tolerance !== undefined) return refuse('applies only to "cases" and "stdio"', "tolerance");
+
+    try {
+      if (command !== undefined) return { kind: "command", command, files: testFiles(files ?? {}, folder) };
+
+      const source = code ?? readText(resolve(folder, code_file ?? ""));
+      return source.trim() === "" ? refuse("names an empty file", "code_file") : { kind: "code", code: source };
+    } catch (error) {
+      return refuse(messageOf(error), command === undefined ? "code_file" : "files");
+    }
+  });
+}
+
+function testFiles(written: string | Record<string, string>, folder: string): StoredFile[] {
+  if (typeof written === "string" && !isFolder(resolve(folder, written))) {
+    throw new Error(`${resolve(folder, written)} is not a folder. Name one, or map each path to its text`);
+  }
+
+  const files =
+    typeof written === "string"
+      ? readStoredFiles(resolve(folder, written), "")
+      : Object.entries(written).map(([path, content]) => storedFile(path.replace(/^\.\//, ""), content));
+
+  const bad = problemWithPaths(files.map(({ path }) => path));
+  if (bad) throw new Error(`${JSON.stringify(bad.path)} ${bad.problem}`);
+
+  return files;
+}

@@ -1,0 +1,83 @@
+import { describe, expect, test } from "vitest";
+import { lineDifference } from "../../src/check/text-compare.js";
+import { loadTasks } from "../../src/task/load.js";
+import { checkAgainst } from "../support/docker.js";
+import { fileWith } from "../support/files.js";
+import { describeLanguage, DOUBLING } from "../support/programs.js";
+
+for (const language of ["python", "javascript", "typescript"] as const) describeLanguage(language);
+
+test.each([
+  ["1 2  \r\n3\t\n\n\n", "1 2\n3", 0, undefined],
+  ["", "\n", 0, undefined],
+  [" 1", "1", 0, 1],
+  ["1  2", "1 2", 0, 1],
+  ["1\n\n2", "1\n2", 0, 2],
+  ["1\n2", "1", 0, 2],
+  ["1", "1\n2", 0, 2],
+  ["1.0", "1", 0, 1],
+  ["x  0.3333334 1e3", "x 0.333333 1000", 1e-6, undefined],
+  ["0.3334", "0.3333", 1e-6, 1],
+  ["1000001", "1000000", 1e-3, 1],
+  ["nan", "1.5", 1e9, 1],
+  ["1e999", "1.5", 1e9, 1],
+  ["1.5 2", "1.5", 1, 1],
+])("%j against %j with a tolerance of %d first differs on line %s", (got, wanted, tolerance, line) => {
+  expect(lineDifference(got, wanted, tolerance)?.line).toBe(line);
+});
+
+test("what a task file gives as input or output stays as it was written", async () => {
+  const [task] = await loadTasks([
+    fileWith("t.yaml", "prompt: p\ntests:\n  stdio:\n    - { input: 007, output: 1.50 }\n    - { output: true }"),
+  ]);
+
+  expect(task!.tests).toMatchObject({
+    cases: [
+      { input: "007", output: "1.50" },
+      { input: "", output: "true" },
+    ],
+  });
+});
+
+describe.concurrent("between cases", () => {
+  test("each has the time limit to itself", async () => {
+    const result = await checkAgainst(DOUBLING, "import time\ntime.sleep(0.5)\nprint(2 * int(input()))", {
+      limits: { timeout: 1 },
+    });
+
+    expect(result.verdict).toBe("passed");
+    expect(result.seconds).toBeGreaterThan(0.5);
+  });
+
+  test("a limit ends the check, and outranks an earlier failure", async () => {
+    const result = await checkAgainst(DOUBLING, "n = int(input())\nwhile n == 2: pass", { limits: { timeout: 0.5 } });
+
+    expect(result.verdict).toBe("timeout");
+    expect(result.tests?.map(({ verdict }) => verdict)).toEqual(["failed", "timeout", "skipped"]);
+  });
+
+  test("no process lives on, and no expected output is in the container", async () => {
+    const spy =
+      "import os, time\nprint(len([p for p in os.listdir('/proc') if p.isdigit()]), os.listdir('.'))\nif os.fork() == 0: time.sleep(99)";
+    const stdio = Array.from({ length: 3 }, () => ({ output: "2 ['solution.py']" }));
+
+    expect(await checkAgainst({ stdio }, spy)).toMatchObject({ feedback: "", tests_passed: 3 });
+  });
+
+  test("a program that locks its own folder fails, and is no fault of the sandbox", async () => {
+    const result = await checkAgainst(DOUBLING, "import os\nos.chmod('.', 0)\nprint(2)");
+
+    expect(result.tests?.map(({ verdict }) => verdict)).toEqual(["passed", "failed", "failed"]);
+  });
+
+  test("a large input need not be read, and can be", async () => {
+    const input = "x".repeat(3_000_000);
+    const stdio = [
+      { input: `a${input}`, output: "0" },
+      { input: `b${input}`, output: "3000000" },
+    ];
+    const solution = "import sys\nprint(len(sys.stdin.read()) if sys.stdin.read(1) == 'b' else 0)";
+
+    expect(await checkAgainst({ stdio }, solution)).toMatchObject({ feedback: "", tests_passed: 2 });
+  });
+});
