@@ -13,6 +13,29 @@ const ERRORS_KEPT = 4096;
 
 type Execute = (programs: Programs) => Promise<Ending>;
 
+/** Keeps as much of what a program prints as could still be right. */
+class Answer {
+  private readonly pieces: Buffer[] = [];
+  private room: number;
+  private isTooLong = false;
+
+  constructor({ output }: StdioCase) {
+    // Right output can be longer than the expected one, by white space and by digits within a tolerance.
+    this.room = 2 ** 20 + 32 * output.length;
+  }
+
+  add(bytes: Buffer): void {
+    if (this.room > 0) this.pieces.push(bytes);
+    else this.isTooLong ||= bytes.toString("latin1").trim() !== "";
+
+    this.room -= bytes.length;
+  }
+
+  get text(): string {
+    return Buffer.concat(this.pieces).toString() + (this.isTooLong ? "[... cut ...]" : "");
+  }
+}
+
 /** Compiles once, then starts the program for each case. Only the inputs enter the container. */
 export async function tryStdio(
   sandbox: Sandbox,
@@ -44,13 +67,13 @@ async function runCases(
   let [seconds, memory] = [0, 0];
 
   for (const [index, item] of suite.cases.entries()) {
-    const output: Buffer[] = [];
+    const output = new Answer(item);
     const errors = new Tail(ERRORS_KEPT);
 
     const ending = await execute({
       candidate: { ...command, files: index === 0 ? files : [], reportBytes: 0 },
       input: [Buffer.from(item.input)],
-      onOutput: (_role, channel, bytes) => (channel === "stdout" ? void output.push(bytes) : errors.add(bytes)),
+      onOutput: (_role, channel, bytes) => (channel === "stdout" ? output : errors).add(bytes),
     });
     [seconds, memory] = [Math.max(seconds, ending.seconds), Math.max(memory, ending.memory)];
 
@@ -61,7 +84,7 @@ async function runCases(
     }
 
     const name = `case ${index + 1}`;
-    const { verdict, failure } = judge(item, ending, Buffer.concat(output), suite.tolerance);
+    const { verdict, failure } = judge(item, ending, output.text, suite.tolerance);
     seen.results[index] = { name, verdict };
 
     if (failure) seen.fail({ test: name, input: quote(item.input), ...failure, traceback: errors.text });
@@ -101,13 +124,12 @@ async function isMalformed(
 function judge(
   item: StdioCase,
   ending: Ending,
-  output: Buffer,
+  printed: string,
   tolerance: number,
 ): { verdict: Verdict; failure?: Failure } {
   const { limit, candidate } = ending;
   if (limit) return { verdict: LIMIT_VERDICTS[limit], failure: { error: `it reached the ${limit} limit` } };
 
-  const printed = output.toString();
   const compared = { printed: quote(printed), wanted: quote(item.output) };
 
   if (candidate?.code !== 0) {

@@ -3,7 +3,7 @@ import { closeSync, mkdirSync, openSync, readFileSync, rmSync, writeFileSync } f
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { engineAt, ping, PRIVATE_ENGINE_SOCKET, type Engine } from "../sandbox/engine.js";
-import type { Environment } from "../sandbox/program.js";
+import { findProgram, type Environment } from "../sandbox/program.js";
 import { TillgreenError } from "../task/errors.js";
 
 const RUNTIME = dirname(PRIVATE_ENGINE_SOCKET);
@@ -22,7 +22,8 @@ export async function startPrivateEngine(dockerd: string, env: Environment, sign
 
   // Without a file of its own it would read the settings of the system's engine.
   const config = join(STATE, "engine.json");
-  writeFileSync(config, "{}\n");
+  const runsc = findProgram(["runsc"], env.PATH);
+  writeFileSync(config, `${JSON.stringify({ runtimes: runsc && { runsc: { path: runsc } } })}\n`);
 
   const isStarting = isRunning(PID_FILE, "dockerd");
   const hasEnded = isStarting ? () => !isRunning(PID_FILE, "dockerd") : launch(dockerd, config, env);

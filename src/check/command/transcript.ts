@@ -11,10 +11,6 @@ const NODE_SPEC = /^ *([✔✖﹣]) (.*?) \([\d.]+ms\)( #.*)?$/;
 const GO = /^ *--- (PASS|FAIL|SKIP): (\S+)/;
 const CARGO = /^test (.+) \.\.\. (ok|FAILED|ignored)/;
 
-/** What `node --test` calls a file in which no test was run, and counts as a pass. */
-const SCRIPT = /^\S+\.[cm]?[jt]s$/;
-const TEST_SCRIPT = /[._-](test|spec)\.\w+$|(^|\/)test(-[^/]*)?\.\w+$/;
-
 const GoEvent = z.object({ Action: z.string(), Output: z.string() });
 
 /** Reads results from what a runner prints: TAP, `node --test`, `go test`, `cargo test`, and the totals of others. */
@@ -29,7 +25,6 @@ export class Transcript {
   private logged = "";
 
   private totals: { passed: number; skipped: number } | undefined;
-  private emptyScripts = 0;
   private isRepeating = false;
 
   add(channel: string, bytes: Buffer): void {
@@ -48,7 +43,7 @@ export class Transcript {
 
     // A runner's own totals leave out the suites that it lists among the tests.
     if (this.totals) {
-      this.tally.counts.passed = Math.max(0, this.totals.passed - this.emptyScripts);
+      this.tally.counts.passed = Math.max(0, this.totals.passed - this.tally.emptyScripts);
       this.tally.counts.skipped = Math.max(this.tally.counts.skipped, this.totals.skipped);
     }
 
@@ -65,11 +60,11 @@ export class Transcript {
       const verdict = tap[4] ? "skipped" : tap[2] ? "failed" : "passed";
       this.open = { name: tap[3] || "a test", verdict, detail: "", indent: `${tap[1]}  `, field: "" };
     } else if (spec && !this.isRepeating) {
-      this.record(spec[2] ?? "", spec[3] || spec[1] === "﹣" ? "skipped" : spec[1] === "✔" ? "passed" : "failed");
+      this.tally.add(spec[2] ?? "", spec[3] || spec[1] === "﹣" ? "skipped" : spec[1] === "✔" ? "passed" : "failed");
     } else if (go) {
-      this.record(go[2] ?? "", go[1] === "PASS" ? "passed" : go[1] === "FAIL" ? "failed" : "skipped", this.logged);
+      this.tally.add(go[2] ?? "", go[1] === "PASS" ? "passed" : go[1] === "FAIL" ? "failed" : "skipped", this.logged);
     } else if (cargo) {
-      this.record(cargo[1] ?? "", cargo[2] === "ok" ? "passed" : cargo[2] === "FAILED" ? "failed" : "skipped");
+      this.tally.add(cargo[1] ?? "", cargo[2] === "ok" ? "passed" : cargo[2] === "FAILED" ? "failed" : "skipped");
     } else {
       this.readTotals(line);
     }
@@ -102,18 +97,8 @@ export class Transcript {
   }
 
   private close(): void {
-    if (this.open) this.record(this.open.name, this.open.verdict, this.open.detail);
+    if (this.open) this.tally.add(this.open.name, this.open.verdict, this.open.detail);
     this.open = undefined;
-  }
-
-  private record(name: string, verdict: RunnerResult["verdict"], detail = ""): void {
-    if (!SCRIPT.test(name) || verdict === "skipped") return this.tally.add(name, verdict, detail);
-
-    // Why a whole file failed is in the output, which is shown when there is no detail.
-    if (verdict === "failed") return this.tally.add(name, verdict);
-
-    this.emptyScripts += 1;
-    if (TEST_SCRIPT.test(name)) this.tally.add(name, "failed", "This file ended before any of its tests had run.");
   }
 
   private readTotals(line: string): void {

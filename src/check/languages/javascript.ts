@@ -3,6 +3,8 @@ import { isMapping, numberIn, type ContainerTag, type Value } from "../../task/v
 import { LONGEST_SHOWN, type Adapter } from "./adapter.js";
 import { ErrorFamily } from "./error-family.js";
 
+const FOLDER = "/opt/tillgreen/node";
+
 const BRACKETS: Record<ContainerTag, [string, string]> = {
   list: ["[", "]"],
   tuple: ["[", "]"],
@@ -13,10 +15,9 @@ const BRACKETS: Record<ContainerTag, [string, string]> = {
 
 export const JAVASCRIPT: Adapter = {
   command(script, limits) {
-    const folder = "/opt/tillgreen/node";
-    const reporter = script === "tests" ? [`--test-reporter=${folder}/reporter.mjs`] : [];
+    const reporter = script === "tests" ? [`--test-reporter=${FOLDER}/reporter.mjs`] : [];
 
-    return { argv: ["node", ...nodeOptions(limits), ...reporter, `${folder}/run-${script}.cjs`], env: [] };
+    return { argv: ["node", ...nodeOptions(limits), ...reporter, `${FOLDER}/run-${script}.cjs`], env: [] };
   },
   piecesOf,
   errors: new ErrorFamily({
@@ -26,7 +27,7 @@ export const JAVASCRIPT: Adapter = {
 
 /** Left to itself, Node would give up at half of the memory. */
 export function nodeOptions({ memory }: Limits): string[] {
-  return [`--max-old-space-size=${Math.floor(memory / 2 ** 20)}`];
+  return [`--max-old-space-size=${Math.floor(memory / 2 ** 20)}`, `--require=${FOLDER}/run-first.cjs`];
 }
 
 function* piecesOf(value: Value): Generator<string> {

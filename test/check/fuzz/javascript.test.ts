@@ -1,0 +1,71 @@
+import fc from "fast-check";
+import { expect, test, vi } from "vitest";
+import { TestsPeer } from "../../../sandbox-images/node/adapter/tests-peer.js";
+import { JAVASCRIPT_MESSAGES, mutantsOf, SCALE, SEED, WANTED } from "./frames.js";
+
+// The decoder in the tests' process, with a list of messages in place of its socket.
+
+const incoming = vi.hoisted((): unknown[] => []);
+
+vi.mock("../../../sandbox-images/node/adapter/wire.js", () => ({
+  Wire: class {
+    socket = { unref() {}, ref() {} };
+    send = (message: unknown) => void JSON.stringify(message);
+    take() {}
+    wait: () => unknown;
+
+    constructor(_onIdleFrames: unknown, abandon: (why: string) => never) {
+      this.wait = () => (incoming.length > 0 ? incoming.shift() : abandon("closed"));
+    }
+  },
+}));
+
+const FORBIDDEN = new Set<unknown>([globalThis, process, Function, eval, Object.prototype, Function.prototype]);
+
+function outcomeOf(messages: unknown[]): string {
+  const peer = new TestsPeer({
+    prompt: "",
+    define: () => false,
+    solutionThrew() {},
+    handedOver() {},
+    calledBack() {},
+    callbackThrew() {},
+    abandoned() {
+      throw new Error("the process would end here");
+    },
+  });
+
+  incoming.splice(0, Infinity, ["returned", 0, [["function", 0, ["f"], true, 0]], []], ...messages);
+  const f = peer.fetch("f") as Function;
+
+  let result: unknown;
+  try {
+    result = f([1], () => 1);
+  } catch {
+    return peer.fate ?? "raised";
+  }
+
+  if (FORBIDDEN.has(result) || [...FORBIDDEN].some((value) => peer.objects.handedOut(value))) return "escaped";
+  return result === WANTED ? "passed" : "returned";
+}
+
+test("the samples are well formed, and the right answer would pass", () => {
+  expect(
+    JAVASCRIPT_MESSAGES.map((message) => outcomeOf([message])).filter((outcome) => outcome === "broken"),
+  ).toHaveLength(1);
+  expect(outcomeOf([["returned", 1, [WANTED], []]])).toBe("passed");
+});
+
+test("every message ends in a value, an error or a broken wire, and changes nothing of the tests' process", () => {
+  const builtins = () =>
+    [Object, Array, Function, Error, Map].flatMap((kind) => [kind, kind.prototype]).map(Reflect.ownKeys);
+  const before = builtins();
+
+  const inputs = fc.sample(fc.array(mutantsOf(JAVASCRIPT_MESSAGES), { minLength: 1, maxLength: 3 }), {
+    seed: SEED,
+    numRuns: 20_000 * SCALE,
+  });
+
+  expect([...new Set(inputs.map(outcomeOf))].toSorted()).toEqual(["broken", "closed", "raised", "returned"]);
+  expect(builtins()).toEqual(before);
+});

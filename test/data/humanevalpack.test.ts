@@ -1,0 +1,47 @@
+import { readFileSync } from "node:fs";
+import { gunzipSync } from "node:zlib";
+import { expect, test } from "vitest";
+import { check, run } from "../../src/index.js";
+import { fileWith, folderWith, jsonl, rowsOf } from "../support/files.js";
+import { data } from "./support.js";
+
+// Every tenth task, and those with a helper, a wrong entry point or a package. TILLGREEN_TEST_WHOLE=1 takes all.
+const SLICE = new Set([32, 38, 114, 162, ...Array.from({ length: 17 }, (_, index) => 10 * index)]);
+
+function tasksIn(language: string) {
+  const file = data(`humanevalpack/${language}.jsonl.gz`);
+  const rows: any[] = gunzipSync(readFileSync(file))
+    .toString()
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+
+  return { file, rows: rows.filter((_, index) => process.env.TILLGREEN_TEST_WHOLE || SLICE.has(index)) };
+}
+
+test.each(["python", "js"])("%s: every right solution passes, and no buggy one", async (language) => {
+  const { file, rows } = tasksIn(language);
+  const samples = rows.flatMap((row) =>
+    ["canonical", "buggy"].map((label) => ({ task_id: row.task_id, completion: row[`${label}_solution`], label })),
+  );
+
+  const summary = await check(file, samples, { out: folderWith(), timeout: 3 });
+  const surprises = rowsOf(summary.dir, "results.jsonl")
+    .filter(({ passed, input }) => passed !== (input.label === "canonical"))
+    .map(({ task_id, input }) => `${task_id} ${input.label}`);
+
+  expect(summary.outcomes.solved + summary.outcomes.unsolved).toBe(samples.length);
+  expect(surprises).toEqual([]);
+});
+
+test.each(["python", "js"])("%s: the loop gets from a buggy draft to a right one", async (language) => {
+  const { file, rows } = tasksIn(language);
+  const { task_id, prompt, declaration, buggy_solution, canonical_solution } = rows[1];
+  const replay = fileWith(
+    "r.jsonl",
+    jsonl([{ task_id, drafts: [declaration + buggy_solution, prompt + canonical_solution] }]),
+  );
+
+  const summary = await run(file, { out: folderWith(), only: task_id, replay, timeout: 3 });
+  expect(summary.solved_by_attempt.slice(0, 2)).toEqual([0, 1]);
+});
