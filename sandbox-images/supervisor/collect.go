@@ -32,7 +32,7 @@ func (e *execution) collect(wanted collection) {
 	}
 
 	_ = asUser(e.plan.Candidate.User, func() error {
-		for _, folder := range wanted.Folders {
+		for _, folder := range []string{e.plan.Candidate.Folder, e.plan.Candidate.Temp} {
 			_ = filepath.WalkDir(folder, visit)
 		}
 		return nil

@@ -30,9 +30,6 @@ type execution struct {
 	archive []byte
 	input   chan []byte
 
-	// Neither the program nor its folder can be a candidate's work, so a failure to start it is ours.
-	isPristine bool
-
 	// The paths that were unpacked: root's, and the candidate's.
 	fixed []string
 	own   []string
@@ -46,7 +43,7 @@ type execution struct {
 	ending    ending
 }
 
-func newExecution(host *line, check string, what plan, archive []byte, isFirst bool) *execution {
+func newExecution(host *line, check string, what plan, archive []byte) *execution {
 	return &execution{
 		host:    host,
 		check:   check,
@@ -54,8 +51,6 @@ func newExecution(host *line, check string, what plan, archive []byte, isFirst b
 		archive: archive,
 		input:   make(chan []byte, 1),
 		over:    make(chan struct{}),
-
-		isPristine: isFirst,
 	}
 }
 
@@ -76,7 +71,7 @@ func (e *execution) run() (*ending, error) {
 	e.host.send(message{Check: e.check, Type: "started"}, nil)
 	timer := startClock(e.plan.CPUs)
 
-	if err := e.startCandidate(); errors.Is(err, errNotStarted) && !e.isPristine {
+	if err := e.startCandidate(); errors.Is(err, errNotStarted) && e.plan.Candidate.isOwn() {
 		return &ending{Candidate: &exit{Code: notExecutable}}, nil
 	} else if err != nil {
 		return nil, err
@@ -118,8 +113,10 @@ func (e *execution) prepare() (err error) {
 	if err := candidate.locate(); err != nil {
 		return err
 	}
-	e.isPristine = e.isPristine && !candidate.isOwn()
 
+	if err := grant(*candidate); err != nil {
+		return err
+	}
 	if e.fixed, err = unpack(e.archive, "fixed", candidate.Folder, root); err != nil {
 		return err
 	}
@@ -156,6 +153,9 @@ func (e *execution) startCandidate() (err error) {
 
 func (e *execution) startTests(tests program) error {
 	if err := tests.locate(); err != nil {
+		return err
+	}
+	if err := grant(tests); err != nil {
 		return err
 	}
 	if _, err := unpack(e.archive, "tests", tests.Folder, tests.User); err != nil {

@@ -18,6 +18,30 @@ const root = 0
 // A file's time of last access until something reads it.
 var neverRead = time.Unix(1, 0)
 
+// grant opens a program's folders to its group and nobody else. They stay root's, so the
+// program can neither lock them nor remove root's files from them.
+func grant(to program) error {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+
+	// This root can give a file only to a group that it is in.
+	if err := setEffective(syscall.SYS_SETRESGID, to.User); err != nil {
+		return err
+	}
+	defer setEffective(syscall.SYS_SETRESGID, root)
+
+	for _, folder := range []string{to.Folder, to.Temp} {
+		if err := os.Chown(folder, -1, to.User); err != nil {
+			return err
+		}
+		if err := os.Chmod(folder, os.ModeSticky|0o770); err != nil {
+			return err
+		}
+	}
+
+	return nil
+}
+
 // unpack writes the archive's files under "<prefix>/" into a folder, as a user, and returns their paths.
 func unpack(archive []byte, prefix, folder string, user int) (paths []string, err error) {
 	err = asUser(user, func() error {
@@ -75,9 +99,9 @@ func writeFile(path string, content io.Reader, mode os.FileMode) error {
 	return os.Chtimes(path, neverRead, time.Now())
 }
 
-// share lets anyone add files to root's folders, from inner up to outer, but not remove or rename root's.
+// share lets the candidate add files to root's folders inside its own, but not remove or rename root's.
 func share(inner, outer string) error {
-	for folder := inner; strings.HasPrefix(folder, outer); folder = filepath.Dir(folder) {
+	for folder := inner; folder != outer; folder = filepath.Dir(folder) {
 		if err := os.Chmod(folder, os.ModeSticky|0o777); err != nil {
 			return err
 		}

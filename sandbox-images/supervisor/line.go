@@ -48,6 +48,7 @@ type program struct {
 	Env    []string `json:"env"`
 	User   int      `json:"user"`
 	Folder string   `json:"folder"`
+	Temp   string   `json:"temp"`
 
 	// How much the program may write to its report socket. With 0 it gets none.
 	ReportBytes int64 `json:"report_bytes"`
@@ -56,9 +57,8 @@ type program struct {
 }
 
 type collection struct {
-	Folders []string `json:"folders"`
-	Suffix  string   `json:"suffix"`
-	Bytes   int64    `json:"bytes"`
+	Suffix string `json:"suffix"`
+	Bytes  int64  `json:"bytes"`
 }
 
 type ending struct {

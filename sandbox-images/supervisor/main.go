@@ -59,7 +59,7 @@ func listen(host *line, executions chan<- *execution) {
 
 		switch {
 		case header.Type == "run" && header.Plan != nil:
-			current = newExecution(host, header.Check, *header.Plan, body, current == nil)
+			current = newExecution(host, header.Check, *header.Plan, body)
 			executions <- current
 
 		// The host sends one piece of input for each request, so this never blocks.

@@ -53,7 +53,10 @@ export async function exec(source: ExecSource, options: ExecOptions = {}): Promi
 
   const compileAndRun = async (sandbox: Sandbox): Promise<Ending | undefined> => {
     const compiled = await compile(sandbox, { image: enclosure.image, language, files }, signal);
-    if ("errors" in compiled) return void onOutput("candidate", "stderr", Buffer.from(compiled.errors));
+    if ("errors" in compiled) {
+      onOutput("candidate", "stderr", Buffer.from(compiled.errors));
+      return undefined;
+    }
 
     const { argv, env } = commandFor(language, compiled.files[0].path, limits);
     const candidate = { argv: [...argv, ...args], env, files: compiled.files, reportBytes: 0 };

@@ -97,7 +97,7 @@ function planOf({ candidate, tests, input, collect }: Programs, limits: Limits):
     candidate: placed("candidate", candidate),
     tests: tests && placed("tests", tests),
     input: input !== undefined,
-    collect: collect && { ...collect, folders: [PLACES.candidate.home, PLACES.candidate.tmp] },
+    collect,
     seconds: limits.timeout,
     wall_seconds: wallSeconds(limits),
     cpus: limits.cpus,
@@ -113,6 +113,7 @@ function placed(role: Role, { argv, env, reportBytes }: Program): object {
     env: [`HOME=${home}`, `TMPDIR=${tmp}`, `USER=${role}`, "LANG=C.UTF-8", ...env],
     user,
     folder: home,
+    temp: tmp,
     report_bytes: reportBytes,
   };
 }

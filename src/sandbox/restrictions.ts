@@ -11,6 +11,9 @@ export const PLACES: Record<Role, { user: number; home: string; tmp: string }> =
 /** The process limit counts threads, so the supervisor's are added to what the task allows. */
 const SUPERVISOR_THREADS = 12;
 
+/** So are those of a runtime with a kernel of its own, such as gVisor, which ends if it cannot start one. */
+const RUNTIME_THREADS = 512;
+
 const OPEN_FILES = 1024;
 const CPU_PERIOD_MICROSECONDS = 100_000;
 
@@ -23,13 +26,12 @@ export function diskSpace(limits: Limits): Record<Role | "tmp" | "shm", number> 
 
 /** Every restriction that the engine puts on a sandbox. Time and output are the supervisor's to limit. */
 export function restrictedContainer(
-  { image, limits, hostsFile, sharedFolder }: Enclosure,
+  { image, limits, hostsFile }: Enclosure,
   labels: Record<string, string>,
   runtime?: string,
 ): ContainerCreateOptions {
   const { candidate, tests } = PLACES;
   const disk = diskSpace(limits);
-  const ownedBy = (user: number): string => `uid=${user},gid=${user},mode=700`;
 
   return {
     Image: image,
@@ -70,13 +72,13 @@ export function restrictedContainer(
       CapAdd: ["SETUID", "SETGID", "KILL"],
       SecurityOpt: ["no-new-privileges"],
 
-      // No host mounts, and nothing writable but these.
+      // No host mounts, and nothing writable but these. The supervisor opens each to one of the users.
       ReadonlyRootfs: true,
       ShmSize: disk.shm,
       Tmpfs: {
-        [candidate.home]: `rw,exec,nosuid,nodev,size=${disk.candidate},${sharedFolder ? "mode=1777" : ownedBy(candidate.user)}`,
-        [candidate.tmp]: `rw,exec,nosuid,nodev,size=${disk.tmp},${ownedBy(candidate.user)}`,
-        [tests.home]: `rw,noexec,nosuid,nodev,size=${disk.tests},${ownedBy(tests.user)}`,
+        [candidate.home]: `rw,exec,nosuid,nodev,size=${disk.candidate},mode=700`,
+        [candidate.tmp]: `rw,exec,nosuid,nodev,size=${disk.tmp},mode=700`,
+        [tests.home]: `rw,noexec,nosuid,nodev,size=${disk.tests},mode=700`,
       },
 
       // Memory without swap, CPU, processes and open files.
@@ -84,7 +86,7 @@ export function restrictedContainer(
       MemorySwap: limits.memory,
       CpuPeriod: CPU_PERIOD_MICROSECONDS,
       CpuQuota: Math.round(limits.cpus * CPU_PERIOD_MICROSECONDS),
-      PidsLimit: limits.pids + SUPERVISOR_THREADS,
+      PidsLimit: limits.pids + SUPERVISOR_THREADS + (/runc|crun/.test(runtime ?? "runc") ? 0 : RUNTIME_THREADS),
       Ulimits: [
         { Name: "nofile", Soft: OPEN_FILES, Hard: OPEN_FILES },
         { Name: "core", Soft: 0, Hard: 0 },

@@ -29,9 +29,6 @@ export interface Enclosure {
 
   /** Gives it an /etc/hosts, which doubles the time that it takes to start. Our Python and Node images need none. */
   hostsFile?: boolean;
-
-  /** Makes the candidate's folder root's, so that it can hold `fixed` files. */
-  sharedFolder?: boolean;
 }
 
 /** What runs in one. The limits on time and output are for each. */

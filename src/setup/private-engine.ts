@@ -22,8 +22,7 @@ export async function startPrivateEngine(dockerd: string, env: Environment, sign
 
   // Without a file of its own it would read the settings of the system's engine.
   const config = join(STATE, "engine.json");
-  const runsc = findProgram(["runsc"], env.PATH);
-  writeFileSync(config, `${JSON.stringify({ runtimes: runsc && { runsc: { path: runsc } } })}\n`);
+  writeFileSync(config, `${JSON.stringify({ runtimes: otherRuntimes(env) })}\n`);
 
   const isStarting = isRunning(PID_FILE, "dockerd");
   const hasEnded = isStarting ? () => !isRunning(PID_FILE, "dockerd") : launch(dockerd, config, env);
@@ -43,6 +42,13 @@ export async function startPrivateEngine(dockerd: string, env: Environment, sign
   }
 
   return engine;
+}
+
+/** gVisor, if it is installed. It has a network stack of its own, which is left with nothing but loopback. */
+function otherRuntimes(env: Environment): object | undefined {
+  const path = findProgram(["runsc"], env.PATH);
+
+  return path === undefined ? undefined : { runsc: { path, runtimeArgs: ["--network=none"] } };
 }
 
 /** Returns a function that tells whether the engine has ended. */

@@ -64,8 +64,8 @@ describe.concurrent("between cases", () => {
     expect(await checkAgainst({ stdio }, spy)).toMatchObject({ feedback: "", tests_passed: 3 });
   });
 
-  test("a program that locks its own folder fails, and is no fault of the sandbox", async () => {
-    const result = await checkAgainst(DOUBLING, "import os\nos.chmod('.', 0)\nprint(2)");
+  test("a program that takes itself away fails, and is no fault of the sandbox", async () => {
+    const result = await checkAgainst(DOUBLING, "import os\nos.remove('solution.py')\nprint(2)");
 
     expect(result.tests?.map(({ verdict }) => verdict)).toEqual(["passed", "failed", "failed"]);
   });

@@ -82,7 +82,7 @@ test.each([
 ])("%s: packages are installed once, for the tests and the solution", async (language, name, code, solution) => {
   const task = { id: "a", prompt: "p", language, entry_point: "f", packages: [name], tests: { code } };
   const notices: string[] = [];
-  const onEvent = (event: RunEvent) => void (event.type === "notice" && notices.push(event.message));
+  const onEvent = (event: RunEvent) => event.type === "notice" && notices.push(event.message);
 
   for (const listener of [undefined, onEvent]) {
     const summary = await check(task, [{ task_id: "a", solution }], { out: folderWith(), onEvent: listener });

@@ -44,7 +44,7 @@ const LANGUAGES = {
   },
   javascript: {
     work: "function f() { let x = 1; for (let i = 0; i < 3e8; i++) x = (x * 31 + i) | 0; return x ? 1 : 1 + x }",
-    code: "assert.equal(f(), 1)",
+    code: "assert.equal(await f(), 1)",
     sleep: "const f = () => new Promise((resolve) => setTimeout(resolve, 6e5))",
     spin: "function f() { for (;;); }",
   },

@@ -12,7 +12,7 @@ import { loadTasks, type LoadedTask } from "../../src/task/load.js";
 export const engine = await findEngine(process.env.DOCKER_HOST);
 const building = { engine, env: process.env, notify() {} };
 export const image = await ensureImage(building, "python");
-export const sandbox = openSandbox(engine);
+export const sandbox = openSandbox(engine, process.env.TILLGREEN_RUNTIME);
 
 afterAll(() => sandbox.close());
 

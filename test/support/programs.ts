@@ -9,7 +9,7 @@ export const DOUBLING = { stdio: [1, 2, 3].map((n) => ({ input: `${n}\n`, output
 
 interface Programs {
   /** A program that has read the number `n`, then runs a statement, and prints an expression. */
-  around(statement: string, expression: string): string;
+  around: (statement: string, expression: string) => string;
   failOnTwo: string;
   hoard: string;
 
@@ -106,7 +106,7 @@ export function describeLanguage(language: Language) {
   const check = (solution: string, limits = {}) =>
     checkAgainst(DOUBLING, solution, { language, limits, entry_point: undefined });
 
-  describe(LANGUAGES[language].title, () => {
+  describe(`in ${LANGUAGES[language].title}`, () => {
     test.concurrent("a right program passes, in little memory and in a fence", async () => {
       const result = await check(`Here it is:\n\`\`\`${language}\n${around("", "2 * n")}\n\`\`\`\n`, { memory: "64m" });
 

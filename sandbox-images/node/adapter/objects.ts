@@ -83,7 +83,7 @@ export class Objects {
     }
 
     return typeof value === "function"
-      ? ["function", own, [nameOf(value)], this.peer.offers(value), Number(value.length) || 0]
+      ? ["function", own, [nameOf(value)], this.peer.offers(value), Number.isInteger(value.length) ? value.length : 0]
       : ["object", own, lineageOf(Object.getPrototypeOf(value)), this.peer.offers(value)];
   }
 

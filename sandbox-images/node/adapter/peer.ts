@@ -133,7 +133,7 @@ export abstract class Peer {
       this.argumentsOf.delete(promise);
     };
 
-    Promise.prototype.then.call(promise, tell("fulfilled"), tell("rejected"));
+    void Promise.prototype.then.call(promise, tell("fulfilled"), tell("rejected"));
   }
 
   /** Acts on an object that we handed out, and never on anything else. */

@@ -1,7 +1,7 @@
 // Says what is wrong with test programs, without running them: one line of JSON for each.
 
 import { isBuiltin } from "node:module";
-import { Script } from "node:vm";
+import { compileFunction } from "node:vm";
 import { takeJob } from "./host.js";
 import { isChecker, isSolution, isStandard, requireForTests } from "./names.js";
 import { boundIn, readProgram, type TestProgram } from "./program.js";
@@ -19,7 +19,7 @@ function problemWith({ code, language, entry_point, preamble }: TestsJob): strin
 
   try {
     program = readProgram(code, language);
-    void new Script(`(async function () {${program.body}\n})`);
+    compileFunction(`(async function () {${program.body}\n})`);
   } catch (error) {
     return `do not compile: ${describe(error)}`;
   }

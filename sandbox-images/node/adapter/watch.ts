@@ -179,7 +179,7 @@ export class Watch {
     const earlier = this.blamed.get(error);
     if (earlier) return this.remember(error, { assertion: evaluation.text, ...earlier });
 
-    const { operator, actual, expected, generatedMessage }: Record<string, unknown> = { ...error };
+    const { operator, actual, expected, generatedMessage }: Record<string, unknown> = Object(error);
 
     // To Node, a plain assert(x) is a comparison of x with true.
     const isComparison =

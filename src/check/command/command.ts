@@ -36,7 +36,6 @@ export async function tryCommand(
     {
       ...enclosure,
       hostsFile: true,
-      sharedFolder: true,
       fixed: suite.files.map(unstored),
       candidate: {
         argv: ["sh", "-c", suite.command],
@@ -46,10 +45,14 @@ export async function tryCommand(
       },
       collect: REPORTS,
       onOutput(_role, channel, bytes) {
-        if (channel === "file") return void (bytes.length === 0 ? reports.push([]) : reports.at(-1)?.push(bytes));
-
-        transcript.add(channel, bytes);
-        seen.output.command.add(bytes);
+        if (channel !== "file") {
+          transcript.add(channel, bytes);
+          seen.output.command.add(bytes);
+        } else if (bytes.length > 0) {
+          reports.at(-1)?.push(bytes);
+        } else {
+          reports.push([]);
+        }
       },
     },
     signal,

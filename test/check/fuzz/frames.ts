@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 
 // What a hostile candidate might send: messages that are nearly right, so that they get deep into a decoder.
 

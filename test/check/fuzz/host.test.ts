@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { checkDraft } from "../../../src/check/check.js";
 import { NO_ENDING, type Channel, type Sandbox } from "../../../src/sandbox/sandbox.js";
@@ -94,11 +94,11 @@ test("nor does one that is too deep, too long or too large a number", async () =
 test("no damage to a JUnit report, or to a runner's output, breaks the worker", async () => {
   const spliced = (words: string[]) =>
     fc.array(fc.constantFrom(...words), { maxLength: 12 }).map((parts) => parts.join(""));
-  const xml = spliced([
-    ...'<testsuite>|</testsuite>|<testcase name="a">|</testcase>|<failure message="&#xfffff;&#999999;"/>|<skipped/>|<![CDATA[|]]>|<!DOCTYPE a [|<!ENTITY b "&b;">|<__proto__/>|&|"|<'.split(
+  const xml = spliced(
+    '<testsuite>|</testsuite>|<testcase name="a">|</testcase>|<failure message="&#xfffff;&#999999;"/>|<skipped/>|<![CDATA[|]]>|<!DOCTYPE a [|<!ENTITY b "&b;">|<__proto__/>|&|"|<'.split(
       "|",
     ),
-  ]);
+  );
   const printed = spliced([
     "ok 1",
     "not ",

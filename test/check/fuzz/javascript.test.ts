@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { TestsPeer } from "../../../sandbox-images/node/adapter/tests-peer.js";
 import { JAVASCRIPT_MESSAGES, mutantsOf, SCALE, SEED, WANTED } from "./frames.js";

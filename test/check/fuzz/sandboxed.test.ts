@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { exec } from "../../../src/index.js";
 import { checkAgainst, js, py } from "../../support/docker.js";
