@@ -57,7 +57,7 @@ export function forbiddenPath(paths: readonly string[], writes: readonly string[
   const inside = writes.map((entry) => `${entry.replace(/\/$/, "")}/**`);
   const matches = picomatch([...writes, ...inside]);
 
-  for (const path of paths.filter((path) => !writes.includes(path))) {
+  for (const path of paths.filter((given) => !writes.includes(given))) {
     if (!matches(path)) return { path, problem: `is not among the files that may be written: ${writes.join(", ")}` };
     if (path.split("/").some((part) => RUNNERS_OWN.test(part))) {
       return { path, problem: "is a test, or would change how the tests are run, so it may not be written" };

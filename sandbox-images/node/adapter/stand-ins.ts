@@ -31,7 +31,7 @@ export function makeStandIn(link: Link): object {
   const [name = "Object"] = lineage;
 
   // A bound function can be constructed, and has no `prototype` for the proxy to be held to.
-  const target: object = arity === undefined ? {} : function () {}.bind(undefined);
+  const target: object = arity === undefined ? {} : Object.bind(undefined);
   const properties = new Listing(link, () => standIn);
 
   const local = new Map<PropertyKey, unknown>([

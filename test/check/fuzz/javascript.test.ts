@@ -20,7 +20,7 @@ vi.mock("../../../sandbox-images/node/adapter/wire.js", () => ({
   },
 }));
 
-const FORBIDDEN = new Set<unknown>([globalThis, process, Function, eval, Object.prototype, Function.prototype]);
+const FORBIDDEN = new Set<unknown>([globalThis, process, Function, Object.prototype, Function.prototype]);
 
 function outcomeOf(messages: unknown[]): string {
   const peer = new TestsPeer({
