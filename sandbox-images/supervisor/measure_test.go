@@ -47,6 +47,14 @@ func TestBothCgroupVersionsAreRead(t *testing.T) {
 	}
 }
 
+func TestAnEngineThatShowsNoCgroupGivesNoKillsAndNoTime(t *testing.T) {
+	root := tree(t, map[string]string{"cgroup.procs": ""})
+
+	if memoryKills(root) != 0 || cpuTime(root) != 0 {
+		t.Errorf("%d memory kills and %v of CPU, want none", memoryKills(root), cpuTime(root))
+	}
+}
+
 func TestThreadsThatEndedStillCountAndTheSupervisorDoesNot(t *testing.T) {
 	threads := map[string]schedule{"5": {running: 1, waiting: 2}}
 

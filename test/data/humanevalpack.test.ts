@@ -1,22 +1,15 @@
-import { readFileSync } from "node:fs";
-import { gunzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { check, run } from "../../src/index.js";
 import { fileWith, folderWith, jsonl, rowsOf } from "../support/files.js";
-import { data } from "./support.js";
+import { data, rowsIn, WHOLE } from "./support.js";
 
-// Every tenth task, and those with a helper, a wrong entry point or a package. TILLGREEN_TEST_WHOLE=1 takes all.
+// Every tenth task, and those with a helper, a wrong entry point or a package.
 const SLICE = new Set([32, 38, 114, 162, ...Array.from({ length: 17 }, (_, index) => 10 * index)]);
 
 function tasksIn(language: string) {
-  const file = data(`humanevalpack/${language}.jsonl.gz`);
-  const rows: any[] = gunzipSync(readFileSync(file))
-    .toString()
-    .trim()
-    .split("\n")
-    .map((line) => JSON.parse(line));
+  const path = `humanevalpack/${language}.jsonl.gz`;
 
-  return { file, rows: rows.filter((_, index) => process.env.TILLGREEN_TEST_WHOLE || SLICE.has(index)) };
+  return { file: data(path), rows: rowsIn(path).filter((_, index) => WHOLE || SLICE.has(index)) };
 }
 
 test.each(["python", "js"])("%s: every right solution passes, and no buggy one", async (language) => {

@@ -7,19 +7,21 @@ import { eventsIn, steadyModel } from "../support/crashes.js";
 import { folderWith, jsonl, read, rowsOf } from "../support/files.js";
 import { messagesServer, type Reply, type Request } from "../support/messages-server.js";
 import { addTasks } from "../support/tasks.js";
+import { WHOLE } from "./support.js";
 
 const CALLS_AT_ONCE = 8;
+const TASKS = WHOLE ? 200 : 60;
 
 /** Slow enough that a kill finds calls in flight. */
 function slowModel(request: Request): Reply {
   return (response) => void setTimeout(() => steadyModel(request)(response), 200);
 }
 
-// It needs no dataset, but takes minutes.
-test("200 tasks killed three times end as if undisturbed, and repeat only the calls in flight", async ({
+// It needs no dataset, but is slow.
+test("a batch killed three times ends as if undisturbed, and repeats only the calls in flight", async ({
   annotate,
 }) => {
-  const cwd = folderWith({ "tasks.jsonl": jsonl(addTasks(200)) });
+  const cwd = folderWith({ "tasks.jsonl": jsonl(addTasks(TASKS)) });
   const command = ["run", "tasks.jsonl", "--max-attempts", "2", "--out"];
 
   const calm = await messagesServer(slowModel);
@@ -55,7 +57,7 @@ test("200 tasks killed three times end as if undisturbed, and repeat only the ca
   await tillgreen(["resume", "rough"], { cwd, env: server.env });
   await annotate(`seed ${seed}: ${calm.requests.length} calls undisturbed, ${server.requests.length} with kills`);
 
-  expect(rowsOf(cwd, "rough/results.jsonl")).toHaveLength(200);
+  expect(rowsOf(cwd, "rough/results.jsonl")).toHaveLength(TASKS);
   expect(read(cwd, "rough/results.jsonl")).toBe(read(cwd, "calm/results.jsonl"));
   expect(server.requests.map(({ prompt }) => prompt).toSorted()).toEqual(
     [...calm.requests.map(({ prompt }) => prompt), ...lost].toSorted(),

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { check } from "../../src/index.js";
 import { folderWith, rowsOf } from "../support/files.js";
-import { data } from "./support.js";
+import { data, rowsIn, WHOLE } from "./support.js";
 
 const HUMANEVAL = data("humaneval/HumanEval.jsonl.gz");
 
@@ -16,17 +16,31 @@ test("human-eval's own example gives 0.5", async () => {
   expect(summary.pass_at_k).toEqual({ 1: 0.5 });
 });
 
-test("CodeGen-16B's 1,640 samples agree with the reference harness, row for row", async () => {
-  const summary = await check(HUMANEVAL, data("samples/codegen-16b.jsonl"), {
-    out: folderWith(),
-    timeout: 3,
-    k: [1, 5, 10],
-  });
+const CODEGEN = "samples/codegen-16b.jsonl";
+
+async function checkCodeGen(samples: Record<string, unknown>[]) {
+  const summary = await check(HUMANEVAL, samples, { out: folderWith(), timeout: 3, k: [1, 5, 10] });
   const rows = rowsOf(summary.dir, "results.jsonl");
 
-  expect(rows).toHaveLength(1640);
-  expect(rows.filter(({ result, input }) => result.split(":")[0] !== input.reference)).toEqual([]);
-  expect(Object.values(summary.pass_at_k).map((rate) => rate?.toFixed(4))).toEqual(["0.2122", "0.3991", "0.4695"]);
+  return {
+    rows: rows.length,
+    disagreeing: rows.filter(({ result, input }) => result.split(":")[0] !== input.reference),
+    rates: Object.values(summary.pass_at_k).map((rate) => rate?.toFixed(4)),
+  };
+}
+
+test.runIf(WHOLE)("CodeGen-16B's 1,640 samples agree with the reference harness, row for row", async () => {
+  expect(await checkCodeGen(rowsIn(CODEGEN))).toEqual({
+    rows: 1640,
+    disagreeing: [],
+    rates: ["0.2122", "0.3991", "0.4695"],
+  });
+});
+
+test.skipIf(WHOLE)("CodeGen-16B's samples for every fourth task agree with the reference harness", async () => {
+  const samples = rowsIn(CODEGEN).filter(({ task_id }) => task_id.split("/")[1] % 4 === 0);
+
+  expect(await checkCodeGen(samples)).toMatchObject({ rows: 410, disagreeing: [] });
 });
 
 test("of GPT-4's solutions 150 pass HumanEval, and 13 of those fail HumanEval+ as the holdout", async () => {

@@ -1,10 +1,21 @@
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { gunzipSync } from "node:zlib";
 import { ROOT } from "../support/files.js";
 
 const DATA = resolve(ROOT, process.env.TILLGREEN_TEST_DATA ?? "../shared/data");
 
 if (!existsSync(DATA)) throw new Error(`This suite needs public datasets in ${DATA}, or in TILLGREEN_TEST_DATA.`);
+
+/** The largest tests take a fixed slice, unless this is set. */
+export const WHOLE = Boolean(process.env.TILLGREEN_TEST_WHOLE);
+
+export function rowsIn(path: string): any[] {
+  const bytes = readFileSync(data(path));
+  const lines = (path.endsWith(".gz") ? gunzipSync(bytes) : bytes).toString().trim().split("\n");
+
+  return lines.map((line) => JSON.parse(line));
+}
 
 export function data(path: string): string {
   return join(DATA, path);
