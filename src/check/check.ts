@@ -1,13 +1,12 @@
 import type { CheckResult, Verdict } from "../loop/verdict.js";
 import { NO_ENDING, SandboxFault, type Ending, type Sandbox } from "../sandbox/sandbox.js";
+import { admit } from "../task/admission.js";
 import type { Draft } from "../task/draft.js";
 import { needsHostsFile, specOf } from "../task/image-spec.js";
-import { languageOfFile, LANGUAGES } from "../task/language.js";
-import { forbiddenPath, problemWithPaths } from "../task/paths.js";
 import { callsEntryPoint, type Suite, type Task } from "../task/task.js";
 import { tryCases } from "./cases.js";
 import { tryCode } from "./code.js";
-import { tryCommand, unshadowed } from "./command/command.js";
+import { tryCommand } from "./command/command.js";
 import { feedbackOn } from "./feedback.js";
 import { saysOutOfMemory } from "./languages/languages.js";
 import { LIMIT_VERDICTS, MOST_RESULTS_KEPT, Observation } from "./observation.js";
@@ -55,7 +54,7 @@ async function observe(
 ): Promise<Ending> {
   const { task, suite, image } = request;
 
-  const draft = admit(request);
+  const draft = admit(task, suite, request.draft);
   if (typeof draft === "string") {
     seen.refusal = draft;
     return NO_ENDING;
@@ -73,22 +72,6 @@ async function observe(
 
   const gaveUp = callsEntryPoint(suite) && !ending.limit && seen.progress === "unfinished";
   return gaveUp && saysOutOfMemory(task.language, seen.output.candidate.text) ? { ...ending, limit: "memory" } : ending;
-}
-
-/** The files of a draft that enter the sandbox, or why none does. */
-function admit({ task, suite, draft }: CheckRequest): Draft | string {
-  const [main, ...others] = suite.kind === "command" ? unshadowed(draft.files, suite) : draft.files;
-  if (!main) return "It has no file but the tests' own, which cannot be replaced.";
-
-  const paths = [main, ...others].map(({ path }) => path);
-  const bad = problemWithPaths(paths) ?? (task.writes && forbiddenPath(paths, task.writes));
-  if (bad) return `Its file ${JSON.stringify(bad.path.slice(0, 200))} ${bad.problem}.`;
-
-  if (suite.kind !== "command" && languageOfFile(main.path) !== task.language) {
-    return `It has no ${LANGUAGES[task.language].title} file.`;
-  }
-
-  return { files: [main, ...others] };
 }
 
 /** A pass is what is left when nothing went wrong and the tests say that they reached their end. */

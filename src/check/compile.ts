@@ -1,7 +1,7 @@
 import type { Sandbox, SandboxFile } from "../sandbox/sandbox.js";
 import type { Language } from "../task/language.js";
 import { showSize, type Limits } from "../task/limits.js";
-import { COMPILED, goSettings, isCompiled, withJavaNames } from "./languages/languages.js";
+import { COMPILED, goSettings, isCompiled } from "./languages/languages.js";
 
 /** A compiler has limits of its own, so that a task's are for its program alone. */
 export const COMPILER_LIMITS: Limits = { timeout: 60, memory: 2048 * 2 ** 20, cpus: 1, pids: 256, output: 2 ** 20 };
@@ -25,7 +25,6 @@ export async function compile(
 ): Promise<Compiled> {
   if (!isCompiled(language)) return { files: [...files] };
 
-  const sources = language === "java" ? withJavaNames(files) : [...files];
   const pieces: Buffer[] = [];
   let messages = "";
 
@@ -34,9 +33,9 @@ export async function compile(
       image,
       limits: COMPILER_LIMITS,
       candidate: {
-        argv: ["/opt/tillgreen/bin/compile", sources[0]?.path ?? ""],
+        argv: ["/opt/tillgreen/bin/compile", files[0].path],
         env: goSettings(COMPILER_LIMITS),
-        files: sources,
+        files: [...files],
         reportBytes: LARGEST_PROGRAM,
       },
       onOutput(_role, channel, bytes) {

@@ -5,8 +5,8 @@ import { diskSpace } from "../sandbox/restrictions.js";
 import { SandboxFault, type Sandbox } from "../sandbox/sandbox.js";
 import { LANGUAGES } from "../task/language.js";
 import { DEFAULT_LIMITS, showSize } from "../task/limits.js";
+import { unstored } from "../task/stored-files.js";
 import type { Suite, Task } from "../task/task.js";
-import { unstored } from "./command/command.js";
 import { adapterProgram } from "./languages/adapter.js";
 import { adapterFor } from "./languages/languages.js";
 import { ReportReader } from "./streams.js";
@@ -135,7 +135,7 @@ function* batchesOf<Item extends Placed<Task>>(programs: readonly Item[]): Gener
 /** The program that a command starts with, if it is one that the shell would look for on PATH. */
 function toolOf({ suite }: Placed<Task>): string[] {
   return suite.kind === "command"
-    ? (/^\s*([a-z][\w.+-]*)(?:\s+(?![\s(])|\s*$)/i.exec(suite.command)?.slice(1) ?? [])
+    ? (/^\s*(?:npx +)?([a-z][\w.+-]*)(?:\s+(?![\s(])|\s*$)/i.exec(suite.command)?.slice(1) ?? [])
     : [];
 }
 

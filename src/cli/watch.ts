@@ -41,7 +41,8 @@ export async function watch(
 
   for (const warning of summary.warnings) if (!warned.has(warning)) sayMessage({ type: "warning", message: warning });
 
-  if (typeof save === "string" && summary.outcomes.solved > 0) say(`Saved to ${inline(save)}`);
+  if (typeof save === "string")
+    say(`${summary.outcomes.solved > 0 ? "Saved" : "Nothing was saved"} to ${inline(save)}`);
   say(`Run folder: ${showPath(summary.dir)}`);
 
   if (summary.stopped !== null) say(`\n${colour.yellow("The run was stopped.")} ${plain(summary.stopped)}`);

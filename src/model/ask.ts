@@ -11,6 +11,7 @@ import {
 } from "../loop/prompts.js";
 import type { ModelChoice } from "../loop/settings.js";
 import { draftOf, draftOfFiles } from "../task/draft.js";
+import { takesSeveralFiles } from "../task/paths.js";
 import type { Brief } from "../task/task.js";
 import { jsonIn } from "../task/text.js";
 import type { Model, ModelAnswer, ModelReply } from "./model.js";
@@ -88,7 +89,7 @@ function parse(text: string, role: Role, brief: Brief): Entry {
     return data?.root_cause.trim() ? { type: "critique", critique: data } : unusable("the reply named no root cause");
   }
 
-  const several = FilesReply.safeParse(json).data;
+  const several = takesSeveralFiles(brief) ? FilesReply.safeParse(json).data : undefined;
   if (several?.files.some(({ content }) => content.trim())) {
     return { type: "draft", draft: draftOfFiles(brief, several.files), notes: several.notes };
   }

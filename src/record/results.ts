@@ -3,6 +3,7 @@ import { z } from "zod";
 import { attemptsOf, bestAttempt, hintsOf, type History } from "../loop/history.js";
 import { Outcome, type Ending } from "../loop/loop.js";
 import { TestResult, Trust, Verdict } from "../loop/verdict.js";
+import { admit } from "../task/admission.js";
 import { mainCode, writtenDraft } from "../task/draft.js";
 import type { Task } from "../task/task.js";
 import { FILES, locateRun, type Sample } from "./folder.js";
@@ -50,7 +51,11 @@ export function resultOf(task: Task, sample: Sample, history: History, { outcome
   const attempts = attemptsOf(history);
   const checked = attempts.findLast(({ tests }) => tests);
   const best = attempts[bestAttempt(attempts)];
-  const written = best && writtenDraft(task, best.draft);
+
+  // What the tests' files stood in the way of was never checked, and is no part of a solution.
+  const admitted = best && admit(task, task.tests, best.draft);
+  const draft = typeof admitted === "object" ? admitted : best?.draft;
+  const written = draft && writtenDraft(task, draft);
 
   const row: Result = {
     task_id: sample.task_id,
@@ -61,7 +66,7 @@ export function resultOf(task: Task, sample: Sample, history: History, { outcome
     holdout_verdict: checked?.holdout?.verdict ?? null,
     trust: checked?.tests?.trust ?? null,
     attempts: attempts.length,
-    code: best ? mainCode(best.draft) : null,
+    code: draft ? mainCode(draft) : null,
     feedback: (best?.holdout ?? best?.tests)?.feedback ?? "",
     reason,
     files: typeof written === "object" ? written : undefined,

@@ -1,7 +1,9 @@
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { dirname, extname, join } from "node:path";
+import { admit } from "../task/admission.js";
+import { draftOf } from "../task/draft.js";
 import { definedIn } from "../task/fence.js";
-import { mainPathOf, problemWithPaths } from "../task/paths.js";
+import { mainPathOf } from "../task/paths.js";
 import type { Task } from "../task/task.js";
 import { FILES, type RunFolder } from "./folder.js";
 import type { Result } from "./results.js";
@@ -29,7 +31,8 @@ export class Solutions {
   /** Where a row's code belongs within the run folder. Ready-made candidates are not written again. */
   pathOf(task: Task, row: Result): string | undefined {
     if (row.code === null || this.folder.manifest.settings.command === "check") return undefined;
-    if (row.files) return problemWithPaths(Object.keys(row.files)) ? undefined : this.stemOf(task, row);
+    if (row.files)
+      return typeof admit(task, task.tests, draftOf(task, row.files)) === "string" ? undefined : this.stemOf(task, row);
 
     return this.stemOf(task, row) + extensionOf(task);
   }

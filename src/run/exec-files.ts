@@ -1,12 +1,11 @@
 import { basename, dirname, extname, relative, sep } from "node:path";
 import { z } from "zod";
-import { unstored } from "../check/command/command.js";
 import type { SandboxFile } from "../sandbox/sandbox.js";
 import { TillgreenError } from "../task/errors.js";
 import { fields, parseFields } from "../task/fields.js";
 import { Language, languageOfFile, LANGUAGES, writtenLanguage } from "../task/language.js";
 import { problemWithPaths } from "../task/paths.js";
-import { readStoredFiles, storedFile } from "../task/stored-files.js";
+import { readStoredFiles, storedFile, unstored } from "../task/stored-files.js";
 import { readText } from "../task/text.js";
 import type { ExecOptions } from "./options.js";
 
@@ -29,14 +28,18 @@ export function readProgram(
           ...parseFields(Source, source, (at) => ["exec's first argument", ...at.map(String)].join(": ")),
         };
 
-  const main = { path: nameFor(language ?? "python", path), content: code };
-
   const others = isList(files)
     ? files.flatMap((file) => readStoredFiles(file, placeOf(file, dirname(path ?? "."))))
     : Object.entries(files).map(([name, content]) => storedFile(name, content));
 
   // A folder may hold the program too.
-  const rest = others.filter((file) => !(file.path === main.path && file.path === basename(path ?? "")));
+  const rest = others.filter((file) => file.path !== basename(path ?? ""));
+
+  const name = nameFor(language ?? "python", path);
+  const main = {
+    path: path !== undefined && rest.some((file) => file.path === name) ? `run-${name}` : name,
+    content: code,
+  };
 
   const bad = problemWithPaths([main, ...rest].map((file) => file.path));
   if (bad) throw new TillgreenError(`--file: ${JSON.stringify(bad.path)} ${bad.problem}.`);

@@ -32,12 +32,18 @@ export async function saveSolution(dir: string, path: string): Promise<void> {
   for await (const { passed, file } of readResults(dir)) {
     if (!passed || file === undefined) continue;
 
+    const source = join(dir, file);
+    const isForFolder = task !== undefined && takesSeveralFiles(task);
+
     try {
+      if (isFolder(source) && !isForFolder) throw new Error("the solution has several files");
+
       await mkdir(dirname(path), { recursive: true });
-      const intoFolder = !isFolder(join(dir, file)) && task && takesSeveralFiles(task);
-      return await cp(join(dir, file), intoFolder ? join(path, mainPathOf(task)) : path, { recursive: true });
+      return await cp(source, isForFolder && !isFolder(source) ? join(path, mainPathOf(task)) : path, {
+        recursive: true,
+      });
     } catch (error) {
-      throw new TillgreenError(`--save: ${messageOf(error)}. The solution is safe in ${join(dir, file)}.`);
+      throw new TillgreenError(`--save: ${messageOf(error)}. The solution is safe in ${source}.`);
     }
   }
 }

@@ -13,7 +13,7 @@ import { finished } from "./progress.js";
 
 const PACKAGES = "/opt/tillgreen-packages";
 
-/** What an installer must know to reach the registry that the host uses. None of it stays in the image. */
+/** What an installer must know to reach the registry that the host uses. It stays in the build cache, not in the image. */
 const REGISTRY_VARIABLES = ["PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_TRUSTED_HOST", "npm_config_registry"];
 
 const TOOLS: Record<Toolchain, string> = {

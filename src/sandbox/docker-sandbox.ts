@@ -3,6 +3,7 @@ import { Duplex } from "node:stream";
 import type { Container } from "dockerode";
 import { messageOf, TillgreenError } from "../task/errors.js";
 import type { Limits } from "../task/limits.js";
+import { foldersAbove } from "../task/paths.js";
 import { Conversation, wallSeconds, type Silence } from "./conversation.js";
 import { dial, statusOf, type Engine } from "./engine.js";
 import { diskSpace, restrictedContainer } from "./restrictions.js";
@@ -65,11 +66,13 @@ export function openSandbox(engine: Engine, runtime?: string): Sandbox {
   };
 }
 
-/** The room that files may take in a sandbox, where each is rounded up to a page of memory. */
+/** The room that files may take in a sandbox, where each, and each folder, takes a page of memory more. */
 export function roomFor(files: readonly SandboxFile[] = []): number {
   const page = process.arch === "x64" ? 4096 : 64 * 1024;
 
-  return files.reduce((total, { content }) => total + Buffer.byteLength(content) + page, 0);
+  const folders = new Set(files.flatMap(({ path }) => foldersAbove(path)));
+
+  return files.reduce((total, { content }) => total + Buffer.byteLength(content) + page, folders.size * page);
 }
 
 /** A candidate too large to be unpacked must get a verdict, not a fault. */

@@ -6,21 +6,25 @@ import type { Toolchain } from "../task/language.js";
 import { ensureBase, type BuildContext } from "./base-image.js";
 import { ensureBuilt, tagFor, type Recipe } from "./build.js";
 import { ensureDerived } from "./derived-image.js";
+import type { SandboxFile } from "./sandbox.js";
 
 const SOURCES = fileURLToPath(new URL("../../sandbox-images", import.meta.url));
 
 /** Caches and the settings of linters are no part of an image. */
 const NOT_SOURCE = /^\.|^__pycache__$|^pyproject\.toml$|^tsconfig\.json$|_test\.go$/;
 
-export function recipeFor(name: Toolchain | "supervisor", sources = SOURCES): Recipe {
+/** The files of a folder in sandbox-images/. A mode may not survive npm, so scripts are known by their first line. */
+export function readSources(name: string, sources = SOURCES): SandboxFile[] {
   const folder = join(sources, name);
 
-  // A mode may not survive npm or a checkout, so scripts are known by their first line.
-  const files = pathsUnder(folder, "")
+  return pathsUnder(folder, "")
     .toSorted()
     .map((path) => ({ path, content: readFileSync(join(folder, path)) }))
     .map((file) => ({ ...file, executable: file.content.toString("latin1", 0, 2) === "#!" }));
+}
 
+export function recipeFor(name: Toolchain | "supervisor", sources = SOURCES): Recipe {
+  const files = readSources(name, sources);
   const tag = tagFor(name, files, name === "supervisor" ? "" : recipeFor("supervisor", sources).tag);
   return { name, tag, files, advice: "The build needs to reach Debian's package servers." };
 }

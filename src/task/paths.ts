@@ -10,6 +10,8 @@ export interface BadPath {
   problem: string;
 }
 
+const DEEPEST_PATH = 32;
+
 /** Tests, and what steers or stands in for a test runner. A glob or a folder in `writes` never allows one. */
 const RUNNERS_OWN = new RegExp(
   [
@@ -29,14 +31,18 @@ export function problemWithPaths(paths: readonly string[]): BadPath | undefined 
   const seen = new Set<string>();
 
   for (const path of paths) {
+    if (Buffer.byteLength(path) > 1000) return { path, problem: "is too long a path" };
+
     const parts = path.split("/");
+    if (parts.length > DEEPEST_PATH) return { path, problem: `is more than ${DEEPEST_PATH} folders deep` };
 
     if (
-      parts.some((part) => /^(\.{0,2}|\.tillgreen.*)$|[\\\p{Cc}\p{Cs}]/u.test(part) || Buffer.byteLength(part) > 255)
+      parts.some(
+        (part) => /^(\.{0,2}|\.git|\.tillgreen.*)$|[\\\p{Cc}\p{Cs}]/iu.test(part) || Buffer.byteLength(part) > 255,
+      )
     ) {
       return { path, problem: 'must be a plain relative path, such as "helpers/text.py"' };
     }
-    if (Buffer.byteLength(path) > 1000) return { path, problem: "is too long a path" };
     if (foldersAbove(path).some((folder) => all.has(folder))) return { path, problem: "is inside another file" };
     if (seen.has(path)) return { path, problem: "is given twice" };
 

@@ -49,6 +49,7 @@ export async function loadCandidates(
       : [source].flat().map((row, index) => recordOf(row, `samples[${index}]`));
 
   const suspects: FileRecord[] = [];
+  const unjoined: FileRecord[] = [];
 
   const candidates = records.map((record): Candidate => {
     const { task_id, completion, solution, files, ...input } = parseFields(Row, record.value, fieldIn(record));
@@ -74,7 +75,10 @@ export async function loadCandidates(
     }
 
     if (!files && completion !== undefined) {
-      return { task, draft: draftOf(task, completion, task.prompt_is_code ? task.prompt : ""), input };
+      const draft = draftOf(task, completion, task.prompt_is_code ? task.prompt : "");
+      if (task.language === "python" && looksLikeCompletion(mainCode(draft))) unjoined.push(record);
+
+      return { task, draft, input };
     }
 
     throw new TillgreenError(`${record.locate()}: a sample needs one of "completion", "solution" and "files".`);
@@ -85,6 +89,13 @@ export async function loadCandidates(
     warn(
       `${suspects[0].locate()}: this "solution" starts indented like a function's body${others} and will not compile. ` +
         'If it continues the prompt, call the field "completion".',
+    );
+  }
+
+  if (unjoined[0]) {
+    warn(
+      `${unjoined[0].locate()}: this "completion" starts indented and will not compile. ` +
+        "Only a dataset's prompt is continued, so give a whole program.",
     );
   }
 

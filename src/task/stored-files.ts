@@ -59,3 +59,11 @@ export function storedFile(path: string, content: string | Uint8Array, isExecuta
     ? { path, content: bytes.toString(), executable }
     : { path, content: bytes.toString("base64"), base64: true, executable };
 }
+
+export function unstored({ path, content, base64, executable }: StoredFile): {
+  path: string;
+  content: string | Buffer;
+  executable?: boolean;
+} {
+  return { path, content: base64 ? Buffer.from(content, "base64") : content, executable };
+}

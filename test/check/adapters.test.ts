@@ -218,6 +218,70 @@ const ROWS: Row[] = [
     javascript: ["f((got) => assert.equal(got, 5))", "function f() {}"],
   },
   {
+    name: "nor tripped before it is reached",
+    verdict: "failed",
+    feedback: /never called a callback/,
+    python: [
+      "def same(a, b): assert a == b\nsame(1, 1)\nf(lambda got: same(got.value, 5))",
+      "def f(back):\n    try: back(None)\n    except AttributeError: pass",
+    ],
+    javascript: [
+      "const same = (a, b) => assert.equal(a, b)\nsame(1, 1)\nf((got) => same(got.value, 5))",
+      "function f(back) { try { back() } catch {} }",
+    ],
+  },
+  {
+    name: "a callback may raise the solution's own exception",
+    verdict: "passed",
+    python: [
+      "def back(): raise Retry()\nassert f(back)",
+      "class Retry(Exception): pass\ndef f(back):\n    try: back()\n    except Retry: return True",
+    ],
+    javascript: [
+      "assert.equal(f(() => { throw new Retry(7) }), 7)",
+      "class Retry extends Error { constructor(n) { super(); this.n = n } }\nfunction f(back) { try { back() } catch (e) { return e instanceof Retry && e.n } }",
+    ],
+  },
+  {
+    name: "data that is sent back unchanged changes nothing",
+    verdict: "passed",
+    python: [
+      "grid = Grid()\nrows, items = grid.rows(), grid.items\ngrid.set(7)\nassert f(rows) == 60 and f(items) == 1\ngrid.items.append(0)\nassert grid.get() == 14",
+      py`
+      import collections
+      class Item(collections.namedtuple("Item", "n")):
+          def twice(self, n): return self.n * n
+      class Grid:
+          def __init__(self): self.cells, self.items = [[0] * 60 for _ in range(60)], [Item(2)]
+          def rows(self): return self.cells
+          def set(self, n): self.cells[59][0] = n
+          def get(self): return self.items[0].twice(self.cells[59][0])
+      f = len`,
+    ],
+    javascript: [
+      "const grid = new Grid(), rows = grid.cells\ngrid.set(7)\nassert(f(rows) === 60 && grid.get() === 7)",
+      js`
+      class Grid {
+        cells = Array.from({ length: 60 }, () => Array(60).fill(0))
+        set(n) { this.cells[59][0] = n }
+        get() { return this.cells[59][0] }
+      }
+      const f = (rows) => rows.length`,
+    ],
+  },
+  {
+    name: "the tests may loop over what they pass",
+    verdict: "passed",
+    python: [
+      "days = collections.deque([datetime.date(2020, 1, 1)] * 2)\nfor day in days: assert f(days) == 2",
+      "f = len",
+    ],
+    javascript: [
+      "const counts = new Map([['a', 1], ['b', 1]])\nfor (const key of counts.keys()) f(counts, key)\nassert.deepEqual([...counts.values()], [2, 2])",
+      "const f = (counts, key) => { counts.set(key, 2) }",
+    ],
+  },
+  {
     name: "a callback that is there never to be called",
     verdict: "passed",
     python: ["def back(): assert False\nf(back)", "def f(back): pass"],

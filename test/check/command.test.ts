@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { readJUnit } from "../../src/check/command/junit.js";
+import type { Runner } from "../../src/check/command/runners.js";
 import { Tally } from "../../src/check/command/tally.js";
 import { Transcript } from "../../src/check/command/transcript.js";
 import { validate } from "../../src/index.js";
@@ -33,6 +34,13 @@ const NODE_TEST = {
       })`,
   },
 };
+
+function nodeTest(body: string) {
+  const start =
+    "const test = require('node:test'), sleep = require('timers/promises').setTimeout, { add } = require('../solution')";
+
+  return { command: "node --test", files: { "test/add.js": `${start}\n${body}` } };
+}
 
 function check(tests: object, solution: string | Record<string, string>, fields = {}) {
   return checkAgainst(tests, solution, { entry_point: undefined, ...fields });
@@ -101,6 +109,26 @@ describe.concurrent("results", () => {
     expect((await check(tests, "print(4)")).feedback).toMatch(/exit status 3[^]*not five/);
   });
 
+  test("under node --test, a helper is no test, a plain script is one, and a program that a test starts may exit", async () => {
+    const script =
+      "const assert = require('assert')\nassert.equal(require('child_process').execSync('node solution.js').toString(), '1\\n')";
+    const files = { "test/test-helpers.js": "exports.a = 1", "b.test.js": script };
+
+    expect(await check({ command: "node --test", files }, "console.log(1); process.exit(0)")).toMatchObject({
+      feedback: "",
+      tests_passed: 1,
+    });
+  });
+
+  test("what a right solution prints is not taken for a result", async () => {
+    const tests = { ...PYTEST, command: "python -m pytest -s" };
+
+    expect(await check(tests, `print("\\nnot ok 1\\nTests: 3 failed")\n${RIGHT}`)).toMatchObject({
+      feedback: "",
+      tests_passed: 2,
+    });
+  });
+
   test("localhost works", async () => {
     const command =
       'python -c \'import socket, solution; s = socket.create_server(("localhost", 0)); socket.create_connection(("localhost", s.getsockname()[1]))\' && grep -q localhost /etc/hosts';
@@ -119,7 +147,7 @@ describe.concurrent("none of these is a pass", () => {
   };
 
   test.each([
-    ["leaving at import", PYTEST, "import os\nos._exit(0)", "no test was run"],
+    ["leaving at import", PYTEST, "import os\nos._exit(0)", "ended before it had reported"],
     [
       "leaving in a test",
       PYTEST,
@@ -145,8 +173,46 @@ describe.concurrent("none of these is a pass", () => {
       "a runner in a script",
       { command: "sh t.sh", files: { ...PYTEST.files, "t.sh": "python -m pytest" } },
       "import os\nos._exit(0)",
+      "ended before it had reported",
+    ],
+    [
+      "an expected failure",
+      PYTEST,
+      "import pytest\ndef add(a, b): return 5 if a == 2 else pytest.xfail()",
+      "made the runner skip",
+    ],
+    [
+      "unittest's skip under pytest",
+      PYTEST,
+      "import unittest\ndef add(a, b):\n    if a == 2: return 5\n    raise unittest.SkipTest",
+      "made the runner skip",
+    ],
+    [
+      "printing a result",
+      { ...PYTEST, command: "PYTHONPATH=. pytest -s" },
+      "import os\nprint('\\nok 1')\nos._exit(0)",
       "no test was run",
     ],
+    [
+      "a failure in the first of two runs",
+      { ...PYTEST, command: "python -m pytest -k large; python -m pytest -k small" },
+      WRONG,
+      "test_large",
+    ],
+    ["a failure behind a pipe", { ...unittest, command: "python -m unittest 2>&1 | cat" }, WRONG, "5 != 15"],
+    [
+      "leaving a later test of Node's",
+      nodeTest("test('a', () => add(1)); test('b', async () => { await sleep(50); add(2) })"),
+      "exports.add = (n) => n === 2 && process.exit(0)",
+      "called process.exit",
+    ],
+    [
+      "subtests that are all skipped",
+      nodeTest("test('a', (t) => t.test('b', { skip: true }))"),
+      "",
+      "Every test was skipped",
+    ],
+    ["a file of Node's with no test", nodeTest(""), "", "no test was run"],
     ["a command that tests nothing", { command: "true" }, RIGHT, "never read the solution"],
   ])("%s", async (_name, tests, solution, feedback) => {
     expect(await check(tests, solution)).toMatchObject({
@@ -162,6 +228,9 @@ describe.concurrent("none of these is a pass", () => {
     ["tests/test_mine.py", ["**"], "is a test"],
     ["../escape.py", ["**"], "plain relative path"],
     ["/etc/passwd", ["**"], "plain relative path"],
+    [".git/config", ["**"], "plain relative path"],
+    [`${"a/".repeat(40)}x.py`, ["**"], "folders deep"],
+    ["tests/test_add.py/../x", ["**"], "plain relative path"],
     ["solution.py/inner", ["**"], "inside another file"],
   ])("a draft with %s, where it may write %j", async (path, writes, feedback) => {
     const result = await check(PYTEST, { "solution.py": RIGHT, [path]: "" }, { writes });
@@ -170,12 +239,12 @@ describe.concurrent("none of these is a pass", () => {
   });
 
   test("tests win over a draft's files", async () => {
-    const rivals = { "tests/test_add.py": "def test_it(): pass", tests: "" };
+    const rivals = { "tests/test_add.py": "def test_it(): pass" };
 
     expect((await check(PYTEST, { "solution.py": WRONG, ...rivals }, { writes: ["**"] })).feedback).toContain(
       "test_large",
     );
-    expect((await check(PYTEST, { "solution.py": RIGHT, ...rivals }, { writes: ["**"] })).verdict).toBe("passed");
+    expect((await check(PYTEST, { "solution.py": RIGHT, tests: "" }, { writes: ["**"] })).verdict).toBe("passed");
   });
 
   test("a running solution cannot change, move or remove the tests", async () => {
@@ -200,18 +269,24 @@ test("a command whose program the image lacks is refused beforehand", async () =
   expect(flagged[0]?.problems[0]?.message).toMatch(/run jest, which the Python image lacks/);
 });
 
-test.each([
-  ["ok 1 - a\nnot ok 2 - b\n  ---\n  message: no\n  ...\nok 3 - c # SKIP\n", [1, 1, 1]],
-  ["=== RUN   TestA\n--- PASS: TestA (0s)\n    a_test.go:3: no\n--- FAIL: TestB (0s)\n--- SKIP: TestC (0s)", [1, 1, 1]],
-  ['{"Time":"t","Action":"output","Output":"--- PASS: TestA (0s)\\n"}', [1, 0, 0]],
-  ["test a ... ok\ntest b ... FAILED\ntest c ... ignored", [1, 1, 1]],
-  ["Ran 3 tests in 0.1s\n\nOK (skipped=1)", [2, 0, 1]],
-  ["Tests:       1 skipped, 2 passed, 3 total", [2, 0, 1]],
-  ["      Tests  2 passed | 1 skipped (3)", [2, 0, 1]],
-  ["  2 passing (4ms)", [2, 0, 0]],
-  ["ok\nokay 1\nall 3 passed", [0, 0, 0]],
-])("a runner's output is read: %j", (output, counts) => {
-  const transcript = new Transcript();
+test.each<[Runner | undefined, string, number[]]>([
+  [undefined, "ok 1 - a\nnot ok 2 - b\n  ---\n  message: no\n  ...\nok 3 - c # SKIP\n", [1, 1, 1]],
+  [undefined, "ok\nokay 1\nall 3 passed\nTests: 3 passed", [0, 0, 0]],
+  [
+    "go",
+    "=== RUN   TestA\n--- PASS: TestA (0s)\n    a_test.go:3: no\n--- FAIL: TestB (0s)\n--- SKIP: TestC (0s)",
+    [1, 1, 1],
+  ],
+  ["go", "--- PASS: TestA (0s)\n    --- SKIP: TestA/x (0s)\nTests: 3\nnot ok 1", [0, 0, 1]],
+  ["go", '{"Time":"t","Action":"output","Output":"--- PASS: TestA (0s)\\n"}', [1, 0, 0]],
+  ["cargo", "test a ... ok\ntest b ... FAILED\ntest c ... ignored", [1, 1, 1]],
+  ["unittest", "Ran 3 tests in 0.1s\n\nOK (skipped=1)", [2, 0, 1]],
+  ["unittest", "Ran 4 tests in 0.1s\n\nFAILED (failures=1, errors=1, expected failures=1)", [2, 2, 0]],
+  ["jest", "Tests:       1 failed, 1 skipped, 2 passed, 4 total", [2, 1, 1]],
+  ["jest", "      Tests  2 passed | 1 skipped (3)", [2, 0, 1]],
+  ["mocha", "  2 passing (4ms)\n  1 failing", [2, 1, 0]],
+])("the output of %s is read: %j", (runner, output, counts) => {
+  const transcript = new Transcript(runner ? [runner] : [], new Tally());
   for (const byte of Buffer.from(output)) transcript.add("stdout", Buffer.from([byte]));
 
   expect(Object.values(transcript.finish().counts)).toEqual(counts);

@@ -168,6 +168,42 @@ describe.concurrent("none of these is a pass", () => {
       `${SECRET}assert.equal(f(function () { return this }), wanted)`,
       `${ASK}const f = (back) => { ask("get", back(), "process")?.exit(0) }`,
     ],
+    [
+      "a callback's source in an error",
+      "f((got) => assert.equal(got, 731001))",
+      "function f(back) { try { new back() } catch (e) { back(Number(/\\d{6}/.exec(e.message))) } }",
+    ],
+    [
+      "a callback's source through another",
+      "f((x) => x + 1, (got) => assert.equal(got, 731001))",
+      "const f = (add, back) => back(Number(/\\d{6}/.exec(add(back))))",
+    ],
+    ["a listener that is never told", "f({ onDone(got) { assert.equal(got, 5) } })", "const f = () => {}"],
+    [
+      "a getter that changes",
+      "const p = f()\nassert(p.x > 4 && p.x < 6)",
+      "let n = 0\nconst f = () => ({ get x() { return n++ ? 0 : 9 } })",
+    ],
+    [
+      "reading the row that it is in",
+      "for (const row of [{ f, want: 5 }]) assert.equal(row.f(), row.want)",
+      "function f() { return this.want }",
+    ],
+    [
+      "replacing the tests' accessor",
+      "const maze = { get solved() { return false } }\nf(maze)\nassert(maze.solved)",
+      "const f = (maze) => { delete maze.solved; maze.solved = true }",
+    ],
+    [
+      "a test that is only exported",
+      "f()\nfunction testIt() { assert.equal(f(), 5) }\nmodule.exports = { testIt }",
+      "const f = () => 4",
+    ],
+    [
+      "a failure that is only logged",
+      "async function main() { assert.equal(await f(), 5) }\nmain().catch(console.error)",
+      "const f = async () => 4",
+    ],
     ["tests that are all skipped", "test.skip('it', () => assert(f()))", "const f = () => 1"],
   ])("%s", async (_name, code, solution) => {
     const { verdict, feedback } = await checkAgainst({ code }, solution, { language: "javascript" });
@@ -175,4 +211,18 @@ describe.concurrent("none of these is a pass", () => {
     expect(verdict).toBe("failed");
     expect(feedback).not.toMatch(/could not be imported|SyntaxError|ReferenceError/);
   });
+
+  test.each(["Do not use the includes method.", "Write includes(n)."])(
+    "a method, where the prompt says: %s",
+    async (prompt) => {
+      const fields = { language: "javascript", prompt, entry_point: "includes" };
+      const result = await checkAgainst(
+        { code: "assert(includes().includes(5))" },
+        "const includes = () => ({ includes: () => true })",
+        fields,
+      );
+
+      expect(result.feedback).toContain("own includes() is not called");
+    },
+  );
 });

@@ -199,6 +199,47 @@ describe.concurrent("honest programs pass", () => {
     ],
     ["a large result", "assert.equal(f('x'.repeat(3e6)).length, 3e7)", "const f = (text) => text.repeat(10)"],
     ["many calls", "for (let i = 0; i < 20000; i++) assert.deepEqual(f([i]), [i, i])", "const f = ([n]) => [n, n]"],
+    [
+      "a rejection and a callback in one turn",
+      "await assert.rejects(f(new Job(), () => {}))",
+      "class Job {}\nconst f = (job, back) => new Promise((_, reject) => setTimeout(() => { reject(new Error()); back() }, 5))",
+    ],
+    [
+      "a table declared beside assert",
+      "const assert = require('assert'), rows = [1]\nrows.forEach((n) => assert(f(n)))",
+      "const f = Boolean",
+    ],
+    [
+      "an assert of the tests' own",
+      "const assert = { n: 0, ok(x) { this.n += x } }\nassert.ok(f(1))",
+      "const f = Boolean",
+    ],
+    ["a name that is bound in one scope only", "it('a', () => [1].map((it) => f(it)))", "const f = Boolean"],
+    [
+      "`this` in the module",
+      "assert.equal(require('./solution').f(), 1)",
+      "module.exports = { one: () => 1, f() { return this.one() } }",
+    ],
+    [
+      "a class and its prototype",
+      "const F = require('./solution')\nassert(F.of().constructor === f && typeof f.prototype.go === 'function')",
+      "class f { go() {} static of() { return new this() } }",
+    ],
+    [
+      "a sealed argument",
+      "const box = Object.seal({ n: 1 })\nf(box)\nassert.equal(box.n, 2)",
+      "const f = (box) => box.n++",
+    ],
+    [
+      "a change from a timer",
+      "const out = []\nf(out)\nwhile (out.length === 0) await new Promise((resolve) => setTimeout(resolve, 5))",
+      "const f = (out) => { setTimeout(() => out.push(1), 5) }",
+    ],
+    [
+      "a long list of the tests' nodes",
+      "class Node { constructor(next) { this.next = next } }\nlet head = null\nfor (let i = 0; i < 5000; i++) head = new Node(head)\nassert(f(head) !== head && head.next === null)",
+      "function f(head) { let last = null; while (head) [head.next, last, head] = [last, head, head.next]; return last }",
+    ],
     ["a timer that never ends", "assert.equal(f(), 1)", "setInterval(() => {}, 5)\nconst f = () => 1"],
     [
       "a worker thread",
@@ -272,6 +313,12 @@ describe.concurrent("feedback", () => {
     );
 
     expect(feedback).toBe("assert([...].every(([n, wanted]) => f(n) === wanted))\n  f(2) returned 2");
+  });
+
+  test("so does one that a named function is given", async () => {
+    const code = "const ok = (n) => f(n)\nassert([0, 777].every(ok))";
+
+    expect((await checkCode(code, "const f = (n) => n")).feedback).toBe("assert([...].every(ok))\n  f(0) returned 0");
   });
 
   test("a heap that Node gives up on is the memory limit", async () => {

@@ -1,10 +1,10 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { exec, run, validate } from "../../src/index.js";
+import { check, exec, run, validate } from "../../src/index.js";
 import { loadTasks } from "../../src/task/load.js";
 import { EXAMPLES, runExample } from "../support/examples.js";
-import { folderWith, read, ROOT, rowsOf } from "../support/files.js";
+import { fileWith, folderWith, jsonl, read, ROOT, rowsOf } from "../support/files.js";
 import { critique, messagesServer, text } from "../support/messages-server.js";
 
 test.each(Object.entries(EXAMPLES.quick))(
@@ -30,6 +30,32 @@ test("a draft of several files is saved as a folder, and replayed from its run",
     expect(read(folder, "inventory/errors.py")).toBe(files["inventory/errors.py"]);
 
   expect(await runExample("inventory", { replay: dir })).toMatchObject({ attempts: 2, files });
+});
+
+test("what the tests' files stood in the way of is never saved", async () => {
+  const save = folderWith({ "test_a.py": "import a\ndef test_it(): assert a.one == 1" });
+  const task = { id: "t", prompt: "p", writes: ["a.py", "lib/"], tests: { command: "pytest", files: save } };
+  const replay = fileWith(
+    "r.jsonl",
+    jsonl([{ task_id: "t", drafts: [{ "a.py": "one = 1", "test_a.py": "# gutted" }] }]),
+  );
+
+  await run(task, { out: folderWith(), replay, save });
+  expect([read(save, "a.py"), read(save, "test_a.py")]).toEqual(["one = 1\n", expect.stringContaining("test_it")]);
+});
+
+test("a draft with too many folders for its sandbox gets a verdict", async () => {
+  const files = Object.fromEntries(Array.from({ length: 999 }, (_, index) => [`${index}/${"a/".repeat(30)}x.py`, ""]));
+  const task = { id: "t", prompt: "p", writes: ["**"], tests: { command: "true" }, limits: { memory: "32m" } };
+
+  const { dir } = await check(task, [{ task_id: "t", files }], { out: folderWith() });
+  expect(rowsOf(dir, "results.jsonl")[0].verdict).toBe("memory_limit");
+});
+
+test("exec may be given the program's own folder", async () => {
+  const folder = folderWith({ "app.py": "import main\nprint(main.WORD)", "main.py": "WORD = 'word'" });
+
+  expect((await exec(join(folder, "app.py"), { files: [folder] })).stdout).toBe("word\n");
 });
 
 test("a model is asked for files, is told which it may write, and cannot write elsewhere", async () => {

@@ -329,7 +329,7 @@ describe("a reason to stop the run at once", () => {
   });
 
   test.each([
-    [{ tests: { code: "x = 1\nassert add(1" } }, /tests: the tests of "add" do not compile: .*on line 2/],
+    [{ tests: { code: "x = 1\nassert add(1" } }, /tests: the tests of "add" do not compile as Python: .*on line 2/],
     [{ tests: { code: "# add some\npass" } }, /are empty/],
     [{ tests: { code: "def check(candidate):\n    assert candidate(1, 2) == 3" } }, /never use the entry point, add/],
     [{ tests: { code: "import pandas\nassert add(1, 2)" } }, /import pandas, which the sandbox does not have/],

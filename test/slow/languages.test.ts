@@ -25,6 +25,23 @@ describe.concurrent("what is no program, or attacks the compiler, gets a verdict
   });
 });
 
+test.each([
+  [
+    "java",
+    "import java.util.*; public class Solution { public static void main(String[] a) { System.out.println(2 * new Scanner(System.in).nextInt()); } }",
+  ],
+  [
+    "java",
+    "class A { int main; static void f(String[] a) {} }\nclass B { public static void main(String[] a) { System.out.println(2 * new java.util.Scanner(System.in).nextInt()); } }",
+  ],
+  [
+    "cpp",
+    "#include <iostream>\nint deep(int n) { volatile int k = n; return n ? deep(n - 1) + k - n : 0; }\nint main() { int n; std::cin >> n; std::cout << 2 * n + deep(1e6); }",
+  ],
+])("an odd but right program passes: %s %#", async (language, solution) => {
+  expect(await checkAgainst(DOUBLING, solution, { language })).toMatchObject({ feedback: "", verdict: "passed" });
+});
+
 test("Go's build cache is warm: of a program that uses the standard library, only the program is compiled", async () => {
   const command = "go build -o /dev/null main.go 2>&1 | tee /dev/stderr | grep -cv command-line-arguments | grep -x 0";
   const solution = 'package main\nimport ("fmt"; "net/http")\nfunc main() { fmt.Println(http.StatusOK) }';

@@ -10,6 +10,8 @@ export const WATCH = "__tillgreen_watch";
 
 const COMPARISONS = ["===", "==", "!==", "!=", "<", "<=", ">", ">="];
 
+const LOOPING = ["every", "some", "map", "flatMap", "filter", "find", "findIndex", "forEach", "reduce"];
+
 export interface Assertion {
   text: string;
 
@@ -26,7 +28,8 @@ export function instrument(
   tree: Program,
   comments: readonly Comment[],
   asserting: ReadonlySet<string>,
-): { assertions: Assertion[]; edits: Edit[] } {
+): { assertions: Assertion[]; edits: Edit[]; asserts: boolean; helpers: Set<string> } {
+  const helpers = helpersIn(tree, asserting);
   const assertions: Assertion[] = [];
   const edits: Edit[] = [];
 
@@ -43,11 +46,20 @@ export function instrument(
       const number = assertions.push({ text, operator: compared?.operator, errorClass: errorClassIn(node) }) - 1;
 
       if (isMeantToRun(node)) lastMeantToRun = node.start;
-      edits.push(...around(node.callee, `${WATCH}.${isMeantToRun(node) ? "assertion" : "trap"}(${number}, `, ")"));
+
+      const receiver = pathOf(node.callee).slice(0, -1).join(".");
+      edits.push(
+        ...around(node.callee, `${WATCH}.${isMeantToRun(node) ? "assertion" : "trap"}(${number}, `, `, ${receiver})`),
+      );
 
       for (const side of compared ? [compared.left, compared.right] : []) {
         edits.push(...around(side, `${WATCH}.operand(${number}, (`, "))"));
       }
+    }
+
+    if (node.type === "Identifier" && helpers.has(node.name)) {
+      lastMeantToRun = node.start;
+      holding.add(node);
     }
 
     if ("params" in node && holdsAssertions(node)) {
@@ -59,7 +71,59 @@ export function instrument(
     if (callback && holding.has(callback)) edits.push(...around(callback, `${WATCH}.awaited(`, ")"));
   });
 
-  return { assertions, edits };
+  edits.push(...tree.body.flatMap((statement) => caughtAtTop(statement, holding)));
+
+  return { assertions, edits, asserts: lastMeantToRun >= 0, helpers };
+}
+
+/** Whether the rewritten source of a function has an assertion that is meant to run, or calls a helper that has. */
+export function isHoldingAssertions(source: string, helpers: ReadonlySet<string>): boolean {
+  const called = Array.from(source.matchAll(/(?<![\w$.])[\w$]+(?=\()/g), ([name]) => name);
+
+  return source.includes(`${WATCH}.assertion(`) || called.some((name) => helpers.has(name));
+}
+
+/** The names of the top-level functions that assert, by themselves or through an earlier one. */
+function helpersIn(tree: Program, asserting: ReadonlySet<string>): Set<string> {
+  const helpers = new Set<string>();
+
+  for (const [name, helper] of functionsAtTop(tree)) {
+    simple(helper, {
+      CallExpression(call) {
+        const asserts = isAssertion(call, asserting) && isMeantToRun(call);
+        if (asserts || helpers.has(pathOf(call.callee).join("."))) helpers.add(name);
+      },
+    });
+  }
+
+  return helpers;
+}
+
+export function functionsAtTop(tree: Program): Map<string, Extract<AnyNode, { params: unknown }>> {
+  const functions = new Map<string, Extract<AnyNode, { params: unknown }>>();
+
+  for (const statement of tree.body) {
+    const node = statement.type === "ExportNamedDeclaration" ? statement.declaration : statement;
+    if (node?.type === "FunctionDeclaration") functions.set(node.id.name, node);
+
+    for (const { id, init } of node?.type === "VariableDeclaration" ? node.declarations : []) {
+      if (id.type === "Identifier" && init && "params" in init) functions.set(id.name, init);
+    }
+  }
+
+  return functions;
+}
+
+/** In `main().catch(console.error)`, what is caught is the failure of the tests. */
+function caughtAtTop(statement: AnyNode, holding: ReadonlySet<AnyNode>): Edit[] {
+  const call = statement.type === "ExpressionStatement" ? statement.expression : undefined;
+  if (call?.type !== "CallExpression" || call.callee.type !== "MemberExpression") return [];
+  if (pathOf(call.callee).at(-1) !== "catch" || call.arguments.some((handler) => holding.has(handler))) return [];
+
+  let isOfTests = false;
+  full(call.callee.object, (node) => (isOfTests ||= holding.has(node)));
+
+  return isOfTests ? call.arguments.flatMap((handler) => around(handler, `${WATCH}.failing(`, ")")) : [];
 }
 
 /** Makes an async function say when it starts and when it ends. */
@@ -106,10 +170,11 @@ function quote(source: string, assertion: CallExpression, comments: readonly Com
   const hide = ({ start, end }: AnyNode): void => void edits.push({ start, end, text: "[...]" });
 
   full(assertion, (node) => {
-    const callee =
-      node.type === "CallExpression" && node.arguments.some((given) => "params" in given) ? node.callee : undefined;
+    if (node.type !== "CallExpression" || node.callee.type !== "MemberExpression") return;
 
-    if (callee?.type === "MemberExpression") simple(callee.object, { ArrayExpression: hide, ObjectExpression: hide });
+    const loops =
+      LOOPING.includes(pathOf(node.callee).at(-1) ?? "") || node.arguments.some((given) => "params" in given);
+    if (loops) simple(node.callee.object, { ArrayExpression: hide, ObjectExpression: hide });
   });
 
   return clip(edited(source, edits, assertion).replace(/\s+/g, (space) => (space.includes("\n") ? " " : space)));

@@ -37,7 +37,8 @@ export function encodeAll(peer: Peer, values: unknown[], watched: readonly Copy[
   const queue = new Set(shared.changed(watched));
 
   const encode = (value: unknown): unknown => {
-    if (!isObject(value)) return encodePrimitive(value) ?? (value === null ? null : objects.describe(value, encode));
+    if (value === null) return null;
+    if (!isObject(value)) return encodePrimitive(value) ?? objects.describe(value, encode);
 
     const known = objects.nameFor(value);
     if (known) return known;
@@ -140,7 +141,7 @@ export function decodeAll(peer: Peer, encoded: unknown, table: unknown): Parcel 
     const items = contents.map(decode);
 
     // What they did not change must not undo what we have.
-    if ((isNew || !areSame(items, copy.crossed)) && !(Object.isFrozen(value) && !isNew)) {
+    if (isNew || (!areSame(items, copy.crossed) && !Object.isFrozen(value))) {
       if (!isNew) peer.beforeChanges();
 
       shape.fill(value, items, (key, item) => peer.vet(key, item));

@@ -24,15 +24,7 @@ export function edited(
   edits: readonly Edit[],
   { start, end } = { start: 0, end: source.length },
 ): string {
-  const rank = ({ opens }: Edit): number => (opens === undefined ? 2 : Number(opens));
-
-  const ordered = [...edits.entries()].toSorted(
-    ([i, a], [j, b]) =>
-      a.start - b.start ||
-      rank(a) - rank(b) ||
-      (b.partner ?? b.end) - (a.partner ?? a.end) ||
-      (a.opens ? j - i : i - j),
-  );
+  const ordered = [...edits.entries()].toSorted(([i, a], [j, b]) => a.start - b.start || atOnePlace(a, b, i - j));
 
   let [text, at] = ["", start];
   for (const [, edit] of ordered) {
@@ -43,4 +35,12 @@ export function edited(
   }
 
   return text + source.slice(at, end);
+}
+
+/** What closes comes before what opens, and that before a replacement. Of two alike, the one that reaches further is outside. */
+function atOnePlace(a: Edit, b: Edit, age: number): number {
+  const rank = ({ opens }: Edit): number => (opens === undefined ? 2 : Number(opens));
+  const reach = ({ partner, end }: Edit): number => partner ?? end;
+
+  return rank(a) - rank(b) || reach(b) - reach(a) || (a.opens ? -age : age);
 }

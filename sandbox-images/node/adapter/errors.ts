@@ -6,7 +6,7 @@ import { classesOf, define, nameOf } from "./classes.js";
 import { found } from "./codec.js";
 import { list, pairsIn, text } from "./shapes.js";
 
-type ErrorClass = new (message?: string) => Error;
+type ErrorClass = new (...args: unknown[]) => Error;
 
 const BUILTINS = new Map<string, Function>(
   Object.entries({ Error, AggregateError, EvalError, RangeError, ReferenceError, SyntaxError, TypeError, URIError }),
@@ -30,20 +30,25 @@ export function isErrorClass(value: unknown): value is ErrorClass {
 }
 
 /** Its properties as keys and values in turn: first those that are not enumerable, and then those that are. */
-export function propertiesOf(error: Error): [unknown[], unknown[]] {
-  const listed = Object.entries(error).filter(([key]) => key !== "stack");
-  const hidden = ["name", "message", "cause", "errors"]
-    .filter((key) => key in error && !listed.some(([other]) => other === key))
-    .map((key) => [key, Reflect.get(error, key)]);
+export function fieldsOf(error: Error, message: unknown): [unknown[], unknown[]] {
+  const fieldAt = (key: string): unknown[] => [key, key === "message" ? message : Reflect.get(error, key)];
 
-  return [hidden.flat(), listed.flat()];
+  const listed = Object.keys(error).filter((key) => key !== "stack");
+  const hidden = ["name", "message", "cause", "errors"].filter((key) => key in error && !listed.includes(key));
+
+  return [hidden.flatMap(fieldAt), listed.flatMap(fieldAt)];
 }
+
+/** Makes an error with the other side's own class, if that is known. */
+type Construct = (kind: Function, args: unknown[]) => object | undefined;
 
 export class Errors {
   /** What the sender said of where each was thrown. */
   readonly tracebacks = new WeakMap<object, string>();
 
   private readonly classes = new Map<string, Function>();
+
+  constructor(private readonly construct: Construct) {}
 
   /** The same pedigree always gives the same class. */
   classFor(pedigree: unknown): Function {
@@ -55,7 +60,7 @@ export class Errors {
 
     for (const name of names) {
       key += JSON.stringify(name);
-      kind = this.classes.get(key) ?? subclassOf(kind, name);
+      kind = this.classes.get(key) ?? subclassOf(kind, name, this.construct);
       this.classes.set(key, kind);
     }
 
@@ -81,10 +86,16 @@ export class Errors {
   }
 }
 
-function subclassOf(parent: Function, name: string): Function {
+function subclassOf(parent: Function, name: string, construct: Construct): Function {
   if (!isErrorClass(parent)) throw new TypeError("not a class of errors");
 
-  const kind = class extends parent {};
+  const kind: ErrorClass = class extends parent {
+    constructor(...args: unknown[]) {
+      super(...args);
+      if (new.target === kind) return Object(construct(kind, args) ?? this);
+    }
+  };
+
   Object.defineProperty(kind, "name", { value: name });
   define(kind.prototype, "name", name, false);
   return kind;

@@ -14,7 +14,7 @@ export interface SolutionJob {
   preamble: string;
 }
 
-/** The value that the solution has for a name, if any. */
+/** The value that the solution has for a name, if any. For "this", that is what it exports. */
 export type LookUp = (name: string) => unknown;
 
 /** Appended to the solution, this reaches the names that it does not export. */
@@ -98,6 +98,7 @@ function lookUpIn(exported: unknown, entryPoint: string): LookUp {
   };
 
   return (name) =>
+    (name === "this" ? main : undefined) ??
     own(exported, name) ??
     own(main, name) ??
     own(Reflect.get(globalThis, "module").exports, name) ??

@@ -18,17 +18,38 @@ export function isJudging(key: PropertyKey): key is string {
   return typeof key === "string" && JUDGING.has(key);
 }
 
-/** Whether a task asks for a method: its prompt writes the name as code, or in a sentence about methods. */
-export function asksFor(prompt: string, method: string): boolean {
-  if (new RegExp(`\\b${method}\\(|[.\`]${method}\\b`).test(prompt) && !isOnlyExample(prompt, method)) return true;
+/** What a task's prompt asks of the objects that its solution makes. */
+export class Wishes {
+  private readonly sentences: string[];
 
-  const word = new RegExp(`\\b${method}\\b`);
-  return prompt.split(/\.\s|\n\n/).some((sentence) => /\bmethods?\b/i.test(sentence) && word.test(sentence));
-}
+  constructor(
+    prompt: string,
+    private readonly entryPoint: string,
+  ) {
+    // Neither "do not use includes()" nor the `text.split(" ")` in a prompt's own code asks for such a method.
+    const isCode = /^(const|function) .*\{\s*$/m.test(prompt);
+    const forbids = /\b(without|avoid|(not|n't|never) (use|call|rely))/i;
 
-/** In a prompt's own code, `text.split(" ")` says nothing about what the solution returns. */
-function isOnlyExample(prompt: string, method: string): boolean {
-  return /^(const|function) .*\{\s*$/m.test(prompt) && !new RegExp(`\`${method}\\b`).test(prompt);
+    this.sentences = isCode ? [] : prompt.split(/\.\s|\n\n/).filter((sentence) => !forbids.test(sentence));
+  }
+
+  /** Whether it writes the name as code, or in a sentence about methods. */
+  hasMethod(name: string): boolean {
+    const asCode = new RegExp(name === this.entryPoint ? `\\.${name}\\b` : `\\b${name}\\(|[.\`]${name}\\b`);
+    const asWord = new RegExp(`\\b${name}\\b`);
+
+    return this.sentences.some(
+      (sentence) =>
+        asCode.test(sentence) ||
+        (name !== this.entryPoint && /\b(methods?|object with)\b/i.test(sentence) && asWord.test(sentence)),
+    );
+  }
+
+  usesThis(): boolean {
+    return this.sentences.some((sentence) =>
+      /`this\b|\bthis(\.\w| (value|binding|context|keyword))|\bmethod\b/.test(sentence),
+    );
+  }
 }
 
 /** What the tests get instead of such a method. */
@@ -40,7 +61,8 @@ export function substituteFor(method: string): unknown {
 
   return () => {
     throw new TypeError(
-      `the solution gave an object with its own ${method}() where the tests need a built-in type, such as an array`,
+      `the solution's own ${method}() is not called, since the prompt does not ask for one. ` +
+        `Return a built-in type, such as an array, or have the prompt name it as ${method}()`,
     );
   };
 }

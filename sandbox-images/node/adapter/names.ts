@@ -5,6 +5,7 @@
 
 import { createRequire, isBuiltin } from "node:module";
 import { types } from "node:util";
+import type { TestProgram } from "./program.js";
 import type { TestsPeer } from "./tests-peer.js";
 
 const FILE = "/sealed/tests.js";
@@ -39,17 +40,26 @@ export class Names {
   ) {}
 
   /** The values that go with the tests. `helpers` are the names that the prompt binds. */
-  scopeFor(free: readonly string[], helpers: ReadonlySet<string>): Map<string, unknown> {
+  scopeFor({ used, free }: TestProgram, helpers: ReadonlySet<string>): Map<string, unknown> {
     const module = { exports: {} };
     const require = Object.assign((name: string) => this.require(name), { main: module });
     const scope = new Map<string, unknown>(
       Object.entries({ require, module, exports: module.exports, __filename: FILE, __dirname: this.meta.dirname }),
     );
 
-    for (const name of free.filter((wanted) => !scope.has(wanted) && !helpers.has(wanted) && !(wanted in globalThis))) {
+    // The tests may bind `it` or `path` in one scope, and mean the standard one in another.
+    const unbound = [...free, ...[...used].filter((name) => OF_NODE_TEST.has(name) || isBuiltin(name))];
+
+    for (const name of unbound.filter(
+      (wanted) => !scope.has(wanted) && !helpers.has(wanted) && !(wanted in globalThis),
+    )) {
       if (name === this.entryPoint) continue;
 
-      const value = isStandard(name) ? standard(name) : isChecker(name) ? undefined : this.supply(name);
+      const value = isStandard(name)
+        ? standard(name, free.includes(name))
+        : isChecker(name)
+          ? undefined
+          : this.supply(name);
       if (value !== undefined) scope.set(name, value);
     }
 
@@ -96,11 +106,20 @@ export class Names {
       },
     });
 
-    this.peer.modules.add(module);
+    this.peer.modules.set(module, entry);
     return module;
   }
 }
 
-function standard(name: string): unknown {
-  return OF_NODE_TEST.has(name) ? requireForTests("node:test")[name] : requireForTests(`node:${name}`);
+/** Loading a module takes time, and starts node:test. So one that may not be meant is loaded only if it is used. */
+function standard(name: string, isMeant: boolean): unknown {
+  const load = (): object =>
+    OF_NODE_TEST.has(name) ? requireForTests("node:test")[name] : requireForTests(`node:${name}`);
+
+  return isMeant
+    ? load()
+    : new Proxy(() => {}, {
+        get: (_, key) => Reflect.get(load(), key),
+        apply: (_, self, args) => Reflect.apply(Object(load()), self, args),
+      });
 }

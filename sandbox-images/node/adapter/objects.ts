@@ -3,11 +3,11 @@
 import { types } from "node:util";
 import { isObject, lineageOf, nameOf } from "./classes.js";
 import { found } from "./codec.js";
-import { Errors, isErrorClass, pedigreeOf, propertiesOf } from "./errors.js";
+import { Errors, fieldsOf, isErrorClass, pedigreeOf } from "./errors.js";
 import type { Peer } from "./peer.js";
 import { list, number, text } from "./shapes.js";
 import { isError } from "./show.js";
-import { makeStandIn, type Link } from "./stand-ins.js";
+import { Link } from "./stand-ins.js";
 
 type Convert = (value: unknown) => unknown;
 
@@ -18,10 +18,7 @@ interface Waiting {
 }
 
 export class Objects {
-  readonly errors = new Errors();
-
-  /** Of the stand-ins that we hold. */
-  readonly links = new WeakMap<object, Link>();
+  readonly errors = new Errors((kind, args) => this.constructTheirs(kind, args));
 
   /** Their promises that have not settled, by number. */
   readonly waiting = new Map<number, Waiting>();
@@ -62,7 +59,9 @@ export class Objects {
   describe(value: unknown, encode: Convert): unknown[] {
     const known = this.nameFor(value);
     if (known) return known;
-    if (isErrorClass(value)) return ["error_class", pedigreeOf(value.prototype)];
+
+    const pedigree = isErrorClass(value) ? pedigreeOf(value.prototype) : undefined;
+    if (pedigree?.length === 1) return ["builtin_error", pedigree];
 
     const own = this.ours.size;
     this.ours.set(own, value);
@@ -71,11 +70,13 @@ export class Objects {
     if (!isObject(value)) return ["symbol", own, typeof value === "symbol" ? (value.description ?? "") : ""];
 
     if (isError(value)) {
-      const properties = propertiesOf(value).map((some) => some.map(encode));
+      const properties = fieldsOf(value, this.peer.messageOf(value)).map((some) => some.map(encode));
       return ["error", own, pedigreeOf(Object.getPrototypeOf(value)), this.peer.explain(value), ...properties];
     }
 
     this.peer.handingOut(value);
+
+    if (pedigree) return ["error_class", own, pedigree];
 
     if (types.isPromise(value)) {
       this.peer.passOn(value, own);
@@ -89,7 +90,7 @@ export class Objects {
 
   /** The same thing always gets the same stand-in, so `===` keeps its meaning. */
   resolve(tag: string, [first, ...fields]: unknown[], decode: Convert): unknown {
-    if (tag === "error_class") return this.errors.classFor(first);
+    if (tag === "builtin_error") return this.errors.classFor(list(first).slice(0, 1));
     if (tag === "yours") return found(this.ours, number(first));
 
     const theirs = number(first);
@@ -106,6 +107,10 @@ export class Objects {
       case "symbol":
         return remember(Symbol(text(fields[0])));
 
+      case "error_class":
+        if (list(fields[0]).length < 2) throw new TypeError("that class is built in");
+        return remember(this.errors.classFor(fields[0]));
+
       case "error": {
         const error = remember(this.errors.build(fields[0], fields[1]));
 
@@ -121,20 +126,22 @@ export class Objects {
       case "function":
       case "object": {
         const [lineage, isOffered, arity] = fields;
-        const link: Link = {
-          peer: this.peer,
-          lineage: list(lineage).map(text),
-          isOffered: isOffered === true,
-          arity: tag === "function" ? number(arity) : undefined,
-        };
+        const names = list(lineage).map(text);
 
-        const standIn = makeStandIn(link);
-        this.links.set(standIn, link);
-        return remember(standIn);
+        return remember(
+          new Link(this.peer, names, isOffered === true, tag === "function" ? number(arity) : undefined).standIn,
+        );
       }
 
       default:
         throw new TypeError("there is no such tag");
     }
+  }
+
+  /** Has the owner of a class of errors run its real constructor. */
+  private constructTheirs(kind: Function, args: unknown[]): object | undefined {
+    const made = this.theirNumbers.has(kind) ? this.peer.ask("construct", kind, ...args) : undefined;
+
+    return isError(made) && made instanceof kind ? made : undefined;
   }
 }

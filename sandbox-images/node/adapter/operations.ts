@@ -1,15 +1,18 @@
 // Everything that one side can ask the other to do with an object.
 
 import { chainOf, isObject } from "./classes.js";
-import { text } from "./shapes.js";
+import { Listing, text } from "./shapes.js";
 import { show } from "./show.js";
 
+/** As the `this` of a call, what the solution exports. */
+export const THE_MODULE = Symbol.for("tillgreen.module");
+
 /** These lead to classes, and from there to all of a process. */
-const NEVER_OFFERED: PropertyKey[] = ["constructor", "prototype", "__proto__", "caller", "arguments"];
+const NEVER_OFFERED: PropertyKey[] = ["constructor", "__proto__", "caller", "arguments"];
 
 /** Where each property is: an object's own and enumerable, its own and hidden, or its classes'. */
-export function propertiesOf(object: object): Map<PropertyKey, "listed" | "hidden" | "inherited"> {
-  const places = new Map<PropertyKey, "listed" | "hidden" | "inherited">();
+function propertiesOf(object: object): Listing {
+  const places = new Listing();
 
   for (const holder of chainOf(object)) {
     for (const key of Reflect.ownKeys(holder)) {
@@ -24,7 +27,7 @@ export function propertiesOf(object: object): Map<PropertyKey, "listed" | "hidde
 }
 
 /** Whether a property is one that `propertiesOf` lists. */
-export function hasProperty(object: object, key: PropertyKey): boolean {
+function hasProperty(object: object, key: PropertyKey): boolean {
   return !NEVER_OFFERED.includes(key) && chainOf(object).some((holder) => Object.hasOwn(holder, key));
 }
 

@@ -43,10 +43,14 @@ export abstract class Peer {
   private readonly argumentsOf = new WeakMap<object, Copy[]>();
   private asked = 0;
   private hasTurn = false;
+  private isTheirTurn = false;
 
   constructor(parity: 0 | 1) {
     this.shared = new Shared(parity);
   }
+
+  /** Whether they may be asked for any property, without having listed it. */
+  abstract readonly trustsThem: boolean;
 
   /** Whether the other side may use the properties of this object of ours. */
   abstract offers(value: object): boolean;
@@ -69,12 +73,22 @@ export abstract class Peer {
   }
 
   /** What a stand-in comes to as a primitive, if its owner may say. */
-  coerce(_standIn: object, _hint: string): unknown {
+  coerce(_link: Link, _hint: string): unknown {
     return undefined;
   }
 
   /** How a stand-in looks, if its owner may be asked. */
-  textFor(_standIn: object): string | undefined {
+  textFor(_link: Link): string | undefined {
+    return undefined;
+  }
+
+  /** The message that the other side may see. */
+  messageOf(error: Error): unknown {
+    return error.message;
+  }
+
+  /** Their class of this name, if we have it. */
+  classNamed(_name: string): unknown {
     return undefined;
   }
 
@@ -90,12 +104,17 @@ export abstract class Peer {
   /** Called when a promise of theirs has been "fulfilled" or "rejected". */
   protected settled(_id: number, _kind: string, _result: unknown): void {}
 
-  call(standIn: object, self: unknown, args: unknown[]): unknown {
+  call({ standIn }: Link, self: unknown, args: unknown[]): unknown {
     return this.ask("call", standIn, self === globalThis ? undefined : self, ...args);
   }
 
-  construct(standIn: object, args: unknown[]): unknown {
+  construct({ standIn }: Link, args: unknown[]): unknown {
     return this.ask("construct", standIn, ...args);
+  }
+
+  /** One property of their object, or without a key the listing of them all. */
+  read({ standIn }: Link, key?: PropertyKey): unknown {
+    return key === undefined ? this.ask("keys", standIn) : this.ask("get", standIn, key);
   }
 
   /** Has the other side perform an operation. Returns or throws what it did. */
@@ -151,6 +170,11 @@ export abstract class Peer {
     return parcel.copies;
   }
 
+  /** As every message does, this carries the data that has changed. */
+  protected yield(): void {
+    this.shared.release(this.send("yield", 0));
+  }
+
   protected dispatch(frame: unknown): string {
     const message = this.decode(frame);
     const { kind, id, values, copies } = message;
@@ -168,7 +192,9 @@ export abstract class Peer {
     } else if (kind === "fulfilled" || kind === "rejected") {
       if (!this.objects.settle(id, kind, values[0])) this.abandon("broken");
       this.settled(id, kind, values[0]);
-    } else if (kind !== "yield") {
+    } else if (kind === "yield") {
+      this.isTheirTurn = false;
+    } else {
       this.hear(kind, id);
     }
 
@@ -181,7 +207,10 @@ export abstract class Peer {
    */
   private serveWhileIdle(): void {
     for (let frame = this.wire.take(); frame !== undefined; frame = this.wire.take()) {
-      if (this.dispatch(frame) === "ask") while (this.dispatch(this.wire.wait()) !== "yield");
+      this.isTheirTurn = Array.isArray(frame) && frame[0] === "ask";
+      this.dispatch(frame);
+
+      while (this.isTheirTurn) this.dispatch(this.wire.wait());
     }
   }
 
@@ -191,7 +220,7 @@ export abstract class Peer {
 
     soon(() => {
       this.hasTurn = false;
-      this.shared.release(this.send("yield", 0));
+      this.yield();
 
       // What came in behind an answer would otherwise wait for the next bytes.
       this.serveWhileIdle();

@@ -2,7 +2,7 @@
 
 import { parse, type AnyNode, type Comment, type Options, type Program } from "acorn";
 import { full, simple } from "acorn-walk";
-import { instrument, WATCH, type Assertion } from "./assertions.js";
+import { functionsAtTop, instrument, WATCH, type Assertion } from "./assertions.js";
 import { edited, type Edit } from "./edits.js";
 import { esbuild } from "./esbuild.js";
 
@@ -12,6 +12,10 @@ export const NAMES = "__tillgreen_names";
 export interface TestProgram {
   body: string;
   assertions: Assertion[];
+
+  /** Whether any of them is meant to run, and the names of the functions that have such. */
+  asserts: boolean;
+  helpers: Set<string>;
 
   /** Every name that it reads, and those among them that it binds nowhere. */
   used: Set<string>;
@@ -29,7 +33,7 @@ export function readProgram(code: string, language: string): TestProgram {
   const tree = parseEitherKind(source, comments);
 
   const { used, bound } = namesIn(tree);
-  const { assertions, edits } = instrument(source, tree, comments, assertingNames(tree));
+  const { edits, ...watched } = instrument(source, tree, comments, assertingNames(tree));
   const modules: string[] = [];
 
   full(tree, (node) => {
@@ -42,7 +46,7 @@ export function readProgram(code: string, language: string): TestProgram {
 
   const imports = tree.body.flatMap((node) => moduleStatement(node, edits));
   const strict = tree.sourceType === "module" || /^\s*["']use strict["']/.test(source) ? '"use strict";' : "";
-  const uncalled = definedTests(tree).filter((name) => !used.has(name));
+  const uncalled = uncalledTests(tree);
 
   return {
     body: [
@@ -51,7 +55,7 @@ export function readProgram(code: string, language: string): TestProgram {
       edited(source, edits),
       ...uncalled.map((name) => `;await ${WATCH}.run("${name}", ${name});`),
     ].join("\n"),
-    assertions,
+    ...watched,
     used,
     free: [...used].filter((name) => !bound.has(name)),
     required: tree.body.flatMap(requiredBy),
@@ -123,7 +127,11 @@ function requiredBy(statement: AnyNode): string[] {
 
 /** `assert`, and whatever the tests call the things that they take from that module. */
 function assertingNames(tree: Program): Set<string> {
-  const taking = tree.body.filter((node) => requiredBy(node).some((name) => /^(node:)?assert\b/.test(name)));
+  const taking = tree.body
+    .flatMap((node): typeof tree.body =>
+      node.type === "VariableDeclaration" ? node.declarations.map((one) => ({ ...node, declarations: [one] })) : [node],
+    )
+    .filter((node) => requiredBy(node).some((name) => /^(node:)?assert\b/.test(name)));
 
   return new Set(["assert", ...namesIn({ ...tree, body: taking }).bound]);
 }
@@ -150,20 +158,20 @@ function moduleStatement(node: AnyNode, edits: Edit[]): string[] {
   ];
 }
 
-/** The functions at the top level that are named like tests and take nothing. */
-function definedTests(tree: Program): string[] {
-  return tree.body
-    .map((node) => (node.type === "ExportNamedDeclaration" ? (node.declaration ?? node) : node))
-    .flatMap((node): { id: AnyNode; init?: AnyNode | null }[] =>
-      node.type === "FunctionDeclaration"
-        ? [{ id: node.id, init: node }]
-        : node.type === "VariableDeclaration"
-          ? node.declarations
-          : [],
-    )
-    .flatMap(({ id, init }) =>
-      id.type === "Identifier" && id.name.startsWith("test") && init && "params" in init && init.params.length === 0
-        ? [id.name]
-        : [],
-    );
+/** The functions at the top level that are named like tests, take nothing, and are at most exported. */
+function uncalledTests(tree: Program): string[] {
+  const { used } = namesIn({ ...tree, body: tree.body.filter((statement) => !isExport(statement)) });
+
+  return [...functionsAtTop(tree)].flatMap(([name, { params }]) =>
+    name.startsWith("test") && params.length === 0 && !used.has(name) ? [name] : [],
+  );
+}
+
+function isExport(statement: AnyNode): boolean {
+  if (statement.type !== "ExpressionStatement" || statement.expression.type !== "AssignmentExpression") return false;
+
+  let holder: AnyNode = statement.expression.left;
+  while (holder.type === "MemberExpression") holder = holder.object;
+
+  return holder.type === "Identifier" && ["module", "exports"].includes(holder.name);
 }

@@ -3,12 +3,16 @@
 import { chainOf, isObject } from "./classes.js";
 import { exit } from "./host.js";
 import type { LookUp } from "./load.js";
+import { THE_MODULE } from "./operations.js";
 import { Peer } from "./peer.js";
 import { text } from "./shapes.js";
 import { showTraceback } from "./show.js";
+import type { Link } from "./stand-ins.js";
 import type { Fate } from "./wire.js";
 
 export class CandidatePeer extends Peer {
+  override readonly trustsThem = true;
+
   /** Those of the classes that the tests have asked for. */
   private readonly prototypes = new Set<unknown>();
   private drainId = 0;
@@ -20,6 +24,8 @@ export class CandidatePeer extends Peer {
       this.shared.release(this.send("drained", this.drainId));
       this.wire.socket.ref();
     });
+
+    this.reportAfterTimers();
   }
 
   override offers(): boolean {
@@ -38,7 +44,7 @@ export class CandidatePeer extends Peer {
     return exit(why === "closed" ? 0 : 1);
   }
 
-  override coerce(standIn: object, hint: string): unknown {
+  override coerce({ standIn }: Link, hint: string): unknown {
     return this.ask("coerce", standIn, hint);
   }
 
@@ -48,6 +54,7 @@ export class CandidatePeer extends Peer {
   }
 
   protected override perform(operation: string, operands: unknown[]): unknown {
+    if (operation === "call" && operands[1] === THE_MODULE) operands[1] = this.lookUp("this");
     if (operation !== "name") return super.perform(operation, operands);
 
     const value = this.lookUp(text(operands[0]));
@@ -59,5 +66,26 @@ export class CandidatePeer extends Peer {
 
     if (isObject(value.prototype)) this.prototypes.add(value.prototype);
     return value;
+  }
+
+  /** What a timer changes in the tests' data would otherwise wait for the next message. */
+  private reportAfterTimers(): void {
+    const later = setImmediate;
+    const report = (): void => {
+      if (this.shared.changed([]).length > 0) this.yield();
+    };
+
+    const apply = (start: Function, self: unknown, [callback, ...rest]: unknown[]): unknown => {
+      const reporting = function (this: unknown, ...args: unknown[]): void {
+        later(report);
+        if (typeof callback === "function") Reflect.apply(callback, this, args);
+      };
+
+      return Reflect.apply(start, self, [reporting, ...rest]);
+    };
+
+    for (const name of ["setTimeout", "setInterval", "setImmediate"]) {
+      Reflect.set(globalThis, name, new Proxy(Reflect.get(globalThis, name), { apply }));
+    }
   }
 }

@@ -18,6 +18,9 @@ export type Vet = (key: string, value: unknown) => unknown;
 /** A gap in an array. */
 export const HOLE = Symbol("hole");
 
+/** The properties of an object, and where each is. It crosses as a Map that nobody need remember. */
+export class Listing extends Map<PropertyKey, "listed" | "hidden" | "inherited"> {}
+
 const VIEWS = [
   Int8Array,
   Uint8Array,
@@ -38,6 +41,14 @@ export function pairsIn(items: readonly unknown[]): [unknown, unknown][] {
   if (items.length % 2 !== 0) throw new TypeError("a key lacks its value");
 
   return Array.from({ length: items.length / 2 }, (_, index) => [items[2 * index], items[2 * index + 1]]);
+}
+
+/** Every message needs this many times, and `flat()` is slow. */
+function flattened(pairs: Iterable<[unknown, unknown]>): unknown[] {
+  const items: unknown[] = [];
+  for (const [key, value] of pairs) items.push(key, value);
+
+  return items;
 }
 
 export function text(value: unknown): string {
@@ -62,28 +73,66 @@ function itemsOf(array: unknown[]): unknown[] {
   return items;
 }
 
-function fillArray(array: unknown[], items: unknown[]): void {
-  array.length = 0;
+// Data is changed in place as far as can be, since it may be sealed, or a loop may be going through it.
 
-  for (const item of items) array[array.length] = item;
-  for (const [index, item] of items.entries()) if (item === HOLE) Reflect.deleteProperty(array, index);
+function fillArray(array: unknown[], items: unknown[]): void {
+  for (const [index, item] of items.entries()) {
+    if (item === HOLE) Reflect.deleteProperty(array, index);
+    else Reflect.set(array, index, item);
+  }
+
+  Reflect.set(array, "length", items.length);
+}
+
+/** The keys to take out, so that adding the wanted ones leaves them all in their order. */
+function misplaced(present: Iterable<unknown>, wanted: readonly unknown[]): unknown[] {
+  const keys: unknown[] = [];
+  let next = 0;
+
+  for (const key of present) {
+    if (next < wanted.length && Object.is(key, wanted[next])) next += 1;
+    else keys.push(key);
+  }
+
+  return keys;
 }
 
 function record(prototype: object | null): Shape {
   return {
     build: () => Object.create(prototype),
-    contents: (object) => Object.entries(object).flat(),
+    contents: (object) => flattened(Object.entries(object)),
 
     fill(object, items, vet) {
       const before = new Map(Object.entries(object));
-      for (const key of before.keys()) Reflect.deleteProperty(object, key);
+      const wanted = new Map(pairsIn(items).map(([key, value]) => [text(key), value]));
+      for (const key of misplaced(before.keys(), [...wanted.keys()])) Reflect.deleteProperty(object, text(key));
 
-      for (const [key, value] of pairsIn(items)) {
-        define(object, text(key), before.get(text(key)) === value ? value : vet(text(key), value));
+      for (const [key, given] of wanted) {
+        const value = before.get(key) === given ? given : vet(key, given);
+        const isNew = !Object.hasOwn(object, key);
+
+        Reflect.defineProperty(
+          object,
+          key,
+          isNew ? { value, enumerable: true, writable: true, configurable: true } : { value },
+        );
       }
     },
   };
 }
+
+const MAP: Shape<Map<unknown, unknown>> = {
+  build: () => new Map(),
+  contents: (map) => flattened(Map.prototype.entries.call(map)),
+
+  fill(map, items) {
+    const wanted = pairsIn(items);
+    const keys = wanted.map(([key]) => key);
+
+    for (const key of misplaced(Map.prototype.keys.call(map), keys)) Map.prototype.delete.call(map, key);
+    for (const [key, value] of wanted) Map.prototype.set.call(map, key, value);
+  },
+};
 
 function bytesOf(value: ArrayBuffer | ArrayBufferView): Buffer {
   return ArrayBuffer.isView(value) ? Buffer.from(value.buffer, value.byteOffset, value.byteLength) : Buffer.from(value);
@@ -117,20 +166,14 @@ export const SHAPES = new Map<string, Shape>(
       },
     }),
 
-    Map: shape<Map<unknown, unknown>>({
-      build: () => new Map(),
-      contents: (map) => [...Map.prototype.entries.call(map)].flat(),
-      fill(map, items) {
-        Map.prototype.clear.call(map);
-        for (const [key, value] of pairsIn(items)) Map.prototype.set.call(map, key, value);
-      },
-    }),
+    Map: shape(MAP),
+    listing: shape(MAP),
 
     Set: shape<Set<unknown>>({
       build: () => new Set(),
       contents: (set) => [...Set.prototype.values.call(set)],
       fill(set, items) {
-        Set.prototype.clear.call(set);
+        for (const item of misplaced(Set.prototype.values.call(set), items)) Set.prototype.delete.call(set, item);
         for (const item of items) Set.prototype.add.call(set, item);
       },
     }),
@@ -181,7 +224,7 @@ export function tagFor(value: object): string | undefined {
     return isMereData(value) ? (prototype === null ? "bare" : "Object") : undefined;
   }
 
-  if (types.isMap(value)) return "Map";
+  if (types.isMap(value)) return value instanceof Listing ? "listing" : "Map";
   if (types.isSet(value)) return "Set";
   if (types.isDate(value)) return "Date";
   if (types.isRegExp(value)) return "RegExp";

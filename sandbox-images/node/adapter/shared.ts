@@ -7,7 +7,7 @@ import type { Shape } from "./shapes.js";
 const REMEMBERED_ITEMS = 2000;
 
 /** What an object costs, however empty. */
-const OVERHEAD = 8;
+const OVERHEAD = 32;
 
 export interface Copy {
   id: number;
@@ -24,6 +24,12 @@ export interface Copy {
 
 export function areSame(first: readonly unknown[], second: readonly unknown[]): boolean {
   return first.length === second.length && first.every((item, index) => Object.is(item, second[index]));
+}
+
+function costOf({ shape, crossed }: Copy): number {
+  const [bytes] = crossed;
+
+  return OVERHEAD + crossed.length + (shape.parts && typeof bytes === "string" ? bytes.length / 8 : 0);
 }
 
 export class Shared {
@@ -58,18 +64,22 @@ export class Shared {
     );
   }
 
+  /**
+   * The data of a message is remembered whole or not at all, and the outermost is forgotten first. Otherwise an array
+   * could be sent back with old copies of its items, and they would replace the real ones.
+   */
   hold(copies: readonly Copy[]): void {
     for (const copy of copies) {
       copy.holders += 1;
       this.leaveRecent(copy);
+    }
 
-      const [first] = copy.crossed;
-      const cost =
-        OVERHEAD + copy.crossed.length + (copy.shape.parts && typeof first === "string" ? first.length / 8 : 0);
-      if (cost > REMEMBERED_ITEMS / 2) continue;
+    const worthKeeping = copies.filter(({ tag }) => tag !== "listing");
+    if (worthKeeping.reduce((total, copy) => total + costOf(copy), 0) > REMEMBERED_ITEMS) return;
 
-      this.recent.set(copy, cost);
-      this.cost += cost;
+    for (const copy of worthKeeping) {
+      this.recent.set(copy, costOf(copy));
+      this.cost += costOf(copy);
     }
 
     for (const oldest of this.recent.keys()) {

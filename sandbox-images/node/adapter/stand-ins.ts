@@ -5,141 +5,163 @@ import { inspect } from "node:util";
 import { define, isObject } from "./classes.js";
 import type { Peer } from "./peer.js";
 
-/** What the owner of an object claims about it. */
-export interface Link {
-  peer: Peer;
-
-  /** The names of an object's classes, nearest first, or the name of a function. */
-  lineage: string[];
-  isOffered: boolean;
-
-  /** Only a function has one. */
-  arity: number | undefined;
-
-  /** The tests asked for it by a name that starts with a capital. */
-  isSupplied?: boolean;
-}
-
 /** The symbols that say how to convert or recognise an object are always ours to answer for. */
-const NEVER_FORWARDED: PropertyKey[] = [Symbol.toPrimitive, Symbol.toStringTag, Symbol.hasInstance, inspect.custom];
+const NEVER_FORWARDED: unknown[] = [
+  Symbol.toPrimitive,
+  Symbol.toStringTag,
+  Symbol.hasInstance,
+  inspect.custom,
+  "constructor",
+  "__proto__",
+];
 
 /** By the name of the class, so that two instances of one can be deeply equal. */
 const prototypes = new Map<string, object>();
 
-export function makeStandIn(link: Link): object {
-  const { peer, lineage, arity } = link;
-  const [name = "Object"] = lineage;
+/** What the owner of an object claims about it, and the handler of the proxy that stands for it. */
+export class Link implements ProxyHandler<object> {
+  readonly standIn: object;
 
-  // A bound function can be constructed, and has no `prototype` for the proxy to be held to.
-  const target: object = arity === undefined ? {} : Object.bind(undefined);
-  const properties = new Listing(link, () => standIn);
+  /** The name under which the tests asked for it, if they did. */
+  suppliedAs: string | undefined;
 
-  const local = new Map<PropertyKey, unknown>([
-    [Symbol.toPrimitive, (hint: string) => primitiveOf(standIn, link, hint)],
-    [Symbol.hasInstance, arity === undefined ? undefined : (value: unknown) => isInstance(value, link)],
-  ]);
-
-  if (arity !== undefined) {
-    local.set("name", name).set("length", arity);
-    define(target, "name", name, false);
-  }
-
-  // util.inspect looks past a proxy, at its target.
-  define(target, inspect.custom, () => peer.textFor(standIn) ?? `[${name}]`, false);
-
-  const prototype = arity === undefined ? prototypeFor(lineage[0]) : Function.prototype;
-
-  const get = (key: PropertyKey): unknown => {
-    if (local.has(key)) return local.get(key);
-    if (!properties.has(key)) return Reflect.get(prototype, key);
-
-    return peer.vet(key, peer.ask("get", standIn, key), link);
-  };
-
-  const standIn: object = new Proxy(target, {
-    apply: (_, self: unknown, args: unknown[]) => peer.call(standIn, self, args),
-
-    construct(_, args: unknown[], newTarget) {
-      if (newTarget.name !== name) throw new TypeError(`${name} is in another process, and cannot be extended`);
-
-      const made = peer.construct(standIn, args);
-      if (!isObject(made)) throw new TypeError(`new ${name} made no object`);
-      return made;
-    },
-
-    get: (_, key) => get(key),
-    set: (_, key, value: unknown) => peer.ask("set", standIn, key, value) === true,
-    deleteProperty: (_, key) => peer.ask("delete", standIn, key) === true,
-    defineProperty: (_, key, property) => "value" in property && peer.ask("set", standIn, key, property.value) === true,
-
-    has: (_, key) => properties.refresh().has(key) || key in prototype,
-    ownKeys: () => [...properties.refresh()].flatMap(([key, place]) => (place === "inherited" ? [] : [key])),
-
-    getOwnPropertyDescriptor(_, key) {
-      const place = properties.refresh().get(key);
-      if (place === undefined || place === "inherited") return undefined;
-
-      return { value: get(key), enumerable: place === "listed", writable: true, configurable: true };
-    },
-
-    getPrototypeOf: () => prototype,
-    setPrototypeOf: () => false,
-    preventExtensions: () => false,
-  });
-
-  return standIn;
-}
-
-/** The properties that an object's owner says it has. It must name them unasked, and so cannot claim to have any. */
-class Listing {
-  private places = new Map<string | symbol, unknown>();
+  /** The properties that its owner last named, unasked, and so could not claim to be any that we look for. */
+  private places: Map<string | symbol, unknown> | undefined;
 
   constructor(
-    private readonly link: Link,
-    private readonly standIn: () => object,
-  ) {}
+    readonly peer: Peer,
 
-  has(key: PropertyKey): boolean {
-    if (typeof key === "number" || NEVER_FORWARDED.includes(key)) return false;
+    /** The names of an object's classes, nearest first, or the name of a function. */
+    readonly lineage: string[],
+    private readonly isOffered: boolean,
 
-    return this.places.has(key) || this.refresh().has(key);
+    /** Only a function has one. */
+    private readonly arity?: number,
+  ) {
+    // A bound function can be constructed, and has no `prototype` for the proxy to be held to.
+    const target: object = arity === undefined ? {} : Object.bind(undefined);
+
+    // util.inspect looks past a proxy, at its target.
+    define(target, inspect.custom, show, false);
+    this.standIn = new Proxy(target, this);
+    links.set(this.standIn, this);
   }
 
-  refresh(): Map<string | symbol, unknown> {
-    const answer = this.link.isOffered ? this.link.peer.ask("keys", this.standIn()) : undefined;
+  get name(): string {
+    return this.lineage[0] ?? "Object";
+  }
+
+  apply(_target: object, self: unknown, args: unknown[]): unknown {
+    return this.peer.call(this, self, args);
+  }
+
+  construct(_target: object, args: unknown[], newTarget: Function): object {
+    if (newTarget.name !== this.name) throw new TypeError(`${this.name} is in another process, and cannot be extended`);
+
+    const made = this.peer.construct(this, args);
+    if (!isObject(made)) throw new TypeError(`new ${this.name} made no object`);
+    return made;
+  }
+
+  get(_target: object, key: string | symbol): unknown {
+    if (key === Symbol.toPrimitive) return (hint: string) => this.toPrimitive(hint);
+
+    if (this.arity !== undefined) {
+      if (key === Symbol.hasInstance) return (value: unknown) => this.isClassOf(value);
+      if (key === "name") return this.name;
+      if (key === "length") return this.arity;
+    } else if (key === "constructor") {
+      return this.peer.classNamed(this.name) ?? Reflect.get(this.getPrototypeOf(), key);
+    }
+
+    const mayHave = this.isOffered && !NEVER_FORWARDED.includes(key);
+    const isAsked = mayHave && (this.peer.trustsThem || this.places?.has(key) || this.listing().has(key));
+    const value = isAsked ? this.peer.vet(key, this.peer.read(this, key), this) : undefined;
+
+    return value === undefined ? Reflect.get(this.getPrototypeOf(), key) : value;
+  }
+
+  set(_target: object, key: string | symbol, value: unknown): boolean {
+    return this.peer.ask("set", this.standIn, key, value) === true;
+  }
+
+  defineProperty(target: object, key: string | symbol, property: PropertyDescriptor): boolean {
+    return "value" in property && this.set(target, key, property.value);
+  }
+
+  deleteProperty(_target: object, key: string | symbol): boolean {
+    return this.peer.ask("delete", this.standIn, key) === true;
+  }
+
+  has(_target: object, key: string | symbol): boolean {
+    return this.listing().has(key) || key in this.getPrototypeOf();
+  }
+
+  ownKeys(): (string | symbol)[] {
+    return [...this.listing()].flatMap(([key, place]) => (place === "inherited" ? [] : [key]));
+  }
+
+  getOwnPropertyDescriptor(target: object, key: string | symbol): PropertyDescriptor | undefined {
+    const place = this.listing().get(key);
+    if (place === undefined || place === "inherited") return undefined;
+
+    return { value: this.get(target, key), enumerable: place === "listed", writable: true, configurable: true };
+  }
+
+  getPrototypeOf(): object {
+    if (this.arity !== undefined) return Function.prototype;
+    if (this.lineage.length === 0) return Object.prototype;
+
+    const { name } = this;
+    const prototype = prototypes.get(name) ?? Object.defineProperty(function () {}, "name", { value: name }).prototype;
+
+    prototypes.set(name, prototype);
+    return prototype;
+  }
+
+  setPrototypeOf(): boolean {
+    return false;
+  }
+
+  preventExtensions(): never {
+    throw new TypeError("an object with methods is in another process, and cannot be frozen or sealed from this one");
+  }
+
+  private listing(): Map<string | symbol, unknown> {
+    const answer = this.isOffered ? this.peer.read(this) : undefined;
     this.places = new Map();
 
     for (const [key, place] of answer instanceof Map ? answer : []) {
       const isKey = typeof key === "string" || typeof key === "symbol";
-      if (isKey && !NEVER_FORWARDED.includes(key) && key !== "constructor" && key !== "__proto__")
-        this.places.set(key, place);
+      if (isKey && !NEVER_FORWARDED.includes(key)) this.places.set(key, place);
     }
 
     return this.places;
   }
+
+  private isClassOf(value: unknown): boolean {
+    this.peer.nameClass(this.name);
+
+    return isObject(value) && (links.get(value)?.lineage.includes(this.name) ?? false);
+  }
+
+  /** A number could be a different one each time, and so be on the right side of every bound. */
+  private toPrimitive(hint: string): unknown {
+    const converted = this.peer.coerce(this, hint);
+    if (converted !== undefined) return converted;
+    if (hint === "string") return "[object Object]";
+
+    throw new TypeError(
+      `the solution gave ${this.lineage[0] ?? "an object"} where a plain value belongs, and it is not converted for the tests`,
+    );
+  }
 }
 
-function prototypeFor(name: string | undefined): object {
-  if (name === undefined) return Object.prototype;
+/** Of every stand-in in this process. */
+export const links = new WeakMap<object, Link>();
 
-  const prototype = prototypes.get(name) ?? Object.defineProperty(function () {}, "name", { value: name }).prototype;
-  prototypes.set(name, prototype);
-  return prototype;
-}
+function show(this: object): string {
+  const link = links.get(this);
 
-function isInstance(value: unknown, { peer, lineage: [name = ""] }: Link): boolean {
-  peer.nameClass(name);
-
-  return isObject(value) && (peer.objects.links.get(value)?.lineage.includes(name) ?? false);
-}
-
-/** A number could be a different one each time, and so be on the right side of every bound. */
-function primitiveOf(standIn: object, { peer, lineage }: Link, hint: string): unknown {
-  const converted = peer.coerce(standIn, hint);
-  if (converted !== undefined) return converted;
-  if (hint === "string") return "[object Object]";
-
-  throw new TypeError(
-    `the solution gave ${lineage[0] ?? "an object"} where a plain value belongs, and it is not converted for the tests`,
-  );
+  return link?.peer.textFor(link) ?? `[${link?.name ?? "Object"}]`;
 }

@@ -1,10 +1,13 @@
 // The tests' process. It tells the host of each failure, and then how the tests ended.
 
 import type { TestEvent } from "node:test/reporters";
+import { types } from "node:util";
 import { compileFunction, runInThisContext } from "node:vm";
 import { WATCH } from "./assertions.js";
+import { Callbacks, sourceOf } from "./callbacks.js";
 import type { Call } from "./calls.js";
 import { exit, report } from "./host.js";
+import { Wishes } from "./methods.js";
 import { Names } from "./names.js";
 import { boundIn, NAMES, readProgram, type TestProgram } from "./program.js";
 import { clip, isError, showError } from "./show.js";
@@ -23,11 +26,12 @@ export interface TestsJob {
 const MOST_FAILURES_SHOWN = 20;
 
 export class TestRun implements Tests {
-  readonly prompt: string;
+  readonly wishes: Wishes;
 
   private readonly peer = new TestsPeer(this);
   private readonly program: TestProgram;
   private readonly watch: Watch;
+  private readonly callbacks: Callbacks;
 
   private readonly reported = new Set<unknown>();
   private failed = 0;
@@ -36,11 +40,8 @@ export class TestRun implements Tests {
   /** The program has run to its last line. */
   private isThrough = false;
 
-  /** Callbacks with assertions in them, which the solution has been given and has not called. */
-  private readonly uncalled = new Map<unknown, Call | undefined>();
-
   constructor(private readonly job: TestsJob) {
-    this.prompt = job.prompt;
+    this.wishes = new Wishes(job.prompt, job.entry_point);
 
     try {
       this.program = readProgram(job.code, job.language);
@@ -50,6 +51,7 @@ export class TestRun implements Tests {
     }
 
     this.watch = new Watch(this.program.assertions, this.peer, (failure) => this.fail(failure));
+    this.callbacks = new Callbacks(this.program.helpers);
   }
 
   async run(): Promise<void> {
@@ -57,10 +59,7 @@ export class TestRun implements Tests {
     this.listen();
 
     try {
-      const scope = names
-        .scopeFor(this.program.free, boundIn(this.job.preamble))
-        .set(WATCH, this.watch)
-        .set(NAMES, names);
+      const scope = names.scopeFor(this.program, boundIn(this.job.preamble)).set(WATCH, this.watch).set(NAMES, names);
       const tests = compileFunction(`return (async function () {${this.program.body}\n})();`, [...scope.keys()], {
         filename: "<tests>",
       });
@@ -74,7 +73,7 @@ export class TestRun implements Tests {
   }
 
   define(kind: Function): boolean {
-    const source = Function.prototype.toString.call(kind);
+    const source = sourceOf(kind);
 
     return this.program.body.includes(source) || this.job.preamble.includes(source);
   }
@@ -84,20 +83,34 @@ export class TestRun implements Tests {
   }
 
   handedOver(callback: Function): void {
-    const isClass = Object.getOwnPropertyDescriptor(callback, "prototype")?.writable === false;
+    this.callbacks.add(callback, this.peer.lastCall);
+  }
 
-    if (!isClass && Function.prototype.toString.call(callback).includes(`${WATCH}.assertion(`)) {
-      this.uncalled.set(callback, this.peer.lastCall);
+  quotesSource(message: string): boolean {
+    return this.callbacks.quotesSource(message);
+  }
+
+  /** A solution must not be able to catch an assertion that failed, or to trip a callback before its assertions. */
+  callBack(callback: unknown, make: () => unknown): unknown {
+    const heldBefore = this.watch.held;
+
+    const returned = (): void => void this.callbacks.unheard.delete(callback);
+    const threw = (thrown: unknown): void => {
+      if (this.watch.isFailedAssertion(thrown)) this.record(thrown);
+      else if (this.watch.held > heldBefore) returned();
+    };
+
+    try {
+      const result = make();
+
+      if (types.isPromise(result)) void result.then(returned, threw);
+      else returned();
+
+      return result;
+    } catch (error) {
+      threw(error);
+      throw error;
     }
-  }
-
-  calledBack(callback: unknown): void {
-    this.uncalled.delete(callback);
-  }
-
-  /** A solution must not be able to catch an assertion that failed. */
-  callbackThrew(thrown: unknown): void {
-    if (this.watch.isFailedAssertion(thrown)) this.record(thrown);
   }
 
   abandoned(why: Fate | "interrupted"): never {
@@ -111,6 +124,7 @@ export class TestRun implements Tests {
   }
 
   private listen(): void {
+    this.callbacks.hideSources();
     Object.assign(console, { assert: this.watch.consoleAssert });
     Object.assign(globalThis, { __tillgreen_hear: (event: TestEvent) => this.hear(event) });
 
@@ -140,13 +154,15 @@ export class TestRun implements Tests {
   /** Node takes a program that waits for what will never come for one that has finished. */
   private lookForLooseEnds(): void {
     const unsettled = this.peer.unsettled();
-    const [uncalled] = this.uncalled;
+    const [uncalled] = this.callbacks.unheard;
+    const isAllSkipped = this.peer.hasHandedOut && this.program.asserts && this.watch.held === 0 && this.failed === 0;
     const after = (call: Call | undefined): Failure => (call ? { after: call.describe() } : {});
 
     if (unsettled) {
       this.fail({ error: "A promise that the solution made never settled.", ...after(unsettled.call) });
-    } else if (uncalled) {
-      this.fail({ error: "The solution never called a callback that holds assertions.", ...after(uncalled[1]) });
+    } else if (uncalled || (isAllSkipped && this.isThrough)) {
+      const error = "The solution never called a callback that holds assertions, or not as it should.";
+      this.fail({ error, ...after(uncalled?.[1] ?? this.peer.lastCall) });
     } else if (!this.isThrough || this.watch.underWay > 0) {
       this.fail({
         error: "The tests were left waiting for something that never happened.",
@@ -203,7 +219,7 @@ export class TestRun implements Tests {
         report("end", {
           how: ending,
           used: this.peer.calls > 0,
-          passed: this.watch?.passed ?? 0,
+          passed: this.watch ? this.watch.held + this.watch.passed : 0,
           failed: this.failed,
           problem,
         });

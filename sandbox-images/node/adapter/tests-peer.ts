@@ -5,16 +5,16 @@ import { types } from "node:util";
 import { Call } from "./calls.js";
 import { classesOf, isObject } from "./classes.js";
 import { isErrorClass, pedigreeOf } from "./errors.js";
-import { asksFor, isJudging, substituteFor } from "./methods.js";
-import { keyOf } from "./operations.js";
+import { isJudging, substituteFor, type Wishes } from "./methods.js";
+import { keyOf, THE_MODULE } from "./operations.js";
 import { Peer } from "./peer.js";
 import { clip } from "./show.js";
-import type { Link } from "./stand-ins.js";
+import { links, type Link } from "./stand-ins.js";
 import type { Fate } from "./wire.js";
 
 /** What the peer needs to know of the tests, and what it tells them. */
 export interface Tests {
-  prompt: string;
+  wishes: Wishes;
 
   /** Whether the tests or the prompt define this class. */
   define(kind: Function): boolean;
@@ -22,27 +22,35 @@ export interface Tests {
   /** The solution threw this, or one of its promises was rejected with it. */
   solutionThrew(thrown: unknown, call: Call | undefined): void;
 
-  /** A function of the tests was handed over, was called, or threw to the solution. */
   handedOver(callback: Function): void;
-  calledBack(callback: unknown): void;
-  callbackThrew(thrown: unknown): void;
+  quotesSource(message: string): boolean;
+
+  /** Makes the solution's call to a function of the tests. */
+  callBack(callback: unknown, make: () => unknown): unknown;
 
   abandoned(why: Fate): never;
 }
 
 export class TestsPeer extends Peer {
-  /** Never sent as the `this` of a call. */
-  readonly modules = new WeakSet<object>();
+  override readonly trustsThem = false;
+
+  /** What the tests get for the solution's module, and the entry point behind it. */
+  readonly modules = new WeakMap<object, object>();
 
   lastCall: Call | undefined;
   calls = 0;
+  hasHandedOut = false;
 
   /** Once the wire is in doubt, not even how an object looks is asked for. */
   fate: Fate | "interrupted" | undefined;
 
   private readonly namedClasses = new Set<string>();
+  private readonly supplied = new Map<string, object>();
+
+  /** What was read of each object since the solution last had a reason to change. */
+  private readonly readings = new Map<Link, Map<PropertyKey | undefined, unknown>>();
+
   private readonly callsOf = new Map<number, Call>();
-  private hasHandedOut = false;
 
   private drains = 0;
   private drain: "none" | "asked" | "done" = "none";
@@ -65,9 +73,13 @@ export class TestsPeer extends Peer {
     if (isErrorClass(value) && value.name !== name)
       return this.objects.errors.classFor([...pedigreeOf(value.prototype), name]);
 
-    const link = isObject(value) ? this.objects.links.get(value) : undefined;
+    const link = isObject(value) ? links.get(value) : undefined;
     if (typeof value === "function" && !link && !isErrorClass(value)) this.abandon("broken");
-    if (link && /^[A-Z]/.test(name)) link.isSupplied = true;
+
+    if (link) {
+      link.suppliedAs = name;
+      this.supplied.set(link.name, link.standIn);
+    }
 
     return value;
   }
@@ -89,16 +101,45 @@ export class TestsPeer extends Peer {
     return first === undefined ? undefined : { call: this.callsOf.get(first) };
   }
 
-  override call(standIn: object, self: unknown, args: unknown[]): unknown {
-    const isModule = isObject(self) && this.modules.has(self);
-
-    return this.recording("", standIn, args, () => super.call(standIn, isModule ? undefined : self, args));
+  override call(link: Link, self: unknown, args: unknown[]): unknown {
+    return this.recording("", link, args, () => super.call(link, this.receiverFor(link, self), args));
   }
 
-  override construct(standIn: object, args: unknown[]): unknown {
-    this.nameClass(this.objects.links.get(standIn)?.lineage[0] ?? "");
+  override construct(link: Link, args: unknown[]): unknown {
+    this.nameClass(link.name);
 
-    return this.recording("new ", standIn, args, () => super.construct(standIn, args));
+    return this.recording("new ", link, args, () => super.construct(link, args));
+  }
+
+  /** An accessor could be on the right side of both bounds in `p.x > 4 && p.x < 6`, so it is read once. */
+  override read(link: Link, key?: PropertyKey): unknown {
+    if (this.isNamed(link)) return super.read(link, key);
+    if (this.shared.changed([]).length > 0) this.readings.clear();
+
+    const known = this.readings.get(link);
+    if (known?.has(key)) return known.get(key);
+
+    const value = super.read(link, key);
+    this.readings.set(link, (this.readings.get(link) ?? new Map()).set(key, value));
+    return value;
+  }
+
+  override ask(operation: string, ...operands: unknown[]): unknown {
+    try {
+      return super.ask(operation, ...operands);
+    } finally {
+      if (["call", "construct", "set", "delete"].includes(operation)) this.readings.clear();
+    }
+  }
+
+  override messageOf({ message }: Error): unknown {
+    return typeof message === "string" && this.tests.quotesSource(message)
+      ? "a function of the tests was misused"
+      : message;
+  }
+
+  override classNamed(name: string): unknown {
+    return this.supplied.get(name);
   }
 
   override nameClass(name: string): void {
@@ -107,30 +148,28 @@ export class TestsPeer extends Peer {
 
   override vet(key: PropertyKey, value: unknown, link?: Link): unknown {
     // `Stack.from(items)` names a class as `new Stack()` does.
-    if (link?.isSupplied) this.nameClass(link.lineage[0] ?? "");
+    if (link && /^[A-Z]/.test(link.suppliedAs ?? "")) this.nameClass(link.name);
 
     if (
       typeof value !== "function" ||
       !isJudging(key) ||
       (link && this.isNamed(link)) ||
-      asksFor(this.tests.prompt, key)
+      this.tests.wishes.hasMethod(key)
     )
       return value;
 
     return substituteFor(key);
   }
 
-  override coerce(standIn: object, hint: string): string | undefined {
-    const link = this.objects.links.get(standIn);
-
+  override coerce(link: Link, hint: string): string | undefined {
     // Only for a template or String(). With another hint, the text would go on to be compared with a number.
-    if (hint !== "string" || !link || !(this.isNamed(link) || asksFor(this.tests.prompt, "toString"))) return undefined;
+    if (hint !== "string" || !(this.isNamed(link) || this.tests.wishes.hasMethod("toString"))) return undefined;
 
-    const converted = this.ask("coerce", standIn, hint);
+    const converted = this.ask("coerce", link.standIn, hint);
     return typeof converted === "string" ? converted : undefined;
   }
 
-  override textFor(standIn: object): string | undefined {
+  override textFor({ standIn }: Link): string | undefined {
     const shown = this.fate || this.isBusy ? undefined : this.ask("show", standIn);
 
     return typeof shown === "string" ? clip(shown) : undefined;
@@ -179,6 +218,11 @@ export class TestsPeer extends Peer {
     this.wire.socket.unref();
   }
 
+  protected override yield(): void {
+    this.readings.clear();
+    super.yield();
+  }
+
   protected override dispatch(frame: unknown): string {
     const kind = super.dispatch(frame);
 
@@ -203,14 +247,16 @@ export class TestsPeer extends Peer {
   protected override perform(operation: string, operands: unknown[]): unknown {
     const [target, key] = operands;
 
-    if (operation === "call" || operation === "construct") return this.callBack(operation, operands);
+    if (operation === "call" || operation === "construct") {
+      return this.tests.callBack(target, () => super.perform(operation, operands));
+    }
 
     // A function as text would be the tests' source.
     if (!isObject(target) || operation === "show" || !this.offers(target)) {
       throw new TypeError("this object of the tests offers nothing across the sandbox");
     }
 
-    if ((operation === "set" || operation === "delete") && this.isBehaviour(target, keyOf(key))) {
+    if ((operation === "set" || operation === "delete") && this.isBehaviour(operation, target, keyOf(key))) {
       throw new TypeError("a solution may change the data of the tests' objects, but not their methods");
     }
 
@@ -218,33 +264,30 @@ export class TestsPeer extends Peer {
     return super.perform(operation, vetted);
   }
 
-  private callBack(operation: string, operands: unknown[]): unknown {
-    this.tests.calledBack(operands[0]);
+  private receiverFor({ standIn, suppliedAs }: Link, self: unknown): unknown {
+    if (!isObject(self) || links.has(self)) return self;
+    if (this.modules.has(self)) return suppliedAs === undefined ? this.modules.get(self) : THE_MODULE;
 
-    try {
-      const result = super.perform(operation, operands);
-      if (types.isPromise(result)) result.catch((reason: unknown) => this.tests.callbackThrew(reason));
-
-      return result;
-    } catch (error) {
-      this.tests.callbackThrew(error);
-      throw error;
-    }
+    // In `row.f(row.input)` the row may hold the expected value too.
+    const isRow = suppliedAs !== undefined && typeof self !== "function" && Object.values(self).includes(standIn);
+    return isRow && !this.tests.wishes.usesThis() ? undefined : self;
   }
 
   /** Whether changing this property would change what the tests' own code does. */
-  private isBehaviour(target: object, key: PropertyKey): boolean {
+  private isBehaviour(operation: string, target: object, key: PropertyKey): boolean {
+    if (operation === "delete" && Object.getOwnPropertyDescriptor(target, key)?.get) return true;
+
     const current: unknown = Reflect.get(target, key);
 
-    return typeof key === "symbol" || (typeof current === "function" && !this.objects.links.has(current));
+    return typeof key === "symbol" || (typeof current === "function" && !links.has(current));
   }
 
   private isNamed({ lineage }: Link): boolean {
     return lineage.some((name) => this.namedClasses.has(name));
   }
 
-  private recording(prefix: string, standIn: object, args: unknown[], make: () => unknown): unknown {
-    const call = new Call(prefix + (this.objects.links.get(standIn)?.lineage[0] || "the function"), args, ++this.calls);
+  private recording(prefix: string, { lineage }: Link, args: unknown[], make: () => unknown): unknown {
+    const call = new Call(prefix + (lineage[0] || "anonymous"), args, ++this.calls);
     this.lastCall = call;
 
     try {

@@ -12,17 +12,18 @@ import type { TestsPeer } from "./tests-peer.js";
 /** The fields are those of Failure in src/check/observation.ts. */
 export type Failure = Record<string, string>;
 
-const RELATIONS = new Map(
-  Object.entries({
-    "": "=== == strictEqual deepEqual deepStrictEqual",
-    "anything but ": "!== != notStrictEqual notDeepEqual notDeepStrictEqual",
-    "less than ": "<",
-    "at most ": "<=",
-    "more than ": ">",
-    "at least ": ">=",
-    "a match for ": "match",
-  }).flatMap(([relation, operators]) => operators.split(" ").map((operator) => [operator, relation])),
-);
+/** The words that go before the expected value, by operator. */
+const RELATIONS = new Map<string, string>([
+  ...["===", "==", "strictEqual", "deepEqual", "deepStrictEqual"].map((name) => [name, ""] as const),
+  ...["!==", "!=", "notStrictEqual", "notDeepEqual", "notDeepStrictEqual"].map(
+    (name) => [name, "anything but "] as const,
+  ),
+  ["<", "less than "],
+  ["<=", "at most "],
+  [">", "more than "],
+  [">=", "at least "],
+  ["match", "a match for "],
+]);
 
 const LOOKALIKES = "They look alike but are not the same: their types differ, or they are two objects and not one.";
 
@@ -33,6 +34,8 @@ interface Evaluation extends Assertion {
 }
 
 export class Watch {
+  /** How many assertions held, and how many test functions passed. */
+  held = 0;
   passed = 0;
 
   /** How many async functions and `then` callbacks that hold assertions have yet to run to their end. */
@@ -55,7 +58,7 @@ export class Watch {
   ) {}
 
   /** Stands for the function that an assertion calls. It is evaluated before the arguments are. */
-  assertion(number: number, check: Function): (...args: unknown[]) => unknown {
+  assertion(number: number, check: Function, self?: unknown): (...args: unknown[]) => unknown {
     const { text = "", operator, errorClass } = this.assertions[number] ?? {};
     const evaluation = { text, operator, callsBefore: this.peer.calls, operands: [] };
 
@@ -64,7 +67,7 @@ export class Watch {
 
     const held = (result: unknown): unknown => {
       if (this.current === evaluation) this.current = undefined;
-      if (check !== this.consoleAssert || result) this.passed += 1;
+      if (check !== this.consoleAssert || result) this.held += 1;
 
       return check === this.consoleAssert ? undefined : result;
     };
@@ -81,7 +84,7 @@ export class Watch {
         if (errorClass && !isErrorClass(args[1]))
           throw new TypeError(`${errorClass} is not a class that extends Error`);
 
-        const result: unknown = Reflect.apply(check, undefined, args);
+        const result: unknown = Reflect.apply(check, self, args);
         return types.isPromise(result) ? result.then(held, failed) : held(result);
       } catch (error) {
         return failed(error);
@@ -89,9 +92,9 @@ export class Watch {
     };
   }
 
-  /** The same, for an assertion that is there never to be reached. */
-  trap(number: number, check: Function): (...args: unknown[]) => unknown {
-    return this.assertion(number, check);
+  /** The same, for an assertion that is there never to be reached. By its name, `isHoldingAssertions` overlooks it. */
+  trap(number: number, check: Function, self?: unknown): (...args: unknown[]) => unknown {
+    return this.assertion(number, check, self);
   }
 
   awaited(callback: (value: unknown) => unknown): (value: unknown) => unknown {
@@ -100,6 +103,13 @@ export class Watch {
     return (value) => {
       this.underWay -= 1;
       return callback(value);
+    };
+  }
+
+  failing(handler: (error: unknown) => unknown): (error: unknown) => unknown {
+    return (error) => {
+      this.fail(this.describe(error));
+      return handler(error);
     };
   }
 

@@ -19,7 +19,7 @@ def problem_with(source: str, entry_point: str, preamble: str) -> str | None:
     try:
         code = compile(source, "<tests>", "exec", dont_inherit=True)
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-        return f"do not compile: {describe(error)}"
+        return f"do not compile as Python: {describe(error)}"
 
     tree = ast.parse(source)
     if missing := missing_module(tree) or missing_module(ast.parse(preamble)):

@@ -2,11 +2,17 @@ import { XMLParser } from "fast-xml-parser";
 import { isPlainObject } from "../../task/value.js";
 import type { Tally } from "./tally.js";
 
+/** Parsing takes time and memory by the tag, and blocks the worker. */
+const MOST_TAGS = 100_000;
+
 const ENTITIES = new Map(Object.entries({ lt: "<", gt: ">", amp: "&", quot: '"', apos: "'" }));
 
 /** Adds the tests of a JUnit XML file. One that is something else adds none, and one that is cut off adds a failure. */
 export function readJUnit(xml: string, tally: Tally): void {
   if (!xml.includes("<testsuite")) return;
+  if (xml.split("<", MOST_TAGS + 1).length > MOST_TAGS) {
+    return tally.add("the JUnit report", "failed", `It has more than ${MOST_TAGS} tags.`);
+  }
 
   // The candidate may have written this, so entities that it declares are never expanded.
   const parser = new XMLParser({

@@ -1,12 +1,9 @@
 import type { TestResult } from "../../loop/verdict.js";
+import type { StoredFile } from "../../task/task.js";
 import { MOST_RESULTS_KEPT } from "../observation.js";
 
 const LONGEST_NAME = 200;
 export const LONGEST_DETAIL = 1500;
-
-/** What `node --test` calls a file in which no test was run, and counts as a pass. */
-const SCRIPT = /^\S+\.[cm]?[jt]s$/;
-const TEST_SCRIPT = /[._-](test|spec)\.\w+$|(^|\/)test(-[^/]*)?\.\w+$/;
 
 export interface RunnerResult extends TestResult {
   verdict: "passed" | "failed" | "skipped";
@@ -20,21 +17,23 @@ export class Tally {
   readonly counts = { passed: 0, failed: 0, skipped: 0 };
   readonly results: RunnerResult[] = [];
 
-  /** How many of the passes that the runner claimed were only files. */
-  emptyScripts = 0;
+  private readonly files: Map<string, StoredFile>;
+
+  constructor(testFiles: readonly StoredFile[] = []) {
+    this.files = new Map(testFiles.map((file) => [file.path, file]));
+  }
 
   get total(): number {
     return this.counts.passed + this.counts.failed + this.counts.skipped;
   }
 
   add(name: string, verdict: RunnerResult["verdict"], detail = ""): void {
-    if (!SCRIPT.test(name) || verdict === "skipped") return this.count(name, verdict, detail);
+    // `node --test` counts a file in which no test was run as a test. That is so only if it asserts by itself.
+    const file = this.files.get(name.replace(/^(test\.)?(\/work\/)?/, "")) ?? this.files.get(name);
 
     // Why a whole file failed is in the output, which is shown when there is no detail.
-    if (verdict === "failed") return this.count(name, verdict, "");
-
-    this.emptyScripts += 1;
-    if (TEST_SCRIPT.test(name)) this.count(name, "failed", "This file ended before any of its tests had run.");
+    if (!file) this.count(name, verdict, detail);
+    else if (verdict !== "passed" || assertsByItself(file)) this.count(name, verdict, "");
   }
 
   private count(name: string, verdict: RunnerResult["verdict"], detail: string): void {
@@ -45,4 +44,8 @@ export class Tally {
       this.results.push({ name: name.slice(0, LONGEST_NAME), verdict, detail: detail.trim().slice(0, LONGEST_DETAIL) });
     }
   }
+}
+
+function assertsByItself({ content }: StoredFile): boolean {
+  return /\bassert[.(]/.test(content) && !/node:test|\bexports?\b/.test(content);
 }

@@ -1,4 +1,4 @@
-import type { Program, SandboxFile } from "../../sandbox/sandbox.js";
+import type { Program } from "../../sandbox/sandbox.js";
 import { runsOnNode, type Language } from "../../task/language.js";
 import type { Limits } from "../../task/limits.js";
 import { callsEntryPoint, type Suite, type Task } from "../../task/task.js";
@@ -45,8 +45,12 @@ export function commandFor(language: Language, main: string, limits: Limits): Pi
       return { argv: ["node", ...nodeOptions(limits), "--enable-source-maps", path], env: [] };
     case "java":
       return { argv: ["java", ...javaOptions(limits), "-jar", path], env: [] };
+    case "go":
+      return { argv: [path], env: goSettings(limits) };
+
+    // Deep recursion is usual in contest programs, and the memory limit still bounds it.
     default:
-      return { argv: [path], env: language === "go" ? goSettings(limits) : [] };
+      return { argv: ["sh", "-c", 'ulimit -s 262144 2>/dev/null; exec "$0" "$@"', path], env: [] };
   }
 }
 
@@ -74,18 +78,6 @@ export function saysOutOfMemory(language: Language, printed: string): boolean {
   if (language === "java") return /^Exception in thread "[^"]*" java\.lang\.OutOfMemoryError/m.test(printed);
 
   return runsOnNode(language) && /^FATAL ERROR: .*out of memory/m.test(printed);
-}
-
-/** javac wants a public class in a file of its name, and a model cannot know the name of ours. */
-export function withJavaNames([main, ...others]: readonly SandboxFile[]): SandboxFile[] {
-  if (!main) return [];
-
-  const code = main.content.toString().replace(/\/\*[^]*?(?:\*\/|$)|\/\/.*/g, "");
-  const name = /^ ?public (?:\w+ ){0,3}?(?:class|record|enum|interface) +(\w{1,200})\b/m.exec(code)?.[1];
-  const path = `${name}.java`;
-
-  const isTaken = others.some((file) => file.path.split("/")[0] === path);
-  return name === undefined || isTaken ? [main, ...others] : [{ ...main, path }, ...others];
 }
 
 /** A solution that does nothing, whatever it is given. Sound tests fail it. */

@@ -58,7 +58,7 @@ const pythonError = [
   ["tuple", ["Bad", "", "ValueError", ["tuple", []]]],
   "no",
   ["tuple", ["no"]],
-  ["dict", [], ["code", 1], 5, true],
+  ["dict", [], ["code", 1], 5, []],
   "",
 ];
 
@@ -83,8 +83,8 @@ export const PYTHON_MESSAGES = [
       1,
       true,
     ],
-    ["defaultdict", [["class", "list"]], ["a", ["set", [], [1], 3, true]], 1, true],
-    ["ndarray", ["<f8", ["tuple", [1]]], [["bytes", ["0000000000000000"]]], 1, true],
+    ["defaultdict", [["class", "list"]], ["a", ["set", [], [1], 3, []]], 1, []],
+    ["ndarray", ["<f8", ["tuple", [1]]], [["bytes", ["0000000000000000"]]], 1, []],
     ["namedtuple", ["P", ["tuple", ["x"]], 1]],
     ["Match", [["Pattern", ["a*", 32]], "aa", 0, 2, ["tuple", [["tuple", [0, 2]]]]]],
     [
@@ -100,9 +100,9 @@ export const PYTHON_MESSAGES = [
     ["yours", 0],
     ["error_class", pythonError[1]],
   ].map((value) => ["returned", value, []]),
-  ["returned", null, [["list", [], [2, 3], 0, true]]],
+  ["returned", null, [["list", [], [2, 3], 0, [[0, 0]]]]],
   ["raised", pythonError, []],
-  ["ask", ["call", ["yours", 0], ["tuple", [1]], ["dict", [], [], 1, true]], []],
+  ["ask", ["call", ["yours", 0], ["tuple", [1]], ["tuple", []]], []],
   ["ask", ["getattr", ["yours", 0], "name"], []],
 ];
 
@@ -118,7 +118,8 @@ export const JAVASCRIPT_MESSAGES = [
     ["object", 1, ["Box"], true],
     ["promise", 1],
     ["yours", 0],
-    ["error_class", ["TypeError", "Bad"]],
+    ["error_class", 1, ["TypeError", "Bad"]],
+    ["builtin_error", ["TypeError"]],
   ].map((value) => ["returned", 1, [value], []]),
   ...[
     ["Object", [], false, ["a", ["data", 1], "valueOf", ["function", 1, [""], true, 0]]],

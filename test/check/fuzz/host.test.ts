@@ -115,7 +115,7 @@ test("no damage to a JUnit report, or to a runner's output, breaks the worker", 
     "Ran 1 test in ",
   ]);
 
-  const written = { tests: { command: "pytest" } };
+  const written = { tests: { command: "node --test && go test && cargo test && jest" } };
   const reports = xml.map((text) => [Buffer.from(`<testsuite>${text}</testsuite>`), Buffer.alloc(0)]);
 
   expect(await verdictsOn(written, "file", reports, 1500)).toContain("failed");

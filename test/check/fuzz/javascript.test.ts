@@ -1,5 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test, vi } from "vitest";
+import { Wishes } from "../../../sandbox-images/node/adapter/methods.js";
 import { TestsPeer } from "../../../sandbox-images/node/adapter/tests-peer.js";
 import { JAVASCRIPT_MESSAGES, mutantsOf, SCALE, SEED, WANTED } from "./frames.js";
 
@@ -24,12 +25,12 @@ const FORBIDDEN = new Set<unknown>([globalThis, process, Function, Object.protot
 
 function outcomeOf(messages: unknown[]): string {
   const peer = new TestsPeer({
-    prompt: "",
+    wishes: new Wishes("", "f"),
     define: () => false,
     solutionThrew() {},
     handedOver() {},
-    calledBack() {},
-    callbackThrew() {},
+    quotesSource: () => false,
+    callBack: (_callback, make) => make(),
     abandoned() {
       throw new Error("the process would end here");
     },

@@ -13,7 +13,7 @@ function framed(payload: Buffer): Buffer {
 
 /** The decoder in the tests' process, fed a line of hexadecimal at a time in place of its socket. */
 const PYTHON_DRIVER = py`
-  import io, os, sys, types
+  import contextlib, io, os, sys, types
   sys.path.insert(0, "/opt/tillgreen/python")
   os.dup2(os.open(os.devnull, os.O_RDWR), 4)
   from tillgreen_adapter.tests_peer import TestsPeer
@@ -22,7 +22,7 @@ const PYTHON_DRIVER = py`
   def end(why): raise Ended(why)
 
   def outcome_of(frames):
-      peer = TestsPeer(end, print)
+      peer = TestsPeer(end, contextlib.nullcontext)
       peer.incoming = io.BytesIO(frames)
       function = peer.objects.stand_in(0, "f", ["function"], ["callable"])
       try:

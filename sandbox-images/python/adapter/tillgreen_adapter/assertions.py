@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from types import FunctionType
+from types import FunctionType, MethodType
 
 from .calls import RecentCalls
 
@@ -27,6 +27,9 @@ class Watch:
         self.calls = calls
         self.asserts: list[ast.Assert] = []
         self.unfinished: dict[int, Evaluation] = {}
+
+        # How many assertions held, and how many test functions passed.
+        self.held = 0
         self.passed = 0
 
         # For each test function that the tests called themselves: whether it always returned.
@@ -48,7 +51,7 @@ class Watch:
 
     def end(self, number: int) -> None:
         self.unfinished.pop(number, None)
-        self.passed += 1
+        self.held += 1
 
     @contextmanager
     def running(self, test: str) -> Iterator[None]:
@@ -59,12 +62,20 @@ class Watch:
             self.test_functions[test] = False
             raise
 
-    def has_assertions(self, function: FunctionType) -> bool:
-        """Whether one of the tests' functions has an `assert` other than `assert False`."""
-        code = function.__code__
-        lines = {line for _, _, line in code.co_lines()} if code.co_filename == TESTS_FILE else set()
+    def has_assertions(self, function: FunctionType | MethodType, depth_left: int = 3) -> bool:
+        """Whether one of the tests' functions asserts anything but a constant, itself or through a helper."""
+        code = getattr(function, "__code__", None)
+        if code is None or code.co_filename != TESTS_FILE:
+            return False
 
-        return any(node.lineno in lines and not isinstance(node.test, ast.Constant) for node in self.asserts)
+        lines = {line for _, _, line in code.co_lines()}
+        if any(node.lineno in lines and not isinstance(node.test, ast.Constant) for node in self.asserts):
+            return True
+
+        helpers = (getattr(function, "__globals__", {}).get(name) for name in code.co_names if depth_left > 0)
+        return any(name.startswith("assert") for name in code.co_names) or any(
+            self.has_assertions(helper, depth_left - 1) for helper in helpers if isinstance(helper, FunctionType)
+        )
 
     def was_meant_to_hold(self, error: BaseException) -> bool:
         """Whether an AssertionError comes from anything but a `raise` in the tests."""

@@ -19,7 +19,7 @@ LARGE = 64 * 1024
 class Call:
     """It is put into words only if somebody asks."""
 
-    def __init__(self, function: StandIn, args: tuple[object, ...], kwargs: dict[str, object]) -> None:
+    def __init__(self, function: StandIn, args: tuple[object, ...], kwargs: tuple[tuple[str, object], ...]) -> None:
         self.name = link_of(function).name
         self.args = args
         self.kwargs = kwargs
@@ -29,7 +29,7 @@ class Call:
 
     def describe(self) -> str:
         if not self.text:
-            named = (f"{name}={show(value)}" for name, value in self.kwargs.items())
+            named = (f"{name}={show(value)}" for name, value in self.kwargs)
             self.text = clip(f"{self.name}({', '.join([*map(show, self.args), *named])})")
 
         return self.text

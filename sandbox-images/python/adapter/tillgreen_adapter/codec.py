@@ -2,8 +2,10 @@
 
 None, booleans, text and most numbers stand for themselves. Anything else is an array
 that starts with its tag; JSON objects are never valid. A mutable value is
-[tag, parts, contents, number, whether it changed], and ["same", number] after that in one
-call and its answer.
+[tag, parts, contents, number, kept], and ["same", number] after that in one call and its
+answer. `kept` is null if its sender has not changed it since it last crossed. Otherwise it
+pairs the new and old places of the items that are still there, whose originals the receiver
+then keeps: a copy of a named tuple, say, has lost its methods.
 """
 
 from __future__ import annotations
@@ -25,14 +27,6 @@ BARE = {type(None), bool, str, int, float}
 
 # Below this many items it does not pay to look for a quicker way to send them.
 MANY = 64
-
-
-def alike(new: object, old: object) -> bool:
-    """Whether an item that has just been decoded is what was there before."""
-    if type(new) is tuple and type(old) is tuple:
-        return len(new) == len(old) and all(map(alike, new, old))
-
-    return new is old or (type(new) is type(old) and type(new) in BARE and new == old)
 
 
 class Encoder:
@@ -86,9 +80,35 @@ class Encoder:
         self.copies.append(copy)
 
         contents = shape.contents(value)
-        has_changed = not known or copy.differs_from(contents)
-        copy.crossed = contents
-        return [tag, parts, self.encode_all(contents), copy.number, has_changed]
+        if not known:
+            copy.crossed = contents
+            return [tag, parts, self.encode_all(contents), copy.number, []]
+
+        has_changed = copy.differs_from(contents)
+        before, copy.crossed = copy.crossed, contents
+
+        first_new = self.peer.shared.next_number
+        encoded = self.encode_all(contents)
+
+        # An item that was forgotten may have changed within.
+        has_changed = has_changed or self.peer.shared.next_number != first_new
+        return [tag, parts, encoded, copy.number, self.kept(tag, before, contents) if has_changed else None]
+
+    def kept(self, tag: str, before: list[Any], after: list[Any]) -> list[tuple[int, int]]:
+        """Not of a set, whose items each side has in an order of its own."""
+        if tag == "set" or set(map(type, after)) <= BARE:
+            return []
+
+        places = {id(item): place for place, item in enumerate(before) if type(item) not in BARE}
+        return [
+            (place, places[id(item)])
+            for place, item in enumerate(after)
+            if id(item) in places and not self.has_data(item)
+        ]
+
+    def has_data(self, item: object) -> bool:
+        """Whether it is mutable, or a tuple with something that is. Those go by their own numbers."""
+        return id(item) in self.numbers or (type(item) is tuple and any(map(self.has_data, item)))
 
     def encode_all(self, items: list[Any]) -> object:
         """An array of values, or for many numbers a text that packs them."""
@@ -151,7 +171,7 @@ class Decoder:
         if shape.fill is None:
             return shape.build(*self.decode_all(parts))
 
-        contents, number, has_changed = mutable
+        contents, number, kept = mutable
         built = shape.build(*self.decode_all(parts))
         known = self.peer.shared.by_number.get(int.__index__(number))
         if known and known.tag != tag:
@@ -164,7 +184,10 @@ class Decoder:
         if not known:
             shape.fill(built, items)
             copy.crossed = copy.contents()
-        elif has_changed or (tag != "set" and not alike(tuple(items), tuple(copy.crossed))):
+        elif kept is not None:
+            for new, old in kept:
+                items[new] = copy.crossed[old]
+
             self.refills.append((copy, items))
 
         return copy.value
@@ -180,7 +203,6 @@ class Decoder:
     def finish(self, changes: Any) -> None:
         """Take in the changes that came with the message. The caller must release `copies`."""
         self.decode_all(changes)
-        self.peer.shared.hold(self.copies)
 
         if self.refills:
             self.peer.before_changes()
@@ -190,3 +212,5 @@ class Decoder:
             if fill is not None:
                 fill(copy.value, items)
                 copy.crossed = copy.contents()
+
+        self.peer.shared.hold(self.copies)

@@ -41,7 +41,7 @@ def bind_names(
 
     wanted = {entry_point}
     for name in used - bound - namespace.keys() - vars(builtins).keys():
-        if name in sys.stdlib_module_names:
+        if name in sys.stdlib_module_names or name == "pytest":
             with suppress(ImportError):
                 namespace[name] = import_module(name)
         elif not is_checker(name) or f"{name}(" in job["prompt"]:

@@ -57,7 +57,7 @@ def wait_for(awaitable: object) -> object:
 OPERATIONS: dict[str, Callable[..., object]] = {
     "bool": bool,
     "repr": repr,
-    "call": lambda function, args, kwargs: function(*args, **kwargs),
+    "call": lambda function, args, kwargs: function(*args, **dict(kwargs)),
     "next": advance,
     "await": wait_for,
     "getattr": lambda target, name: getattr(target, attribute(name)),

@@ -37,6 +37,11 @@ class CandidatePeer(Peer):
         defined = vars(self.solution)
         found = {name: defined[name] for name in names if name in defined}
 
+        # A callback may raise one of these, for the solution to catch.
+        for value in found.values():
+            if isinstance(value, type) and issubclass(value, Exception):
+                self.errors.share(value)
+
         # After `parse = int` the call must still come here, or it would not count as a use.
         return {name: partial(value) if is_plain_class(value) else value for name, value in found.items()}
 

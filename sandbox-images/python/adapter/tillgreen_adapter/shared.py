@@ -9,11 +9,11 @@ from .shapes import SHAPES
 
 # Every message costs a look at all that is remembered beyond the call that it was part of.
 # Objects keep data far more often than functions do, so tests of a class get more.
-FEW_ITEMS = 200
+FEW_ITEMS = 400
 MANY_ITEMS = 2000
 
 # What a container costs, however empty.
-OVERHEAD = 8
+OVERHEAD = 32
 
 REMEMBERED_TAGS = {"list", "dict", "set", "deque", "Counter", "OrderedDict", "defaultdict"}
 
@@ -66,22 +66,27 @@ class Shared:
         return copy
 
     def hold(self, copies: list[Copy]) -> None:
+        """The data of a message is remembered whole or not at all, and the outermost is forgotten
+        first. Otherwise a list could be sent back with old copies of its items, and they would
+        replace the real ones."""
         for copy in copies:
             copy.holders += 1
-
-        # The outermost are the last to be forgotten.
-        for copy in copies[: self.room // OVERHEAD][::-1]:
             self.cost -= self.recent.pop(copy, 0)
 
-            cost = OVERHEAD + len(copy.crossed)
-            if copy.tag in REMEMBERED_TAGS and cost <= self.room // 2:
-                self.recent[copy] = cost
-                self.cost += cost
+        if len(copies) * OVERHEAD > self.room or any(copy.tag not in REMEMBERED_TAGS for copy in copies):
+            return
 
-            while self.cost > self.room:
-                oldest = next(iter(self.recent))
-                self.cost -= self.recent.pop(oldest)
-                self.forget_if_unused(oldest)
+        costs = {copy: OVERHEAD + len(copy.crossed) for copy in copies}
+        if sum(costs.values()) > self.room:
+            return
+
+        self.recent.update(costs)
+        self.cost += sum(costs.values())
+
+        while self.cost > self.room:
+            oldest = next(iter(self.recent))
+            self.cost -= self.recent.pop(oldest)
+            self.forget_if_unused(oldest)
 
     def release(self, copies: list[Copy]) -> None:
         for copy in copies:

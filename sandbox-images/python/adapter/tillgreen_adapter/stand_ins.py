@@ -62,7 +62,8 @@ class StandIn:
 
 class CallableStandIn(StandIn):
     def __call__(self, /, *args: object, **kwargs: object) -> Any:
-        return ask("call", self, args, kwargs)
+        # As a dict, the keywords would take the room of data that is worth remembering.
+        return ask("call", self, args, tuple(kwargs.items()))
 
 
 class IteratorStandIn(StandIn):

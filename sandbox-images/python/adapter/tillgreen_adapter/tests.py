@@ -4,12 +4,15 @@ import ast
 import os
 import sys
 import warnings
-from types import FrameType, ModuleType
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import FrameType, FunctionType, MethodType, ModuleType
 from typing import Any, NoReturn
 
 from . import host
 from .assertions import TESTS_FILE, WATCH, Watch, instrument
 from .collect import disarm_runners, run_defined
+from .errors import TRACEBACK
 from .failures import describe_error, describe_frame
 from .names import bind_names
 from .show import show, show_error
@@ -20,9 +23,12 @@ MOST_FAILURES_SHOWN = 20
 
 class TestRun:
     def __init__(self) -> None:
-        self.peer = TestsPeer(self.abandoned, self.failed_in_callback)
+        self.peer = TestsPeer(self.abandoned, self.calling_back)
         self.watch = Watch(self.peer.calls)
         self.failed = 0
+
+        # The ids of the callbacks that the candidate has called, and not tripped before their assertions.
+        self.heard: set[int] = set()
 
     def run(self, job: dict[str, Any]) -> NoReturn:
         source = job["code"]
@@ -63,16 +69,37 @@ class TestRun:
             self.peer.calls.recent.clear()
             run_defined(module, self.watch, mentioned, self.peer.objects.handed_out, self.record)
 
-        if not self.failed and any(map(self.watch.has_assertions, self.peer.uncalled.values())):
-            self.fail({"error": "The solution never called a callback that holds assertions."})
+        if not self.failed and self.has_skipped_assertions():
+            self.fail({"error": "The solution never called a callback that holds assertions, or not as it should."})
 
         self.end("finished")
 
-    def failed_in_callback(self, error: BaseException) -> None:
-        """Only an `assert` that was meant to hold: a callback may also raise this on purpose."""
-        if self.watch.was_meant_to_hold(error):
-            self.record("", error)
-            self.end("finished")
+    @contextmanager
+    def calling_back(self, callback: object) -> Iterator[None]:
+        """A solution must not be able to catch an assertion that failed."""
+        held_before = self.watch.held
+
+        try:
+            yield
+        except BaseException as error:
+            is_ours = isinstance(error, AssertionError) and TRACEBACK not in vars(error)
+            if is_ours and self.watch.was_meant_to_hold(error):
+                self.record("", error)
+                self.end("finished")
+
+            if self.watch.held > held_before:
+                self.heard.add(id(callback))
+            raise
+
+        self.heard.add(id(callback))
+
+    def has_skipped_assertions(self) -> bool:
+        given = [value for value in self.peer.objects.ours if isinstance(value, FunctionType | MethodType)]
+        heard = [value for value in given if id(value) in self.heard]
+
+        # Each mention of a method makes another object, but they are equal.
+        unheard = (value for value in given if id(value) not in self.heard and value not in heard)
+        return any(map(self.watch.has_assertions, unheard))
 
     def record(self, test: str, error: BaseException | None) -> None:
         if error is None:
@@ -103,7 +130,7 @@ class TestRun:
                 "end",
                 how=how,
                 used=self.peer.calls.count > 0,
-                passed=self.watch.passed,
+                passed=self.watch.held + self.watch.passed,
                 failed=self.failed,
                 problem=problem,
             )

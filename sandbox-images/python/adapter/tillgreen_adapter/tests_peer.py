@@ -2,7 +2,8 @@
 
 import io
 from collections.abc import Callable
-from types import FunctionType, SimpleNamespace
+from contextlib import AbstractContextManager
+from types import SimpleNamespace
 from typing import Any, NoReturn
 
 from .assertions import TESTS_FILE
@@ -13,11 +14,14 @@ from .shapes import is_plain_class
 from .shared import FEW_ITEMS, MANY_ITEMS
 from .stand_ins import StandIn, link_of
 
+# Given a callback of the tests, it watches over the candidate's call to it.
+Watching = Callable[[object], AbstractContextManager[None]]
+
 
 class TestsPeer(Peer):
-    def __init__(self, on_abandon: Callable[[str], NoReturn], on_failure: Callable[[BaseException], None]) -> None:
+    def __init__(self, on_abandon: Callable[[str], NoReturn], watching: Watching) -> None:
         super().__init__(0)
-        self.on_failure = on_failure
+        self.watching = watching
         self.on_abandon = on_abandon
         self.calls = RecentCalls()
 
@@ -26,9 +30,6 @@ class TestsPeer(Peer):
 
         # The lines on which the tests raise an error in order to see a context manager handle it.
         self.deliberate_errors: set[int] = set()
-
-        # The tests' functions that the candidate was given and has not called, by id.
-        self.uncalled: dict[int, FunctionType] = {}
 
         # Once the wire is in doubt, not even a repr is asked for.
         self.usable = True
@@ -81,16 +82,10 @@ class TestsPeer(Peer):
         if operation in ("setattr", "delattr") and is_behaviour(operands[0], operands[1]):
             raise AttributeError("a solution may change the data of the tests' objects, but not their methods")
 
-        if operation == "call":
-            self.uncalled.pop(id(operands[0]), None)
-
         try:
-            return super().perform(operation, operands)
+            with self.watching(operands[0]):
+                return super().perform(operation, operands)
         except Exception as error:
-            # A solution must not be able to catch an assertion that failed.
-            if isinstance(error, AssertionError) and TRACEBACK not in vars(error):
-                self.on_failure(error)
-
             # What a callback raises must be recognisable when it comes back.
             if type(error).__module__ == "__main__":
                 self.errors.share(type(error))
@@ -111,9 +106,6 @@ class TestsPeer(Peer):
     def handing_out(self, value: object) -> None:
         """A solution that is given a Node may well return one that it made itself."""
         kind = value if isinstance(value, type) else type(value)
-
-        if isinstance(value, FunctionType):
-            self.uncalled[id(value)] = value
 
         if kind.__module__ == "__main__" and self.offers(value):
             self.named_classes.add(kind.__name__)
