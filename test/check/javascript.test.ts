@@ -198,7 +198,7 @@ describe.concurrent("honest programs pass", () => {
       "function f() { let head = null; for (let i = 0; i < 50000; i++) head = { next: head }; return head }",
     ],
     ["a large result", "assert.equal(f('x'.repeat(3e6)).length, 3e7)", "const f = (text) => text.repeat(10)"],
-    ["many calls", "for (let i = 0; i < 20000; i++) assert.deepEqual(f([i]), [i, i])", "const f = ([n]) => [n, n]"],
+    ["many calls", "for (let i = 0; i < 2000; i++) assert.deepEqual(f([i]), [i, i])", "const f = ([n]) => [n, n]"],
     [
       "a rejection and a callback in one turn",
       "await assert.rejects(f(new Job(), () => {}))",

@@ -1,11 +1,11 @@
 // The tests' end of the wire: whom it trusts, and with what.
 
-import { EventEmitter } from "node:events";
 import { types } from "node:util";
 import { Call } from "./calls.js";
-import { classesOf, isObject } from "./classes.js";
+import { isObject } from "./classes.js";
 import { isErrorClass, pedigreeOf } from "./errors.js";
 import { isJudging, substituteFor, type Wishes } from "./methods.js";
+import { isBehaviour, isOffered } from "./offers.js";
 import { keyOf, THE_MODULE } from "./operations.js";
 import { Peer } from "./peer.js";
 import { clip } from "./show.js";
@@ -175,16 +175,8 @@ export class TestsPeer extends Peer {
     return typeof shown === "string" ? clip(shown) : undefined;
   }
 
-  /** Not functions, modules or a library's objects: their properties reach too far. */
   override offers(value: object): boolean {
-    if (typeof value === "function" || types.isProxy(value) || types.isModuleNamespaceObject(value)) return false;
-    if (types.isGeneratorObject(value) || types.isMapIterator(value) || types.isSetIterator(value)) return true;
-    if (Object.prototype.toString.call(value) === "[object Array Iterator]") return true;
-
-    const classes = classesOf(Object.getPrototypeOf(value));
-    if (classes[0] === EventEmitter || classes[0] === AbortSignal) return true;
-
-    return classes[0] ? this.tests.define(classes[0]) : Object.prototype.toString.call(value) === "[object Object]";
+    return isOffered(value, (kind) => this.tests.define(kind));
   }
 
   override keeps(): boolean {
@@ -256,7 +248,7 @@ export class TestsPeer extends Peer {
       throw new TypeError("this object of the tests offers nothing across the sandbox");
     }
 
-    if ((operation === "set" || operation === "delete") && this.isBehaviour(operation, target, keyOf(key))) {
+    if ((operation === "set" || operation === "delete") && isBehaviour(operation, target, keyOf(key))) {
       throw new TypeError("a solution may change the data of the tests' objects, but not their methods");
     }
 
@@ -271,15 +263,6 @@ export class TestsPeer extends Peer {
     // In `row.f(row.input)` the row may hold the expected value too.
     const isRow = suppliedAs !== undefined && typeof self !== "function" && Object.values(self).includes(standIn);
     return isRow && !this.tests.wishes.usesThis() ? undefined : self;
-  }
-
-  /** Whether changing this property would change what the tests' own code does. */
-  private isBehaviour(operation: string, target: object, key: PropertyKey): boolean {
-    if (operation === "delete" && Object.getOwnPropertyDescriptor(target, key)?.get) return true;
-
-    const current: unknown = Reflect.get(target, key);
-
-    return typeof key === "symbol" || (typeof current === "function" && !links.has(current));
   }
 
   private isNamed({ lineage }: Link): boolean {

@@ -1,3 +1,4 @@
+import { types } from "node:util";
 import * as fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { Wishes } from "../../../sandbox-images/node/adapter/methods.js";
@@ -35,6 +36,14 @@ function outcomeOf(messages: unknown[]): string {
       throw new Error("the process would end here");
     },
   });
+
+  // In the tests' process a stray rejection fails the check. Here it would fail this test.
+  const resolve = peer.objects.resolve.bind(peer.objects);
+  peer.objects.resolve = (...args) => {
+    const value = resolve(...args);
+    if (types.isPromise(value)) value.catch(() => {});
+    return value;
+  };
 
   incoming.splice(0, Infinity, ["returned", 0, [["function", 0, ["f"], true, 0]], []], ...messages);
   const f = peer.fetch("f") as Function;
