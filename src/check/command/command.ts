@@ -56,13 +56,10 @@ export async function tryCommand(
   const reported = await tallyOf(reports.slice(0, -1), new Tally(suite.files));
   const printed = transcript.finish();
 
-  // A runner may both print its results and write a report, so they are not added up.
-  conclude(
-    reported.total > 0 && (printed.counts.failed === 0 || reported.counts.failed > 0) ? reported : printed,
-    ending,
-    runners.length > 0,
-    seen,
-  );
+  // A runner may both print its results and write a report, so they are not added up. A failure in either counts.
+  const printedSaysMore = reported.total === 0 || (printed.counts.failed > 0 && reported.counts.failed === 0);
+
+  conclude(printedSaysMore ? printed : reported, ending, runners.length > 0, seen);
   return ending;
 }
 
