@@ -9,7 +9,7 @@ import { tryCode } from "./code.js";
 import { tryCommand } from "./command/command.js";
 import { feedbackOn } from "./feedback.js";
 import { saysOutOfMemory } from "./languages/languages.js";
-import { LIMIT_VERDICTS, MOST_RESULTS_KEPT, Observation } from "./observation.js";
+import { LIMIT_VERDICTS, MOST_RESULTS_KEPT, Observation, type Trial } from "./observation.js";
 import { tryStdio } from "./stdio.js";
 
 export interface CheckRequest {
@@ -60,18 +60,29 @@ async function observe(
     return NO_ENDING;
   }
 
-  const trial = { task, draft, enclosure: { image, limits: task.limits, hostsFile: needsHostsFile(specOf(task)) } };
-
-  const ending = await (suite.kind === "cases"
-    ? tryCases(sandbox, { ...trial, suite }, seen, signal)
-    : suite.kind === "code"
-      ? tryCode(sandbox, { ...trial, suite }, seen, signal)
-      : suite.kind === "stdio"
-        ? tryStdio(sandbox, { ...trial, suite }, seen, signal)
-        : tryCommand(sandbox, { ...trial, suite }, seen, signal));
+  const enclosure = { image, limits: task.limits, hostsFile: needsHostsFile(specOf(task)) };
+  const ending = await tryByKind(sandbox, { task, suite, draft, enclosure }, seen, signal);
 
   const gaveUp = callsEntryPoint(suite) && !ending.limit && seen.progress === "unfinished";
   return gaveUp && saysOutOfMemory(task.language, seen.output.candidate.text) ? { ...ending, limit: "memory" } : ending;
+}
+
+function tryByKind(
+  sandbox: Sandbox,
+  { suite, ...trial }: Trial,
+  seen: Observation,
+  signal?: AbortSignal,
+): Promise<Ending> {
+  switch (suite.kind) {
+    case "cases":
+      return tryCases(sandbox, { ...trial, suite }, seen, signal);
+    case "code":
+      return tryCode(sandbox, { ...trial, suite }, seen, signal);
+    case "stdio":
+      return tryStdio(sandbox, { ...trial, suite }, seen, signal);
+    case "command":
+      return tryCommand(sandbox, { ...trial, suite }, seen, signal);
+  }
 }
 
 /** A pass is what is left when nothing went wrong and the tests say that they reached their end. */

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { ImageSpec } from "../task/image-spec.js";
 import type { Toolchain } from "../task/language.js";
+import { isScript } from "../task/stored-files.js";
 import { ensureBase, type BuildContext } from "./base-image.js";
 import { ensureBuilt, tagFor, type Recipe } from "./build.js";
 import { ensureDerived } from "./derived-image.js";
@@ -20,7 +21,7 @@ export function readSources(name: string, sources = SOURCES): SandboxFile[] {
   return pathsUnder(folder, "")
     .toSorted()
     .map((path) => ({ path, content: readFileSync(join(folder, path)) }))
-    .map((file) => ({ ...file, executable: file.content.toString("latin1", 0, 2) === "#!" }));
+    .map((file) => ({ ...file, executable: isScript(file.content) }));
 }
 
 export function recipeFor(name: Toolchain | "supervisor", sources = SOURCES): Recipe {

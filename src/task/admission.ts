@@ -6,7 +6,7 @@ import type { StoredFile, Suite, Task } from "./task.js";
 const MOST_FILES = 1000;
 
 /** The files of a draft that count, or why none does. Only these enter a sandbox, or are ever written to disk. */
-export function admit(task: Task, suite: Suite, { files, unwrapped }: Draft): Draft | string {
+export function admit(task: Task, suite: Suite, { files }: Draft): Draft | string {
   const refusal = ({ path, problem }: BadPath): string => `Its file ${JSON.stringify(path.slice(0, 200))} ${problem}.`;
   const pathsOf = (some: readonly SourceFile[]): string[] => some.map(({ path }) => path);
 
@@ -25,7 +25,7 @@ export function admit(task: Task, suite: Suite, { files, unwrapped }: Draft): Dr
     return `It has no ${LANGUAGES[task.language].title} file.`;
   }
 
-  return { files: [main, ...others], unwrapped };
+  return { files: [main, ...others] };
 }
 
 /** Tests win over a draft's files. */

@@ -50,10 +50,14 @@ export function readStoredFiles(source: string, path: string): StoredFile[] {
   return files;
 }
 
-/** A script counts as executable, since a task file has no other way to say so. */
+/** A script counts as executable, since neither a task file nor a draft has another way to say so. */
+export function isScript(content: string | Buffer): boolean {
+  return typeof content === "string" ? content.startsWith("#!") : content.toString("latin1", 0, 2) === "#!";
+}
+
 export function storedFile(path: string, content: string | Uint8Array, isExecutable = false): StoredFile {
   const bytes = Buffer.from(content);
-  const executable = isExecutable || bytes.toString("latin1", 0, 2) === "#!" || undefined;
+  const executable = isExecutable || isScript(bytes) || undefined;
 
   return isUtf8(bytes)
     ? { path, content: bytes.toString(), executable }

@@ -116,7 +116,7 @@ describe.concurrent("honest programs pass", () => {
           def __neg__(self): return Vector(-self.x)
           def __str__(self): return f"<{self.x}>"`;
 
-    await expectPass(code, solution, "Cache");
+    await expectPass(code, solution, { entry_point: "Cache" });
   });
 
   test("exceptions keep their details, and their class if a library defines it", async () => {
@@ -273,6 +273,6 @@ describe.concurrent("honest programs pass", () => {
       "f",
     ],
   ])("%s", async (_name, code, solution, entryPoint) => {
-    await expectPass(code, solution, entryPoint);
+    await expectPass(code, solution, { entry_point: entryPoint });
   });
 });

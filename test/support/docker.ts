@@ -38,8 +38,8 @@ export async function checkTask(
   return checkDraft(sandbox, { ...request, image: await ensureImageFor(building, specOf(task!)) });
 }
 
-export async function expectPass(code: string, solution: string | Record<string, string>, entry_point = "f") {
-  expect(await checkAgainst({ code }, solution, { entry_point })).toMatchObject({ feedback: "", verdict: "passed" });
+export async function expectPass(code: string, solution: string | Record<string, string>, fields: object = {}) {
+  expect(await checkAgainst({ code }, solution, fields)).toMatchObject({ feedback: "", verdict: "passed" });
 }
 
 export const js = py;

@@ -4,7 +4,7 @@
 import { types } from "node:util";
 import { lineageOf } from "./classes.js";
 import { report } from "./host.js";
-import { pairsIn } from "./shapes.js";
+import { bigint, pairsIn } from "./shapes.js";
 import { clip, isError, show, showTraceback } from "./show.js";
 
 export interface CasesJob {
@@ -53,7 +53,7 @@ function decode(value: unknown): unknown {
       return undefined;
     case "int":
     case "bigint":
-      return text.startsWith("-") ? -BigInt(`0x${text.slice(1)}`) : BigInt(`0x${text}`);
+      return bigint(text);
     case "float":
       return Number(text.replace("inf", "Infinity"));
     case "bytes":

@@ -6,7 +6,7 @@
 import { types } from "node:util";
 import { isObject } from "./classes.js";
 import type { Peer } from "./peer.js";
-import { HOLE, list, number, SHAPES, tagFor, text } from "./shapes.js";
+import { bigint, HOLE, list, number, SHAPES, tagFor, text } from "./shapes.js";
 import { areSame, type Copy } from "./shared.js";
 
 /** These cross as themselves, as in `convert("1", Number)`. None of them runs code that it is given. */
@@ -120,7 +120,7 @@ export function decodeAll(peer: Peer, encoded: unknown, table: unknown): Parcel 
       case "number":
         return Number(text(field));
       case "bigint":
-        return text(field).startsWith("-") ? -BigInt(`0x${text(field).slice(1)}`) : BigInt(`0x${text(field)}`);
+        return bigint(text(field));
       case "registered":
         return Symbol.for(text(field));
       case "well_known":

@@ -4,9 +4,10 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join, resolve } from "node:path";
 import { compileFunction, runInThisContext } from "node:vm";
+import { isObject } from "./classes.js";
 import { esbuild } from "./esbuild.js";
 import { exit, report } from "./host.js";
-import { clip, showTraceback } from "./show.js";
+import { clip, LONGEST_TRACEBACK, showTraceback } from "./show.js";
 
 export interface SolutionJob {
   main: string;
@@ -70,7 +71,7 @@ function bundled(main: string, source: string): string {
   const result = esbuild([`./${main}`, ...flags, "--sourcemap=inline", "--sources-content=false", `--outfile=${path}`]);
   if ("errors" in result) {
     refuseMalformed(main, source);
-    giveUp("compile_error", clip(result.errors, 2000));
+    giveUp("compile_error", clip(result.errors, LONGEST_TRACEBACK));
   }
 
   process.setSourceMapsEnabled(true);
@@ -81,7 +82,7 @@ function bundled(main: string, source: string): string {
 function refuseMalformed(main: string, source: string): void {
   const result = esbuild([`--sourcefile=${main}`, `--loader=${/ts$/i.test(main) ? "ts" : "js"}`], source);
 
-  if ("errors" in result) giveUp("compile_error", clip(result.errors, 2000));
+  if ("errors" in result) giveUp("compile_error", clip(result.errors, LONGEST_TRACEBACK));
 }
 
 function lookUpIn(exported: unknown, entryPoint: string): LookUp {
@@ -107,9 +108,9 @@ function lookUpIn(exported: unknown, entryPoint: string): LookUp {
 }
 
 function own(holder: unknown, name: string): unknown {
-  const isThere = Object(holder) === holder && Object.prototype.propertyIsEnumerable.call(holder, name);
+  const isThere = isObject(holder) && Object.prototype.propertyIsEnumerable.call(holder, name);
 
-  return isThere ? Reflect.get(Object(holder), name) : undefined;
+  return isThere ? Reflect.get(holder, name) : undefined;
 }
 
 function giveUp(type: string, text: string): never {

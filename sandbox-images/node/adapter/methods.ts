@@ -56,8 +56,8 @@ export class Wishes {
 export function substituteFor(method: string): unknown {
   // The language itself looks for these, and must find what an ordinary object has.
   if (method === "then" || method === "toJSON") return undefined;
-  if (method in Function.prototype && !(method in Object.prototype)) return Reflect.get(Function.prototype, method);
   if (method in Object.prototype) return Reflect.get(Object.prototype, method);
+  if (method in Function.prototype) return Reflect.get(Function.prototype, method);
 
   return () => {
     throw new TypeError(

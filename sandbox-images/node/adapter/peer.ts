@@ -162,8 +162,13 @@ export abstract class Peer {
     return found(OPERATIONS, operation)(target, ...operands);
   }
 
+  /** Sends a message that expects no answer. */
+  protected post(kind: string, id: number, values: unknown[] = [], watched: readonly Copy[] = []): void {
+    this.shared.release(this.send(kind, id, values, watched));
+  }
+
   /** Returns the data that went with it, for the caller to release. */
-  protected send(kind: string, id: number, values: unknown[] = [], watched: readonly Copy[] = []): Copy[] {
+  private send(kind: string, id: number, values: unknown[], watched: readonly Copy[] = []): Copy[] {
     const parcel = encodeAll(this, values, watched);
 
     this.wire.send([kind, id, parcel.values, parcel.table]);
@@ -172,7 +177,7 @@ export abstract class Peer {
 
   /** As every message does, this carries the data that has changed. */
   protected yield(): void {
-    this.shared.release(this.send("yield", 0));
+    this.post("yield", 0);
   }
 
   protected dispatch(frame: unknown): string {
@@ -260,9 +265,9 @@ export abstract class Peer {
   /** Sends a result, or else why it cannot be sent, and releases the data that was watched. */
   private reply(kind: string, failure: string, id: number, result: unknown, watched: readonly Copy[]): void {
     try {
-      this.shared.release(this.send(kind, id, [result], watched));
+      this.post(kind, id, [result], watched);
     } catch (error) {
-      this.shared.release(this.send(failure, id, [error]));
+      this.post(failure, id, [error]);
     }
 
     this.shared.release(watched);

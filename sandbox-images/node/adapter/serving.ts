@@ -21,7 +21,7 @@ export class CandidatePeer extends Peer {
     super(1);
 
     process.on("beforeExit", () => {
-      this.shared.release(this.send("drained", this.drainId));
+      this.post("drained", this.drainId);
       this.wire.socket.ref();
     });
 

@@ -61,6 +61,11 @@ export function number(value: unknown): number {
   return value;
 }
 
+/** From hexadecimal, which may have a sign. */
+export function bigint(digits: string): bigint {
+  return digits.startsWith("-") ? -BigInt(`0x${digits.slice(1)}`) : BigInt(`0x${digits}`);
+}
+
 export function list(value: unknown): unknown[] {
   if (!Array.isArray(value)) throw new TypeError("not a list");
   return value;

@@ -3,7 +3,7 @@
 import { inspect, types } from "node:util";
 
 const LONGEST_VALUE = 400;
-const LONGEST_TRACEBACK = 2000;
+export const LONGEST_TRACEBACK = 2000;
 
 const OTHERS_FRAME = /^\s+at .*(\/opt\/tillgreen\/|node:|<anonymous>\)?$)/;
 

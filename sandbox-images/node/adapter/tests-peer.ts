@@ -89,7 +89,7 @@ export class TestsPeer extends Peer {
     if (this.drain === "done" || (!this.hasHandedOut && this.objects.waiting.size === 0)) return true;
 
     this.drain = "asked";
-    this.shared.release(this.send("drain", ++this.drains));
+    this.post("drain", ++this.drains);
     this.wire.socket.ref();
     return false;
   }

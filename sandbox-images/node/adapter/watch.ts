@@ -6,7 +6,7 @@ import type { Assertion } from "./assertions.js";
 import { NO_RESULT, type Call } from "./calls.js";
 import { isObject } from "./classes.js";
 import { isErrorClass } from "./errors.js";
-import { clip, isError, show, showError } from "./show.js";
+import { clip, isError, LONGEST_TRACEBACK, show, showError } from "./show.js";
 import type { TestsPeer } from "./tests-peer.js";
 
 /** The fields are those of Failure in src/check/observation.ts. */
@@ -147,7 +147,7 @@ export class Watch {
       ...(this.current && { assertion: this.current.text }),
       ...(call && { call: call.describe() }),
       raised: showError(thrown),
-      traceback: clip((isObject(thrown) && this.peer.objects.errors.tracebacks.get(thrown)) || "", 2000),
+      traceback: clip((isObject(thrown) && this.peer.objects.errors.tracebacks.get(thrown)) || "", LONGEST_TRACEBACK),
     });
 
     // If the tests catch this, the assertion is over.

@@ -2,7 +2,7 @@ import { readSources } from "../../sandbox/images.js";
 import { PLACES } from "../../sandbox/restrictions.js";
 import type { Ending, Sandbox, SandboxFile } from "../../sandbox/sandbox.js";
 import type { Draft } from "../../task/draft.js";
-import { unstored } from "../../task/stored-files.js";
+import { isScript, unstored } from "../../task/stored-files.js";
 import type { SuiteOf } from "../../task/task.js";
 import { describeExit } from "../feedback.js";
 import { goSettings } from "../languages/languages.js";
@@ -35,7 +35,7 @@ export async function tryCommand(
       candidate: {
         argv: ["sh", ".tillgreen/run.sh", suite.command],
         env: [...pythonSettings(task.limits), ...goSettings(task.limits)],
-        files: draft.files.map((file) => ({ ...file, executable: file.content.startsWith("#!") })),
+        files: draft.files.map((file) => ({ ...file, executable: isScript(file.content) })),
         reportBytes: 0,
       },
       collect: REPORTS,

@@ -43,7 +43,7 @@ function visit(parent: unknown, tally: Tally): void {
     if (name === "") tally.add("a test", "failed", "The runner was stopped while it ran.");
     else if (failure) tally.add(name, "failed", detailOf(failure));
     else if (skip || ["notrun", "disabled", "skipped"].includes(textOf(test["@status"]))) {
-      tally.add(name, "skipped", skip && textOf(skip["#text"]));
+      tally.add(name, "skipped");
     } else tally.add(name, "passed");
   }
 }

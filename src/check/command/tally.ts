@@ -8,7 +8,7 @@ export const LONGEST_DETAIL = 1500;
 export interface RunnerResult extends TestResult {
   verdict: "passed" | "failed" | "skipped";
 
-  /** Why it failed or was skipped, in the runner's words. */
+  /** Why it failed, in the runner's words. */
   detail: string;
 }
 

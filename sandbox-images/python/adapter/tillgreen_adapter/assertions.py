@@ -79,13 +79,8 @@ class Watch:
 
     def was_meant_to_hold(self, error: BaseException) -> bool:
         """Whether an AssertionError comes from anything but a `raise` in the tests."""
-        origin = error.__traceback__
-        while origin is not None and origin.tb_next is not None:
-            origin = origin.tb_next
-
-        if origin is None or origin.tb_frame.f_code.co_filename != TESTS_FILE:
-            return True
-        return self.assertion_at([origin.tb_lineno]) is not None
+        line = line_that_raised(error)
+        return line is None or self.assertion_at([line]) is not None
 
     def assertion_at(self, lines: Iterable[int]) -> Evaluation | None:
         """The unfinished assertion on the first of these lines to have one."""
@@ -95,6 +90,15 @@ class Watch:
                     return evaluation
 
         return None
+
+
+def line_that_raised(error: BaseException) -> int | None:
+    """The line of the tests on which an error began, or None if it began elsewhere."""
+    origin = error.__traceback__
+    while origin is not None and origin.tb_next is not None:
+        origin = origin.tb_next
+
+    return origin.tb_lineno if origin is not None and origin.tb_frame.f_code.co_filename == TESTS_FILE else None
 
 
 def instrument(tree: ast.Module, watch: Watch) -> None:

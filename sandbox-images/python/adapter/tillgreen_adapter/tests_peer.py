@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from types import SimpleNamespace
 from typing import Any, NoReturn
 
-from .assertions import TESTS_FILE
+from .assertions import line_that_raised
 from .calls import Call, RecentCalls
 from .errors import TRACEBACK, pedigree_of
 from .peer import Peer
@@ -119,13 +119,7 @@ class TestsPeer(Peer):
         if isinstance(error, AssertionError) or not isinstance(error, Exception) or TRACEBACK in vars(error):
             return False
 
-        origin = error.__traceback__
-        while origin is not None and origin.tb_next is not None:
-            origin = origin.tb_next
-
-        if origin is None or origin.tb_frame.f_code.co_filename != TESTS_FILE:
-            return False
-        return origin.tb_lineno in self.deliberate_errors
+        return line_that_raised(error) in self.deliberate_errors
 
     def abandon(self, why: str) -> NoReturn:
         self.usable = False
