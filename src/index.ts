@@ -1,5 +1,5 @@
 export { check } from "./run/check.js";
-export { exec, type ExecResult } from "./run/exec.js";
+export { exec } from "./run/exec.js";
 export type { CheckOptions, ExecOptions, ResumeOptions, RunOptions, ValidateOptions } from "./run/options.js";
 export { report, type ReportOptions } from "./run/report.js";
 export { resume } from "./run/resume.js";
@@ -7,6 +7,9 @@ export { run } from "./run/run.js";
 export { validate, type Validation } from "./run/validate.js";
 export { init } from "./setup/init.js";
 
+export { tool, type Scored, type Scorer, type Tool } from "./model/functions.js";
+
+export type { ExecResult } from "./check/program.js";
 export type { RunEvent } from "./record/events.js";
 export { readResults, type Result } from "./record/results.js";
 export type { Summary } from "./record/summary.js";

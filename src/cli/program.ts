@@ -17,6 +17,11 @@ const CONCURRENCY: Flag = ["--concurrency <n>", "checks at once (default: the nu
 const MODEL_CONCURRENCY: Flag = ["--model-concurrency <n>", "model calls at once (default: 8)"];
 const SAVE: Flag = ["--save <path>", "also write a single task's solution here"];
 
+const BUDGET: Flag[] = [
+  ["--max-cost <usd>", "stop calling models once the whole run has cost this much"],
+  ["--token-budget <n>", "the same in tokens, in and out, cached ones included"],
+];
+
 const SELECTION: Flag[] = [
   ["--only <glob>", "only the tasks whose ids match, such as 'HumanEval/{0..9}' (repeatable)", true],
   ["--limit <n>", "only the first n tasks"],
@@ -33,15 +38,22 @@ const BATCH: Flag[] = [
 ];
 
 const LOOP: Flag[] = [
-  ["--max-attempts <n>", "the hard cap on attempts (default: 4)"],
+  ["--prompt <text>", "a task with no file, whose answer a judge scores"],
+  ["--criterion <text...>", "what that answer must do (repeatable)"],
+  ["--min-score <n>", "the judge's score to reach, from 1 to 5 (default: a task's own, or 4)"],
+  ["--max-attempts <n>", "the hard cap on attempts (default: 4, or 3 for a rubric alone)"],
+  ["--strategy <name>", "what a retry gets: critic, feedback or resample (default: critic)"],
   ["--samples <n>", "independent goes at each task (default: 1)"],
-  ["--model <name>", "the model that writes (default: claude-opus-5)"],
-  ["--critic-model <name>", "the model that diagnoses (default: the same)"],
+  ["--model <name>", "who writes: anthropic/NAME, openai/NAME or ollama/NAME (default: claude-opus-5)"],
+  ["--critic-model <name>", "who diagnoses (default: the same)"],
+  ["--judge-model <name>", "who judges (default: the same)"],
   ["--effort <level>", "low, medium, high, xhigh or max (default: the provider's)"],
-  ["--critic-effort <level>", "the same for the critic (default: medium)"],
-  ["--temperature <t>", "for providers that take one; Anthropic does not"],
+  ["--critic-effort <level>", "the same for the critic (default: medium for Anthropic's)"],
+  ["--temperature <t>", "from 0 to 2, for openai/ and ollama/ models"],
   ["--max-tokens <n>", "room for one reply, thinking included (default: 16000)"],
   ["--replay <file|run>", "take the models' answers from a recording"],
+  ...BUDGET,
+  ["--price <model=in,out>", "a model's price in dollars a million tokens (repeatable)", true],
   MODEL_CONCURRENCY,
   SAVE,
 ];
@@ -72,7 +84,7 @@ export function program(signal: AbortSignal): Command {
       root.command(usage).description(description),
     );
 
-  define("run <tasks...>", "run the loop on task files, folders of them or datasets", [
+  define("run [tasks...]", "run the loop on task files, folders of them or datasets", [
     ...LOOP,
     ...BATCH,
     minPassRate(1),
@@ -111,6 +123,7 @@ export function program(signal: AbortSignal): Command {
   define("resume <run>", "continue a run, given its id or its folder", [
     ["--max-attempts <n>", "raise the cap, which gives unsolved samples more attempts"],
     ["--hint <text>", "your advice, for the attempts that follow"],
+    ...BUDGET,
     JSON_SUMMARY,
     CONCURRENCY,
     MODEL_CONCURRENCY,

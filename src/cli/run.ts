@@ -1,7 +1,38 @@
 import { run } from "../run/run.js";
+import { TillgreenError } from "../task/errors.js";
+import { parseFields, words } from "../task/fields.js";
+import type { TaskSource } from "../task/load.js";
+import { writtenCriteria } from "../task/rubric.js";
 import type { Flags } from "./program.js";
 import { watch } from "./watch.js";
 
-export function runCommand(tasks: string[], { json, ...flags }: Flags, signal: AbortSignal): Promise<void> {
+export function runCommand(files: string[], given: Flags, signal: AbortSignal): Promise<void> {
+  const { json, prompt, criterion, price, ...others } = given;
+  const flags: Flags = { ...others, prices: price };
+  const tasks = prompt === undefined && criterion === undefined ? files : [taskFromFlags(prompt, criterion, files)];
+
   return watch((onEvent) => run(tasks, { ...flags, onEvent, signal }), { json, save: flags.save });
+}
+
+function taskFromFlags(prompt: unknown, criteria: unknown, files: readonly string[]): TaskSource {
+  if (prompt === undefined) {
+    throw new TillgreenError("--criterion goes with --prompt. In a task file, write rubric: { criteria: [...] }.");
+  }
+  if (files.length > 0) {
+    throw new TillgreenError(
+      `--prompt takes the place of task files, and ${JSON.stringify(files[0])} was given too. Put the prompt in quotes.`,
+    );
+  }
+  if (criteria === undefined) {
+    throw new TillgreenError(
+      "--prompt has neither tests nor a rubric, so nothing could tell a good answer. " +
+        "Say what a judge should look for with --criterion TEXT, or write a task file with tests.",
+    );
+  }
+
+  return {
+    id: "answer",
+    prompt: parseFields(words, prompt, () => "--prompt"),
+    rubric: { criteria: parseFields(writtenCriteria, criteria, () => "--criterion") },
+  };
 }

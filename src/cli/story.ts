@@ -3,6 +3,8 @@ import { counted, inline, showSeconds } from "../record/wording.js";
 import type { Display } from "./display.js";
 import { colour, say, sayQuoted } from "./terminal.js";
 
+const LINES_OF_A_RESULT = 8;
+
 /** The display for a single sample: each step with its time, what failed and why. */
 export function story(): Display {
   let isIntroduced = false;
@@ -26,12 +28,23 @@ export function story(): Display {
 
 function tell(entry: Entry): { headline: string; details?: string } {
   switch (entry.type) {
+    case "research": {
+      const { citations, errors } = entry.notes;
+      const sources = new Set(citations.map(({ url, title }) => `${title} ${url ?? ""}`));
+
+      return {
+        headline: `research  ${counted(sources.size, "source")}`,
+        details: [...sources, ...errors.map((error) => `Failed: ${error}`)].join("\n"),
+      };
+    }
+
     case "draft": {
       const { files } = entry.draft;
       const lines = files.reduce((total, { content }) => total + content.trimEnd().split("\n").length, 0);
       const where = files.length > 1 ? ` in ${files.length} files` : "";
+      const afresh = entry.stall ? `, written afresh since ${entry.stall}` : "";
 
-      return { headline: `draft     ${counted(lines, "line")}${where}`, details: entry.notes };
+      return { headline: `draft     ${counted(lines, "line")}${where}${afresh}`, details: entry.notes };
     }
 
     case "check": {
@@ -45,6 +58,31 @@ function tell(entry: Entry): { headline: string; details?: string } {
       return {
         headline: "critique",
         details: [`Root cause: ${root_cause}`, ...fix_plan.map((step) => `- ${step}`)].join("\n"),
+      };
+    }
+
+    case "judgement": {
+      const { score, is_acceptable, findings, feedback } = entry.judgement;
+      const lines = findings.map(
+        ({ met, criterion, finding }) => `${met ? "Met" : "Not met"}: ${criterion}: ${finding}`,
+      );
+
+      return {
+        headline: `judge     ${score} of 5, ${is_acceptable ? "acceptable" : colour.red("not acceptable")}`,
+        details: [...lines, feedback].join("\n").trim(),
+      };
+    }
+
+    case "tool_use":
+      return { headline: `${nameOf(entry.step)}  calls ${inline(entry.calls.map(({ name }) => name).join(", "))}` };
+
+    case "tool_result": {
+      const { name, output, is_error } = entry.result;
+      const lines = output.slice(0, 1000).split("\n");
+
+      return {
+        headline: `${nameOf("tool")}  ${inline(name)}${is_error ? ` ${colour.yellow("gave an error")}` : ""}`,
+        details: lines.slice(0, LINES_OF_A_RESULT).join("\n"),
       };
     }
 

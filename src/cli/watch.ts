@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import type { Settings } from "../loop/settings.js";
+import { labelOf, type Settings } from "../loop/settings.js";
 import type { RunEvent } from "../record/events.js";
-import { factsOf, spendingOf } from "../record/reports/outline.js";
+import { factsOf, spendingFacts } from "../record/reports/facts.js";
 import { factLines } from "../record/reports/text.js";
 import { readResults } from "../record/results.js";
 import type { Summary } from "../record/summary.js";
@@ -36,7 +36,7 @@ export async function watch(
     return display?.show(event);
   }).finally(() => display?.close());
 
-  if (summary.samples === 1 && settings?.command === "run") await concludeOne(summary);
+  if (summary.samples === 1 && settings?.command === "run") await concludeOne(summary, !json);
   else if (settings) say(factLines(factsOf(summary, settings)).join("\n"));
 
   for (const warning of summary.warnings) if (!warned.has(warning)) sayMessage({ type: "warning", message: warning });
@@ -56,12 +56,23 @@ function sourceOfAnswers({ models }: Settings): string {
   if (!models) return "";
 
   const { provider, name } = models.generate;
-  return provider === "replay" ? `, with scripted answers from ${inline(name)}` : `, with ${inline(name)}`;
+  return provider === "replay"
+    ? `, with scripted answers from ${inline(name)}`
+    : `, with ${inline(labelOf(models.generate))}`;
 }
 
-async function concludeOne(summary: Summary): Promise<void> {
-  for await (const { outcome, attempts, trust, reason, file, exit_status_only } of readResults(summary.dir)) {
-    if (outcome === "solved") say(`${colour.green("Solved")} on attempt ${attempts}. The pass is ${trust}.`);
+async function concludeOne(summary: Summary, mayPrint: boolean): Promise<void> {
+  for await (const row of readResults(summary.dir)) {
+    const { outcome, attempts, trust, score, reason, file, exit_status_only, code } = row;
+    const scored = score === undefined ? "" : `, with a score of ${score} of 5`;
+
+    // Prose is what was asked for, so it goes to stdout.
+    if (trust === "judged" && mayPrint && code !== null) {
+      process.stdout.write(`${plain(code.replaceAll("\r\n", "\n")).trimEnd()}\n`);
+      say();
+    }
+
+    if (outcome === "solved") say(`${colour.green("Solved")} on attempt ${attempts}${scored}. The pass is ${trust}.`);
     else if (outcome !== "cancelled") say(`${colour.red(`${outcome}:`)} ${inline(reason ?? "")}`);
 
     if (exit_status_only) say("The command reported no tests, so only its exit status was checked.");
@@ -69,5 +80,5 @@ async function concludeOne(summary: Summary): Promise<void> {
     if (file) say(`${outcome === "solved" ? "Solution" : "Best attempt"}: ${showPath(join(summary.dir, file))}`);
   }
 
-  if (summary.usage.calls > 0) say(`Model calls: ${spendingOf(summary)}`);
+  for (const line of factLines(spendingFacts(summary))) say(line);
 }

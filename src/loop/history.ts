@@ -1,74 +1,83 @@
 import { z } from "zod";
 import { Draft } from "../task/draft.js";
 import { Critique } from "../task/recording.js";
+import { Notes } from "../task/research.js";
+import { Judgement } from "../task/rubric.js";
 import { CheckResult } from "./verdict.js";
 
-export const Role = z.enum(["generate", "critique"]);
+/** What a model is asked to do. Research is the generator's, in a conversation of its own. */
+export const Role = z.enum(["research", "generate", "critique", "judge"]);
 export type Role = z.infer<typeof Role>;
 
 export const SuiteName = z.enum(["tests", "holdout"]);
 export type SuiteName = z.infer<typeof SuiteName>;
 
+export const ToolCall = z.object({ id: z.string(), name: z.string(), input: z.unknown() });
+export type ToolCall = z.infer<typeof ToolCall>;
+
+export const ToolResult = z.object({ id: z.string(), name: z.string(), output: z.string(), is_error: z.boolean() });
+export type ToolResult = z.infer<typeof ToolResult>;
+
 /** An entry that moves a sample on. */
 const Progress = z.discriminatedUnion("type", [
-  z.object({ type: z.literal("draft"), draft: Draft, notes: z.string() }),
+  z.object({ type: z.literal("research"), notes: Notes }),
+
+  // `stall` says why the draft was written afresh, without the last one in view.
+  z.object({ type: z.literal("draft"), draft: Draft, notes: z.string(), stall: z.string().optional() }),
   z.object({ type: z.literal("check"), suite: SuiteName, result: CheckResult, image: z.string() }),
   z.object({ type: z.literal("critique"), critique: Critique }),
+  z.object({ type: z.literal("judgement"), judgement: Judgement }),
 
   // Forgives the faults before it. `unsolved` says that the sample had ended so, and `hint` is a person's advice.
   z.object({ type: z.literal("reopened"), unsolved: z.boolean(), hint: z.string().optional() }),
 ]);
 
-/** An entry that leaves a step still to do. None costs an attempt, and no model sees one. */
-const Setback = z.discriminatedUnion("type", [
+/** An entry that leaves a step still to do. None costs an attempt. */
+const Interim = z.discriminatedUnion("type", [
   z.object({
     type: z.literal("fault"),
-    step: z.enum([...Role.options, "check"]),
+    step: z.enum([...Role.options, "check", "tool"]),
     message: z.string(),
 
     /** The wait that the provider asked for, in seconds. */
     retry_after: z.number().optional(),
+
+    /** The provider asked for fewer requests, or for simpler ones. Neither uses up a retry. */
+    cause: z.enum(["rate_limit", "fallback"]).optional(),
 
     /** The container ended without the supervisor's closing message, while the engine was healthy. */
     vanished: z.boolean().optional(),
   }),
 
   // A reply that cannot be used, although the next one might be.
-  z.object({ type: z.literal("unusable"), step: Role, cut_off: z.boolean(), message: z.string() }),
+  z.object({
+    type: z.literal("unusable"),
+    step: Role,
+    cut_off: z.boolean(),
+    message: z.string(),
+
+    /** The model could not put its draft into a JSON string. */
+    misquoted: z.boolean().optional(),
+  }),
 
   // There will be no reply: the model refused, or the recording has run out.
   z.object({ type: z.literal("declined"), step: Role, message: z.string() }),
 
-  // The provider paused the turn. Its content is sent back unchanged.
+  // The provider paused the turn, or the model called tools. Either way the content is sent back unchanged.
   z.object({ type: z.literal("paused"), step: Role, content: z.array(z.unknown()) }),
+  z.object({ type: z.literal("tool_use"), step: Role, content: z.array(z.unknown()), calls: z.array(ToolCall) }),
+  z.object({ type: z.literal("tool_result"), step: z.literal("tool"), result: ToolResult }),
 ]);
-export type Setback = z.infer<typeof Setback>;
+export type Interim = z.infer<typeof Interim>;
 
-export const Entry = z.discriminatedUnion("type", [...Progress.options, ...Setback.options]);
+export const Entry = z.discriminatedUnion("type", [...Progress.options, ...Interim.options]);
 export type Entry = z.infer<typeof Entry>;
 
 /** All that has happened to a sample. It is only ever appended to. */
 export type History = readonly Entry[];
 
-export interface Attempt {
-  draft: Draft;
-  tests?: CheckResult;
-  holdout?: CheckResult;
-  critique?: Critique;
-}
-
-export function attemptsOf(history: History): Attempt[] {
-  const attempts: Attempt[] = [];
-
-  for (const entry of history) {
-    const last = attempts.at(-1);
-
-    if (entry.type === "draft") attempts.push({ draft: entry.draft });
-    if (entry.type === "check" && last) last[entry.suite] = entry.result;
-    if (entry.type === "critique" && last) last.critique = entry.critique;
-  }
-
-  return attempts;
+export function notesOf(history: History): Notes | undefined {
+  return history.find((entry) => entry.type === "research")?.notes;
 }
 
 export function hintsOf(history: History): string[] {
@@ -83,26 +92,22 @@ export function gaveNoFirstDraft(history: History): boolean {
   );
 }
 
-/** The setbacks of one kind of step since the sample last moved on, without the faults that were forgiven. */
-export function setbacksOf(history: History, step: Setback["step"]): Setback[] {
-  let setbacks: Setback[] = [];
+/** What has come of one kind of step since the sample last moved on, without the faults that were forgiven. */
+export function interimOf(history: History, step: Role | "check"): Interim[] {
+  let interim: Interim[] = [];
+
+  // Without a judgement a sample is errored, so whatever kept the judge from giving one is forgiven as a fault is.
+  const isForgiven = ({ type }: Interim): boolean => type === "fault" || step === "judge";
 
   for (const entry of history) {
     if ("step" in entry) {
-      if (entry.step === step) setbacks.push(entry);
+      if (entry.step === step || (entry.step === "tool" && step === "generate")) interim.push(entry);
     } else {
       // Replies that were paid for still count, unless the question has changed.
       const isSameQuestion = entry.type === "reopened" && !entry.unsolved && entry.hint === undefined;
-      setbacks = isSameQuestion ? setbacks.filter(({ type }) => type !== "fault") : [];
+      interim = isSameQuestion ? interim.filter((earlier) => !isForgiven(earlier)) : [];
     }
   }
 
-  return setbacks;
-}
-
-/** The index of the attempt that passed the most tests; of equals, the later. -1 if there is none. */
-export function bestAttempt(attempts: readonly Attempt[]): number {
-  const scores = attempts.map(({ tests }) => (tests?.verdict === "passed" ? Infinity : (tests?.tests_passed ?? -1)));
-
-  return scores.lastIndexOf(Math.max(...scores));
+  return interim;
 }

@@ -1,9 +1,10 @@
 import { z } from "zod";
-import type { Draft } from "../task/draft.js";
 import type { Task } from "../task/task.js";
-import { attemptsOf, hintsOf, setbacksOf, type Attempt, type History, type Role, type SuiteName } from "./history.js";
-import { backOff, modelFailure, persistentFault, roomFor } from "./retries.js";
-import type { Settings } from "./settings.js";
+import { attemptsOf, standingOf, type Attempt } from "./attempts.js";
+import { interimOf, notesOf, type History, type Role, type SuiteName } from "./history.js";
+import { modelFailure, persistentFault } from "./retries.js";
+import { capOf, type Settings } from "./settings.js";
+import { checkStep, conversationStep, type Step } from "./step.js";
 
 export const Outcome = z.enum(["solved", "overfit", "unsolved", "errored", "cancelled"]);
 export type Outcome = z.infer<typeof Outcome>;
@@ -14,85 +15,63 @@ export interface Ending {
   reason?: string;
 }
 
-export interface ModelStep {
-  type: Role;
-  delay: number;
-  attempts: Attempt[];
-  hints: string[];
-  maxTokens: number;
-
-  /** The content of each reply that was paused, to be sent back. */
-  paused: unknown[][];
-}
-
-export interface CheckStep {
-  type: "check";
-  delay: number;
-  suite: SuiteName;
-  draft: Draft;
-
-  /** This candidate has already made a container vanish, so a second time is its own doing. */
-  vanishedBefore: boolean;
-}
-
-/** One provider request or one sandbox execution, to be started after `delay` seconds. */
-export type Step = ModelStep | CheckStep;
-
-type LoopSettings = Pick<Settings, "max_attempts" | "max_tokens">;
+type LoopTask = Pick<Task, "tests" | "holdout" | "rubric" | "research">;
+type LoopSettings = Pick<Settings, "max_attempts" | "max_prose_attempts" | "max_tokens" | "strategy">;
 
 /** The loop: what a sample's history calls for next. It is pure, so any process can ask at any time. */
-export function next(task: Pick<Task, "holdout">, settings: LoopSettings, history: History): Step | Ending {
+export function next(task: LoopTask, settings: LoopSettings, history: History): Step | Ending {
   const attempts = attemptsOf(history);
   const last = attempts.at(-1);
 
-  if (last) {
-    if (!last.tests) return check("tests", last.draft, history);
+  const failureOf = (role: Role): string | undefined => modelFailure(interimOf(history, role));
+  const ask = (role: Role): Step | Ending => givenUp(history, role) ?? conversationStep(role, settings, history);
+  const check = (suite: SuiteName, { draft }: Attempt): Step | Ending =>
+    givenUp(history, "check") ?? checkStep(suite, draft, history);
 
-    if (last.tests.verdict === "passed") {
+  // If research or the critic comes to nothing, the draft makes do without.
+  if (!last && task.research && !notesOf(history) && !failureOf("research")) return ask("research");
+
+  if (last) {
+    const standing = standingOf(task, last);
+
+    if (standing === "untested") return check("tests", last);
+
+    if (standing === "unjudged") {
+      const failure = failureOf("judge");
+      return failure === undefined ? ask("judge") : end("errored", `there is no judgement: ${failure}`);
+    }
+
+    // The holdout comes last, so that it runs once and no later prompt can depend on it.
+    if (standing === "accepted") {
       if (!task.holdout || last.holdout?.verdict === "passed") return { type: "end", outcome: "solved" };
-      if (!last.holdout) return check("holdout", last.draft, history);
+      if (!last.holdout) return check("holdout", last);
 
       return end("overfit", `it passed the tests, but on the holdout its verdict is ${last.holdout.verdict}`);
     }
 
     // No critique follows the last attempt, since nothing would read it.
-    if (attempts.length >= settings.max_attempts) {
-      return end("unsolved", attempts.length === 1 ? "it did not pass" : `none of ${attempts.length} attempts passed`);
-    }
+    if (attempts.length >= capOf(task, settings)) return end("unsolved", whyUnsolved(attempts));
 
-    // If the critic has nothing to say, the next draft makes do with the check's output.
-    const criticFailed = modelFailure(setbacksOf(history, "critique")) !== undefined;
-    if (!last.critique && !criticFailed) return ask("critique", attempts, settings, history);
+    // A judge's feedback is its own critique.
+    const needsCritic = standing === "failed" && settings.strategy === "critic";
+    if (needsCritic && !last.critique && !failureOf("critique")) return ask("critique");
   }
 
-  const failure = modelFailure(setbacksOf(history, "generate"));
-  return failure === undefined ? ask("generate", attempts, settings, history) : end("unsolved", failure);
+  const failure = failureOf("generate");
+  return failure === undefined ? ask("generate") : end("unsolved", failure);
 }
 
-function ask(role: Role, attempts: Attempt[], settings: LoopSettings, history: History): ModelStep | Ending {
-  const setbacks = setbacksOf(history, role);
+function givenUp(history: History, step: Role | "check"): Ending | undefined {
+  const fault = persistentFault(interimOf(history, step));
 
-  const fault = persistentFault(setbacks);
-  if (fault !== undefined) return end("errored", fault);
-
-  return {
-    type: role,
-    delay: backOff(setbacks),
-    attempts,
-    hints: hintsOf(history),
-    maxTokens: roomFor(settings.max_tokens, setbacks),
-    paused: setbacks.flatMap((setback) => (setback.type === "paused" ? [setback.content] : [])),
-  };
+  return fault === undefined ? undefined : end("errored", fault);
 }
 
-function check(suite: SuiteName, draft: Draft, history: History): CheckStep | Ending {
-  const setbacks = setbacksOf(history, "check");
+function whyUnsolved(attempts: readonly Attempt[]): string {
+  const scores = attempts.flatMap(({ judgement }) => judgement?.score ?? []);
+  if (scores.length > 0) return `the judge accepted no attempt, and its best score was ${Math.max(...scores)} of 5`;
 
-  const fault = persistentFault(setbacks);
-  if (fault !== undefined) return end("errored", fault);
-
-  const vanishedBefore = setbacks.some((setback) => setback.type === "fault" && setback.vanished);
-  return { type: "check", delay: backOff(setbacks), suite, draft, vanishedBefore };
+  return attempts.length === 1 ? "it did not pass" : `none of ${attempts.length} attempts passed`;
 }
 
 function end(outcome: Outcome, reason: string): Ending {

@@ -15,18 +15,30 @@ const ENVIRONMENTS: Record<Language, string> = {
 
 /** What a model must know, beyond the prompt, to write something that the tests can run. */
 export function requirementsOf(brief: Brief): string {
-  const { language, image, packages = [], entry_point, prompt_is_code } = brief;
+  const { entry_point, prompt_is_code, kind } = brief;
+  const entryPoint = entry_point && `Entry point: ${entry_point}`;
+
+  if (kind === "prose") return entryPoint;
 
   return [
-    `Language: ${image === undefined ? ENVIRONMENTS[language] : `${LANGUAGES[language].title}, in the image ${image}`}.`,
-    packages.length > 0 && `Also installed: ${packages.join(", ")}`,
-    entry_point && `Entry point: ${entry_point}`,
+    environmentOf(brief),
+    entryPoint,
     formOf(brief),
     filesOf(brief),
-    prompt_is_code && "The task is the start of the file. The solution is the whole file, completed.",
+
+    // Small models mangle the quotes of a docstring that they copy into JSON.
+    prompt_is_code &&
+      "The task is the start of the file. The solution is the whole file, completed, but without docstrings.",
   ]
     .filter(Boolean)
     .join("\n");
+}
+
+/** What the task's sandbox has. */
+export function environmentOf({ language, image, packages = [] }: Brief): string {
+  const start = image === undefined ? ENVIRONMENTS[language] : `${LANGUAGES[language].title}, in the image ${image}`;
+
+  return `Language: ${start}.${packages.length > 0 ? `\nAlso installed: ${packages.join(", ")}` : ""}`;
 }
 
 function formOf({ kind, language }: Brief): string {

@@ -1,50 +1,69 @@
-import type { Setback } from "./history.js";
+import { overrun, turnsOf } from "./conversation.js";
+import type { Interim } from "./history.js";
+
+type Fault = Extract<Interim, { type: "fault" }>;
 
 const RETRIES_AFTER_FAULTS = 5;
 const RETRIES_AFTER_UNUSABLE_REPLIES = 2;
-const MOST_PAUSES = 5;
+
+/** With their back-off, these take a quarter of an hour or more. */
+export const MOST_RATE_LIMITS = 40;
 
 const FIRST_DELAY = 0.5;
 
 /** A provider's retry-after has no bound of its own. */
-const LONGEST_DELAY = 60;
+export const LONGEST_DELAY = 60;
 
 /** The most output that any current model allows. */
 const MOST_TOKENS = 128_000;
 
+/** The faults of the step at hand. Each turn of a conversation, and each call of a tool, is a step of its own. */
+export function faultsIn(interim: readonly Interim[], cause?: Fault["cause"]): Fault[] {
+  return interim
+    .slice(interim.findLastIndex(({ type }) => ["paused", "tool_use", "tool_result"].includes(type)) + 1)
+    .filter((entry) => entry.type === "fault")
+    .filter((fault) => fault.cause === cause);
+}
+
 /** Why a step must be given up through no failure of the model or the candidate, if it must. */
-export function persistentFault(setbacks: readonly Setback[]): string | undefined {
-  const faults = setbacks.filter((setback) => setback.type === "fault");
+export function persistentFault(interim: readonly Interim[]): string | undefined {
+  const faults = faultsIn(interim);
 
   return faults.length > RETRIES_AFTER_FAULTS ? `${faults.at(-1)?.message} (tried ${faults.length} times)` : undefined;
 }
 
 /** Why the model will give no usable reply, if it will not. */
-export function modelFailure(setbacks: readonly Setback[]): string | undefined {
-  const declined = setbacks.find((setback) => setback.type === "declined");
+export function modelFailure(interim: readonly Interim[]): string | undefined {
+  const declined = interim.find((entry) => entry.type === "declined");
   if (declined) return declined.message;
 
-  const unusable = setbacks.filter((setback) => setback.type === "unusable");
+  const unusable = interim.filter((entry) => entry.type === "unusable");
   if (unusable.length > RETRIES_AFTER_UNUSABLE_REPLIES) {
     return `no usable reply in ${unusable.length} tries: ${unusable.at(-1)?.message}`;
   }
 
-  const pauses = setbacks.filter((setback) => setback.type === "paused");
-  return pauses.length > MOST_PAUSES ? `the model paused ${pauses.length} times without finishing` : undefined;
+  return overrun(turnsOf(interim));
 }
 
 /** Seconds to wait before the next try. */
-export function backOff(setbacks: readonly Setback[]): number {
-  const last = setbacks.at(-1);
-  if (last?.type !== "fault") return 0;
+export function backOff(interim: readonly Interim[]): number {
+  const last = interim.at(-1);
+  if (last?.type !== "fault" || last.cause === "fallback") return 0;
 
-  const faults = setbacks.filter((setback) => setback.type === "fault");
-  return Math.min(last.retry_after ?? FIRST_DELAY * 2 ** (faults.length - 1), LONGEST_DELAY);
+  const count = faultsIn(interim, last.cause).length;
+
+  // The whole queue waits too, so a sample's own wait can start small and grow gently.
+  const delay =
+    last.cause === "rate_limit"
+      ? Math.max(last.retry_after ?? 0, 0.05 * 1.3 ** count)
+      : (last.retry_after ?? FIRST_DELAY * 2 ** (count - 1));
+
+  return Math.min(delay, LONGEST_DELAY);
 }
 
 /** The room for a reply doubles each time that one is cut off. */
-export function roomFor(maxTokens: number, setbacks: readonly Setback[]): number {
-  const cutOff = setbacks.filter((setback) => setback.type === "unusable" && setback.cut_off);
+export function roomFor(maxTokens: number, interim: readonly Interim[]): number {
+  const cutOff = interim.filter((entry) => entry.type === "unusable" && entry.cut_off);
 
   return Math.max(maxTokens, Math.min(maxTokens * 2 ** cutOff.length, MOST_TOKENS));
 }

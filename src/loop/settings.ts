@@ -1,23 +1,73 @@
 import { z } from "zod";
+import type { Task } from "../task/task.js";
+import type { Role } from "./history.js";
 
 export const Effort = z.enum(["low", "medium", "high", "xhigh", "max"]);
 export type Effort = z.infer<typeof Effort>;
 
-export const ModelChoice = z.object({
-  provider: z.enum(["anthropic", "replay"]),
+/** What a retry is written from: a critique, the check's output alone, or only the task. */
+export const Strategy = z.enum(["critic", "feedback", "resample"]);
+export type Strategy = z.infer<typeof Strategy>;
+
+export const Provider = z.enum(["anthropic", "openai", "ollama"]);
+export type Provider = z.infer<typeof Provider>;
+
+/** Dollars for a million tokens of each kind, and for a thousand searches. One that is left out is unknown. */
+export const Price = z.object({
+  input: z.number(),
+  output: z.number(),
+  cache_read: z.number().optional(),
+  cache_write: z.number().optional(),
+  search: z.number().optional(),
+});
+export type Price = z.infer<typeof Price>;
+
+export const ServedModel = z.object({
+  provider: Provider,
   name: z.string(),
   effort: Effort.optional(),
+  temperature: z.number().optional(),
+
+  /** The user's, in place of the listed one. */
+  price: Price.optional(),
 });
+export type ServedModel = z.infer<typeof ServedModel>;
+
+/** A role may also be played by a recording, and the judge's by a function that was passed to the library. */
+export const ModelChoice = z.union([
+  ServedModel,
+  z.object({ provider: z.enum(["replay", "function"]), name: z.string() }),
+]);
 export type ModelChoice = z.infer<typeof ModelChoice>;
+
+/** A tool as a model is told of it. */
+export const ToolDefinition = z.object({
+  name: z.string(),
+  description: z.string(),
+  input_schema: z.record(z.string(), z.unknown()),
+});
+export type ToolDefinition = z.infer<typeof ToolDefinition>;
 
 /** What a run was asked to do. It is stored in the run folder and in Redis, so it holds no secret. */
 export const Settings = z.object({
   command: z.enum(["run", "check"]),
   max_attempts: z.number(),
 
-  /** Who writes and who critiques. `check` has neither. */
-  models: z.object({ generate: ModelChoice, critique: ModelChoice }).nullable(),
+  /** The cap of tasks without tests, where it is lower than that of the run's other tasks. */
+  max_prose_attempts: z.number().optional(),
+  strategy: Strategy,
+
+  /** Who plays each role that the run needs. `check` needs none. */
+  models: z
+    .object({ generate: ModelChoice, critique: ModelChoice.optional(), judge: ModelChoice.optional() })
+    .nullable(),
   max_tokens: z.number(),
+
+  /** Those that were passed to the library. */
+  tools: z.array(ToolDefinition).optional(),
+
+  max_cost: z.number().optional(),
+  token_budget: z.number().optional(),
 
   /** The k of pass@k, or null for those of 1, 10 and 100 that there are enough samples for. */
   k: z.array(z.number()).nullable(),
@@ -31,3 +81,27 @@ export const Settings = z.object({
   model_concurrency: z.number(),
 });
 export type Settings = z.infer<typeof Settings>;
+
+export function capOf(
+  { tests }: Pick<Task, "tests">,
+  { max_attempts, max_prose_attempts }: Pick<Settings, "max_attempts" | "max_prose_attempts">,
+): number {
+  return tests ? max_attempts : (max_prose_attempts ?? max_attempts);
+}
+
+export function choiceFor({ models }: Pick<Settings, "models">, role: Role): ModelChoice | undefined {
+  return models?.[role === "research" ? "generate" : role];
+}
+
+export function isServed(choice: ModelChoice | undefined): choice is ServedModel {
+  return choice !== undefined && choice.provider !== "replay" && choice.provider !== "function";
+}
+
+export function servedModels({ models }: Pick<Settings, "models">): ServedModel[] {
+  return Object.values(models ?? {}).filter(isServed);
+}
+
+/** A model as it is written on the command line. */
+export function labelOf({ provider, name }: ModelChoice): string {
+  return provider === "openai" || provider === "ollama" ? `${provider}/${name}` : name;
+}

@@ -6,9 +6,24 @@ export const Usage = z.object({
   output_tokens: z.number(),
   cache_read_tokens: z.number(),
   cache_write_tokens: z.number(),
+  web_searches: z.number(),
+  web_fetches: z.number(),
 });
 export type Usage = z.infer<typeof Usage>;
 
-export const NO_USAGE: Usage = { input_tokens: 0, output_tokens: 0, cache_read_tokens: 0, cache_write_tokens: 0 };
+export const NO_USAGE: Usage = {
+  input_tokens: 0,
+  output_tokens: 0,
+  cache_read_tokens: 0,
+  cache_write_tokens: 0,
+  web_searches: 0,
+  web_fetches: 0,
+};
 
-export const TOKEN_KINDS = Usage.keyof().options;
+export function tokensIn({ input_tokens, cache_read_tokens, cache_write_tokens }: Usage): number {
+  return input_tokens + cache_read_tokens + cache_write_tokens;
+}
+
+export function allTokens(usage: Usage): number {
+  return tokensIn(usage) + usage.output_tokens;
+}

@@ -1,28 +1,38 @@
 import type { z } from "zod";
-import type { Effort } from "../loop/settings.js";
+import type { Turn } from "../loop/conversation.js";
+import type { ToolCall } from "../loop/history.js";
+import type { ServedModel, ToolDefinition } from "../loop/settings.js";
 import type { Usage } from "../loop/usage.js";
+import type { Notes, Research } from "../task/research.js";
 
 export interface ModelRequest {
-  model: string;
-  effort: Effort | undefined;
+  model: ServedModel;
   maxTokens: number;
   system: string;
   prompt: string;
 
-  /** The shape that the reply must have. */
-  schema: z.ZodType;
+  /** The shape that the reply must have. A request for research has none. */
+  schema?: z.ZodObject;
+  research?: Research;
 
-  /** The content of earlier replies to this prompt that were paused. */
-  paused: unknown[][];
+  /** The same on every request of a conversation, also once the model must answer without them. */
+  tools: readonly ToolDefinition[];
+  mustAnswer: boolean;
+
+  /** The earlier replies to this prompt. */
+  turns: readonly Turn[];
 }
 
 export type ModelAnswer =
-  | { type: "text"; text: string }
+  /** It is loose if the server may not have held it to the schema. */
+  | { type: "text"; text: string; isLoose?: boolean }
+  | { type: "notes"; notes: Notes }
   | { type: "paused"; content: unknown[] }
+  | { type: "tool_use"; content: unknown[]; calls: ToolCall[] }
   | { type: "unusable"; cutOff: boolean; message: string }
   | { type: "refused"; message: string }
   /** The provider or the way to it failed. Trying again may help. */
-  | { type: "fault"; message: string; retryAfter?: number }
+  | { type: "fault"; message: string; retryAfter?: number; cause?: "rate_limit" | "fallback" }
   /** The provider will not take this request. */
   | { type: "rejected"; message: string }
   /** No request can succeed: a bad key, no such model, a spend limit. */
@@ -34,6 +44,9 @@ export interface ModelReply {
   /** What was spent, also when the answer is a failure. */
   usage: Usage;
 
+  /** The server did not say, so the tokens were reckoned from the length of the text. */
+  isEstimate?: boolean;
+
   /** Verbatim, for the record. The response is as much as had arrived. */
   request: unknown;
   response: unknown;
@@ -41,3 +54,7 @@ export interface ModelReply {
 
 /** Makes exactly one request to a provider. It never retries and never throws: every failure is an answer. */
 export type Model = (request: ModelRequest, signal?: AbortSignal) => Promise<ModelReply>;
+
+export function unusable(message: string, cutOff = false): ModelAnswer {
+  return { type: "unusable", cutOff, message };
+}

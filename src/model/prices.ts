@@ -1,25 +1,50 @@
-import { TOKEN_KINDS, type Usage } from "../loop/usage.js";
+import type { Price, ServedModel } from "../loop/settings.js";
+import { NO_USAGE, tokensIn, type Usage } from "../loop/usage.js";
 
-/** Dollars for a million tokens of each kind, as listed in December 2026. A kind that is left out is unknown. */
-type Price = Partial<Usage>;
-
-const LATER_OPUS: Price = { input_tokens: 4, output_tokens: 20 };
-const SONNET: Price = { input_tokens: 2, output_tokens: 10 };
-
-const PRICES = new Map<string, Price>([
-  ["claude-opus-5", { input_tokens: 5, output_tokens: 25, cache_write_tokens: 6.25, cache_read_tokens: 0.5 }],
-  ["claude-opus-5-5", LATER_OPUS],
-  ["claude-opus-5-6", LATER_OPUS],
-  ["claude-sonnet-5", SONNET],
-  ["claude-sonnet-5-5", SONNET],
-  ["claude-sonnet-5-6", SONNET],
+/** As listed in December 2026, for models that the catalogue lacks. What their cache costs is not known. */
+const UNCATALOGUED = new Map<string, Price>([
+  ["claude-opus-5-6", { input: 4, output: 20 }],
+  ["claude-sonnet-5-6", { input: 2, output: 10 }],
 ]);
 
-/** What a call cost in dollars. An unknown price gives null, never 0. */
-export function costOf(model: string, usage: Usage): number | null {
-  const price = PRICES.get(model);
-  const parts = TOKEN_KINDS.filter((kind) => usage[kind] > 0).map((kind) => usage[kind] * (price?.[kind] ?? NaN));
-  const cost = parts.reduce((total, part) => total + part, 0) / 1_000_000;
+/** Dollars for a thousand of Anthropic's searches, with any model. A fetch costs only its tokens. */
+const SEARCHES = 10;
 
-  return Number.isNaN(cost) ? null : cost;
+/** What a call cost in dollars. An unknown price gives null, never 0. */
+export async function costOf(model: ServedModel, usage: Usage): Promise<number | null> {
+  if (Object.values(usage).every((count) => count === 0)) return 0;
+
+  const price = model.price ?? (model.provider === "anthropic" ? UNCATALOGUED.get(model.name) : undefined);
+  const tokens = price ? costAt(price, usage) : await listedCost(model, usage);
+
+  return Number.isNaN(tokens) ? null : tokens + (usage.web_searches * (price?.search ?? SEARCHES)) / 1000;
+}
+
+/** Whether every call to this model will have a cost. */
+export async function hasPrice(model: ServedModel): Promise<boolean> {
+  return (await costOf(model, { ...NO_USAGE, input_tokens: 1, cache_read_tokens: 1, cache_write_tokens: 1 })) !== null;
+}
+
+function costAt({ input, output, cache_read, cache_write }: Price, usage: Usage): number {
+  const part = (tokens: number, dollars = NaN): number => (tokens === 0 ? 0 : (tokens * dollars) / 1_000_000);
+
+  return (
+    part(usage.input_tokens, input) +
+    part(usage.output_tokens, output) +
+    part(usage.cache_read_tokens, cache_read) +
+    part(usage.cache_write_tokens, cache_write)
+  );
+}
+
+async function listedCost({ provider, name }: ServedModel, usage: Usage): Promise<number> {
+  // What an open model costs depends on who serves it.
+  if (provider === "ollama" || name.includes("gpt-oss")) return NaN;
+
+  // The catalogue is large, and a run that calls no model does without it. It counts cached tokens as input too.
+  const { calcPrice } = await import("@pydantic/genai-prices");
+  const { output_tokens, cache_read_tokens, cache_write_tokens } = usage;
+  const tokens = { input_tokens: tokensIn(usage), output_tokens, cache_read_tokens, cache_write_tokens };
+
+  const listed = calcPrice(tokens, name, { providerId: provider });
+  return listed?.model_price.output_mtok === undefined ? NaN : listed.total_price;
 }

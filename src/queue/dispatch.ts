@@ -1,7 +1,10 @@
 import { Queue, type JobsOptions } from "bullmq";
 import type { Redis } from "ioredis";
 import { z } from "zod";
-import { next, type Ending, type Step } from "../loop/loop.js";
+import { next, type Ending } from "../loop/loop.js";
+import { LONGEST_DELAY } from "../loop/retries.js";
+import type { Step } from "../loop/step.js";
+import { isScratchRun } from "../loop/tools.js";
 import { nameOf, now } from "../record/events.js";
 import { FORMAT, historyOf } from "../record/folder.js";
 import type { Task } from "../task/task.js";
@@ -30,6 +33,9 @@ const JOB_OPTIONS: JobsOptions = {
   removeOnFail: true,
   stackTraceLimit: 0,
 };
+
+/** BullMQ holds back only workers that have a limiter. This one is never reached, but for `slowDown`. */
+export const LIMITER = { max: 1_000_000_000, duration: 1000 };
 
 const TASKS_REMEMBERED = 64;
 
@@ -83,6 +89,14 @@ export class Dispatcher {
     }
   }
 
+  /** Keeps every worker from starting a model step for a while. It never shortens a wait that has begun. */
+  async slowDown(seconds = 1): Promise<void> {
+    const milliseconds = Math.ceil(1000 * Math.min(seconds, LONGEST_DELAY));
+    const left = await this.queues.model.getRateLimitTtl(LIMITER.max);
+
+    if (milliseconds > Math.max(left, 0)) await this.queues.model.rateLimit(milliseconds);
+  }
+
   async close(): Promise<void> {
     await Promise.allSettled(Object.values(this.queues).map((queue) => queue.close()));
   }
@@ -92,7 +106,7 @@ export class Dispatcher {
     const situation = await this.situationOf(store, index);
     if (!situation) return false;
 
-    const { step, position, sample } = situation;
+    const { step, position, sample, task } = situation;
 
     if (step.type === "end") {
       const { outcome, reason } = step;
@@ -101,7 +115,9 @@ export class Dispatcher {
     }
 
     const { run, epoch } = store.epoch;
-    await this.queues[step.type === "check" ? "check" : "model"].add(
+    const needsSandbox = step.type === "check" || (step.type === "tool" && isScratchRun(task, step));
+
+    await this.queues[needsSandbox ? "check" : "model"].add(
       step.type,
       { format: FORMAT, run, epoch, index, position },
 

@@ -1,18 +1,19 @@
 // The Lua scripts that change a run's state. Each is atomic, and safe to run twice.
 //
 // KEYS[1] is the run's state. Its other keys are named after that one, and share its hash tag:
-//   state       hash: open, epoch, seq, window, settings
+//   state       hash: open, epoch, seq, window, settings, the dollars and tokens spent, parked_event
 //   tasks       hash: a task's JSON by its id
 //   backlog     list: "index json" for samples that wait for room in the window
 //   live        hash: the JSON of each sample in the window, by index
 //   admitted    set: live samples whose first job may not have been queued yet
+//   parked      set: live samples that wait for a call which the budget does not allow
 //   history:N   list: the entries appended to live sample N in this epoch
 //   events      stream: what the run folder may not have yet, with the event's number as its id
 
 const PRELUDE = `
 local state = KEYS[1]
 local prefix = string.sub(state, 1, -#'state' - 1)
-local backlog, live, admitted = prefix .. 'backlog', prefix .. 'live', prefix .. 'admitted'
+local backlog, live, admitted, parked = prefix .. 'backlog', prefix .. 'live', prefix .. 'admitted', prefix .. 'parked'
 
 local function history(index) return prefix .. 'history:' .. index end
 
@@ -26,45 +27,77 @@ local function emit(event)
   redis.call('XADD', prefix .. 'events', string.format('%d-0', seq), 'event', event)
   return seq
 end
+
+local function charge(dollars, tokens)
+  redis.call('HINCRBYFLOAT', state, 'dollars', dollars)
+  redis.call('HINCRBYFLOAT', state, 'tokens', tokens)
+end
+
+local function stop(event)
+  redis.call('HSET', state, 'open', '0')
+  emit(event)
+end
+
+local function stopIfAllAreParked()
+  local count = redis.call('SCARD', parked)
+  if count > 0 and count >= redis.call('HLEN', live) then stop(redis.call('HGET', state, 'parked_event')) end
+end
 `;
 
 export const SCRIPTS = {
-  /** ARGV: epoch, seq, window, settings. Forgets all that an earlier epoch left. */
+  /** ARGV: epoch, seq, window, settings, dollars, tokens. Forgets all that an earlier epoch left. */
   open: `${PRELUDE}
     for _, index in ipairs(redis.call('HKEYS', live)) do redis.call('DEL', history(index)) end
-    redis.call('DEL', backlog, live, admitted, prefix .. 'tasks', prefix .. 'events')
-    redis.call('HSET', state, 'open', '1', 'epoch', ARGV[1], 'seq', ARGV[2], 'window', ARGV[3], 'settings', ARGV[4])`,
+    redis.call('DEL', backlog, live, admitted, parked, prefix .. 'tasks', prefix .. 'events')
+    redis.call('HSET', state, 'open', '1', 'epoch', ARGV[1], 'seq', ARGV[2], 'window', ARGV[3], 'settings', ARGV[4])
+    redis.call('HSET', state, 'dollars', ARGV[5], 'tokens', ARGV[6])`,
 
-  /** ARGV: epoch, index. Returns the run's settings, the sample and its entries, or nil if it is not live. */
+  /** ARGV: epoch, index. Returns the run's settings and spending, the sample and its entries, or nil if not live. */
   load: `${PRELUDE}
     if not isOpen(ARGV[1]) or redis.call('HEXISTS', live, ARGV[2]) == 0 then return nil end
     return {
-      redis.call('HGET', state, 'settings'),
+      redis.call('HMGET', state, 'settings', 'dollars', 'tokens'),
       redis.call('HGET', live, ARGV[2]),
       redis.call('LRANGE', history(ARGV[2]), 0, -1),
     }`,
 
-  /** ARGV: epoch, index, expected length, entry, its event, the event if it loses. Returns the event's number. */
+  /** ARGV: epoch, index, expected length, entry, its event, the event if it loses, dollars, tokens. Returns its number. */
   append: `${PRELUDE}
+    if redis.call('EXISTS', state) == 0 then return 0 end
+    if ARGV[6] ~= '' then charge(ARGV[7], ARGV[8]) end
+
     if isOpen(ARGV[1])
       and redis.call('HEXISTS', live, ARGV[2]) == 1
       and redis.call('LLEN', history(ARGV[2])) == tonumber(ARGV[3])
     then
       redis.call('RPUSH', history(ARGV[2]), ARGV[4])
+      redis.call('SREM', parked, ARGV[2])
       return emit(ARGV[5])
     end
-    if ARGV[6] ~= '' and redis.call('EXISTS', state) == 1 then return emit(ARGV[6]) end
+    if ARGV[6] ~= '' then return emit(ARGV[6]) end
     return 0`,
 
-  /** ARGV: event. For spending, which counts even after the run has stopped. */
-  emit: `${PRELUDE}
-    if redis.call('EXISTS', state) == 1 then emit(ARGV[1]) end`,
+  /** ARGV: event, dollars, tokens. Spending counts even after the run has stopped. */
+  spend: `${PRELUDE}
+    if redis.call('EXISTS', state) == 1 then
+      charge(ARGV[2], ARGV[3])
+      emit(ARGV[1])
+    end`,
+
+  /** ARGV: epoch, index, the event that stops the run once no live sample can go on. */
+  park: `${PRELUDE}
+    if isOpen(ARGV[1]) and redis.call('HEXISTS', live, ARGV[2]) == 1 then
+      redis.call('SADD', parked, ARGV[2])
+      redis.call('HSET', state, 'parked_event', ARGV[3])
+      stopIfAllAreParked()
+    end`,
 
   /** ARGV: epoch, index, event. */
   finish: `${PRELUDE}
     if isOpen(ARGV[1]) and redis.call('HDEL', live, ARGV[2]) == 1 then
       redis.call('DEL', history(ARGV[2]))
       emit(ARGV[3])
+      stopIfAllAreParked()
     end`,
 
   /** ARGV: epoch, then samples whose first job has been queued. Fills the window, and returns those still without. */
@@ -86,8 +119,5 @@ export const SCRIPTS = {
 
   /** ARGV: epoch, event. Only the first reason to stop is recorded. */
   stop: `${PRELUDE}
-    if isOpen(ARGV[1]) then
-      redis.call('HSET', state, 'open', '0')
-      emit(ARGV[2])
-    end`,
+    if isOpen(ARGV[1]) then stop(ARGV[2]) end`,
 };

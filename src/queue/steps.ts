@@ -1,59 +1,120 @@
 import { checkDraft } from "../check/check.js";
+import { runScratch } from "../check/scratch.js";
+import { exhaustedBudget } from "../loop/budget.js";
 import type { Entry } from "../loop/history.js";
-import type { Step } from "../loop/loop.js";
+import { choiceFor, isServed, labelOf, type ServedModel } from "../loop/settings.js";
+import type { ModelStep, Step, ToolStep } from "../loop/step.js";
+import { refusalOf, toolsFor } from "../loop/tools.js";
 import { ask } from "../model/ask.js";
+import { callTool, score, type Functions } from "../model/functions.js";
 import type { Model } from "../model/model.js";
 import { costOf } from "../model/prices.js";
 import { replay } from "../model/replay.js";
 import type { Call } from "../record/events.js";
 import { SandboxFault, type Sandbox } from "../sandbox/sandbox.js";
 import { TillgreenError } from "../task/errors.js";
-import { imageOf, specOf } from "../task/image-spec.js";
+import { enclosureOf } from "../task/image-spec.js";
 import { briefOf } from "../task/task.js";
 import type { Situation } from "./dispatch.js";
 
-/** An entry for the sample's history, or a reason to stop the run. A call is recorded with either. */
-export type Performed = ({ entry: Entry } | { fatal: string }) & { call?: Call };
+/**
+ * An entry for the sample's history, a reason to stop the run at once, or a reason to stop it once the other samples
+ * have done what they can. A call is recorded with any of them.
+ */
+export type Performed = ({ entry: Entry } | { fatal: string } | { parked: string }) & { call?: Call };
 
 /** Does one step. What it returns after the signal is aborted is dropped if it is a fault. */
 export type Performer = (step: Step, situation: Situation, signal: AbortSignal) => Promise<Performed>;
 
-/** `model` may be missing where every run is a replay. */
-export function modelPerformer(model: Model | undefined): Performer {
-  return async (step, { task, sample, settings }, signal) => {
+export function modelPerformer(model: Model, functions: Functions): Performer {
+  return async (step, situation, signal) => {
     if (step.type === "check") throw new TypeError("a check reached the model queue");
-    if (sample.recording) return { entry: replay(sample.recording, briefOf(task), step) };
+    if (step.type === "tool") return useTool(step, situation, functions, signal);
 
-    const choice = settings.models?.[step.type];
-    if (!model || !choice) return { fatal: "This worker has no model to ask." };
+    const performed = await answer(step, situation, { model, ...functions }, signal);
+    if ("entry" in performed && performed.entry.type === "draft") performed.entry.stall = step.stall;
 
-    const question = { brief: briefOf(task), step, choice, maxTokens: settings.max_tokens };
-    const { reply, ...result } = await ask(model, question, signal);
-    const { usage, request, response } = reply;
-
-    if ("fatal" in result && reply.answer.type === "rejected")
-      result.fatal += ` The task was ${JSON.stringify(task.id)}.`;
-
-    return { ...result, call: { model: choice.name, usage, cost_usd: costOf(choice.name, usage), request, response } };
+    return performed;
   };
+}
+
+async function answer(
+  step: ModelStep,
+  situation: Situation,
+  { model, scorer }: Functions & { model: Model },
+  signal: AbortSignal,
+): Promise<Performed> {
+  const { task, sample, settings } = situation;
+  const choice = choiceFor(settings, step.type);
+  const draft = step.attempts.at(-1)?.draft;
+
+  if (isServed(choice)) return callModel(model, choice, step, situation, signal);
+  if (choice?.provider === "replay" && sample.recording)
+    return { entry: replay(sample.recording, briefOf(task), step) };
+  if (choice?.provider === "function" && scorer && draft) return { entry: await score(scorer, task, draft, signal) };
+
+  return { fatal: `This worker has nobody to ask for the step "${step.type}".` };
+}
+
+async function callModel(
+  model: Model,
+  choice: ServedModel,
+  step: ModelStep,
+  { task, settings, spent }: Situation,
+  signal: AbortSignal,
+): Promise<Performed> {
+  const exhausted = exhaustedBudget(settings, spent);
+  if (exhausted !== undefined) return { parked: exhausted };
+
+  const { reply, ...result } = await ask(model, { brief: briefOf(task), step, choice, settings }, signal);
+  const { usage, isEstimate, request, response } = reply;
+
+  if ("fatal" in result && reply.answer.type === "rejected")
+    result.fatal += ` The task was ${JSON.stringify(task.id)}.`;
+
+  const cost_usd = await costOf(choice, usage);
+  return {
+    ...result,
+    call: { role: step.type, model: labelOf(choice), usage, estimated: isEstimate, cost_usd, request, response },
+  };
+}
+
+async function useTool(
+  step: ToolStep,
+  { task, settings }: Situation,
+  { tools = [] }: Functions,
+  signal: AbortSignal,
+): Promise<Performed> {
+  const refusal = refusalOf(step, toolsFor(briefOf(task), settings));
+  if (refusal) return { entry: refusal };
+
+  const called = tools.find(({ name }) => name === step.call.name);
+  if (!called) return { fatal: `This worker does not have the tool ${step.call.name}.` };
+
+  return { entry: await callTool(called, step.call, task.id, signal) };
 }
 
 export function checkPerformer(sandbox: Sandbox, images: Record<string, string>): Performer {
   return async (step, { task }, signal) => {
-    const suite = step.type === "check" && task[step.suite];
-    if (!suite) throw new TypeError("a step with nothing to check reached the check queue");
-
-    const { draft, vanishedBefore } = step;
-    const image = imageOf(specOf(task), images);
+    const enclosure = enclosureOf(task, images);
+    const { image } = enclosure;
 
     try {
+      if (step.type === "tool") {
+        return { entry: await runScratch(sandbox, step, { language: task.language, enclosure }, signal) };
+      }
+
+      const suite = step.type === "check" && task[step.suite];
+      if (!suite) throw new TypeError("a step with nothing to check reached the check queue");
+
+      const { draft, vanishedBefore } = step;
       const result = await checkDraft(sandbox, { task, suite, draft, image, vanishedBefore }, signal);
       return { entry: { type: "check", suite: step.suite, result, image } };
     } catch (error) {
       if (error instanceof TillgreenError) return { fatal: error.message };
       if (!(error instanceof SandboxFault)) throw error;
 
-      return { entry: { type: "fault", step: "check", message: error.message, vanished: error.vanished } };
+      return { entry: { type: "fault", step: step.type, message: error.message, vanished: error.vanished } };
     }
   };
 }

@@ -1,10 +1,12 @@
 import { createHash } from "node:crypto";
 import type { Redis } from "ioredis";
 import { z } from "zod";
+import type { Spent } from "../loop/budget.js";
 import { Entry } from "../loop/history.js";
 import { Settings } from "../loop/settings.js";
-import { Happening, nameOf, now, type RecordedEvent } from "../record/events.js";
+import { Happening, nameOf, now, type Call, type RecordedEvent } from "../record/events.js";
 import { Sample } from "../record/folder.js";
+import { spentOn } from "../record/spending.js";
 import { messageOf } from "../task/errors.js";
 import { Task } from "../task/task.js";
 import { SCRIPTS } from "./scripts.js";
@@ -22,11 +24,16 @@ type StoredSample = z.infer<typeof StoredSample>;
 export interface LiveSample extends StoredSample {
   settings: Settings;
 
+  /** By the whole run, on every worker. */
+  spent: Spent;
+
   /** How many of the entries were appended in this epoch. */
   position: number;
 }
 
-const Loaded = z.tuple([z.string(), z.string(), z.array(z.string())]).nullable();
+const Loaded = z
+  .tuple([z.tuple([z.string(), z.coerce.number(), z.coerce.number()]), z.string(), z.array(z.string())])
+  .nullable();
 const StreamReply = z.array(z.tuple([z.string(), z.array(z.tuple([z.string(), z.tuple([z.string(), z.string()])]))]));
 
 const EVENTS_A_READ = 500;
@@ -45,8 +52,8 @@ export class RunStore {
   }
 
   /** Starts the epoch. Its first event will be numbered `seq` + 1, and at most `window` samples are live at once. */
-  async open(settings: Settings, seq: number, window: number): Promise<void> {
-    await this.script(SCRIPTS.open, this.epoch.epoch, seq, window, JSON.stringify(settings));
+  async open(settings: Settings, seq: number, window: number, { dollars, tokens }: Spent): Promise<void> {
+    await this.script(SCRIPTS.open, this.epoch.epoch, seq, window, JSON.stringify(settings), dollars, tokens);
   }
 
   /** Adds samples to the backlog, along with those of their tasks that are not yet stored. */
@@ -73,11 +80,12 @@ export class RunStore {
     const loaded = Loaded.parse(await this.script(SCRIPTS.load, this.epoch.epoch, index));
     if (!loaded) return undefined;
 
-    const [settings, stored, appended] = loaded;
+    const [[settings, dollars, tokens], stored, appended] = loaded;
     const { sample, entries } = StoredSample.parse(JSON.parse(stored));
 
     return {
       settings: Settings.parse(JSON.parse(settings)),
+      spent: { dollars, tokens },
       sample,
       entries: [...entries, ...appended.map((entry) => Entry.parse(JSON.parse(entry)))],
       position: appended.length,
@@ -92,12 +100,17 @@ export class RunStore {
     const { time, index, entry, call } = event;
     const spent = call && ({ type: "spent", time, ...nameOf(event), call } satisfies Happening);
 
-    const args = [JSON.stringify(entry), JSON.stringify(event), spent ? JSON.stringify(spent) : ""];
+    const args = [JSON.stringify(entry), JSON.stringify(event), spent ? JSON.stringify(spent) : "", ...chargeFor(call)];
     return Number(await this.script(SCRIPTS.append, this.epoch.epoch, index, position, ...args));
   }
 
   async spend(event: Extract<Happening, { type: "spent" }>): Promise<void> {
-    await this.script(SCRIPTS.emit, JSON.stringify(event));
+    await this.script(SCRIPTS.spend, JSON.stringify(event), ...chargeFor(event.call));
+  }
+
+  /** Sets a sample aside. The run stops when all live ones are, so that no call in flight and no paid draft is lost. */
+  async park(index: number, reason: string): Promise<void> {
+    await this.script(SCRIPTS.park, this.epoch.epoch, index, stopEvent(reason));
   }
 
   /** Takes a sample out of the window. */
@@ -111,9 +124,7 @@ export class RunStore {
   }
 
   async stop(reason: string): Promise<void> {
-    const event: Happening = { type: "stopped", time: now(), reason };
-
-    await this.script(SCRIPTS.stop, this.epoch.epoch, JSON.stringify(event));
+    await this.script(SCRIPTS.stop, this.epoch.epoch, stopEvent(reason));
   }
 
   /** The next events after number `seq`. To wait for one it blocks the connection, so give it its own. */
@@ -142,6 +153,17 @@ export class RunStore {
       return this.redis.eval(lua, 1, state, ...args);
     }
   }
+}
+
+function stopEvent(reason: string): string {
+  return JSON.stringify({ type: "stopped", time: now(), reason } satisfies Happening);
+}
+
+function chargeFor(call: Call | undefined): number[] {
+  if (!call) return [];
+
+  const { dollars, tokens } = spentOn(call);
+  return [dollars, tokens];
 }
 
 /** As JSON, so that ids which are not well-formed Unicode stay distinct. */

@@ -1,10 +1,10 @@
 import { setMaxListeners } from "node:events";
 import { Worker, type Job } from "bullmq";
-import { attemptsOf } from "../loop/history.js";
-import type { Step } from "../loop/loop.js";
+import { attemptsOf } from "../loop/attempts.js";
+import type { Step } from "../loop/step.js";
 import { nameOf, now } from "../record/events.js";
 import { historyOf } from "../record/folder.js";
-import { QUEUE_PREFIX, StepJob, type Dispatcher, type QueueName, type Situation } from "./dispatch.js";
+import { LIMITER, QUEUE_PREFIX, StepJob, type Dispatcher, type QueueName, type Situation } from "./dispatch.js";
 import type { Performed, Performer } from "./steps.js";
 import type { RunStore } from "./store.js";
 
@@ -47,6 +47,7 @@ export function startWorker(options: WorkerOptions): StepWorker {
     prefix: QUEUE_PREFIX,
     concurrency: options.concurrency,
     maxStalledCount: Number.MAX_SAFE_INTEGER,
+    ...(options.queue === "model" && { limiter: LIMITER }),
   });
 
   const report = (error: Error): void => {
@@ -78,6 +79,12 @@ async function handle(job: StepJob, stalls: number, options: WorkerOptions, sign
         ? await perform(step, situation, signal)
         : { entry: { type: "fault", step: step.type, message: `${stalls} workers died during this step` } };
 
+    if ("parked" in performed) return store.park(job.index, performed.parked);
+
+    if ("entry" in performed && performed.entry.type === "fault" && performed.entry.cause === "rate_limit") {
+      await dispatcher.slowDown(performed.entry.retry_after);
+    }
+
     const seconds = Number(((performance.now() - started) / 1000).toFixed(3));
     const seq = await record(store, step, situation, performed, seconds, signal);
 
@@ -92,7 +99,7 @@ async function record(
   store: RunStore,
   step: Step,
   { sample, entries, position }: Situation,
-  performed: Performed,
+  performed: Exclude<Performed, { parked: string }>,
   seconds: number,
   signal: AbortSignal,
 ): Promise<number> {
@@ -108,6 +115,8 @@ async function record(
     return 0;
   }
 
-  const attempt = attemptsOf(historyOf(sample, entries)).length + Number(step.type === "generate");
+  const isForNextDraft = ["research", "generate", "tool"].includes(step.type);
+  const attempt = attemptsOf(historyOf(sample, entries)).length + Number(isForNextDraft);
+
   return store.append(position, { type: "step", ...about, attempt, entry: performed.entry, seconds, call });
 }

@@ -24,6 +24,7 @@ export interface Comparison {
   before: Summary;
   after: Summary;
   sources: Record<"before" | "after", RunView["sources"]>;
+  settings: Record<"before" | "after", RunView["settings"]>;
 
   solve_rate: PairedRate;
   pass_at_1: PairedRate;
@@ -37,7 +38,7 @@ export interface Comparison {
   tasks: TaskChange[];
   left_out: { only_before: string[]; only_after: string[]; unfinished: string[] };
 
-  /** Compared tasks whose tests or limits differ between the runs. */
+  /** Compared tasks whose tests, limits or rubrics differ between the runs. */
   tests_differ: string[];
 }
 
@@ -76,6 +77,7 @@ export function compareRuns(before: RunView, after: RunView): Comparison {
     before: before.summary,
     after: after.summary,
     sources: { before: before.sources, after: after.sources },
+    settings: { before: before.settings, after: after.settings },
     solve_rate: paired("solved"),
     pass_at_1: paired("firstPassed"),
     pass_at_1_holdout: before.summary.pass_at_k_holdout && after.summary.pass_at_k_holdout && paired("firstPassedBoth"),

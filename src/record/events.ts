@@ -1,13 +1,17 @@
 import { z } from "zod";
-import { Entry } from "../loop/history.js";
+import { Entry, Role } from "../loop/history.js";
 import { Outcome } from "../loop/loop.js";
 import { Settings } from "../loop/settings.js";
 import { Usage } from "../loop/usage.js";
 
 /** One request to a provider, with both directions verbatim. */
 export const Call = z.object({
+  role: Role,
   model: z.string(),
   usage: Usage,
+
+  /** The server reported no usage, so the tokens were reckoned from the length of the text. */
+  estimated: z.boolean().optional(),
   cost_usd: z.number().nullable(),
   request: z.unknown(),
   response: z.unknown(),

@@ -1,22 +1,25 @@
 import { join } from "node:path";
-import { attemptsOf, gaveNoFirstDraft, type Entry } from "../loop/history.js";
+import { attemptsOf } from "../loop/attempts.js";
+import { gaveNoFirstDraft, notesOf, type Entry } from "../loop/history.js";
 import type { Ending } from "../loop/loop.js";
+import type { Settings } from "../loop/settings.js";
 import { writtenDraft } from "../task/draft.js";
 import { TillgreenError } from "../task/errors.js";
 import { addRecording, type Recordings } from "../task/recording.js";
 import { nameOf, RecordedEvent, type SampleName } from "./events.js";
 import { FILES, historyOf, readFolder, readSamples } from "./folder.js";
 import { readLines } from "./lines.js";
-import { Spending } from "./spending.js";
+import { NO_BILL, Spending, withCall, type Bill } from "./spending.js";
 
 export interface PastSample {
   name: SampleName;
   entries: Entry[];
   attempt: number;
+  bill: Bill;
 
   /** Set if the last thing that happened to the sample was that it ended. */
   ending?: Ending;
-  capAtEnd: number;
+  settingsAtEnd?: Settings;
 }
 
 /** What a run's events.jsonl holds. */
@@ -29,7 +32,7 @@ export class Past {
   /** Why the latest epoch was stopped, if it was. */
   stopped: string | undefined;
 
-  private cap = 0;
+  private settings: Settings | undefined;
 
   /** The length of the file's whole lines. Anything after them was half written. */
   bytes = 0;
@@ -43,25 +46,27 @@ export class Past {
 
     if (event.type === "started") {
       this.epoch = event.epoch;
-      this.cap = event.settings.max_attempts;
+      this.settings = event.settings;
       this.stopped = undefined;
     }
   }
 
   add(event: RecordedEvent): void {
     this.count(event);
-    if (event.type !== "step" && event.type !== "ended") return;
+    if (!("index" in event)) return;
 
-    const known = this.samples.get(event.index) ?? { name: nameOf(event), entries: [], attempt: 0, capAtEnd: 0 };
+    const known = this.samples.get(event.index) ?? { name: nameOf(event), entries: [], attempt: 0, bill: NO_BILL };
     this.samples.set(event.index, known);
+
+    if (event.type !== "ended") known.bill = withCall(known.bill, event.call);
 
     if (event.type === "step") {
       known.entries.push(event.entry);
       known.attempt = event.attempt;
       known.ending = undefined;
-    } else {
+    } else if (event.type === "ended") {
       known.ending = { type: "end", outcome: event.outcome, reason: event.reason };
-      known.capAtEnd = this.cap;
+      known.settingsAtEnd = this.settings;
     }
   }
 }
@@ -82,7 +87,7 @@ export async function readPast(dir: string): Promise<Past> {
   return past;
 }
 
-/** A run folder as a recording: the drafts and critiques of each of its samples. */
+/** A run folder as a recording: what the models said to each of its samples. */
 export async function recordingsIn(dir: string): Promise<Recordings> {
   const [folder, past] = await Promise.all([readFolder(dir), readPast(dir)]);
   const recordings: Recordings = new Map();
@@ -96,6 +101,8 @@ export async function recordingsIn(dir: string): Promise<Recordings> {
     addRecording(recordings, sample.task_id, {
       drafts: attempts.map(({ draft }) => writtenDraft(task, draft)),
       critiques: attempts.map(({ critique }) => critique ?? null),
+      judgements: task.rubric && attempts.map(({ judgement }) => judgement ?? null),
+      research: notesOf(history),
     });
   }
 

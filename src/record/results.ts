@@ -1,13 +1,17 @@
 import { join } from "node:path";
 import { z } from "zod";
-import { attemptsOf, bestAttempt, hintsOf, type History } from "../loop/history.js";
+import { attemptsOf, bestAttempt } from "../loop/attempts.js";
+import { hintsOf, notesOf, type History } from "../loop/history.js";
 import { Outcome, type Ending } from "../loop/loop.js";
 import { TestResult, Trust, Verdict } from "../loop/verdict.js";
 import { admit } from "../task/admission.js";
 import { mainCode, writtenDraft } from "../task/draft.js";
+import { Citation } from "../task/research.js";
+import { Finding } from "../task/rubric.js";
 import type { Task } from "../task/task.js";
 import { FILES, locateRun, type Sample } from "./folder.js";
 import { readLines } from "./lines.js";
+import { Bill } from "./spending.js";
 
 /** A line of results.jsonl. It holds no times, so the same candidates give the same rows. */
 export const Result = z.object({
@@ -22,10 +26,23 @@ export const Result = z.object({
   trust: Trust.nullable(),
   attempts: z.number(),
 
-  /** The solution or the best attempt, and what was wrong with it. */
+  /** The solution, the answer or the best attempt, and what was wrong with it. */
   code: z.string().nullable(),
   feedback: z.string(),
   reason: z.string().optional(),
+
+  /** What the judge made of it. */
+  score: z.number().optional(),
+  findings: z.array(Finding).optional(),
+
+  /** What research cited, if the task asks for research. Null if the drafts had to do without. */
+  citations: z.array(Citation).nullish(),
+
+  /** How many drafts were written afresh, because the one before was a repeat. */
+  stalls: z.number().optional(),
+
+  /** Present if a model was called. */
+  ...Bill.partial().shape,
 
   /** All of its files, unless it is only the task's main one. */
   files: z.record(z.string(), z.string()).optional(),
@@ -47,10 +64,16 @@ export const Result = z.object({
 });
 export type Result = z.infer<typeof Result>;
 
-export function resultOf(task: Task, sample: Sample, history: History, { outcome, reason }: Ending): Result {
+export function resultOf(
+  task: Task,
+  sample: Sample,
+  history: History,
+  { outcome, reason }: Ending,
+  bill: Bill,
+): Result {
   const attempts = attemptsOf(history);
   const checked = attempts.findLast(({ tests }) => tests);
-  const best = attempts[bestAttempt(attempts)];
+  const best = bestAttempt(task, attempts);
 
   // What the tests' files stood in the way of was never checked, and is no part of a solution.
   const admitted = best && admit(task, task.tests, best.draft);
@@ -64,11 +87,16 @@ export function resultOf(task: Task, sample: Sample, history: History, { outcome
     passed: outcome === "solved",
     verdict: checked?.tests?.verdict ?? null,
     holdout_verdict: checked?.holdout?.verdict ?? null,
-    trust: checked?.tests?.trust ?? null,
+    trust: checked?.tests?.trust ?? (best?.judgement ? "judged" : null),
     attempts: attempts.length,
     code: draft ? mainCode(draft) : null,
-    feedback: (best?.holdout ?? best?.tests)?.feedback ?? "",
+    feedback: (best?.holdout?.feedback || best?.tests?.feedback || best?.judgement?.feedback) ?? "",
     reason,
+    score: best?.judgement?.score,
+    findings: best?.judgement?.findings,
+    citations: task.research && (notesOf(history)?.citations ?? null),
+    stalls: history.filter((entry) => entry.type === "draft" && entry.stall).length || undefined,
+    ...(bill.usage.calls > 0 && bill),
     files: typeof written === "object" ? written : undefined,
     tests: best?.tests?.tests,
     exit_status_only: best?.tests?.exit_status_only,

@@ -1,12 +1,38 @@
-import { NO_USAGE, TOKEN_KINDS, type Usage } from "../loop/usage.js";
-import type { RecordedEvent } from "./events.js";
+import { z } from "zod";
+import type { Spent } from "../loop/budget.js";
+import type { Role } from "../loop/history.js";
+import { allTokens, NO_USAGE, Usage } from "../loop/usage.js";
+import type { Call, RecordedEvent } from "./events.js";
+
+/** What some calls add up to. The cost is null as soon as one call's is unknown. */
+export const Bill = z.object({ usage: Usage.extend({ calls: z.number() }), cost_usd: z.number().nullable() });
+export type Bill = z.infer<typeof Bill>;
+
+export const NO_BILL: Bill = { usage: { calls: 0, ...NO_USAGE }, cost_usd: 0 };
+
+export function withCall(bill: Bill, call: Call | undefined): Bill {
+  if (!call) return bill;
+
+  const usage = { ...bill.usage, calls: bill.usage.calls + 1 };
+  for (const kind of Usage.keyof().options) usage[kind] += call.usage[kind];
+
+  // Rounding keeps the sum the same in whatever order the calls end.
+  const cost = bill.cost_usd === null || call.cost_usd === null ? null : bill.cost_usd + call.cost_usd;
+  return { usage, cost_usd: cost === null ? null : Number(cost.toFixed(12)) };
+}
+
+/** What counts against a budget. A run with an unknown price has no budget in dollars. */
+export function spentOn({ usage, cost_usd }: Pick<Call, "usage" | "cost_usd">): Spent {
+  return { dollars: cost_usd ?? 0, tokens: allTokens(usage) };
+}
 
 /** The calls, money and time that a run's events add up to, over all of its epochs. */
 export class Spending {
-  readonly usage: Usage & { calls: number } = { calls: 0, ...NO_USAGE };
+  total = NO_BILL;
+  readonly byRole: Partial<Record<Role, Bill>> = {};
 
-  /** Null as soon as one call's price is unknown. */
-  cost: number | null = 0;
+  /** How many calls have tokens that we reckoned ourselves. */
+  estimated = 0;
   seconds = 0;
 
   private latest = 0;
@@ -23,11 +49,11 @@ export class Spending {
     }
 
     if ("call" in event && event.call) {
-      const { usage, cost_usd } = event.call;
+      const { call } = event;
 
-      this.usage.calls += 1;
-      for (const kind of TOKEN_KINDS) this.usage[kind] += usage[kind];
-      this.cost = this.cost === null || cost_usd === null ? null : this.cost + cost_usd;
+      this.total = withCall(this.total, call);
+      this.byRole[call.role] = withCall(this.byRole[call.role] ?? NO_BILL, call);
+      if (call.estimated) this.estimated += 1;
     }
   }
 }

@@ -1,12 +1,12 @@
 import { z } from "zod";
-import { attemptsOf, gaveNoFirstDraft, hintsOf, type History } from "../loop/history.js";
+import { attemptsOf, standingOf } from "../loop/attempts.js";
+import { gaveNoFirstDraft, hintsOf, notesOf, Role, type History } from "../loop/history.js";
 import { Outcome } from "../loop/loop.js";
 import type { Settings } from "../loop/settings.js";
-import { Usage } from "../loop/usage.js";
 import type { CheckResult } from "../loop/verdict.js";
 import type { Task } from "../task/task.js";
 import type { RunFolder } from "./folder.js";
-import type { Spending } from "./spending.js";
+import { Bill, type Spending } from "./spending.js";
 import { interval, mean, passAtK } from "./statistics.js";
 import { counted } from "./wording.js";
 
@@ -45,8 +45,8 @@ export const Summary = z.object({
   pass_at_k_holdout: Rates.nullable(),
   intervals: z.object({ pass_at_k: Intervals, pass_at_k_holdout: Intervals.nullable(), solve_rate: Interval }),
 
-  usage: Usage.extend({ calls: z.number() }),
-  cost_usd: z.number().nullable(),
+  ...Bill.shape,
+  by_role: z.partialRecord(Role, Bill),
   seconds: z.number(),
 });
 export type Summary = z.infer<typeof Summary>;
@@ -71,6 +71,8 @@ export class Tally {
   private readonly solvedOn: number[] = [];
   private hinted = 0;
   private unwrapped = 0;
+  private unresearched = 0;
+  private indulged = 0;
   private hasHoldout = false;
 
   add(task: Task, history: History, outcome: Outcome): void {
@@ -82,7 +84,8 @@ export class Tally {
     const withoutVerdict = outcome === "errored" || outcome === "cancelled" ? NaN : 0;
     const [first] = attempts;
     const score = (result?: CheckResult): number => (result ? Number(result.verdict === "passed") : withoutVerdict);
-    const passed = gaveNoFirstDraft(history) ? 0 : score(first?.tests);
+    const scores = { accepted: 1, failed: 0, rejected: 0, untested: withoutVerdict, unjudged: withoutVerdict };
+    const passed = gaveNoFirstDraft(history) ? 0 : scores[first ? standingOf(task, first) : "untested"];
 
     counts.samples += 1;
     counts.firstPassed += passed;
@@ -93,6 +96,8 @@ export class Tally {
     this.hasHoldout ||= task.holdout !== undefined;
     if (hintsOf(history).length > 0) this.hinted += 1;
     if (attempts.some(({ draft }) => draft.unwrapped)) this.unwrapped += 1;
+    if (task.research && first && !notesOf(history)) this.unresearched += 1;
+    if (outcome === "solved" && attempts.at(-1)?.judgement?.findings.some(({ met }) => !met)) this.indulged += 1;
 
     // A first go that gave no draft was still the first.
     const on = Math.max(attempts.length - 1, Number(gaveNoFirstDraft(history)));
@@ -114,7 +119,7 @@ export class Tally {
       dir,
       status: this.status(settings, samples),
       stopped,
-      warnings: [...manifest.warnings, ...this.disclosures()],
+      warnings: [...manifest.warnings, ...this.disclosures(spending)],
       tasks_without_samples: manifest.tasks_without_samples,
       tasks: tasks.length,
       samples,
@@ -130,17 +135,22 @@ export class Tally {
         pass_at_k_holdout: both?.intervals ?? null,
         solve_rate: solveRates.some(Number.isNaN) ? null : interval(solveRates),
       },
-      usage: spending.usage,
-      cost_usd: spending.cost === null ? null : Number(spending.cost.toFixed(8)),
+      ...spending.total,
+      by_role: spending.byRole,
       seconds: Number(spending.seconds.toFixed(3)),
     };
   }
 
-  private disclosures(): string[] {
+  private disclosures({ estimated }: Spending): string[] {
     return [
       this.hinted > 0 &&
         `The solve rate is not the model's alone: ${counted(this.hinted, "sample")} had a person's hint.`,
       this.unwrapped > 0 && `Code was taken out of a Markdown fence for ${counted(this.unwrapped, "sample")}.`,
+      this.indulged > 0 &&
+        `The judge accepted ${counted(this.indulged, "sample")} in which it found a criterion unmet.`,
+      this.unresearched > 0 &&
+        `Research came to nothing for ${counted(this.unresearched, "sample")}, which did without.`,
+      estimated > 0 && `The server reported no usage for ${counted(estimated, "call")}, whose tokens are estimates.`,
     ].filter((text) => text !== false);
   }
 

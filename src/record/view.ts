@@ -5,6 +5,7 @@ import { historyOf, readFolder, readSamples } from "./folder.js";
 import { readPast } from "./past.js";
 import { resultOf, type Result } from "./results.js";
 import { Solutions } from "./solutions.js";
+import { NO_BILL } from "./spending.js";
 import { Tally, type Summary, type TaskCounts } from "./summary.js";
 
 /** A run as its record stands. */
@@ -17,7 +18,7 @@ export interface RunView {
   results: Result[];
   counts: ReadonlyMap<string, TaskCounts>;
 
-  /** By task. Equal for two runs that held it to the same tests and limits, of which it says nothing else. */
+  /** By task. Equal for two runs that held it to the same tests, rubric and limits, of which it says nothing else. */
   fingerprints: ReadonlyMap<string, string>;
 }
 
@@ -33,19 +34,24 @@ export async function viewRun(dir: string): Promise<RunView> {
   const stopped = past.stopped ?? NOT_FINISHED;
 
   for await (const { sample, task } of readSamples(folder)) {
-    const { entries = [], ending = { type: "end", outcome: "cancelled", reason: stopped } } =
-      past.samples.get(sample.index) ?? {};
+    const {
+      entries = [],
+      bill = NO_BILL,
+      ending = { type: "end", outcome: "cancelled", reason: stopped },
+    } = past.samples.get(sample.index) ?? {};
     const history = historyOf(sample, entries);
-    const row = resultOf(task, sample, history, ending);
+    const row = resultOf(task, sample, history, ending, bill);
 
     tally.add(task, history, ending.outcome);
     results.push({ ...row, file: solutions.pathOf(task, row) });
   }
 
+  const tested = [...folder.tasks.values()].filter(({ tests }) => tests);
+
   return {
     summary: tally.summary(folder, past.spending, tally.outcomes.cancelled > 0 ? stopped : (past.stopped ?? null)),
     settings: folder.manifest.settings,
-    sources: { ...folder.manifest.sources, timeout: timeLimitsOf([...folder.tasks.values()]) },
+    sources: { ...folder.manifest.sources, ...(tested.length > 0 && { timeout: timeLimitsOf(tested) }) },
     results,
     counts: tally.tasks,
     fingerprints: new Map(Array.from(folder.tasks, ([id, task]) => [id, fingerprintOf(task)])),
@@ -58,8 +64,8 @@ function timeLimitsOf(tasks: readonly Task[]): string {
   return more.length > 0 ? `${least} to ${more.at(-1)} s` : `${least} s`;
 }
 
-function fingerprintOf({ tests, holdout, limits }: Task): string {
+function fingerprintOf({ tests, holdout, limits, rubric }: Task): string {
   return createHash("sha256")
-    .update(JSON.stringify([tests, holdout, limits]))
+    .update(JSON.stringify([tests, holdout, limits, rubric]))
     .digest("hex");
 }

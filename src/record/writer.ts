@@ -1,5 +1,6 @@
 import { open, rm, type FileHandle } from "node:fs/promises";
 import { join } from "node:path";
+import type { Spent } from "../loop/budget.js";
 import type { Entry } from "../loop/history.js";
 import type { Ending } from "../loop/loop.js";
 import { messageOf, TillgreenError } from "../task/errors.js";
@@ -10,6 +11,7 @@ import { asLines } from "./lines.js";
 import type { Past } from "./past.js";
 import { resultOf, type Result } from "./results.js";
 import { Solutions } from "./solutions.js";
+import { NO_BILL, spentOn, withCall, type Bill } from "./spending.js";
 import { Tally, type Summary } from "./summary.js";
 
 const ROWS_A_WRITE = 500;
@@ -19,6 +21,7 @@ export interface OpenSample {
   sample: Sample;
   task: Task;
   entries: Entry[];
+  bill: Bill;
 }
 
 /**
@@ -67,6 +70,10 @@ export class RunWriter {
     return this.past.seq;
   }
 
+  get spent(): Spent {
+    return spentOn(this.past.spending.total);
+  }
+
   /** How many samples have been taken and have not ended. */
   get liveSamples(): number {
     return this.live.size;
@@ -85,7 +92,7 @@ export class RunWriter {
       if (done) break;
 
       const before = this.past.samples.get(value.sample.index);
-      const openSample = { ...value, entries: before?.entries ?? [] };
+      const openSample = { ...value, entries: before?.entries ?? [], bill: before?.bill ?? NO_BILL };
       this.past.samples.delete(value.sample.index);
 
       if (before?.ending) {
@@ -147,20 +154,21 @@ export class RunWriter {
   }
 
   private async apply(event: RecordedEvent): Promise<void> {
-    const openSample = event.type === "step" || event.type === "ended" ? this.live.get(event.index) : undefined;
+    const openSample = "index" in event ? this.live.get(event.index) : undefined;
     if (!openSample) return this.past.add(event);
 
     // The past keeps the totals, but not the histories of samples that have been taken from it.
     this.past.count(event);
 
+    if ("call" in event) openSample.bill = withCall(openSample.bill, event.call);
     if (event.type === "step") openSample.entries.push(event.entry);
     if (event.type === "ended")
       await this.settle(openSample, { type: "end", outcome: event.outcome, reason: event.reason });
   }
 
-  private async settle({ sample, task, entries }: OpenSample, ending: Ending): Promise<void> {
+  private async settle({ sample, task, entries, bill }: OpenSample, ending: Ending): Promise<void> {
     const history = historyOf(sample, entries);
-    const row = resultOf(task, sample, history, ending);
+    const row = resultOf(task, sample, history, ending, bill);
 
     this.live.delete(sample.index);
     this.tally.add(task, history, ending.outcome);

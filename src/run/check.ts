@@ -1,7 +1,7 @@
 import type { Summary } from "../record/summary.js";
 import { TillgreenError } from "../task/errors.js";
 import { listIds, selectTasks } from "../task/ids.js";
-import { loadTasks, type TaskSource } from "../task/load.js";
+import { loadTasks, type LoadedTask, type TaskSource } from "../task/load.js";
 import { loadCandidates, type SampleSource } from "../task/samples.js";
 import { readCheckOptions, type CheckOptions } from "./options.js";
 import { checkSettings } from "./settings.js";
@@ -44,14 +44,15 @@ export async function check(
     );
   }
 
+  const scored = withoutRubrics(
+    selected.filter(({ id }) => sampled.has(id)),
+    warnings,
+  );
+
   return submit(
     {
       settings: checkSettings(read),
-      tasks: await adjustTasks(
-        selected.filter(({ id }) => sampled.has(id)),
-        read,
-        warnings,
-      ),
+      tasks: await adjustTasks(scored, read, warnings),
       samples: rows,
       sources: sourcesOf({ tasks: sources, samples, holdout: read.holdout, only: read.only, limit: read.limit }),
       warnings: warnings.all,
@@ -59,4 +60,20 @@ export async function check(
     },
     read,
   );
+}
+
+/** `check` asks no model, so it has no judge. */
+function withoutRubrics(tasks: readonly LoadedTask[], warnings: Warnings): LoadedTask[] {
+  const untested = tasks.find(({ tests }) => !tests);
+  if (untested) {
+    throw new TillgreenError(
+      `${untested.locate()}: this task has only a rubric, and \`check\` asks no model. Leave it out with --only, or ` +
+        "have ready-made answers judged with `tillgreen run --replay FILE --judge-model NAME`.",
+    );
+  }
+
+  const judged = tasks.filter(({ rubric }) => rubric);
+  if (judged.length > 0) warnings.add(`Only the tests count here, and not the rubric of ${listIds(judged)}.`);
+
+  return tasks.map((task) => ({ ...task, rubric: undefined, research: undefined }));
 }

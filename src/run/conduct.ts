@@ -75,7 +75,8 @@ async function work(
 
   const redis = await startPrivateRedis(machine.redisServer);
   const connections = [redis.connect(), redis.connect()] as const;
-  const sandbox = openSandbox(machine.engine, machine.runtime);
+  const { docker } = machine;
+  const sandbox = docker && openSandbox(docker.engine, docker.runtime);
   const dispatcher = new Dispatcher(connections[0]);
   const store = new RunStore(connections[1], { run, epoch });
   const collector = new Collector(writer, store, dispatcher, window);
@@ -97,10 +98,11 @@ async function work(
   };
 
   const shared = { dispatcher, onError, onDisk: (seq: number) => collector.onDisk(seq, halt.signal) };
-  const workers = [
-    startWorker({ ...shared, queue: "model", concurrency: calls, perform: modelPerformer(machine.model) }),
-    startWorker({ ...shared, queue: "check", concurrency: checks, perform: checkPerformer(sandbox, machine.images) }),
-  ];
+  const asker = modelPerformer(machine.model, machine.functions);
+  const checker = sandbox && checkPerformer(sandbox, docker.images);
+
+  const workers = [startWorker({ ...shared, queue: "model", concurrency: calls, perform: asker })];
+  if (checker) workers.push(startWorker({ ...shared, queue: "check", concurrency: checks, perform: checker }));
 
   const stopWorkers = async (): Promise<void> => {
     halt.abort("The run ended.");
@@ -109,7 +111,7 @@ async function work(
 
   try {
     await store
-      .open(settings, writer.seq, window)
+      .open(settings, writer.seq, window, writer.spent)
       .then(() => collector.run(halt.signal))
       .catch(unlessRedisIsGone);
 
@@ -128,6 +130,6 @@ async function work(
     await stopWorkers();
     await dispatcher.close();
     for (const connection of connections) connection.disconnect();
-    await Promise.all([sandbox.close(), redis.stop()]);
+    await Promise.all([sandbox?.close(), redis.stop()]);
   }
 }

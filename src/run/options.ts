@@ -1,11 +1,14 @@
 import { z } from "zod";
-import { Effort } from "../loop/settings.js";
+import { Effort, Strategy, type Price } from "../loop/settings.js";
+import type { Functions, Scorer } from "../model/functions.js";
 import type { RunEvent } from "../record/events.js";
 import type { Environment } from "../sandbox/program.js";
 import { fields, parseFields, words } from "../task/fields.js";
 import { imageName } from "../task/image-spec.js";
 import { writtenLanguage, type Language } from "../task/language.js";
 import { quantity, wholeNumber, writtenLimits } from "../task/limits.js";
+import { minScore } from "../task/rubric.js";
+import { modelName, prices, tools } from "./model-options.js";
 
 /** A number, or text as on the command line, such as "4", "500ms" or "1g". */
 type Amount = number | string;
@@ -43,8 +46,10 @@ export interface CheckOptions extends ValidateOptions {
   minPassRate?: Amount;
 }
 
-export interface LoopOptions {
+export interface LoopOptions extends Functions {
   maxAttempts?: Amount;
+  maxCost?: Amount;
+  tokenBudget?: Amount;
   concurrency?: Amount;
   modelConcurrency?: Amount;
   save?: string;
@@ -58,11 +63,17 @@ export interface RunOptions extends CheckOptions, LoopOptions {
   samples?: Amount;
   model?: string;
   criticModel?: string;
+  judgeModel?: string;
+  strategy?: Strategy;
+  minScore?: Amount;
   effort?: Effort;
   criticEffort?: Effort;
   temperature?: Amount;
   maxTokens?: Amount;
   replay?: string;
+
+  /** By model, or as the values of --price. */
+  prices?: Readonly<Record<string, Price>> | readonly string[];
 }
 
 export interface ExecOptions extends CommonOptions, LimitOptions {
@@ -105,6 +116,10 @@ const limits = {
 
 const looping = {
   maxAttempts: wholeNumber(1, 1000).optional(),
+  maxCost: quantity("a number of dollars above 0, such as 2.50", (dollars) => dollars > 0).optional(),
+  tokenBudget: wholeNumber(1, 1_000_000_000_000).optional(),
+  scorer: callback<Scorer>(),
+  tools: tools.optional(),
   concurrency: wholeNumber(1, 1024).optional(),
   modelConcurrency: wholeNumber(1, 1024).optional(),
   save: words.optional(),
@@ -125,18 +140,17 @@ const scoring = {
   minPassRate: quantity("a share from 0 to 1, such as 0.9", (rate) => rate >= 0 && rate <= 1).optional(),
 };
 
-const modelName = z
-  .string()
-  .regex(/^(anthropic\/)?[^\s/]+$/, "must name an Anthropic model, such as claude-opus-5: this version has no others")
-  .transform((name) => name.replace(/^anthropic\//, ""));
-
 const running = {
   samples: wholeNumber(1, 100_000).optional(),
   model: modelName.optional(),
   criticModel: modelName.optional(),
+  judgeModel: modelName.optional(),
+  strategy: Strategy.optional(),
+  minScore: minScore.optional(),
+  prices: prices.optional(),
   effort: Effort.optional(),
   criticEffort: Effort.optional(),
-  temperature: z.never({ error: "Anthropic's models take no temperature. Use --effort instead" }).optional(),
+  temperature: quantity("a number from 0 to 2", (temperature) => temperature >= 0 && temperature <= 2).optional(),
   maxTokens: wholeNumber(1, 10_000_000).optional(),
   replay: words.optional(),
 };
@@ -164,9 +178,13 @@ function reader<Shape extends z.ZodRawShape>(shape: Shape): (options: unknown) =
   const schema = fields(shape);
 
   return (options) =>
-    parseFields(schema, options, ([key = "options"]) =>
-      String(key) in shape ? `--${String(key).replace(/[A-Z]/g, "-$&").toLowerCase()}` : String(key),
-    );
+    parseFields(schema, options, ([key = "options"]) => (String(key) in shape ? flagFor(String(key)) : String(key)));
+}
+
+function flagFor(option: string): string {
+  if (option === "scorer" || option === "tools") return option;
+
+  return option === "prices" ? "--price" : `--${option.replace(/[A-Z]/g, "-$&").toLowerCase()}`;
 }
 
 export const readResumeOptions = reader({ ...common, ...looping, hint: words.optional() });

@@ -1,5 +1,8 @@
-import { attemptsOf, type Entry } from "../loop/history.js";
+import { attemptsOf, standingOf } from "../loop/attempts.js";
+import type { Entry } from "../loop/history.js";
+import { capOf } from "../loop/settings.js";
 import type { SampleName } from "../record/events.js";
+import type { RunFolder } from "../record/folder.js";
 import type { Past } from "../record/past.js";
 
 export interface Reopening extends SampleName {
@@ -11,17 +14,22 @@ export interface Reopening extends SampleName {
  * The entries with which a new epoch begins. It forgives faults, gives unsolved samples a cap that is higher than the
  * one that they ended under, and passes a hint to each sample that has failed and may try again.
  */
-export function reopenings(past: Past, cap: number, hint: string | undefined): Reopening[] {
-  return [...past.samples.values()].flatMap(({ name, entries, attempt, ending, capAtEnd }) => {
-    const unsolved = ending?.outcome === "unsolved" && cap > capAtEnd;
-    if (ending && ending.outcome !== "errored" && !unsolved) return [];
+export function reopenings(past: Past, { tasks, manifest }: RunFolder, hint: string | undefined): Reopening[] {
+  return [...past.samples.values()].flatMap(({ name, entries, attempt, ending, settingsAtEnd }) => {
+    const task = tasks.get(name.task_id);
+    if (!task) return [];
+
+    const cap = capOf(task, manifest.settings);
+    const errored = ending?.outcome === "errored";
+    const unsolved = ending?.outcome === "unsolved" && cap > capOf(task, settingsAtEnd ?? manifest.settings);
+    if (ending && !errored && !unsolved) return [];
 
     // A first attempt never gets a hint, since pass@k is made of those.
     const attempts = attemptsOf(entries);
-    const hasFailed = attempts.some(({ tests }) => tests && tests.verdict !== "passed");
+    const hasFailed = attempts.some((earlier) => ["failed", "rejected"].includes(standingOf(task, earlier)));
     const isHinted = hint !== undefined && (unsolved || (hasFailed && attempts.length < cap));
 
-    if (!unsolved && !isHinted && entries.at(-1)?.type !== "fault") return [];
+    if (!unsolved && !isHinted && !errored && entries.at(-1)?.type !== "fault") return [];
 
     return [{ ...name, attempt, entry: { type: "reopened", unsolved, hint: isHinted ? hint : undefined } }];
   });

@@ -1,5 +1,7 @@
 import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import type { Settings } from "../loop/settings.js";
+import type { Functions } from "../model/functions.js";
 import { FILES, locateRun, readFolder, writeJson, type RunFolder } from "../record/folder.js";
 import { lockFolder } from "../record/lock.js";
 import { readPast } from "../record/past.js";
@@ -22,10 +24,10 @@ export async function resume(run: string, options: ResumeOptions = {}): Promise<
     const [stored, past] = await Promise.all([readFolder(dir), readPast(dir)]);
     if (read.save !== undefined) assertCanSave(read.save, [...stored.tasks.values()]);
 
-    const kept = withSettings(stored, { max_attempts: capFor(stored.manifest.settings, read) });
+    const kept = withSettings(stored, changesTo(stored.manifest.settings, read));
     const { settings, samples } = kept.manifest;
 
-    const reopened = reopenings(past, settings.max_attempts, read.hint);
+    const reopened = reopenings(past, kept, read.hint);
     if (read.hint !== undefined && !reopened.some(({ entry }) => entry.hint !== undefined)) {
       throw new TillgreenError(
         "--hint: no sample is left to hear it. It goes to those that have failed an attempt and have another, " +
@@ -33,16 +35,19 @@ export async function resume(run: string, options: ResumeOptions = {}): Promise<
       );
     }
 
-    // A run with nothing left to do needs no key.
+    // A run with nothing left to do needs no key and no functions.
     const isOver =
       reopened.length === 0 && [...past.samples.values()].filter(({ ending }) => ending).length === samples;
+    if (!isOver) assertSameFunctions(settings, read);
+
     const machine = await prepareMachine(
       isOver ? { ...settings, models: null } : settings,
       stored.tasks.values(),
       read,
     );
 
-    if (read.maxAttempts !== undefined) await writing(kept, () => writeJson(join(dir, FILES.manifest), kept.manifest));
+    if (!isDeepStrictEqual(settings, stored.manifest.settings))
+      await writing(kept, () => writeJson(join(dir, FILES.manifest), kept.manifest));
 
     // These two suit the machine rather than the run, so they hold for this epoch only.
     const folder = withSettings(kept, {
@@ -59,18 +64,40 @@ export async function resume(run: string, options: ResumeOptions = {}): Promise<
   }
 }
 
-function capFor(
+/** The settings that `resume` may change for good. */
+function changesTo(
   { command, max_attempts }: Settings,
-  { maxAttempts, hint }: ReturnType<typeof readResumeOptions>,
-): number {
-  if (command === "check" && (maxAttempts !== undefined || hint !== undefined)) {
-    throw new TillgreenError("This run only checks ready-made samples, so it takes neither --max-attempts nor --hint.");
+  { maxAttempts, hint, maxCost, tokenBudget }: ReturnType<typeof readResumeOptions>,
+): Partial<Settings> {
+  if (command === "check" && (maxAttempts ?? hint ?? maxCost ?? tokenBudget) !== undefined) {
+    throw new TillgreenError(
+      "This run only checks ready-made samples, so it takes neither --max-attempts nor --hint, and no budget.",
+    );
   }
   if (maxAttempts !== undefined && maxAttempts < max_attempts) {
     throw new TillgreenError(`--max-attempts: this run's cap is ${max_attempts}, and it can only be raised.`);
   }
 
-  return maxAttempts ?? max_attempts;
+  return {
+    ...(maxAttempts !== undefined && { max_attempts: maxAttempts, max_prose_attempts: undefined }),
+    ...(maxCost !== undefined && { max_cost: maxCost }),
+    ...(tokenBudget !== undefined && { token_budget: tokenBudget }),
+  };
+}
+
+/** Functions cannot be stored, so they must be passed again. New ones would make the samples incomparable. */
+function assertSameFunctions({ models, tools: stored = [] }: Settings, { scorer, tools = [] }: Functions): void {
+  const listed = (hasScorer: boolean, some: readonly { name: string }[]): string =>
+    [...(hasScorer ? ["a scorer"] : []), ...some.map(({ name }) => `the tool ${name}`).toSorted()].join(", ");
+
+  const wanted = listed(models?.judge?.provider === "function", stored);
+  if (wanted === listed(scorer !== undefined, tools)) return;
+
+  throw new TillgreenError(
+    wanted === ""
+      ? "This run was started with no scorer and no tools, and can gain none. Leave them out, or start a new run."
+      : `This run was started with ${wanted}. Pass the same to the library's resume().`,
+  );
 }
 
 function withSettings(folder: RunFolder, changes: Partial<Settings>): RunFolder {

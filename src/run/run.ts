@@ -1,16 +1,11 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
-import { locateRun, RUNS } from "../record/folder.js";
-import { recordingsIn } from "../record/past.js";
 import type { Summary } from "../record/summary.js";
 import { MOST_RECORDS } from "../task/bounds.js";
 import { TillgreenError } from "../task/errors.js";
-import { isFolder } from "../task/files.js";
-import { finder, selectTasks, suggestId } from "../task/ids.js";
-import { loadTasks, type TaskSource } from "../task/load.js";
-import { loadRecordings, type Recording } from "../task/recording.js";
-import type { Task } from "../task/task.js";
+import { selectTasks } from "../task/ids.js";
+import { loadTasks, type LoadedTask, type TaskSource } from "../task/load.js";
+import { USUAL_MIN_SCORE } from "../task/rubric.js";
 import { readRunOptions, type RunOptions } from "./options.js";
+import { openRecordings } from "./recordings.js";
 import { assertCanSave, saveSolution } from "./save.js";
 import { runSettings } from "./settings.js";
 import { submit } from "./submit.js";
@@ -24,8 +19,11 @@ export async function run(sources: TaskSource | readonly TaskSource[], options: 
   const read = readRunOptions(options);
   const warnings = new Warnings(read);
 
-  const selected = selectTasks(await loadTasks([sources].flat()), read.only, read.limit);
+  const loaded = await loadTasks([sources].flat(), read.scorer && { criteria: [], min_score: USUAL_MIN_SCORE });
+  const selected = selectTasks(loaded, read.only, read.limit).map((task) => withMinScore(task, read.minScore));
   const tasks = await adjustTasks(selected, read, warnings);
+
+  const settings = runSettings(read, tasks);
   if (read.save !== undefined) assertCanSave(read.save, tasks);
 
   const length = read.samples ?? 1;
@@ -35,7 +33,8 @@ export async function run(sources: TaskSource | readonly TaskSource[], options: 
     );
   }
 
-  const recordingsOf = read.replay === undefined ? undefined : await openRecordings(read.replay);
+  const playsJudge = settings.models?.judge?.provider === "replay";
+  const recordingsOf = read.replay === undefined ? undefined : await openRecordings(read.replay, playsJudge);
   const samples = tasks.flatMap((task) => {
     const recorded = recordingsOf?.(task);
     return Array.from({ length }, (_, number) => ({
@@ -51,30 +50,12 @@ export async function run(sources: TaskSource | readonly TaskSource[], options: 
   }
 
   const given = sourcesOf({ tasks: sources, holdout: read.holdout, only: read.only, limit: read.limit });
-  const summary = await submit(
-    { settings: runSettings(read), tasks, samples, sources: given, warnings: warnings.all },
-    read,
-  );
+  const summary = await submit({ settings, tasks, samples, sources: given, warnings: warnings.all }, read);
   if (read.save !== undefined) await saveSolution(summary.dir, read.save);
 
   return summary;
 }
 
-/** Returns a look-up of a task's recordings, which throws if it has none. */
-async function openRecordings(source: string): Promise<(task: Task) => Recording[]> {
-  const isRun = isFolder(source) || (!existsSync(source) && isFolder(join(RUNS, source)));
-  const recordings = isRun ? await recordingsIn(locateRun(source)) : await loadRecordings(source);
-
-  const recorded = Array.from(recordings, ([id, rows]) => ({ id, rows }));
-  const find = finder(recorded);
-
-  return ({ id }) => {
-    const found = find(id);
-    if (found) return found.rows;
-
-    throw new TillgreenError(
-      `--replay: ${source} has no drafts for the task ${JSON.stringify(id)}. ` +
-        `${suggestId(id, recorded)} --only and --limit select fewer tasks.`,
-    );
-  };
+function withMinScore(task: LoadedTask, min_score: number | undefined): LoadedTask {
+  return task.rubric && min_score !== undefined ? { ...task, rubric: { ...task.rubric, min_score } } : task;
 }

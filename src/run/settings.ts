@@ -1,15 +1,23 @@
-import type { Settings } from "../loop/settings.js";
+import { labelOf, servedModels, type ModelChoice, type ServedModel, type Settings } from "../loop/settings.js";
+import { definitionOf } from "../loop/tools.js";
+import { TillgreenError } from "../task/errors.js";
+import type { Task } from "../task/task.js";
+import type { NamedModel } from "./model-options.js";
 import type { readRunOptions } from "./options.js";
 
 type Options = Partial<ReturnType<typeof readRunOptions>>;
 
-const DEFAULT_MODEL = "claude-opus-5";
+const DEFAULT_MODEL: NamedModel = { provider: "anthropic", name: "claude-opus-5" };
+
+const USUAL_CAP = 4;
+const USUAL_CAP_FOR_PROSE = 3;
 
 /** The settings of a run that scores ready-made candidates. */
 export function checkSettings(options: Options): Settings {
   return {
     command: "check",
     max_attempts: 1,
+    strategy: options.strategy ?? "critic",
     models: null,
     max_tokens: options.maxTokens ?? 16_000,
     k: options.k ?? null,
@@ -24,20 +32,90 @@ export function runtimeIn({ runtime, env }: Pick<Options, "runtime" | "env">): s
   return runtime ?? (env?.TILLGREEN_RUNTIME?.trim() || undefined);
 }
 
-export function runSettings(options: Options): Settings {
-  const { replay, model = DEFAULT_MODEL, criticModel = model, effort, criticEffort = "medium" } = options;
+/** It throws if the options do not suit each other, or the tasks. */
+export function runSettings(options: Options, tasks: readonly Task[]): Settings {
+  const { maxAttempts, tools = [] } = options;
+  const hasTests = tasks.some(({ tests }) => tests);
+  const isMixed = hasTests && tasks.some(({ tests }) => !tests);
 
-  return {
+  const settings: Settings = {
     ...checkSettings(options),
     command: "run",
-    max_attempts: options.maxAttempts ?? 4,
+    max_attempts: maxAttempts ?? (hasTests ? USUAL_CAP : USUAL_CAP_FOR_PROSE),
+    max_prose_attempts: isMixed && maxAttempts === undefined ? USUAL_CAP_FOR_PROSE : undefined,
     min_pass_rate: options.minPassRate ?? 1,
-    models:
-      replay === undefined
-        ? {
-            generate: { provider: "anthropic", name: model, effort },
-            critique: { provider: "anthropic", name: criticModel, effort: criticEffort },
-          }
-        : { generate: { provider: "replay", name: replay }, critique: { provider: "replay", name: replay } },
+    models: modelsFor(options, tasks),
+    tools:
+      tools.length > 0
+        ? tools.map(({ name, description, schema }) => definitionOf(name, description, schema))
+        : undefined,
+    max_cost: options.maxCost,
+    token_budget: options.tokenBudget,
   };
+
+  assertCoherent(settings, options, tasks);
+  return settings;
+}
+
+/** A role that no task needs has no model, and so needs no key and no price. */
+function modelsFor(options: Options, tasks: readonly Task[]): NonNullable<Settings["models"]> {
+  const { replay, model = DEFAULT_MODEL, criticModel = model, judgeModel, scorer, strategy = "critic" } = options;
+
+  const served = (named: NamedModel, effort?: ServedModel["effort"]): ServedModel => ({
+    ...named,
+    effort,
+    temperature: named.provider === "anthropic" ? undefined : options.temperature,
+    price: options.prices?.findLast((given) => labelOf(given.model) === labelOf(named))?.price,
+  });
+
+  const recorded: ModelChoice | undefined = replay === undefined ? undefined : { provider: "replay", name: replay };
+
+  // Elsewhere, many models refuse any effort.
+  const criticEffort = options.criticEffort ?? (criticModel.provider === "anthropic" ? "medium" : undefined);
+
+  const judge: ModelChoice = scorer
+    ? { provider: "function", name: "a scorer function" }
+    : judgeModel
+      ? served(judgeModel)
+      : (recorded ?? served(model));
+
+  const needsCritic = strategy === "critic" && tasks.some(({ tests }) => tests);
+
+  return {
+    generate: recorded ?? served(model, options.effort),
+    critique: needsCritic ? (recorded ?? served(criticModel, criticEffort)) : undefined,
+    judge: tasks.some(({ rubric }) => rubric) ? judge : undefined,
+  };
+}
+
+function assertCoherent(settings: Settings, options: Options, tasks: readonly Task[]): void {
+  const { temperature, scorer, judgeModel, prices = [] } = options;
+  const writer = settings.models?.generate.provider;
+  const models = servedModels(settings);
+
+  if (
+    temperature !== undefined &&
+    (writer === "anthropic" || models.every((model) => model.temperature === undefined))
+  ) {
+    const why =
+      writer === "replay" ? "a replay takes none" : "Anthropic's models take no temperature. Use --effort instead";
+    throw new TillgreenError(`--temperature: ${why}.`);
+  }
+
+  if (scorer && judgeModel)
+    throw new TillgreenError("--judge-model: the scorer takes the judge's place. Pass only one.");
+
+  const researching = tasks.find(({ research }) => research);
+  if (researching && (writer === "openai" || writer === "ollama")) {
+    throw new TillgreenError(
+      `The task ${JSON.stringify(researching.id)} asks for research, which only Anthropic's models can do. ` +
+        'Choose one of those with --model, or take "research" out.',
+    );
+  }
+
+  if (prices.length > 0 && models.length > 0 && models.every(({ price }) => !price)) {
+    throw new TillgreenError(
+      `--price: it names no model of this run, which uses ${[...new Set(models.map(labelOf))].join(" and ")}.`,
+    );
+  }
 }

@@ -1,4 +1,5 @@
 import type { Settings } from "../loop/settings.js";
+import type { Functions } from "../model/functions.js";
 import { assertUnused, createFolder, FORMAT, newRunId, type Manifest, type Sample } from "../record/folder.js";
 import { Past } from "../record/past.js";
 import type { Summary } from "../record/summary.js";
@@ -26,13 +27,13 @@ export interface Submission<Kind extends Task = Task> {
 /** Starts a new run and sees it through. Nothing is written or paid for until all is known to be in order. */
 export async function submit(
   submission: Submission<LoadedTask>,
-  options: Context & { out?: string },
+  options: Context & Functions & { out?: string },
 ): Promise<Summary> {
   assertEnoughSamples(submission);
   if (options.out !== undefined) assertUnused(options.out);
 
   const machine = await prepareMachine(submission.settings, submission.tasks, options);
-  refuseBadSuites(await findBadSuites(submission.tasks, machine, options.signal));
+  refuseBadSuites(await findBadSuites(submission.tasks, machine.docker, options.signal));
 
   return begin(submission, machine, options);
 }
@@ -63,7 +64,7 @@ export async function begin(
     tasks_without_samples: submission.tasksWithoutSamples ?? [],
     warnings: submission.warnings ?? [],
     versions: { tillgreen: VERSION, node: process.version },
-    images: machine.images,
+    images: machine.docker?.images ?? {},
   };
 
   const { folder, lock } = await createFolder(options.out, manifest, submission.tasks, samples);

@@ -44,13 +44,15 @@ export async function adjustTasks(
 }
 
 /** The tests that are empty, do not compile, never use the entry point, or need what the sandbox lacks. */
-export function findBadSuites(
+export async function findBadSuites(
   tasks: readonly LoadedTask[],
-  ready: ReadyEngine,
+  ready: ReadyEngine | undefined,
   signal: AbortSignal | undefined,
 ): Promise<BadSuite<LoadedTask>[]> {
+  if (!ready) return [];
+
   const byImage = new Map<string, LoadedTask[]>();
-  for (const task of tasks) {
+  for (const task of tasks.filter(({ tests }) => tests)) {
     const image = imageOf(specOf(task), ready.images);
     if (!byImage.get(image)?.push(task)) byImage.set(image, [task]);
   }

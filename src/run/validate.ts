@@ -63,7 +63,7 @@ export async function validate(
     tasks.map((task) => [task.id, contradictionsIn(task).map((message) => ({ kind: "contradiction", message }))]),
   );
 
-  const bad = await findBadSuites(tasks, machine, read.signal);
+  const bad = await findBadSuites(tasks, machine.docker, read.signal);
   for (const { task, suite, problem } of bad) {
     problems.get(task.id)?.push({ kind: "bad_tests", message: `the ${wordsFor(suite)} ${problem}` });
   }
@@ -79,7 +79,7 @@ export async function validate(
   return {
     tasks: tasks.length,
     flagged: [...problems].flatMap(([task_id, found]) => (found.length > 0 ? [{ task_id, problems: found }] : [])),
-    without_reference: tasks.filter(({ reference }) => reference === undefined).map(({ id }) => id),
+    without_reference: tasks.filter(({ tests, reference }) => !tests || reference === undefined).map(({ id }) => id),
   };
 }
 
@@ -106,7 +106,7 @@ async function runProbes(
     const id = `${task.id} (${name})`;
     const code = candidate === "stub" ? stubFor(task, suite) : (task.reference ?? "");
 
-    tasks.set(id, { ...task, id, tests: suite, holdout: undefined, reference: undefined });
+    tasks.set(id, { ...task, id, tests: suite, holdout: undefined, rubric: undefined, reference: undefined });
     return { task_id: id, draft: draftOf(task, code) };
   });
 
@@ -120,13 +120,13 @@ async function runProbes(
   };
 
   // A suite on its own may ask less of an image than its task does.
-  const { images } = await prepareEngine(options, Array.from(tasks.values(), specOf), machine.runtime);
+  const docker = await prepareEngine(options, Array.from(tasks.values(), specOf), machine.docker?.runtime);
 
   const out = await mkdtemp(join(tmpdir(), "tillgreen-validate-"));
   try {
     await begin(
       { settings: checkSettings(options), tasks: [...tasks.values()], samples },
-      { ...machine, images },
+      { ...machine, docker },
       {
         ...options,
         out,

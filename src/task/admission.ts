@@ -6,7 +6,7 @@ import type { StoredFile, Suite, Task } from "./task.js";
 const MOST_FILES = 1000;
 
 /** The files of a draft that count, or why none does. Only these enter a sandbox, or are ever written to disk. */
-export function admit(task: Task, suite: Suite, { files }: Draft): Draft | string {
+export function admit(task: Task, suite: Suite | undefined, { files }: Draft): Draft | string {
   const refusal = ({ path, problem }: BadPath): string => `Its file ${JSON.stringify(path.slice(0, 200))} ${problem}.`;
   const pathsOf = (some: readonly SourceFile[]): string[] => some.map(({ path }) => path);
 
@@ -15,13 +15,13 @@ export function admit(task: Task, suite: Suite, { files }: Draft): Draft | strin
   const malformed = problemWithPaths(pathsOf(files));
   if (malformed) return refusal(malformed);
 
-  const [main, ...others] = suite.kind === "command" ? unshadowed(files, suite.files) : files;
+  const [main, ...others] = suite?.kind === "command" ? unshadowed(files, suite.files) : files;
   if (!main) return "It has no file but the tests' own, which cannot be replaced.";
 
   const forbidden = task.writes && forbiddenPath(pathsOf([main, ...others]), task.writes);
   if (forbidden) return refusal(forbidden);
 
-  if (suite.kind !== "command" && languageOfFile(main.path) !== task.language) {
+  if (suite && suite.kind !== "command" && languageOfFile(main.path) !== task.language) {
     return `It has no ${LANGUAGES[task.language].title} file.`;
   }
 

@@ -27,7 +27,8 @@ export function draftOf(task: Drafted, written: WrittenDraft, start = ""): Draft
 
   const fileOf = (content: string): Draft["files"] => [{ path: mainPathOf(task), content }];
 
-  const inside = insideFence(written, task.entry_point, task.language);
+  // In Markdown a fence is part of the text.
+  const inside = mainPathOf(task).endsWith(".md") ? undefined : insideFence(written, task.entry_point, task.language);
   if (inside === undefined) return { files: fileOf(start + written) };
 
   // Asked to continue a function, a chat model often writes the whole file.

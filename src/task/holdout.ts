@@ -24,6 +24,13 @@ export async function withHoldout(
     const other = find(task.id);
     if (!other) return task;
 
+    if (!other.tests || !task.tests) {
+      throw new TillgreenError(
+        `${(other.tests ? task : other).locate()}: this task has no tests, and --holdout needs them in both files. ` +
+          "Add some, or leave it out with --only.",
+      );
+    }
+
     if (other.language !== task.language && other.tests.kind !== "stdio") {
       throw new TillgreenError(
         `${other.locate()}: this holdout is in ${other.language}, but ${JSON.stringify(task.id)} is in ${task.language}. ` +
@@ -45,11 +52,16 @@ export async function withHoldout(
     }
 
     const limits = { ...task.limits, timeout: Math.max(task.limits.timeout, other.limits.timeout) };
-    return { ...task, limits, holdout: testsOf(other, task), locateHoldout: () => other.locate(["tests"]) };
+    return {
+      ...task,
+      limits,
+      holdout: testsOf(other.tests, other, task),
+      locateHoldout: () => other.locate(["tests"]),
+    };
   });
 }
 
 /** Tests may use the helpers of their own prompt. */
-function testsOf({ tests, preamble }: Task, task: Task): Suite {
+function testsOf(tests: Suite, { preamble }: Task, task: Task): Suite {
   return tests.kind === "code" && preamble !== task.preamble ? { kind: "code", code: preamble + tests.code } : tests;
 }

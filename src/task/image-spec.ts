@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { isScripting, LANGUAGES, runsOnNode, type Language, type Toolchain } from "./language.js";
-import { callsEntryPoint, suitesOf, type Task } from "./task.js";
+import type { Limits } from "./limits.js";
+import { callsEntryPoint, runsScratchCode, suitesOf, type Task } from "./task.js";
 
 /** What decides the image that a program runs in. */
 export interface ImageSpec {
@@ -47,7 +48,7 @@ export function specOf(task: Task): ImageSpec {
   const suites = suitesOf(task);
 
   if (suites.some(callsEntryPoint)) spec.needs = "adapter";
-  else if (suites.every(({ kind }) => kind === "command")) spec.needs = "supervisor";
+  else if (!runsScratchCode(task) && suites.every(({ kind }) => kind === "command")) spec.needs = "supervisor";
 
   const namesNpm = suites.some((suite) => suite.kind === "command" && /\bnp[mx]\b/.test(suite.command));
   return { ...spec, needsNpm: namesNpm && task.image === undefined };
@@ -66,6 +67,16 @@ export function imageOf(spec: ImageSpec, images: Readonly<Record<string, string>
   if (image === undefined) throw new TypeError(`no image was prepared for ${specName(spec)}`);
 
   return image;
+}
+
+/** What a task's containers are made of. */
+export function enclosureOf(
+  task: Task,
+  images: Readonly<Record<string, string>>,
+): { image: string; limits: Limits; hostsFile: boolean } {
+  const spec = specOf(task);
+
+  return { image: imageOf(spec, images), limits: task.limits, hostsFile: needsHostsFile(spec) };
 }
 
 /** Whether a sandbox needs /etc/hosts for "localhost" to resolve. */

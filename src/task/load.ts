@@ -3,6 +3,7 @@ import { readDataset } from "./datasets.js";
 import { TillgreenError } from "./errors.js";
 import { filesAt, readRecords, stemOf } from "./files.js";
 import { recordOf, type FileRecord } from "./record.js";
+import type { Rubric } from "./rubric.js";
 import { taskReader } from "./task-file.js";
 import type { Task } from "./task.js";
 import { isPlainObject } from "./value.js";
@@ -16,8 +17,8 @@ export interface LoadedTask extends Task {
   locateHoldout: () => string;
 }
 
-/** Reads tasks in the order given. Ids are unique. */
-export async function loadTasks(sources: readonly TaskSource[]): Promise<LoadedTask[]> {
+/** Reads tasks in the order given. Ids are unique. `usualRubric` goes to each task that has none of its own. */
+export async function loadTasks(sources: readonly TaskSource[], usualRubric?: Rubric): Promise<LoadedTask[]> {
   if (sources.length === 0) throw new TillgreenError("Name a task file. `tillgreen init` writes one to start from.");
 
   const tasks = new Map<string, LoadedTask>();
@@ -27,6 +28,14 @@ export async function loadTasks(sources: readonly TaskSource[]): Promise<LoadedT
 
     for (const record of records) {
       const task = readDataset(record) ?? readOwn(record, records.length === 1 ? name : undefined);
+      task.rubric ??= usualRubric;
+
+      if (!task.tests && !task.rubric) {
+        throw new TillgreenError(
+          `${record.locate()}: this task has neither "tests" nor a "rubric", so nothing could tell a good answer. ` +
+            "Add tests, or say what a judge should look for: rubric: { criteria: [...] }.",
+        );
+      }
 
       const earlier = tasks.get(task.id);
       if (earlier) {

@@ -2,13 +2,20 @@ import { z } from "zod";
 import { SourceFile } from "./draft.js";
 import { fieldIn, id, parseFields } from "./fields.js";
 import { readRecords } from "./files.js";
+import { Notes } from "./research.js";
+import { Judgement, WrittenJudgement } from "./rubric.js";
 import { WrittenDraft } from "./task.js";
 
 export const Critique = z.object({ root_cause: z.string(), fix_plan: z.array(z.string()) });
 export type Critique = z.infer<typeof Critique>;
 
-/** The models' answers for one sample. Critique n is about draft n, and null if there was none. */
-export const Recording = z.object({ drafts: z.array(WrittenDraft), critiques: z.array(Critique.nullable()) });
+/** The models' answers for one sample. Critique n and judgement n are about draft n, and null if there was none. */
+export const Recording = z.object({
+  drafts: z.array(WrittenDraft),
+  critiques: z.array(Critique.nullable()),
+  judgements: z.array(Judgement.nullable()).optional(),
+  research: Notes.optional(),
+});
 export type Recording = z.infer<typeof Recording>;
 
 /** By task id. Sample n of a task takes its nth recording, starting over when they run out. */
@@ -30,17 +37,19 @@ const Row = z.object({
   task_id: id,
   drafts: z.array(RecordedDraft),
   critiques: z.array(z.string()).nullish(),
+  judgements: z.array(WrittenJudgement.nullable()).nullish(),
 });
 
 export async function loadRecordings(file: string): Promise<Recordings> {
   const recordings: Recordings = new Map();
 
   for (const record of await readRecords(file)) {
-    const { task_id, drafts, critiques } = parseFields(Row, record.value, fieldIn(record));
+    const { task_id, drafts, critiques, judgements } = parseFields(Row, record.value, fieldIn(record));
 
     addRecording(recordings, task_id, {
       drafts,
       critiques: (critiques ?? []).map((text) => ({ root_cause: text, fix_plan: [] })),
+      judgements: judgements ?? undefined,
     });
   }
 

@@ -6,12 +6,11 @@ import { isScripting, LANGUAGES, languageOfFile, runsOnNode, writtenLanguage, ty
 import { DEFAULT_LIMITS, withLimits, writtenLimits } from "./limits.js";
 import { mainPathOf, problemWithPaths } from "./paths.js";
 import type { FileRecord, Path } from "./record.js";
+import { writtenResearch } from "./research.js";
+import { writtenRubric } from "./rubric.js";
 import { NAME, textsByPath, writtenSuite } from "./suite-file.js";
-import { callsEntryPoint, suitesOf, type Case, type Suite, type Task } from "./task.js";
+import { ANSWER_FILE, callsEntryPoint, RUN_CODE, suitesOf, type Case, type Suite, type Task } from "./task.js";
 import { asJavaScriptHasIt, javaScriptTagIn } from "./value.js";
-
-/** A key of the task format that this version cannot honour. Ignoring it would change the result in silence. */
-const unsupported = z.never({ error: "is not supported by this version" }).optional();
 
 /** A runner may start a process with a dozen threads for each file of tests. */
 const COMMAND_LIMITS = { ...DEFAULT_LIMITS, pids: 256 };
@@ -27,7 +26,7 @@ const LANGUAGES_BY_TOOL: [RegExp, Language][] = [
 
 export const entryPoint = z.string().regex(NAME, "must be the name of a function or class");
 
-function listOf(item: z.ZodType<string>): z.ZodType<string[]> {
+function listOf<Item>(item: z.ZodType<Item>): z.ZodType<Item[]> {
   return z.preprocess((given) => (typeof given === "string" ? [given] : given), z.array(item));
 }
 
@@ -40,21 +39,28 @@ export function taskReader(folder: string): (record: FileRecord, defaultId: stri
     prompt: words,
     language: writtenLanguage.optional(),
     entry_point: entryPoint.optional(),
-    tests: suite,
+    tests: suite.optional(),
     holdout: suite.optional(),
     reference: z.union([words, textsByPath], "must be a solution's text, or map each path to its text").optional(),
     limits: fields(writtenLimits).optional(),
     image: imageName.optional(),
     packages: listOf(words).optional(),
     writes: listOf(words.transform((path) => path.replace(/^\.\//, ""))).optional(),
-    rubric: unsupported,
-    system: unsupported,
-    research: unsupported,
+    rubric: writtenRubric.optional(),
+    system: fields(
+      { generator: words.optional(), critic: words.optional(), judge: words.optional() },
+      "must say whose prompt it is, such as { generator: You write terse Python. }",
+    ).optional(),
+    research: writtenResearch.optional(),
+    tools: listOf(z.literal(RUN_CODE, `must be ${RUN_CODE}. Other tools are passed to the library`)).optional(),
   });
   const schemaWithId = schema.extend({ id });
 
   return (record, defaultId) => {
     const written = parseFields(defaultId === undefined ? schemaWithId : schema, record.exact(), fieldIn(record));
+
+    const needless = written.tests ? undefined : (["holdout", "writes"] as const).find((key) => written[key]);
+    if (needless) throw new TillgreenError(`${fieldIn(record)([needless])}: needs "tests" beside it. Add them.`);
 
     const command = suitesOf(written).find((given) => given.kind === "command")?.command;
     const language = written.language ?? likelyLanguage(written.writes ?? [], command ?? "");
@@ -66,13 +72,17 @@ export function taskReader(folder: string): (record: FileRecord, defaultId: stri
       entry_point: written.entry_point ?? "",
       prompt_is_code: false,
       preamble: "",
-      tests: inLanguage(written.tests, language),
+      tests: written.tests && inLanguage(written.tests, language),
       holdout: written.holdout && inLanguage(written.holdout, language),
+      rubric: written.rubric,
       reference: written.reference,
       limits: withLimits(command === undefined ? DEFAULT_LIMITS : COMMAND_LIMITS, written.limits),
-      writes: written.writes ?? (command === undefined ? undefined : [LANGUAGES[language].mainFile]),
+      writes: written.writes ?? usualWrites(written.tests, command, language),
       image: written.image,
       packages: written.packages,
+      system: written.system,
+      research: written.research,
+      tools: written.tools,
     };
 
     const [path, problem] = misfitIn(task) ?? [];
@@ -80,6 +90,12 @@ export function taskReader(folder: string): (record: FileRecord, defaultId: stri
 
     return task;
   };
+}
+
+function usualWrites(tests: Suite | undefined, command: string | undefined, language: Language): string[] | undefined {
+  if (!tests) return [ANSWER_FILE];
+
+  return command === undefined ? undefined : [LANGUAGES[language].mainFile];
 }
 
 function likelyLanguage(writes: readonly string[], command: string): Language {

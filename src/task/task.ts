@@ -1,6 +1,8 @@
 import { z } from "zod";
 import { Language } from "./language.js";
 import { Limits } from "./limits.js";
+import { Research } from "./research.js";
+import { Rubric } from "./rubric.js";
 import { Value } from "./value.js";
 
 export const Case = z.union([
@@ -34,6 +36,14 @@ export type SuiteOf<Kind extends Suite["kind"]> = Extract<Suite, { kind: Kind }>
 export const WrittenDraft = z.union([z.string(), z.record(z.string(), z.string())]);
 export type WrittenDraft = z.infer<typeof WrittenDraft>;
 
+/** The user's own system prompts, each in place of ours. */
+export const SystemPrompts = z.object({ generator: z.string(), critic: z.string(), judge: z.string() }).partial();
+
+export const RUN_CODE = "run_code";
+
+/** The one file of a draft that is prose. */
+export const ANSWER_FILE = "answer.md";
+
 /** A task with every file read and every default filled in, whichever format it came from. */
 export const Task = z.object({
   id: z.string(),
@@ -49,8 +59,10 @@ export const Task = z.object({
   /** The prompt's imports and helpers, which are in scope for a draft and for the tests. */
   preamble: z.string(),
 
-  tests: Suite,
+  /** Without tests there is a rubric, and the answer is prose. */
+  tests: Suite.optional(),
   holdout: Suite.optional(),
+  rubric: Rubric.optional(),
   reference: WrittenDraft.optional(),
   limits: Limits,
 
@@ -58,23 +70,50 @@ export const Task = z.object({
   writes: z.array(z.string()).optional(),
   image: z.string().optional(),
   packages: z.array(z.string()).optional(),
+
+  system: SystemPrompts.optional(),
+  research: Research.optional(),
+  tools: z.array(z.literal(RUN_CODE)).optional(),
 });
 export type Task = z.infer<typeof Task>;
 
 /** All that a model may know of a task. `never` keeps a whole Task from being passed for one. */
 export type Brief = Omit<Task, "id" | "preamble" | "tests" | "holdout" | "reference" | "limits"> & {
-  kind: Suite["kind"];
+  kind: Suite["kind"] | "prose";
   tests?: never;
 };
 
 export function briefOf(task: Task): Brief {
   const { prompt, language, entry_point, prompt_is_code, writes, image, packages } = task;
+  const { rubric, system, research, tools } = task;
+  const kind = task.tests?.kind ?? "prose";
 
-  return { prompt, language, entry_point, prompt_is_code, writes, image, packages, kind: task.tests.kind };
+  return {
+    prompt,
+    language,
+    entry_point,
+    prompt_is_code,
+    writes,
+    image,
+    packages,
+    rubric,
+    system,
+    research,
+    tools,
+    kind,
+  };
 }
 
 export function suitesOf({ tests, holdout }: Pick<Task, "tests" | "holdout">): Suite[] {
-  return holdout ? [tests, holdout] : [tests];
+  return [tests, holdout].filter((suite) => suite !== undefined);
+}
+
+export function runsScratchCode({ tools }: Pick<Task, "tools">): boolean {
+  return tools?.includes(RUN_CODE) ?? false;
+}
+
+export function needsSandbox(task: Task): boolean {
+  return task.tests !== undefined || runsScratchCode(task);
 }
 
 export function callsEntryPoint({ kind }: Pick<Suite, "kind">): boolean {

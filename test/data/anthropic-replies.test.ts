@@ -1,18 +1,14 @@
 import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { GeneratorReply } from "../../src/loop/prompts.js";
-import { anthropicModel } from "../../src/model/anthropic.js";
-import { read } from "../support/files.js";
-import {
-  DUMMY_KEY,
-  eventsOf,
-  failure,
-  messagesServer,
-  sse,
-  streaming,
-  type Reply,
-} from "../support/messages-server.js";
+import { report } from "../../src/index.js";
+import { GeneratorReply } from "../../src/loop/replies.js";
+import { anthropicModel } from "../../src/model/anthropic/anthropic.js";
+import { read, rowsOf } from "../support/files.js";
+import { streaming, type Reply } from "../support/loopback.js";
+import { answer, DUMMY_KEY, eventsOf, failure, judgement, messagesServer, sse } from "../support/messages-server.js";
+import { runWith } from "../support/runs.js";
+import { proseTask } from "../support/tasks.js";
 import { data } from "./support.js";
 
 /** The responses in a file, whichever project's format it is in. A body is a message, an error or a stream's text. */
@@ -90,21 +86,93 @@ test.each(files)("%s", async (file) => {
   const server = await messagesServer(responses.map(replyWith));
   const model = anthropicModel({ apiKey: DUMMY_KEY, baseUrl: server.url });
   const request = {
-    model: "m",
-    effort: undefined,
+    model: { provider: "anthropic", name: "m" } as const,
     maxTokens: 10,
     system: "s",
     prompt: "p",
     schema: GeneratorReply,
-    paused: [],
+    tools: [],
+    mustAnswer: false,
+    turns: [],
   };
 
   for (const [index, { body }] of responses.entries()) {
-    const { answer, usage } = await model(request);
+    const { answer: got, usage } = await model(request);
     const { outputTokens, lastText } = factsOf(body);
 
-    expect(answer.type).toBe(UNUSUAL[file]?.[index] ?? "text");
+    expect(got.type).toBe(UNUSUAL[file]?.[index] ?? "text");
     expect(usage.output_tokens).toBe(outputTokens);
-    expect(answer.type !== "text" || (lastText !== "" && answer.text.endsWith(lastText))).toBe(true);
+    expect(got.type !== "text" || (lastText !== "" && got.text.endsWith(lastText))).toBe(true);
   }
+});
+
+/** Runs the whole loop, with a recording as the replies to its research. */
+async function research(file: string) {
+  const responses = responsesIn(file);
+  const task = proseTask({ research: { allowed_domains: ["example.com"] } });
+  const ran = await runWith([...responses.map(replyWith), answer("Done."), judgement(5)], {}, task);
+  const events = rowsOf(ran.out, "events.jsonl");
+
+  expect(ran.row.outcome).toBe("solved");
+  return { ...ran, events, bodies: responses.map(({ body }) => body) };
+}
+
+test("the recorded pause_turn is sent back as it came, and both replies are stored whole and paid for", async () => {
+  const { requests, events, bodies, summary } = await research("pydantic-ai/test_pause_turn_web_search_vcr.yaml");
+  const [first, second] = requests.map(({ body }) => body);
+
+  expect(second).toEqual({
+    ...first,
+    messages: [first.messages[0], { role: "assistant", content: bodies[0].content }],
+  });
+  expect(events.flatMap(({ call }) => (call?.role === "research" ? [call.response.content] : []))).toEqual(
+    bodies.map(({ content }) => content),
+  );
+
+  expect(summary.by_role.research?.usage).toMatchObject({
+    calls: 2,
+    web_searches: 15,
+    input_tokens: 401_468 + 494_549,
+  });
+  expect(summary.by_role.research?.cost_usd).toBeCloseTo(((401_468 + 494_549) * 5 + (792 + 1245) * 25) / 1e6 + 0.15, 9);
+});
+
+test.each([
+  "pydantic-ai/test_pause_turn_web_search_vcr.yaml",
+  "sdk-python/web_search_citations.json",
+  "vercel-ai/anthropic-web-search-tool.1.json",
+])("every citation in %s reaches the draft's prompt, the row and the reports", async (file) => {
+  const { bodies, row, requests, out } = await research(file);
+  const cited = bodies.flatMap(({ content }) => content.flatMap((block: any) => block.citations ?? []));
+
+  expect(cited.length).toBeGreaterThan(1);
+  expect(new Set(row.citations.map(({ url, cited_text }: any) => url + cited_text))).toEqual(
+    new Set(cited.map(({ url, cited_text }) => url + cited_text)),
+  );
+
+  const formats = ["text", "json", "markdown", "csv", "junit"] as const;
+  const texts = [requests.at(-2)!.prompt, ...(await Promise.all(formats.map((format) => report(out, { format }))))];
+  for (const text of texts) for (const { url } of cited) expect(text).toContain(url);
+});
+
+test("the recorded fetch error is no fault: it is stored and noted, and the task goes on", async () => {
+  const { events, bodies, row, requests } = await research("vercel-ai/anthropic-web-fetch-tool.error.json");
+  const { entry, call } = events.find(({ type }) => type === "step");
+
+  expect(requests).toHaveLength(3);
+  expect(entry.notes.errors).toEqual(["web_fetch: unavailable"]);
+  expect(call.response.content).toEqual(bodies[0].content);
+  expect(row).toMatchObject({ citations: [], usage: { web_fetches: 1, web_searches: 0 } });
+});
+
+test.each([
+  "pydantic-ai/test_anthropic_web_fetch_tool_stream.yaml",
+  "vercel-ai/anthropic-web-fetch-tool-20260209.1.chunks.txt",
+])("what was fetched in the stream %s is stored, and its notes reach the draft", async (file) => {
+  const { events, bodies, requests } = await research(file);
+  const { content } = events.find(({ call }) => call).call.response;
+
+  expect(content.find(({ name }: any) => name === "web_fetch").input.url).toMatch(/^https:/);
+  expect(content.find(({ type }: any) => type === "web_fetch_tool_result").content.type).toBe("web_fetch_result");
+  expect(requests[1]!.prompt).toContain(factsOf(bodies[0]).lastText.trim().slice(-60));
 });

@@ -5,7 +5,8 @@ import { expect, test } from "vitest";
 import { start, tillgreen } from "../support/cli.js";
 import { eventsIn, steadyModel } from "../support/crashes.js";
 import { folderWith, jsonl, read, rowsOf } from "../support/files.js";
-import { messagesServer, type Reply, type Request } from "../support/messages-server.js";
+import type { Reply, Request } from "../support/loopback.js";
+import { messagesServer } from "../support/messages-server.js";
 import { addTasks } from "../support/tasks.js";
 import { WHOLE } from "./support.js";
 

@@ -3,9 +3,10 @@ import { afterAll, expect, onTestFinished, test } from "vitest";
 import type { Entry } from "../../src/loop/history.js";
 import type { Settings } from "../../src/loop/settings.js";
 import { NO_USAGE } from "../../src/loop/usage.js";
+import type { ModelAnswer } from "../../src/model/model.js";
 import { Dispatcher, QUEUE_PREFIX } from "../../src/queue/dispatch.js";
 import { findRedisServer, startPrivateRedis } from "../../src/queue/private-redis.js";
-import type { Performer } from "../../src/queue/steps.js";
+import { modelPerformer, type Performer } from "../../src/queue/steps.js";
 import { startWorker } from "../../src/queue/worker.js";
 import { now } from "../../src/record/events.js";
 import { loadTasks } from "../../src/task/load.js";
@@ -26,6 +27,7 @@ afterAll(async () => {
 const settings: Settings = {
   command: "run",
   max_attempts: 2,
+  strategy: "critic",
   models: null,
   max_tokens: 10,
   k: null,
@@ -33,14 +35,15 @@ const settings: Settings = {
   concurrency: 1,
   model_concurrency: 1,
 };
-const call = { model: "m", usage: NO_USAGE, cost_usd: 1, request: {}, response: {} };
+const call = { role: "generate", model: "m", usage: NO_USAGE, cost_usd: 1, request: {}, response: {} } as const;
+const nothing = { dollars: 0, tokens: 0 };
 const declined: Entry = { type: "declined", step: "generate", message: "no" };
 
-async function openRun(samples: number, window: number) {
+async function openRun(samples: number, window: number, changes: Partial<Settings> = {}) {
   await redis.flushall();
   const store = dispatcher.storeOf({ run: "r", epoch: 1 });
 
-  await store.open(settings, 10, window);
+  await store.open({ ...settings, ...changes }, 10, window, nothing);
   await store.submit(
     await loadTasks([addTask()]),
     Array.from({ length: samples }, (_, index) => ({ sample: { index, task_id: "add", sample: index }, entries: [] })),
@@ -63,12 +66,14 @@ function step(index: number) {
   } as const;
 }
 
+/** Each worker has a connection of its own, as one on another host would. */
 function work(perform: Performer, onDisk?: (seq: number) => Promise<void>) {
+  const own = new Dispatcher(server.connect());
   const errors: Error[] = [];
   const worker = startWorker({
     queue: "model",
     concurrency: 4,
-    dispatcher,
+    dispatcher: own,
     perform,
     onDisk,
     onError: (error) => errors.push(error),
@@ -76,6 +81,9 @@ function work(perform: Performer, onDisk?: (seq: number) => Promise<void>) {
 
   onTestFinished(async () => {
     await worker.stop();
+    await own.close();
+    own.redis.disconnect();
+
     expect(errors).toEqual([]);
   });
 }
@@ -105,7 +113,7 @@ test("nothing is appended to a stopped run or an old epoch", async () => {
   expect(await old.eventsAfter(0)).toMatchObject([{ type: "stopped", reason: "first" }, { type: "spent" }]);
 
   const current = dispatcher.storeOf({ run: "r", epoch: 2 });
-  await current.open(settings, 12, 1);
+  await current.open(settings, 12, 1, nothing);
   await current.submit([], [{ sample: { index: 0, task_id: "add", sample: 0 }, entries: [] }]);
   await current.admit([]);
   await old.append(0, step(0));
@@ -157,4 +165,55 @@ test("a paid step does not finish until its reply is on disk", async () => {
 
   written?.();
   await until(async () => (await store.eventsAfter(0)).at(-1)?.type === "ended");
+});
+
+/** A model at a dollar a call. */
+const priced: Partial<Settings> = {
+  models: { generate: { provider: "openai", name: "m", price: { input: 1e6, output: 0 } } },
+};
+
+function performerThat(answer: () => Promise<ModelAnswer>): Performer {
+  const spent = { usage: { ...NO_USAGE, input_tokens: 1 }, request: {}, response: {} };
+
+  return modelPerformer(async () => ({ answer: await answer(), ...spent }), {});
+}
+
+test("a budget holds across workers, which overshoot it only by the calls in flight and lose none of those", async () => {
+  const store = await openRun(200, 40, { ...priced, max_cost: 30 });
+  await dispatcher.admit(store);
+
+  const calls = [0, 0, 0];
+  for (const worker of calls.keys()) {
+    work(
+      performerThat(async () => {
+        calls[worker]! += 1;
+        await until(() => calls.every(Boolean));
+        return { type: "refused", message: "" };
+      }),
+    );
+  }
+
+  await until(async () => (await store.eventsAfter(0)).some(({ type }) => type === "stopped"));
+  const events = await store.eventsAfter(0);
+  const made = calls.reduce((a, b) => a + b);
+
+  expect(made).toBeGreaterThanOrEqual(30);
+  expect(made).toBeLessThan(30 + 3 * 4);
+  expect(events.filter(({ type }) => type === "ended")).toHaveLength(made);
+  expect(events.at(-1)).toMatchObject({ type: "stopped", reason: expect.stringContaining("--max-cost") });
+});
+
+test("a rate limit that one worker meets holds back another, and a shorter one does not cut the wait", async () => {
+  const store = await openRun(6, 6, priced);
+  const began = Date.now();
+
+  await dispatcher.slowDown(1.5);
+  await new Dispatcher(redis).slowDown(0.1);
+  await dispatcher.admit(store);
+
+  const times: number[] = [];
+  work(performerThat(async () => (times.push(Date.now()), { type: "refused", message: "" })));
+
+  await until(() => times.length === 6);
+  expect(Math.min(...times) - began).toBeGreaterThanOrEqual(1490);
 });

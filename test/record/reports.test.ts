@@ -177,7 +177,7 @@ describe("two runs", () => {
     expect(text).toMatch(
       /4 tasks: 2 fixed, 1 regressed[^]*a difference of \+0\.2500 \(95% interval -0\.\d+ to \+0\.\d+\)[^]*\$3\.0000[^]*\$4\.2500/,
     );
-    expect(text).toMatch(/4 tasks had other tests or limits[^]*Regressed:\n.*\n +broke +1 of 1 +0 of 1/);
+    expect(text).toMatch(/4 tasks had other tests, limits or criteria[^]*Regressed:\n.*\n +broke +1 of 1 +0 of 1/);
     expect(await report(dir, { other, format: "markdown" })).toMatch(/## Regressed[^]*\| broke \| 1 of 1 \| 0 of 1 \|/);
     expect(await report(dir, { other, format: "csv" })).toContain("broke,regressed,1,1,0,1");
     expect(xml(await report(dir, { other, format: "junit" }))).toMatchObject({

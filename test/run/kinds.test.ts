@@ -18,7 +18,9 @@ test("every example is run by a test, and there is one of each kind", async () =
   const tasks = await loadTasks([join(ROOT, "examples")]);
 
   expect(tasks.map(({ id }) => id).toSorted()).toEqual(Object.keys({ ...EXAMPLES.quick, ...EXAMPLES.slow }).toSorted());
-  expect(new Set(tasks.map(({ tests }) => tests.kind))).toEqual(new Set(["cases", "code", "stdio", "command"]));
+  expect(new Set(tasks.map(({ tests }) => tests?.kind ?? "prose"))).toEqual(
+    new Set(["cases", "code", "stdio", "command", "prose"]),
+  );
 });
 
 test("a draft of several files is saved as a folder, and replayed from its run", async () => {

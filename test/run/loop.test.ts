@@ -1,29 +1,13 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { resume, run, type RunOptions } from "../../src/index.js";
-import { SYSTEM_PROMPTS } from "../../src/loop/prompts.js";
+import { resume, run } from "../../src/index.js";
+import { SYSTEM_PROMPTS } from "../../src/loop/system-prompts.js";
 import { folderWith, read, rowsOf } from "../support/files.js";
-import {
-  brokenOff,
-  critique,
-  draft,
-  DUMMY_KEY,
-  failure,
-  messagesServer,
-  text,
-  type Reply,
-} from "../support/messages-server.js";
+import type { Reply } from "../support/loopback.js";
+import { brokenOff, critique, draft, DUMMY_KEY, failure, messagesServer, text } from "../support/messages-server.js";
+import { runWith } from "../support/runs.js";
 import { addTask, addTasks, RIGHT, WRONG } from "../support/tasks.js";
-
-/** Runs the real loop, queue and containers, with the real SDK talking to a scripted server. */
-async function runWith(script: Reply[], options: RunOptions = {}, task: Record<string, unknown> = addTask()) {
-  const server = await messagesServer(script);
-  const out = folderWith();
-  const summary = await run(task, { out, env: server.env, ...options });
-
-  return { summary, out, requests: server.requests, row: rowsOf(out, "results.jsonl")[0] };
-}
 
 const atOnce = { "retry-after": "0" };
 const overloaded = failure(529, "overloaded_error", "Overloaded", atOnce);
@@ -52,6 +36,8 @@ describe("what the models are sent", () => {
       output_tokens: 20,
       cache_read_tokens: 1000,
       cache_write_tokens: 0,
+      web_searches: 0,
+      web_fetches: 0,
     });
     expect(summary.cost_usd).toBeCloseTo((100 * 5 + 20 * 25 + 1000 * 0.5) / 1e6, 10);
   });

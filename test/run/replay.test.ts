@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { check, readResults, run, type RunEvent } from "../../src/index.js";
+import { check, readResults, run, type Result, type RunEvent } from "../../src/index.js";
 import { fileWith, folderWith, jsonl, read, rowsOf } from "../support/files.js";
 import { addTask, RIGHT, WRONG } from "../support/tasks.js";
 
@@ -30,7 +30,7 @@ test("a recording drives the loop, and the run folder is a recording too", async
   expect(summary.pass_at_k[1]).toBeCloseTo(1 / 3);
   expect(JSON.parse(read(summary.dir, "summary.json"))).toEqual(summary);
 
-  const rows = [];
+  const rows: Result[] = [];
   for await (const row of readResults(summary.dir)) rows.push(row);
   expect(rows.map(({ attempts, reason }) => [attempts, reason])).toEqual([
     [1, undefined],

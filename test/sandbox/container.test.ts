@@ -137,7 +137,7 @@ describe("limits", () => {
 
 describe("faults", async () => {
   const task = (await loadTasks([addTask()]))[0]!;
-  const request = { task, suite: task.tests, draft: draftOf(task, "import time\ntime.sleep(60)"), image };
+  const request = { task, suite: task.tests!, draft: draftOf(task, "import time\ntime.sleep(60)"), image };
 
   async function killingTheContainer(vanishedBefore: boolean) {
     await sandbox.close();

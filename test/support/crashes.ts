@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { rowsOf } from "./files.js";
-import { critique, draft, type Request } from "./messages-server.js";
+import type { Request } from "./loopback.js";
+import { critique, draft } from "./messages-server.js";
 import { RIGHT, WRONG } from "./tasks.js";
 
 /** Task n is solved on attempt n % 3 + 1, and every fourth never. The reply depends on the request alone. */

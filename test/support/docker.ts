@@ -33,7 +33,7 @@ export async function checkTask(
 ) {
   const [task] = "locate" in written ? [written as LoadedTask] : await loadTasks([written]);
 
-  const request = { task: task!, suite: task!.tests, draft: draftOf(task!, solution) };
+  const request = { task: task!, suite: task!.tests!, draft: draftOf(task!, solution) };
 
   return checkDraft(sandbox, { ...request, image: await ensureImageFor(building, specOf(task!)) });
 }

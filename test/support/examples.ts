@@ -4,7 +4,13 @@ import { folderWith, ROOT, rowsOf } from "./files.js";
 
 /** With the trust of each one's pass. The slow ones need more than the Python and Node images. */
 export const EXAMPLES = {
-  quick: { "parse-duration": "sealed", "lru-cache": "sealed", median: "sealed", inventory: "shared" },
+  quick: {
+    "parse-duration": "sealed",
+    "lru-cache": "sealed",
+    median: "sealed",
+    inventory: "shared",
+    "explain-index": "judged",
+  },
   slow: { "count-primes": "sealed", "latest-version": "sealed" },
 };
 

@@ -1,5 +1,6 @@
 import type { Entry } from "../../src/loop/history.js";
-import { next, type Step } from "../../src/loop/loop.js";
+import { next } from "../../src/loop/loop.js";
+import type { Step } from "../../src/loop/step.js";
 import type { Verdict } from "../../src/loop/verdict.js";
 import { NO_USAGE } from "../../src/loop/usage.js";
 import type { Happening } from "../../src/record/events.js";
@@ -21,7 +22,7 @@ export interface Scripted {
 }
 
 const time = "2026-01-01T00:00:00.000Z";
-const settings = runSettings({ maxAttempts: 2 });
+const settings = runSettings({ maxAttempts: 2 }, await loadTasks([addTask()]));
 
 export async function newFolder(script: Scripted[], fields = {}) {
   const ids = [...new Set(script.map(({ id }) => id))];
@@ -75,7 +76,14 @@ export async function play(folder: Awaited<ReturnType<typeof newFolder>>, script
       const { sample: name, task, entries } = live[at]!;
       const step = next(task, settings, entries);
 
-      const call = { model: "m", usage: { ...NO_USAGE, output_tokens: 10 }, cost_usd: 0.25, request: {}, response: {} };
+      const call = {
+        role: "generate" as const,
+        model: "m",
+        usage: { ...NO_USAGE, output_tokens: 10 },
+        cost_usd: 0.25,
+        request: {},
+        response: {},
+      };
       const happening: Happening =
         step.type === "end"
           ? { ...step, type: "ended", time, ...name }

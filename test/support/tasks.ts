@@ -25,3 +25,12 @@ export function addTasks(count: number) {
 
 /** As much of a task as a draft needs. */
 export const F = { language: "python", entry_point: "f" } as const;
+
+export function proseTask(fields: Record<string, unknown> = {}) {
+  return {
+    id: "tides",
+    prompt: "Explain tides.",
+    rubric: { criteria: ["It is short", "It names the moon"] },
+    ...fields,
+  };
+}

@@ -1,5 +1,6 @@
 import { stringify } from "csv-stringify/sync";
 import type { Comparison } from "../comparison.js";
+import { Bill } from "../spending.js";
 import type { RunView } from "../view.js";
 import { plain } from "../wording.js";
 
@@ -12,12 +13,19 @@ const COLUMNS = [
   "holdout_verdict",
   "trust",
   "attempts",
+  "score",
+  "stalls",
   "hinted",
   "unwrapped",
   "reason",
   "feedback",
   "code",
+  "findings",
+  "citations",
+  "cost_usd",
 ] as const;
+
+const USAGE_COLUMNS = Bill.shape.usage.keyof().options;
 
 /** A sample's own fields follow, each in a column named input.FIELD. */
 export function runAsCsv({ results }: RunView): string {
@@ -25,10 +33,14 @@ export function runAsCsv({ results }: RunView): string {
 
   const rows = results.map((row) => {
     const input = new Map(Object.entries(row.input ?? {}));
-    return [...COLUMNS.map((column) => row[column]), ...fields.map((field) => input.get(field))];
+    return [
+      ...COLUMNS.map((column) => row[column]),
+      ...USAGE_COLUMNS.map((column) => row.usage?.[column]),
+      ...fields.map((field) => input.get(field)),
+    ];
   });
 
-  return csv([[...COLUMNS, ...fields.map((field) => `input.${field}`)], ...rows]);
+  return csv([[...COLUMNS, ...USAGE_COLUMNS, ...fields.map((field) => `input.${field}`)], ...rows]);
 }
 
 export function comparisonAsCsv({ tasks }: Comparison): string {

@@ -2,10 +2,11 @@ import { z } from "zod";
 import type { Comparison } from "../comparison.js";
 import type { RunView } from "../view.js";
 import { asJson } from "../wording.js";
+import { outlineOfComparison } from "./comparison-outline.js";
 import { comparisonAsCsv, runAsCsv } from "./csv.js";
 import { comparisonAsJunit, runAsJunit } from "./junit.js";
 import { asMarkdown } from "./markdown.js";
-import { outlineOfComparison, outlineOfRun } from "./outline.js";
+import { outlineOfRun } from "./outline.js";
 import { asText } from "./text.js";
 
 export const Format = z.enum(["text", "json", "markdown", "csv", "junit"]);

@@ -3,10 +3,12 @@ import type { Comparison } from "../comparison.js";
 import type { Result } from "../results.js";
 import type { RunView } from "../view.js";
 import { inline, plain } from "../wording.js";
-import { causeOf, shareOf } from "./outline.js";
+import { shareOf } from "./comparison-outline.js";
+import { causeOf } from "./outline.js";
 
 interface TestCase {
   name: string;
+  output?: string;
   problem?: { tag: "failure" | "error" | "skipped"; type: string; message: string; details: string };
 }
 
@@ -19,13 +21,20 @@ export function runAsJunit({ summary, results }: RunView): string {
 
   const cases = results.map((row): TestCase => {
     const { outcome, feedback, reason = "" } = row;
-    if (outcome === "solved") return { name: nameOf(row) };
+    const about = { name: nameOf(row), output: outputOf(row) };
+    if (outcome === "solved") return about;
 
     const details = [reason, feedback].filter(Boolean).join("\n\n");
-    return { name: nameOf(row), problem: { tag: TAGS[outcome], type: outcome, message: causeOf(row), details } };
+    return { ...about, problem: { tag: TAGS[outcome], type: outcome, message: causeOf(row), details } };
   });
 
   return junit(summary.run, cases, summary.seconds);
+}
+
+function outputOf({ score, citations }: Result): string {
+  const sources = (citations ?? []).map(({ url, title }) => inline(`Cited: ${title} ${url ?? ""}`));
+
+  return [...(score === undefined ? [] : [`Score: ${score} of 5`]), ...new Set(sources)].join("\n");
 }
 
 /** A task fails if it regressed, which makes a comparison a gate. */
@@ -66,12 +75,13 @@ function junit(name: string, cases: readonly TestCase[], seconds: number): strin
   });
 }
 
-function elementOf({ name, problem }: TestCase): object {
+function elementOf({ name, problem, output }: TestCase): object {
   const attributes = { "@classname": "tillgreen", "@name": inline(name) };
-  if (!problem) return attributes;
+  const printed = output ? { "system-out": output } : {};
+  if (!problem) return { ...attributes, ...printed };
 
   const { tag, type, message, details } = problem;
   const body = tag === "skipped" ? {} : { "@type": type, "#text": plain(details) };
 
-  return { ...attributes, [tag]: { "@message": inline(message), ...body } };
+  return { ...attributes, [tag]: { "@message": inline(message), ...body }, ...printed };
 }

@@ -1,5 +1,6 @@
 import { inline } from "../wording.js";
-import type { Fact, Outline } from "./outline.js";
+import type { Fact } from "./facts.js";
+import type { Outline } from "./outline.js";
 
 /** A terminal has no use for thousands of rows. The other formats have them all. */
 const MOST_ROWS = 30;

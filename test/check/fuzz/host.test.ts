@@ -21,7 +21,7 @@ function sandboxWriting(channel: Channel, pieces: Buffer[]): Sandbox {
 
 async function verdictsOn(written: object, channel: Channel, pieces: fc.Arbitrary<Buffer[]>, runs: number) {
   const [task] = await loadTasks([{ prompt: "p", entry_point: "f", ...written }]);
-  const request = { task: task!, suite: task!.tests, draft: draftOf(task!, ""), image: "" };
+  const request = { task: task!, suite: task!.tests!, draft: draftOf(task!, ""), image: "" };
   const seen = new Set<string>();
 
   await fc.assert(

@@ -1,0 +1,74 @@
+import { NO_ENDING, type Enclosure, type Programs, type Sandbox, type SandboxFile } from "../sandbox/sandbox.js";
+import type { Language } from "../task/language.js";
+import { compile } from "./compile.js";
+import { commandFor, saysOutOfMemory } from "./languages/languages.js";
+
+export interface ProgramRun {
+  enclosure: Enclosure;
+  language: Language;
+
+  /** The main one first. */
+  files: readonly [SandboxFile, ...SandboxFile[]];
+  args?: readonly string[];
+  stdin?: string | Uint8Array | AsyncIterable<Uint8Array>;
+  onOutput?: (stream: "stdout" | "stderr", bytes: Buffer) => void;
+}
+
+export interface ExecResult {
+  stdout: string;
+  stderr: string;
+
+  /** The program's own, 128 plus the signal that killed it, 124 if it hit a limit, or 125 if it does not compile. */
+  exit_code: number;
+  limit: "timeout" | "memory" | "output" | null;
+
+  /** Present if it does not compile. `stderr` then holds the compiler's messages. */
+  compile_error?: true;
+
+  /** The time charged, and the peak memory of its largest process in bytes. */
+  seconds: number;
+  memory: number;
+}
+
+const AT_A_LIMIT = 124;
+const NOT_RUN = 125;
+
+/** Compiles and runs one program, with no tests. It throws as the sandbox does. */
+export async function runProgram(sandbox: Sandbox, run: ProgramRun, signal?: AbortSignal): Promise<ExecResult> {
+  const { enclosure, language, files, stdin, args = [] } = run;
+
+  const output: Record<"stdout" | "stderr", Buffer[]> = { stdout: [], stderr: [] };
+  const onOutput: Programs["onOutput"] = (_role, channel, bytes) => {
+    if (channel !== "stdout" && channel !== "stderr") return;
+
+    output[channel].push(bytes);
+    run.onOutput?.(channel, bytes);
+  };
+
+  const compiled = await compile(sandbox, { image: enclosure.image, language, files }, signal);
+  let ending = NO_ENDING;
+
+  if ("errors" in compiled) {
+    onOutput("candidate", "stderr", Buffer.from(compiled.errors));
+  } else {
+    const { argv, env } = commandFor(language, compiled.files[0].path, enclosure.limits);
+    const candidate = { argv: [...argv, ...args], env, files: compiled.files, reportBytes: 0 };
+    const input = typeof stdin === "string" || stdin instanceof Uint8Array ? [Buffer.from(stdin)] : stdin;
+
+    ending = await sandbox.execute({ ...enclosure, candidate, input, onOutput }, signal);
+  }
+
+  const { candidate, seconds, memory } = ending;
+  const stderr = Buffer.concat(output.stderr).toString();
+  const limit = ending.limit ?? (candidate?.code && saysOutOfMemory(language, stderr) ? "memory" : null);
+
+  return {
+    stdout: Buffer.concat(output.stdout).toString(),
+    stderr,
+    exit_code: limit ? AT_A_LIMIT : (candidate?.code ?? NOT_RUN),
+    limit: limit === "time" ? "timeout" : limit,
+    ...("errors" in compiled && { compile_error: true }),
+    seconds: Number(seconds.toFixed(3)),
+    memory,
+  };
+}

@@ -1,0 +1,59 @@
+import type { Entry } from "../loop/history.js";
+import type { ToolStep } from "../loop/step.js";
+import { invalidInput, RunCodeInput, toolError, toolResult } from "../loop/tools.js";
+import { SandboxFault, type Enclosure, type Sandbox } from "../sandbox/sandbox.js";
+import { draftOf, mainCode } from "../task/draft.js";
+import { LANGUAGES, type Language } from "../task/language.js";
+import { showSize, type Limits } from "../task/limits.js";
+import { runProgram, type ExecResult } from "./program.js";
+
+const LONGEST_STREAM = 4000;
+
+/** Answers a call of run_code. It is given no task, so it has no tests to let into the sandbox. It throws as that does. */
+export async function runScratch(
+  sandbox: Sandbox,
+  { call, vanishedBefore }: ToolStep,
+  { language, enclosure }: { language: Language; enclosure: Enclosure },
+  signal?: AbortSignal,
+): Promise<Entry> {
+  const input = RunCodeInput.safeParse(call.input);
+  if (!input.success) return invalidInput(call, input.error);
+
+  const content = mainCode(draftOf({ language, entry_point: "" }, input.data.code));
+  const files = [{ path: LANGUAGES[language].mainFile.replace("solution", "main"), content }] as const;
+
+  try {
+    const result = await runProgram(
+      sandbox,
+      { enclosure, language, files, stdin: input.data.stdin ?? undefined },
+      signal,
+    );
+    const parts = [
+      headline(result, enclosure.limits),
+      printed("stdout", result.stdout),
+      printed("stderr", result.stderr),
+    ];
+
+    return toolResult(call, parts.filter(Boolean).join("\n"), result.exit_code !== 0);
+  } catch (error) {
+    if (error instanceof SandboxFault && error.vanished && vanishedBefore)
+      return toolError(call, "It crashed its sandbox.");
+    throw error;
+  }
+}
+
+function headline({ compile_error, limit, exit_code }: ExecResult, limits: Limits): string {
+  if (compile_error) return "It does not compile.";
+  if (limit === "timeout") return `It was stopped at its time limit of ${limits.timeout} s.`;
+  if (limit) return `It was stopped at its ${limit} limit of ${showSize(limits[limit])}.`;
+
+  return `Exit status ${exit_code}.`;
+}
+
+/** The start shows what a program set out to print, and the end how it failed. */
+function printed(stream: string, text: string): string {
+  const half = LONGEST_STREAM / 2;
+  const kept = text.length > LONGEST_STREAM ? `${text.slice(0, half)}\n[... cut ...]\n${text.slice(-half)}` : text;
+
+  return text && `${stream}:\n${kept.trimEnd()}`;
+}

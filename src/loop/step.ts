@@ -1,0 +1,103 @@
+import type { Draft } from "../task/draft.js";
+import type { Notes } from "../task/research.js";
+import { attemptsOf, stallIn, type Attempt } from "./attempts.js";
+import { MOST_TOOL_ROUNDS, pendingCall, toolRounds, turnsOf, type Turn } from "./conversation.js";
+import {
+  hintsOf,
+  interimOf,
+  notesOf,
+  type History,
+  type Interim,
+  type Role,
+  type SuiteName,
+  type ToolCall,
+} from "./history.js";
+import { backOff, faultsIn, roomFor } from "./retries.js";
+import type { Settings } from "./settings.js";
+
+export interface ModelStep {
+  type: Role;
+  delay: number;
+  maxTokens: number;
+
+  attempts: Attempt[];
+  hints: string[];
+  notes: Notes | undefined;
+
+  /** Why the draft is to be written afresh, if it is. */
+  stall: string | undefined;
+
+  /** The conversation so far, which is only ever appended to. */
+  turns: Turn[];
+
+  /** The model has used up its tools, or has already tried to answer. */
+  mustAnswer: boolean;
+
+  /** The draft is asked for as it is, since the model has once failed to put one into JSON. */
+  isBare: boolean;
+
+  /** How often this very request has met a rate limit. */
+  rateLimits: number;
+}
+
+interface Sandboxed {
+  delay: number;
+
+  /** This code has already made a container vanish, so a second time is its own doing. */
+  vanishedBefore: boolean;
+}
+
+export interface CheckStep extends Sandboxed {
+  type: "check";
+  suite: SuiteName;
+  draft: Draft;
+}
+
+export interface ToolStep extends Sandboxed {
+  type: "tool";
+  call: ToolCall;
+
+  /** How many calls came before it in the same reply. */
+  place: number;
+}
+
+/** One provider request, sandbox execution or call of a tool, to be started after `delay` seconds. */
+export type Step = ModelStep | CheckStep | ToolStep;
+
+export function checkStep(suite: SuiteName, draft: Draft, history: History): CheckStep {
+  return { type: "check", suite, draft, ...sandboxed(interimOf(history, "check")) };
+}
+
+/** The next step of a role's conversation: a tool that the model has called, or else a request. */
+export function conversationStep(
+  role: Role,
+  { max_tokens, strategy }: Pick<Settings, "max_tokens" | "strategy">,
+  history: History,
+): ModelStep | ToolStep {
+  const interim = interimOf(history, role);
+  const turns = turnsOf(interim);
+
+  const call = pendingCall(turns);
+  if (call) return { type: "tool", call, place: turns.at(-1)?.results.length ?? 0, ...sandboxed(interim) };
+
+  const attempts = attemptsOf(history);
+
+  return {
+    type: role,
+    delay: backOff(interim),
+    maxTokens: roomFor(max_tokens, interim),
+    attempts,
+    hints: hintsOf(history),
+    notes: notesOf(history),
+    stall: role === "generate" && strategy !== "resample" ? stallIn(attempts) : undefined,
+    turns,
+    mustAnswer:
+      toolRounds(turns) >= MOST_TOOL_ROUNDS || interim.some((entry) => entry.type === "unusable" && !entry.cut_off),
+    isBare: role === "generate" && history.some((entry) => entry.type === "unusable" && entry.misquoted),
+    rateLimits: faultsIn(interim, "rate_limit").length,
+  };
+}
+
+function sandboxed(interim: readonly Interim[]): Sandboxed {
+  return { delay: backOff(interim), vanishedBefore: faultsIn(interim).some(({ vanished }) => vanished) };
+}

@@ -1,0 +1,91 @@
+import { Role } from "../../loop/history.js";
+import { labelOf, type ModelChoice, type Settings } from "../../loop/settings.js";
+import { tokensIn } from "../../loop/usage.js";
+import type { Bill } from "../spending.js";
+import type { Summary } from "../summary.js";
+import type { RunView } from "../view.js";
+import { counted, showCounts, showSeconds } from "../wording.js";
+
+export type Fact = [label: string, value: string];
+
+/** The totals of a run, as they are also shown when it ends. */
+export function factsOf(summary: Summary, { command }: Settings): Fact[] {
+  const { samples, tasks, outcomes, intervals, tasks_without_samples: missing } = summary;
+  const facts: Fact[] = [["Samples", `${samples} of ${counted(tasks, "task")}: ${showCounts(outcomes)}`]];
+
+  if (missing.length > 0) facts.push(["Not scored", `${counted(missing.length, "task")} without samples`]);
+
+  facts.push(...rates(summary.pass_at_k, intervals.pass_at_k, command === "run" ? " (first attempts)" : ""));
+  facts.push(...rates(summary.pass_at_k_holdout ?? {}, intervals.pass_at_k_holdout ?? {}, " with holdout"));
+
+  if (command === "run") {
+    facts.push(["Solved by attempt", summary.solved_by_attempt.join(", ")]);
+    if (intervals.solve_rate)
+      facts.push(["Solve rate (all attempts)", withInterval(outcomes.solved / samples, intervals.solve_rate)]);
+  }
+
+  facts.push(...spendingFacts(summary));
+  facts.push(["Time", showSeconds(summary.seconds)]);
+
+  return facts;
+}
+
+const ROLE_NAMES: Record<Role, string> = {
+  research: "Research",
+  generate: "Generator",
+  critique: "Critic",
+  judge: "Judge",
+};
+
+/** The total, and each role's part of it if there are several. */
+export function spendingFacts(summary: Summary, suffix = ""): Fact[] {
+  const parts = Role.options.flatMap((role): Fact[] => {
+    const bill = summary.by_role[role];
+    return bill ? [[`${ROLE_NAMES[role]} calls${suffix}`, showBill(bill)]] : [];
+  });
+
+  return parts.length === 0 ? [] : [[`Model calls${suffix}`, showBill(summary)], ...(parts.length > 1 ? parts : [])];
+}
+
+function showBill({ usage, cost_usd }: Bill): string {
+  const cached = usage.cache_read_tokens > 0 ? ` (${usage.cache_read_tokens} from the cache)` : "";
+  const searches =
+    usage.web_searches > 0 ? `, ${usage.web_searches} ${usage.web_searches === 1 ? "search" : "searches"}` : "";
+  const cost = cost_usd === null ? "price unknown" : `$${cost_usd.toFixed(4)}`;
+
+  return `${usage.calls}, with ${tokensIn(usage)} tokens in${cached} and ${usage.output_tokens} out${searches}, ${cost}`;
+}
+
+/** Who played each role, and how a retry was written. */
+export function showSetUp({ models, strategy }: Settings): string {
+  if (!models) return "no model";
+
+  const { generate, critique, judge } = models;
+  const other = (title: string, choice: ModelChoice | undefined): string[] =>
+    choice && labelOf(choice) !== labelOf(generate) ? [`${title} ${labelOf(choice)}`] : [];
+
+  const writer = generate.provider === "replay" ? `a replay of ${generate.name}` : labelOf(generate);
+  return [writer, ...other("critic", critique), ...other("judge", judge), `strategy ${strategy}`].join("; ");
+}
+
+function rates(byK: Summary["pass_at_k"], intervals: Summary["intervals"]["pass_at_k"], label: string): Fact[] {
+  return Object.entries(byK).map(([k, rate]) => {
+    const interval = intervals[k];
+    return [
+      `pass@${k}${label}`,
+      rate === null || !interval ? "unknown until the run is finished" : withInterval(rate, interval),
+    ];
+  });
+}
+
+export function withInterval(value: number, [low, high]: [number, number], signed = false): string {
+  const show = (number: number): string => `${signed && number > 0 ? "+" : ""}${number.toFixed(4)}`;
+
+  return `${show(value)} (95% interval ${show(low)} to ${show(high)})`;
+}
+
+export function showSources(sources: RunView["sources"]): string {
+  return Object.entries(sources)
+    .map((pair) => pair.join(" "))
+    .join("; ");
+}
