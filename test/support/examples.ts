@@ -10,6 +10,7 @@ export const EXAMPLES = {
     median: "sealed",
     inventory: "shared",
     "explain-index": "judged",
+    "batched-sums": "sealed",
   },
   slow: { "count-primes": "sealed", "latest-version": "sealed" },
 };
