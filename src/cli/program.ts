@@ -123,6 +123,7 @@ export function program(signal: AbortSignal): Command {
   define("resume <run>", "continue a run, given its id or its folder", [
     ["--max-attempts <n>", "raise the cap, which gives unsolved samples more attempts"],
     ["--hint <text>", "your advice, for the attempts that follow"],
+    ["--max-tokens <n>", "change the room for one reply"],
     ...BUDGET,
     JSON_SUMMARY,
     CONCURRENCY,

@@ -82,6 +82,15 @@ export function conversationStep(
 
   const attempts = attemptsOf(history);
 
+  // The question cannot change in the middle of a conversation.
+  const settled =
+    turns.length > 0
+      ? history.slice(
+          0,
+          history.findIndex((entry) => "content" in entry && entry.content === turns[0]?.content),
+        )
+      : history;
+
   return {
     type: role,
     delay: backOff(interim),
@@ -93,7 +102,7 @@ export function conversationStep(
     turns,
     mustAnswer:
       toolRounds(turns) >= MOST_TOOL_ROUNDS || interim.some((entry) => entry.type === "unusable" && !entry.cut_off),
-    isBare: role === "generate" && history.some((entry) => entry.type === "unusable" && entry.misquoted),
+    isBare: role === "generate" && settled.some((entry) => entry.type === "unusable" && entry.misquoted),
     rateLimits: faultsIn(interim, "rate_limit").length,
   };
 }

@@ -5,7 +5,7 @@ import { mainCode, type Draft } from "../task/draft.js";
 import { messageOf } from "../task/errors.js";
 import { WrittenJudgement, type Finding } from "../task/rubric.js";
 import type { Task } from "../task/task.js";
-import { within } from "./http.js";
+import { within } from "./deadline.js";
 
 interface Occasion {
   taskId: string;
@@ -45,7 +45,7 @@ export interface Functions {
   tools?: readonly Tool[];
 }
 
-const LONGEST_CALL_MS = 10 * 60 * 1000;
+const LONGEST_WAIT_MS = 10 * 60 * 1000;
 
 const Scored = WrittenJudgement.extend({ is_acceptable: z.boolean().default(true), feedback: z.string().default("") });
 
@@ -89,7 +89,7 @@ export async function score(scorer: Scorer, task: Task, draft: Draft, stop: Abor
 
 /** A function that ignores its signal cannot be stopped, but must not keep a run from stopping. */
 function patiently<Value>(stop: AbortSignal, call: (signal: AbortSignal) => Promise<Value>): Promise<Value> {
-  return within(LONGEST_CALL_MS, stop, (signal) => {
+  return within(LONGEST_WAIT_MS, stop, (signal) => {
     signal.throwIfAborted();
 
     return new Promise<Value>((resolve, reject) => {

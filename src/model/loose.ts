@@ -1,4 +1,4 @@
-// What models write when no schema binds them.
+// What models write when a server does not hold them to a schema, or when they are too small to keep to one well.
 
 import { draftOf, mainCode, type Draft } from "../task/draft.js";
 import { defines } from "../task/fence.js";
@@ -6,42 +6,66 @@ import type { Brief } from "../task/task.js";
 import { jsonIn } from "../task/text.js";
 import { isPlainObject } from "../task/value.js";
 
-/** Some servers leave a model's thoughts in its reply. */
+/** No real program is so long a line. */
+const LONGEST_LINE_REPAIRED = 8000;
+
+/** Some servers leave a model's thoughts in its reply, and some templates open them without the model. */
 export function withoutThoughts(text: string): string {
-  return text.replace(/^\s*<think>[^]*?(<\/think>|$)/, "").trim();
+  const isOpened = text.trimStart().startsWith("<think>");
+  const end = isOpened ? text.indexOf("</think>") : text.search(/<\/think>\s*\n/);
+
+  if (end === -1) return isOpened ? "" : text.trim();
+  return text.slice(end + "</think>".length).trim();
 }
 
-/** The one JSON object in a text, fenced or among sentences. Of two it takes neither, since they may disagree. */
+/**
+ * The JSON object that a text is, but for a fence and a line of courtesy before and after it. One inside a sentence, or
+ * among paragraphs, is only being quoted.
+ */
 export function jsonAmid(text: string): unknown {
-  return jsonIn(text.slice(text.indexOf("{"), text.lastIndexOf("}") + 1));
+  const lines = text.split("\n").filter((line) => line.trim() !== "");
+  const isFence = (line = ""): boolean => /^```(json)?$/i.test(line.trim());
+
+  const start = lines.findIndex((line) => line.startsWith("{"));
+  const end = lines.findLastIndex((line, at) => (at === start || line.startsWith("}")) && line.trimEnd().endsWith("}"));
+  if (start === -1 || end < start) return undefined;
+
+  const isFenced = isFence(lines[start - 1]) && isFence(lines[end + 1]);
+  const [before, after] = [start - Number(isFenced), lines.length - 1 - end - Number(isFenced)];
+
+  return before <= 1 && after <= Number(isFenced) ? jsonIn(lines.slice(start, end + 1).join("\n")) : undefined;
+}
+
+/** Whether a text sets out to be a JSON object, well or badly. */
+export function startsAsJson(text: string): boolean {
+  return /^(.*\n+)?(```\w*\n)?\{\s*"/.test(text);
 }
 
 /** A draft that was written with no JSON around it, if that is what this text is. */
-export function looseDraftIn(text: string, brief: Brief): Draft | undefined {
-  const isAttemptAtJson = /^(```(json)?\s*)?\{\s*"(code|notes|files|answer)"/m.test(text);
-  if (text === "" || isAttemptAtJson) return undefined;
-
+export function bareDraftIn(text: string, brief: Brief): Draft | undefined {
   const draft = draftOf(brief, text);
-  if (brief.kind === "prose") return draft;
+  const isCode = draft.unwrapped === true || defines(text, brief.entry_point || "main");
 
-  const isCode = draft.unwrapped ? !text.startsWith("```json") : defines(text, brief.entry_point || "main");
-  return isCode && mainCode(draft).trim() !== "" ? draft : undefined;
+  return (brief.kind === "prose" || isCode) && mainCode(draft).trim() !== "" ? draft : undefined;
 }
 
 /** Small models sometimes escape their code twice, which makes it one line with a backslash outside any string. */
 export function withLineBreaks(code: string): string {
-  const outsideStrings = code.replace(/(["'`])(?:\\.|(?!\1)[^\\])*\1/g, "");
-  const isEscapedTwice = !code.trim().includes("\n") && /[:;{]\\n/.test(outsideStrings);
+  if (code.length > LONGEST_LINE_REPAIRED || code.trim().includes("\n")) return code;
 
-  return isEscapedTwice ? code.replace(/\\([nt"\\])/g, (escape) => String(jsonIn(`"${escape}"`))) : code;
+  const outsideStrings = code.replace(/(["'`])(?:\\.|(?!\1)[^\\])*\1/g, "");
+  if (!/[:;{]\\n/.test(outsideStrings)) return code;
+
+  return code.replace(/\\([nt"\\])/g, (escape) => String(jsonIn(`"${escape}"`)));
 }
 
 /**
  * Whether a draft's JSON string was closed too soon. Under a grammar that happens at the first quotation mark or line
  * break that a model does not escape: at once if it starts with three quotes, after a fence, or in the middle of a line.
  */
-export function isMisquoted(json: unknown): boolean {
-  const draft = isPlainObject(json) ? (json.code ?? json.answer) : undefined;
+export function endsTooSoon(json: unknown): boolean {
+  const { code, answer } = isPlainObject(json) ? json : {};
 
-  return typeof draft === "string" && /^\s*(```\w*\s*)?$|([^\s.!?;})] |[([=])$/.test(draft);
+  if (typeof code === "string") return /^(```\w*)?$/.test(code.trim()) || /(\breturn |[([=,] ?)$/.test(code.slice(-20));
+  return typeof answer === "string" && /^$|([\p{L},:] |\()$/u.test(answer.slice(-20));
 }

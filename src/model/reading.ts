@@ -1,67 +1,68 @@
+import { z } from "zod";
 import type { Entry, Role } from "../loop/history.js";
 import { CriticReply, FilesReply, GeneratorReply, ProseReply } from "../loop/replies.js";
+import type { ModelStep } from "../loop/step.js";
 import { draftOf, draftOfFiles } from "../task/draft.js";
 import { takesSeveralFiles } from "../task/paths.js";
-import { WrittenJudgement } from "../task/rubric.js";
+import { Finding, WrittenJudgement } from "../task/rubric.js";
 import type { Brief } from "../task/task.js";
 import { jsonIn } from "../task/text.js";
-import { isMisquoted, jsonAmid, looseDraftIn, withLineBreaks, withoutThoughts } from "./loose.js";
+import { bareDraftIn, endsTooSoon, jsonAmid, startsAsJson, withLineBreaks, withoutThoughts } from "./loose.js";
 
-// What is only for the user to read is no reason to pay for a reply again.
+// What decides nothing is no reason to pay for a reply again.
 const NOTES = { notes: GeneratorReply.shape.notes.catch("") };
 const Code = GeneratorReply.extend(NOTES);
 const Files = FilesReply.extend(NOTES);
-const Ruling = WrittenJudgement.extend({ findings: WrittenJudgement.shape.findings.catch([]) });
 const Diagnosis = CriticReply.extend({ fix_plan: CriticReply.shape.fix_plan.catch([]) });
+const Ruling = WrittenJudgement.extend({
+  findings: z
+    .array(z.unknown())
+    .transform((all) => all.flatMap((finding) => Finding.safeParse(finding).data ?? []))
+    .catch([]),
+});
+
+type Asked = Pick<ModelStep, "type" | "attempts" | "isBare">;
 
 /** The entry that a model's final text comes to. A loose text may have more around its JSON, or be a bare draft. */
-export function readReply(role: Role, brief: Brief, written: string, isLoose: boolean): Entry {
-  const text = isLoose ? withoutThoughts(written) : written;
-  const json = jsonIn(text) ?? (isLoose ? jsonAmid(text) : undefined);
+export function readReply(step: Asked, brief: Brief, written: string, isLoose: boolean): Entry {
+  const isWhole = !isLoose || jsonIn(written) !== undefined;
+  const text = isWhole ? written : withoutThoughts(written);
+  const json = jsonIn(text) ?? (isWhole || step.isBare ? undefined : jsonAmid(text));
 
-  if (isLoose && role === "generate" && !takesSeveralFiles(brief) && isMisquoted(json)) {
-    return {
-      type: "unusable",
-      step: role,
-      cut_off: false,
-      misquoted: true,
-      message: "the draft's JSON string ended too soon",
-    };
-  }
+  if (step.type === "generate" && isLoose && !takesSeveralFiles(brief))
+    return looseDraftIn(text, json, brief, step.isBare);
+  if (json === undefined) return unusable(step.type, "the reply was not JSON");
 
-  const entry = entryIn(json, role, brief, isLoose);
-  if (typeof entry !== "string") return entry;
-
-  const bare = isLoose && role === "generate" ? looseDraftIn(text, brief) : undefined;
-  if (bare) return { type: "draft", draft: bare, notes: "" };
-
-  return {
-    type: "unusable",
-    step: role,
-    cut_off: false,
-    message: json === undefined ? "the reply was not JSON" : entry,
-  };
+  if (step.type === "judge") return judgementIn(json, step);
+  return step.type === "critique" ? critiqueIn(json) : draftIn(json, brief);
 }
 
-/** Or else what the reply lacks. */
-function entryIn(json: unknown, role: Role, brief: Brief, isLoose: boolean): Entry | string {
-  if (role === "judge") {
-    const { data, error } = Ruling.safeParse(json);
-    return data
-      ? { type: "judgement", judgement: data }
-      : `the reply had no valid ${String(error.issues[0]?.path[0] ?? "judgement")}`;
-  }
+function judgementIn(json: unknown, { attempts }: Asked): Entry {
+  const { data, error } = Ruling.safeParse(json);
+  if (!data) return unusable("judge", `the reply had no valid ${String(error.issues[0]?.path[0] ?? "judgement")}`);
 
-  if (role === "critique") {
-    const { data } = Diagnosis.safeParse(json);
-    return data?.root_cause.trim() ? { type: "critique", critique: data } : "the reply named no root cause";
-  }
+  const squeezed = (text: string): string => text.replace(/\s/g, "");
+  const isEcho = attempts
+    .at(-1)
+    ?.draft.files.some(({ content }) => squeezed(content).includes(squeezed(JSON.stringify(json))));
 
+  return isEcho ? unusable("judge", "the reply only quoted the draft") : { type: "judgement", judgement: data };
+}
+
+function critiqueIn(json: unknown): Entry {
+  const { data } = Diagnosis.safeParse(json);
+
+  return data?.root_cause.trim()
+    ? { type: "critique", critique: data }
+    : unusable("critique", "the reply named no root cause");
+}
+
+function draftIn(json: unknown, brief: Brief, repair = (code: string): string => code): Entry {
   if (brief.kind === "prose") {
     const { data } = ProseReply.safeParse(json);
-    return data?.answer.trim()
-      ? { type: "draft", draft: draftOf(brief, data.answer), notes: "" }
-      : "the reply held no answer";
+    if (!data?.answer.trim()) return unusable("generate", "the reply held no answer");
+
+    return { type: "draft", draft: draftOf(brief, data.answer), notes: "" };
   }
 
   const several = takesSeveralFiles(brief) ? Files.safeParse(json).data : undefined;
@@ -70,7 +71,27 @@ function entryIn(json: unknown, role: Role, brief: Brief, isLoose: boolean): Ent
   }
 
   const { data } = Code.safeParse(json);
-  if (!data?.code.trim()) return "the reply held no code";
+  if (!data?.code.trim()) return unusable("generate", "the reply held no code");
 
-  return { type: "draft", draft: draftOf(brief, isLoose ? withLineBreaks(data.code) : data.code), notes: data.notes };
+  return { type: "draft", draft: draftOf(brief, repair(data.code)), notes: data.notes };
+}
+
+/** A model that tried to put its draft into JSON and failed is asked for the next one bare. */
+function looseDraftIn(text: string, json: unknown, brief: Brief, isBare: boolean): Entry {
+  if (endsTooSoon(json)) return unusable("generate", "the draft's JSON string ended too soon", true);
+
+  const entry = draftIn(json, brief, withLineBreaks);
+  if (entry.type === "draft") return entry;
+
+  // Only an answer that was asked for bare can itself be JSON.
+  if (startsAsJson(text) && !(isBare && brief.kind === "prose")) {
+    return unusable("generate", "the reply was not the JSON that was asked for", true);
+  }
+
+  const draft = bareDraftIn(text, brief);
+  return draft ? { type: "draft", draft, notes: "" } : entry;
+}
+
+function unusable(step: Role, message: string, misquoted?: true): Entry {
+  return { type: "unusable", step, cut_off: false, message, misquoted };
 }

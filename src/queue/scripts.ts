@@ -22,6 +22,12 @@ local function isOpen(epoch)
   return found[1] == '1' and found[2] == epoch
 end
 
+local function isAt(epoch, index, length)
+  return isOpen(epoch)
+    and redis.call('HEXISTS', live, index) == 1
+    and redis.call('LLEN', history(index)) == tonumber(length)
+end
+
 local function emit(event)
   local seq = redis.call('HINCRBY', state, 'seq', 1)
   redis.call('XADD', prefix .. 'events', string.format('%d-0', seq), 'event', event)
@@ -66,10 +72,7 @@ export const SCRIPTS = {
     if redis.call('EXISTS', state) == 0 then return 0 end
     if ARGV[6] ~= '' then charge(ARGV[7], ARGV[8]) end
 
-    if isOpen(ARGV[1])
-      and redis.call('HEXISTS', live, ARGV[2]) == 1
-      and redis.call('LLEN', history(ARGV[2])) == tonumber(ARGV[3])
-    then
+    if isAt(ARGV[1], ARGV[2], ARGV[3]) then
       redis.call('RPUSH', history(ARGV[2]), ARGV[4])
       redis.call('SREM', parked, ARGV[2])
       return emit(ARGV[5])
@@ -84,11 +87,11 @@ export const SCRIPTS = {
       emit(ARGV[1])
     end`,
 
-  /** ARGV: epoch, index, the event that stops the run once no live sample can go on. */
+  /** ARGV: epoch, index, expected length, the event that stops the run once no live sample can go on. */
   park: `${PRELUDE}
-    if isOpen(ARGV[1]) and redis.call('HEXISTS', live, ARGV[2]) == 1 then
+    if isAt(ARGV[1], ARGV[2], ARGV[3]) then
       redis.call('SADD', parked, ARGV[2])
-      redis.call('HSET', state, 'parked_event', ARGV[3])
+      redis.call('HSET', state, 'parked_event', ARGV[4])
       stopIfAllAreParked()
     end`,
 

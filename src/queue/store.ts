@@ -109,8 +109,8 @@ export class RunStore {
   }
 
   /** Sets a sample aside. The run stops when all live ones are, so that no call in flight and no paid draft is lost. */
-  async park(index: number, reason: string): Promise<void> {
-    await this.script(SCRIPTS.park, this.epoch.epoch, index, stopEvent(reason));
+  async park(index: number, position: number, reason: string): Promise<void> {
+    await this.script(SCRIPTS.park, this.epoch.epoch, index, position, stopEvent(reason));
   }
 
   /** Takes a sample out of the window. */

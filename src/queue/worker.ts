@@ -71,7 +71,7 @@ async function handle(job: StepJob, stalls: number, options: WorkerOptions, sign
   const situation = await dispatcher.situationOf(store, job.index);
 
   if (situation?.position === job.position && situation.step.type !== "end") {
-    const { step } = situation;
+    const { step, position } = situation;
     const started = performance.now();
 
     const performed: Performed =
@@ -79,7 +79,7 @@ async function handle(job: StepJob, stalls: number, options: WorkerOptions, sign
         ? await perform(step, situation, signal)
         : { entry: { type: "fault", step: step.type, message: `${stalls} workers died during this step` } };
 
-    if ("parked" in performed) return store.park(job.index, performed.parked);
+    if ("parked" in performed) return store.park(job.index, position, performed.parked);
 
     if ("entry" in performed && performed.entry.type === "fault" && performed.entry.cause === "rate_limit") {
       await dispatcher.slowDown(performed.entry.retry_after);

@@ -47,7 +47,7 @@ export async function prepareMachine(
   return { model, functions: { scorer, tools }, redisServer, docker };
 }
 
-async function assertPriced(settings: Settings): Promise<void> {
+export async function assertPriced(settings: Settings): Promise<void> {
   for (const model of settings.max_cost === undefined ? [] : servedModels(settings)) {
     if (await hasPrice(model)) continue;
 

@@ -48,6 +48,7 @@ export interface CheckOptions extends ValidateOptions {
 
 export interface LoopOptions extends Functions {
   maxAttempts?: Amount;
+  maxTokens?: Amount;
   maxCost?: Amount;
   tokenBudget?: Amount;
   concurrency?: Amount;
@@ -69,7 +70,6 @@ export interface RunOptions extends CheckOptions, LoopOptions {
   effort?: Effort;
   criticEffort?: Effort;
   temperature?: Amount;
-  maxTokens?: Amount;
   replay?: string;
 
   /** By model, or as the values of --price. */
@@ -116,6 +116,7 @@ const limits = {
 
 const looping = {
   maxAttempts: wholeNumber(1, 1000).optional(),
+  maxTokens: wholeNumber(1, 10_000_000).optional(),
   maxCost: quantity("a number of dollars above 0, such as 2.50", (dollars) => dollars > 0).optional(),
   tokenBudget: wholeNumber(1, 1_000_000_000_000).optional(),
   scorer: callback<Scorer>(),
@@ -151,7 +152,6 @@ const running = {
   effort: Effort.optional(),
   criticEffort: Effort.optional(),
   temperature: quantity("a number from 0 to 2", (temperature) => temperature >= 0 && temperature <= 2).optional(),
-  maxTokens: wholeNumber(1, 10_000_000).optional(),
   replay: words.optional(),
 };
 

@@ -9,7 +9,7 @@ import type { Summary } from "../record/summary.js";
 import { writing } from "../record/writer.js";
 import { TillgreenError } from "../task/errors.js";
 import { conduct } from "./conduct.js";
-import { prepareMachine } from "./machine.js";
+import { assertPriced, prepareMachine } from "./machine.js";
 import { readResumeOptions, type ResumeOptions } from "./options.js";
 import { reopenings } from "./reopen.js";
 import { assertCanSave, saveSolution } from "./save.js";
@@ -38,6 +38,7 @@ export async function resume(run: string, options: ResumeOptions = {}): Promise<
     // A run with nothing left to do needs no key and no functions.
     const isOver =
       reopened.length === 0 && [...past.samples.values()].filter(({ ending }) => ending).length === samples;
+    await assertPriced(settings);
     if (!isOver) assertSameFunctions(settings, read);
 
     const machine = await prepareMachine(
@@ -67,9 +68,9 @@ export async function resume(run: string, options: ResumeOptions = {}): Promise<
 /** The settings that `resume` may change for good. */
 function changesTo(
   { command, max_attempts }: Settings,
-  { maxAttempts, hint, maxCost, tokenBudget }: ReturnType<typeof readResumeOptions>,
+  { maxAttempts, hint, maxCost, tokenBudget, maxTokens }: ReturnType<typeof readResumeOptions>,
 ): Partial<Settings> {
-  if (command === "check" && (maxAttempts ?? hint ?? maxCost ?? tokenBudget) !== undefined) {
+  if (command === "check" && (maxAttempts ?? hint ?? maxCost ?? tokenBudget ?? maxTokens) !== undefined) {
     throw new TillgreenError(
       "This run only checks ready-made samples, so it takes neither --max-attempts nor --hint, and no budget.",
     );
@@ -80,6 +81,7 @@ function changesTo(
 
   return {
     ...(maxAttempts !== undefined && { max_attempts: maxAttempts, max_prose_attempts: undefined }),
+    ...(maxTokens !== undefined && { max_tokens: maxTokens }),
     ...(maxCost !== undefined && { max_cost: maxCost }),
     ...(tokenBudget !== undefined && { token_budget: tokenBudget }),
   };

@@ -89,7 +89,7 @@ function modelsFor(options: Options, tasks: readonly Task[]): NonNullable<Settin
 }
 
 function assertCoherent(settings: Settings, options: Options, tasks: readonly Task[]): void {
-  const { temperature, scorer, judgeModel, prices = [] } = options;
+  const { temperature, scorer, criticModel, judgeModel, prices = [] } = options;
   const writer = settings.models?.generate.provider;
   const models = servedModels(settings);
 
@@ -113,9 +113,13 @@ function assertCoherent(settings: Settings, options: Options, tasks: readonly Ta
     );
   }
 
-  if (prices.length > 0 && models.length > 0 && models.every(({ price }) => !price)) {
+  const named = [options.model ?? DEFAULT_MODEL, criticModel, judgeModel].flatMap((model) =>
+    model ? labelOf(model) : [],
+  );
+  const stray = prices.find(({ model }) => !named.includes(labelOf(model)));
+  if (stray) {
     throw new TillgreenError(
-      `--price: it names no model of this run, which uses ${[...new Set(models.map(labelOf))].join(" and ")}.`,
+      `--price: ${labelOf(stray.model)} is no model of this run, which uses ${[...new Set(named)].join(" and ")}.`,
     );
   }
 }

@@ -96,7 +96,7 @@ describe("a mistake gets exit 2 and a message, before anything starts", () => {
     [["run", "t.json", "--max-cost", "0"], "--max-cost: must be a number of dollars above 0"],
     [["run", "t.json", "--price", "5,25"], "--price: must be MODEL=INPUT,OUTPUT"],
     [["run", "t.json", "--price", "m=5,25,cached=1"], '--price: unknown key. Did you mean "cache_read"?'],
-    [["run", "t.json", "--price", "opus=5,25"], "--price: it names no model of this run, which uses claude-opus-5."],
+    [["run", "t.json", "--price", "opus=5,25"], "--price: opus is no model of this run, which uses claude-opus-5."],
     [["run", "--prompt", "Explain"], "Say what a judge should look for with --criterion"],
     [["run", "t.json", "--criterion", "Short"], "--criterion goes with --prompt."],
     [["run", "--prompt", "Explain", "it", "--criterion", "Short"], "Put the prompt in quotes."],

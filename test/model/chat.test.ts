@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { createServer, type AddressInfo } from "node:net";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
-import { tool } from "../../src/index.js";
+import { resume, tool } from "../../src/index.js";
 import { SYSTEM_PROMPTS } from "../../src/loop/system-prompts.js";
 import { ollamaUrl, openProviders } from "../../src/model/providers.js";
 import { CHAT_USAGE, chatServer, deltas, runWithChat, says, turnsDown } from "../support/chat-server.js";
@@ -77,6 +77,9 @@ describe("what is sent", () => {
   );
 
   test("OpenAI's key goes to openai/ and never to ollama/, and an effort only where it was given", async () => {
+    vi.stubEnv("OPENAI_CUSTOM_HEADERS", "x-api-key: canary");
+    onTestFinished(() => void vi.unstubAllEnvs());
+
     const options = { judgeModel: "ollama/m", effort: "high", env: { OPENAI_API_KEY: DUMMY_KEY } } as const;
     const { requests, out } = await runWithChat(accepting, options, proseTask());
 
@@ -84,6 +87,7 @@ describe("what is sent", () => {
       [`Bearer ${DUMMY_KEY}`, "high"],
       [undefined, undefined],
     ]);
+    expect(requests.map(({ headers }) => headers["x-api-key"])).toEqual(["canary", undefined]);
     expect(read(out, "events.jsonl") + read(out, "run.json")).not.toContain(DUMMY_KEY);
   });
 
@@ -149,6 +153,21 @@ describe("a server that takes less", () => {
     expect((await runWithChat(script, { samples: 8 }, proseTask())).summary.status).toBe("green");
   });
 
+  test("a schema that has worked is not given up over one failure", async () => {
+    const script = [says({ answer: "a" }), turnsDown(500, "Unexpected empty grammar stack"), says(GOOD)];
+    const { requests } = await runWithChat(script, {}, proseTask());
+
+    expect(requests.map(({ body }) => body.response_format.type)).toEqual(Array(3).fill("json_schema"));
+  });
+
+  test("a run that asked for more room than there is resumes with less", async () => {
+    const { out } = await runWithChat([turnsDown(400, "maximum context length is 4096")], {}, proseTask());
+    const { env, requests } = await chatServer(accepting);
+
+    expect((await resume(out, { env, maxTokens: 1000 })).status).toBe("green");
+    expect(requests[0]!.body.max_tokens).toBe(1000);
+  });
+
   test("max_tokens and stream_options give way too, and tokens that nobody reports are estimated, with a warning", async () => {
     const script = ({ body, role }: Request) => {
       if (body.max_tokens) return turnsDown(400, "'max_tokens' is not supported. Use 'max_completion_tokens' instead.");
@@ -209,6 +228,7 @@ describe("what goes wrong", () => {
 
   test.each<[string, Reply, string]>([
     ["a 500", turnsDown(500, "Oops", {}, atOnce), "fault"],
+    ["a context that other requests filled", turnsDown(500, "Context size has been exceeded.", {}, atOnce), "fault"],
     ["a 429", turnsDown(429, "Slow down", {}, atOnce), "fault"],
     ["a stream that breaks off", says('{"answer": "a"}', null), "fault"],
     ["an error in mid-stream", streaming('data: {"error": {"message": "Out of memory"}}\n\n'), "fault"],
@@ -243,7 +263,11 @@ describe("what goes wrong", () => {
       turnsDown(400, "request (18031 tokens) exceeds the available context size"),
       /too large/,
     ],
-    ["a prompt beyond the rate limit", turnsDown(429, "Request too large for m on tokens per min"), /too large/],
+    [
+      "a prompt beyond what the room leaves",
+      turnsDown(400, "maximum context length is 32768: 40000 in the messages, 16000 in the completion"),
+      /too large/,
+    ],
   ])("%s is the sample's miss", async (_name, reply, reason) => {
     const { requests, row } = await runWithChat(() => reply, {}, proseTask());
 
@@ -254,6 +278,7 @@ describe("what goes wrong", () => {
   test.each<[string, Reply, RegExp]>([
     ["openai/m", turnsDown(401, `Incorrect key: ${DUMMY_KEY}`), /refused access.*\[the key\].*OPENAI_API_KEY/],
     ["openai/m", turnsDown(429, "Quota", { code: "insufficient_quota" }), /can spend no more/],
+    ["openai/m", turnsDown(429, "Request too large for m on tokens per min"), /lower --max-tokens/],
     ["openai/m", turnsDown(404, "Not Found"), /no model "m".*ends in \/v1/],
     ["openai/m", turnsDown(400, "maximum context length is 4096, with 16000 in the completion"), /lower --max-tokens/],
     ["openai/m", turnsDown(400, "'temperature' does not support 0.2"), /rejected the request.*temperature/],
@@ -335,17 +360,19 @@ describe("tools", () => {
     expect(row).toMatchObject({ outcome: "solved", code: "It is 4." });
   });
 
-  test("a final reply that cannot be read is asked for again under the schema", async () => {
-    const { requests } = await runWithChat(
-      [says('{"answer": """a"""}'), says({ answer: "a" }), says(GOOD)],
-      { tools: [double] },
-      proseTask(),
-    );
+  test("a final reply that cannot be read is asked for again under the schema, with the conversation unchanged", async () => {
+    const script = [
+      deltas([call(0, "a", "double", "{}")]),
+      says('{"answer": """a"""}'),
+      says({ answer: "a" }),
+      says(GOOD),
+    ];
+    const { requests } = await runWithChat(script, { tools: [double] }, proseTask());
 
-    expect(requests[1]!.body).toMatchObject({
-      tools: requests[0]!.body.tools,
+    expect(requests[2]!.body).toEqual({
+      ...requests[1]!.body,
       tool_choice: "none",
-      response_format: { type: "json_schema" },
+      response_format: expect.objectContaining({ type: "json_schema" }),
     });
   });
 });

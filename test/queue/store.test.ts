@@ -167,6 +167,20 @@ test("a paid step does not finish until its reply is on disk", async () => {
   await until(async () => (await store.eventsAfter(0)).at(-1)?.type === "ended");
 });
 
+test("a run stops when every live sample is parked, and a late job parks none", async () => {
+  const store = await openRun(2, 2);
+  const stops = async () => (await store.eventsAfter(0)).filter(({ type }) => type === "stopped");
+  await store.admit([]);
+
+  await store.append(0, step(0));
+  await store.park(0, 0, "late");
+  await store.park(1, 0, "spent");
+  expect(await stops()).toEqual([]);
+
+  await store.finish({ type: "ended", time: now(), index: 0, task_id: "add", sample: 0, outcome: "solved" });
+  expect(await stops()).toMatchObject([{ reason: "spent" }]);
+});
+
 /** A model at a dollar a call. */
 const priced: Partial<Settings> = {
   models: { generate: { provider: "openai", name: "m", price: { input: 1e6, output: 0 } } },

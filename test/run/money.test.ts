@@ -146,7 +146,7 @@ describe("a budget", () => {
   });
 
   test("one in dollars cannot be added to a run of unknown cost", async () => {
-    const { out } = await runWith([answer("a")], { model: "unheard-of", tokenBudget: 1 }, proseTask());
+    const { out } = await runWith(accepting, { model: "unheard-of" }, proseTask());
     const { env } = await messagesServer([]);
 
     await expect(resume(out, { env, maxCost: 1 })).rejects.toThrow(/price of unheard-of is unknown/);

@@ -65,6 +65,7 @@ test("research is a conversation of its own, with pinned tools, that is only app
     model: "claude-opus-5",
     max_tokens: 16_000,
     stream: true,
+    cache_control: { type: "ephemeral" },
     system: [{ type: "text", text: SYSTEM_PROMPTS.research, cache_control: { type: "ephemeral" } }],
     messages: [{ role: "user", content: expect.stringContaining("Write add(a, b).") }],
     tools: [

@@ -1,6 +1,7 @@
 import { Anthropic } from "@anthropic-ai/sdk";
 import type { Usage } from "../../loop/usage.js";
-import { LONGEST_CALL_MS, within, withoutKey } from "../http.js";
+import { within } from "../deadline.js";
+import { LONGEST_CALL_MS, withoutKey } from "../http.js";
 import { unusable, type Model, type ModelAnswer, type ModelRequest } from "../model.js";
 import { answerTo } from "./errors.js";
 import { notesIn } from "./notes.js";

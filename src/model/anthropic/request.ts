@@ -26,10 +26,10 @@ export function requestFor(request: ModelRequest): Anthropic.MessageStreamParams
     ...(tools.length > 0 && {
       tools: tools.map((tool) => ({ ...tool, input_schema: { ...tool.input_schema, type: "object" } })),
       ...(request.mustAnswer && { tool_choice: { type: "none" } }),
-
-      // Each round sends all the earlier ones again.
-      cache_control: { type: "ephemeral" },
     }),
+
+    // Each turn sends all the earlier ones again.
+    ...((research || tools.length > 0) && { cache_control: { type: "ephemeral" } }),
   };
 }
 

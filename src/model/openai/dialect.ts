@@ -23,6 +23,7 @@ const ABOUT_SOMETHING_ELSE = /max_(completion_)?tokens|context|temperature|effor
 /** Learns what a server does not take from the requests that it turns down. It only ever asks for less. */
 export class Dialects {
   private readonly learnt = new Map<string, Dialect>();
+  private readonly taken = new Set<string>();
 
   constructor(private readonly isOpenAi: boolean) {}
 
@@ -35,6 +36,11 @@ export class Dialects {
         formatsBesideTools: this.isOpenAi,
       }
     );
+  }
+
+  /** Notes that the server took this request's format. */
+  confirm(model: string, { response_format }: OpenAI.ChatCompletionCreateParams): void {
+    this.taken.add(`${response_format?.type} ${model}`);
   }
 
   /** Says what will be different in the next request, or returns undefined if nothing that we can change would help. */
@@ -59,9 +65,15 @@ export class Dialects {
       return learn({ reportsUsage: false }, "the server takes no stream_options, so they are left out");
     }
 
-    // Not every server says what it dislikes, and asking again costs nothing.
-    const isUnexplained = (status === 400 || status === 422) && !ABOUT_SOMETHING_ELSE.test(detail);
-    if (!request.response_format || !(ABOUT_FORMAT.test(detail) || isUnexplained)) return undefined;
+    // Not every server says what it dislikes, and asking again costs nothing. But a format that has worked is given up
+    // only if it is turned down by name.
+    const isRefused = status === 400 || status === 422;
+    const isBlamed = ABOUT_FORMAT.test(detail);
+    const isAtFault = this.taken.has(`${used.format} ${model}`)
+      ? isRefused && isBlamed
+      : isBlamed || (isRefused && !ABOUT_SOMETHING_ELSE.test(detail));
+
+    if (!request.response_format || !isAtFault) return undefined;
 
     const format = FORMATS[Math.max(FORMATS.indexOf(used.format) + 1, FORMATS.indexOf(known.format))];
     return learn({ format }, `the server takes no ${used.format}, so the prompt asks for the reply's shape`);

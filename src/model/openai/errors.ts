@@ -1,7 +1,7 @@
 import { APIConnectionError, APIError } from "openai";
 import { codeOf, messageOf } from "../../task/errors.js";
 import { isRejection, LONGEST_DETAIL, passingFault, tooLarge } from "../http.js";
-import type { ModelAnswer } from "../model.js";
+import type { ModelAnswer, ModelRequest } from "../model.js";
 import type { Rejection } from "./dialect.js";
 
 interface Server {
@@ -9,12 +9,13 @@ interface Server {
   baseUrl: string | undefined;
 }
 
-const BEYOND_CONTEXT = /context.(length|size|window)|prompt is too long|request too large/i;
+const BEYOND_CONTEXT = /context.(length|size|window)|prompt is too long/i;
 
-/** Some servers count the room for the reply against the context, and then no task would fit. */
-const FOR_WANT_OF_ROOM = /max_(completion_)?tokens|in the completion/i;
-
-export function answerTo(error: unknown, { provider, baseUrl }: Server, model: string): ModelAnswer {
+export function answerTo(
+  error: unknown,
+  { provider, baseUrl }: Server,
+  { model, maxTokens }: ModelRequest,
+): ModelAnswer {
   const isOllama = provider === "ollama";
   const variable = isOllama ? "OLLAMA_HOST" : "OPENAI_BASE_URL";
   const server =
@@ -50,14 +51,18 @@ export function answerTo(error: unknown, { provider, baseUrl }: Server, model: s
     const remedy = isOllama
       ? `\`ollama list\` shows what it has, and \`ollama pull\` fetches more.`
       : "Check the model's name, and OPENAI_BASE_URL, which usually ends in /v1.";
-    return { type: "fatal", message: said(`has no model ${JSON.stringify(model)}`, remedy) };
+    return { type: "fatal", message: said(`has no model ${JSON.stringify(model.name)}`, remedy) };
   }
 
-  const isBeyondContext = BEYOND_CONTEXT.test(`${detail} ${error.code}`);
-  if (isBeyondContext && FOR_WANT_OF_ROOM.test(detail)) {
-    return { type: "rejected", message: said("rejected the request", "Start a new run with a lower --max-tokens.") };
+  // Some servers count the room for the reply against their context or their rate limit, and then no task would fit.
+  const context = Number(/context length is (\d+)/.exec(detail)?.[1]);
+  if (maxTokens > context / 2 || (status === 429 && /request too large/i.test(detail))) {
+    return { type: "rejected", message: said("rejected the request", "Resume with a lower --max-tokens.") };
   }
-  if (isBeyondContext || status === 413) return tooLarge(detail);
+
+  // llama.cpp also speaks of its context, in a 500, when it is other requests that have filled it.
+  const isBeyondContext = status === 400 && BEYOND_CONTEXT.test(`${detail} ${error.code}`);
+  if (isBeyondContext || status === 413 || error.type === "exceed_context_size_error") return tooLarge(detail);
 
   // llama.cpp says so for as long as that takes, which can be minutes.
   if (status === 503 && /loading/i.test(detail)) {

@@ -2,7 +2,8 @@ import { OpenAI } from "openai";
 import { Agent, fetch } from "undici";
 import { NO_USAGE, type Usage } from "../../loop/usage.js";
 import { jsonIn } from "../../task/text.js";
-import { LONGEST_CALL_MS, within, withoutKey } from "../http.js";
+import { within } from "../deadline.js";
+import { LONGEST_CALL_MS, withoutKey } from "../http.js";
 import { unusable, type Model, type ModelAnswer, type ModelRequest } from "../model.js";
 import { Completion } from "./completion.js";
 import { Dialects } from "./dialect.js";
@@ -37,9 +38,10 @@ export function chatModel(access: ChatAccess): Model {
       if (response.headers.get("content-type")?.includes("application/json")) completion.add(await response.json());
       else for await (const chunk of chunks) completion.add(chunk);
 
+      dialects.confirm(name, request);
       return answerIn(completion, modelRequest);
     }).catch((error: unknown): ModelAnswer => {
-      const answered = answerTo(error, access, name);
+      const answered = answerTo(error, access, modelRequest);
       const rejection = answered.type === "rejected" || answered.type === "fault" ? rejectionIn(error) : undefined;
       const change = rejection && dialects.simplify(name, dialect, request, rejection);
 
@@ -57,8 +59,13 @@ export function chatModel(access: ChatAccess): Model {
 
 function clientFor({ provider, apiKey, baseUrl }: ChatAccess): OpenAI {
   // A local server may say nothing for longer than Node's five minutes, while it works through the other requests.
+  const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
+
+  // The SDK adds headers from OpenAI's variables, and those may be secret.
+  const headers = provider === "ollama" && { headers: { "content-type": "application/json" } };
+
   // The type is wide because undici's own differ from Node's copy of them.
-  const patient: object = { fetch, fetchOptions: { dispatcher: new Agent({ headersTimeout: 0, bodyTimeout: 0 }) } };
+  const patient: object = { fetch: (url: string, init: object) => fetch(url, { ...init, ...headers, dispatcher }) };
 
   return new OpenAI({
     baseURL: baseUrl ?? null,
@@ -69,7 +76,6 @@ function clientFor({ provider, apiKey, baseUrl }: ChatAccess): OpenAI {
     // The SDK insists on a key, but lets its header be left out.
     apiKey: apiKey ?? "none",
     ...(apiKey === undefined && { defaultHeaders: { authorization: null } }),
-    ...(provider === "ollama" && { organization: null, project: null }),
     ...(baseUrl !== undefined && patient),
   });
 }
