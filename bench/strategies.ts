@@ -30,6 +30,7 @@ const command = new Command("npm run bench:strategies --")
   .option("--max-tokens <n>", "room for one reply")
   .option("--temperature <t>", "for providers that take one")
   .option("--model-concurrency <n>", "model calls at once")
+  .option("--bare-drafts", "ask for code outside JSON")
   .parse();
 
 const [tasks = ""] = command.args;

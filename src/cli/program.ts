@@ -51,6 +51,7 @@ const LOOP: Flag[] = [
   ["--critic-effort <level>", "the same for the critic (default: medium for Anthropic's)"],
   ["--temperature <t>", "from 0 to 2, for openai/ and ollama/ models"],
   ["--max-tokens <n>", "room for one reply, thinking included (default: 16000)"],
+  ["--bare-drafts", "ask for code in a Markdown block and not in JSON, which suits small models"],
   ["--replay <file|run>", "take the models' answers from a recording"],
   ...BUDGET,
   ["--price <model=in,out>", "a model's price in dollars a million tokens (repeatable)", true],

@@ -16,7 +16,7 @@ export interface Ending {
 }
 
 type LoopTask = Pick<Task, "tests" | "holdout" | "rubric" | "research">;
-type LoopSettings = Pick<Settings, "max_attempts" | "max_prose_attempts" | "max_tokens" | "strategy">;
+type LoopSettings = Pick<Settings, "max_attempts" | "max_prose_attempts" | "max_tokens" | "strategy" | "bare_drafts">;
 
 /** The loop: what a sample's history calls for next. It is pure, so any process can ask at any time. */
 export function next(task: LoopTask, settings: LoopSettings, history: History): Step | Ending {

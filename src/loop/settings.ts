@@ -63,6 +63,9 @@ export const Settings = z.object({
     .nullable(),
   max_tokens: z.number(),
 
+  /** Drafts of one file are asked for as they are, and not inside JSON. */
+  bare_drafts: z.boolean().optional(),
+
   /** Those that were passed to the library. */
   tools: z.array(ToolDefinition).optional(),
 

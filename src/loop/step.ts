@@ -33,7 +33,7 @@ export interface ModelStep {
   /** The model has used up its tools, or has already tried to answer. */
   mustAnswer: boolean;
 
-  /** The draft is asked for as it is, since the model has once failed to put one into JSON. */
+  /** The draft is asked for as it is, by choice or since the model has once failed to put one into JSON. */
   isBare: boolean;
 
   /** How often this very request has met a rate limit. */
@@ -71,7 +71,7 @@ export function checkStep(suite: SuiteName, draft: Draft, history: History): Che
 /** The next step of a role's conversation: a tool that the model has called, or else a request. */
 export function conversationStep(
   role: Role,
-  { max_tokens, strategy }: Pick<Settings, "max_tokens" | "strategy">,
+  { max_tokens, strategy, bare_drafts }: Pick<Settings, "max_tokens" | "strategy" | "bare_drafts">,
   history: History,
 ): ModelStep | ToolStep {
   const interim = interimOf(history, role);
@@ -102,7 +102,8 @@ export function conversationStep(
     turns,
     mustAnswer:
       toolRounds(turns) >= MOST_TOOL_ROUNDS || interim.some((entry) => entry.type === "unusable" && !entry.cut_off),
-    isBare: role === "generate" && settled.some((entry) => entry.type === "unusable" && entry.misquoted),
+    isBare:
+      role === "generate" && (bare_drafts || settled.some((entry) => entry.type === "unusable" && entry.misquoted)),
     rateLimits: faultsIn(interim, "rate_limit").length,
   };
 }

@@ -49,7 +49,7 @@ function interpret(answer: ModelAnswer, { brief, step, settings }: Question): { 
 
   switch (answer.type) {
     case "text":
-      return { entry: readReply(step, brief, answer.text, answer.isLoose ?? false) };
+      return { entry: readReply(step, brief, answer.text, answer.isLoose ?? step.isBare) };
     case "notes":
       return { entry: { type: "research", notes: answer.notes } };
     case "paused":

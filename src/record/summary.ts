@@ -119,7 +119,7 @@ export class Tally {
       dir,
       status: this.status(settings, samples),
       stopped,
-      warnings: [...manifest.warnings, ...this.disclosures(spending)],
+      warnings: [...manifest.warnings, ...this.disclosures(settings, spending)],
       tasks_without_samples: manifest.tasks_without_samples,
       tasks: tasks.length,
       samples,
@@ -141,11 +141,13 @@ export class Tally {
     };
   }
 
-  private disclosures({ estimated }: Spending): string[] {
+  private disclosures({ bare_drafts }: Settings, { estimated }: Spending): string[] {
     return [
       this.hinted > 0 &&
         `The solve rate is not the model's alone: ${counted(this.hinted, "sample")} had a person's hint.`,
-      this.unwrapped > 0 && `Code was taken out of a Markdown fence for ${counted(this.unwrapped, "sample")}.`,
+      this.unwrapped > 0 &&
+        !bare_drafts &&
+        `Code was taken out of a Markdown fence for ${counted(this.unwrapped, "sample")}.`,
       this.indulged > 0 &&
         `The judge accepted ${counted(this.indulged, "sample")} in which it found a criterion unmet.`,
       this.unresearched > 0 &&

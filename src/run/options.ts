@@ -66,6 +66,7 @@ export interface RunOptions extends CheckOptions, LoopOptions {
   criticModel?: string;
   judgeModel?: string;
   strategy?: Strategy;
+  bareDrafts?: boolean;
   minScore?: Amount;
   effort?: Effort;
   criticEffort?: Effort;
@@ -147,6 +148,7 @@ const running = {
   criticModel: modelName.optional(),
   judgeModel: modelName.optional(),
   strategy: Strategy.optional(),
+  bareDrafts: z.boolean().optional(),
   minScore: minScore.optional(),
   prices: prices.optional(),
   effort: Effort.optional(),

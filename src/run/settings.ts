@@ -1,6 +1,7 @@
 import { labelOf, servedModels, type ModelChoice, type ServedModel, type Settings } from "../loop/settings.js";
 import { definitionOf } from "../loop/tools.js";
 import { TillgreenError } from "../task/errors.js";
+import { takesSeveralFiles } from "../task/paths.js";
 import type { Task } from "../task/task.js";
 import type { NamedModel } from "./model-options.js";
 import type { readRunOptions } from "./options.js";
@@ -49,6 +50,7 @@ export function runSettings(options: Options, tasks: readonly Task[]): Settings 
       tools.length > 0
         ? tools.map(({ name, description, schema }) => definitionOf(name, description, schema))
         : undefined,
+    bare_drafts: options.bareDrafts || undefined,
     max_cost: options.maxCost,
     token_budget: options.tokenBudget,
   };
@@ -104,6 +106,13 @@ function assertCoherent(settings: Settings, options: Options, tasks: readonly Ta
 
   if (scorer && judgeModel)
     throw new TillgreenError("--judge-model: the scorer takes the judge's place. Pass only one.");
+
+  const several = options.bareDrafts && tasks.find(takesSeveralFiles);
+  if (several) {
+    throw new TillgreenError(
+      `--bare-drafts: a draft of ${JSON.stringify(several.id)} is several files, which need JSON. Leave it out with --only.`,
+    );
+  }
 
   const researching = tasks.find(({ research }) => research);
   if (researching && (writer === "openai" || writer === "ollama")) {

@@ -8,7 +8,7 @@ import { ollamaUrl, openProviders } from "../../src/model/providers.js";
 import { CHAT_USAGE, chatServer, deltas, runWithChat, says, turnsDown } from "../support/chat-server.js";
 import { read, rowsOf } from "../support/files.js";
 import { respondWith, streaming, type Reply, type Request } from "../support/loopback.js";
-import { draft, DUMMY_KEY } from "../support/messages-server.js";
+import { draft, DUMMY_KEY, text } from "../support/messages-server.js";
 import { rolesOf, runWith } from "../support/runs.js";
 import { addTask, proseTask, RIGHT, WRONG } from "../support/tasks.js";
 
@@ -89,6 +89,23 @@ describe("what is sent", () => {
     ]);
     expect(requests.map(({ headers }) => headers["x-api-key"])).toEqual(["canary", undefined]);
     expect(read(out, "events.jsonl") + read(out, "run.json")).not.toContain(DUMMY_KEY);
+  });
+
+  test("with bareDrafts only the draft has no schema, whoever writes it, and several files are refused", async () => {
+    const fenced = (code: string) => `Here:\n\`\`\`python\n${code}\`\`\`\nIt adds.`;
+    const local = await runWithChat([says(fenced(WRONG)), says({ root_cause: "x" }), says(fenced(RIGHT))], {
+      bareDrafts: true,
+    });
+    const hosted = await runWith([text(fenced(RIGHT))], { bareDrafts: true });
+
+    expect(local.requests.map(({ body }) => body.response_format?.type)).toEqual([undefined, "json_schema", undefined]);
+    expect(local.requests[0]!.prompt).toMatch(/in one Markdown code block\.$/);
+    expect(hosted.requests[0]!.body).not.toHaveProperty("output_config");
+    expect([local.row.code, hosted.row.code]).toEqual([RIGHT, RIGHT]);
+
+    await expect(runWithChat([], { bareDrafts: true }, addTask({ writes: ["solution.py", "b.py"] }))).rejects.toThrow(
+      /several files/,
+    );
   });
 
   test("providers can be mixed", async () => {

@@ -57,7 +57,7 @@ function showBill({ usage, cost_usd }: Bill): string {
 }
 
 /** Who played each role, and how a retry was written. */
-export function showSetUp({ models, strategy }: Settings): string {
+export function showSetUp({ models, strategy, bare_drafts }: Settings): string {
   if (!models) return "no model";
 
   const { generate, critique, judge } = models;
@@ -65,7 +65,12 @@ export function showSetUp({ models, strategy }: Settings): string {
     choice && labelOf(choice) !== labelOf(generate) ? [`${title} ${labelOf(choice)}`] : [];
 
   const writer = generate.provider === "replay" ? `a replay of ${generate.name}` : labelOf(generate);
-  return [writer, ...other("critic", critique), ...other("judge", judge), `strategy ${strategy}`].join("; ");
+  return [
+    writer,
+    ...other("critic", critique),
+    ...other("judge", judge),
+    `strategy ${strategy}${bare_drafts ? "; bare drafts" : ""}`,
+  ].join("; ");
 }
 
 function rates(byK: Summary["pass_at_k"], intervals: Summary["intervals"]["pass_at_k"], label: string): Fact[] {
