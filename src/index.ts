@@ -1,8 +1,16 @@
 export { check } from "./run/check.js";
 export { exec } from "./run/exec.js";
-export type { CheckOptions, ExecOptions, ResumeOptions, RunOptions, ValidateOptions } from "./run/options.js";
+export type {
+  CheckOptions,
+  ExecOptions,
+  FixOptions,
+  ResumeOptions,
+  RunOptions,
+  ValidateOptions,
+} from "./run/options.js";
 export { report, type ReportOptions } from "./run/report.js";
-export { resume } from "./run/resume.js";
+export { fix } from "./fix/fix.js";
+export { resume } from "./fix/resume.js";
 export { run } from "./run/run.js";
 export { validate, type Validation } from "./run/validate.js";
 export { init } from "./setup/init.js";

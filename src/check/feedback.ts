@@ -39,9 +39,7 @@ export function feedbackOn(verdict: Verdict, ending: Ending, seen: Observation, 
 
 function headline(verdict: Verdict, ending: Ending, seen: Observation, limits: Limits): string {
   if (seen.refusal !== undefined) return `The solution was not run. ${seen.refusal}`;
-  if (verdict === "timeout") return `It ran out of time: the limit is ${limits.timeout} s.`;
-  if (verdict === "memory_limit") return `It ran out of memory: the limit is ${showSize(limits.memory)}.`;
-  if (verdict === "output_limit") return `It printed too much: the limit is ${showSize(limits.output)}.`;
+  if (ending.limit) return describeLimit(ending.limit, limits);
   if (verdict === "compile_error") return "The solution does not compile.";
 
   if (verdict === "crashed") {
@@ -53,6 +51,14 @@ function headline(verdict: Verdict, ending: Ending, seen: Observation, limits: L
 
   if (seen.loadProblem) return "The solution could not be imported.";
   return seen.progress === "broken" ? "The solution's process sent something that could not be read as a result." : "";
+}
+
+export function describeLimit(limit: NonNullable<Ending["limit"]>, limits: Limits): string {
+  if (limit === "time") return `It ran out of time: the limit is ${limits.timeout} s.`;
+
+  return limit === "memory"
+    ? `It ran out of memory: the limit is ${showSize(limits.memory)}.`
+    : `It printed too much: the limit is ${showSize(limits.output)}.`;
 }
 
 export function describeExit({ code, signal }: Exit): string {
@@ -153,7 +159,7 @@ function failureList(described: string[], total: number): Section {
 }
 
 /** Without control characters or halves of characters, and without addresses, which differ from run to run. */
-function readable(text: string): string {
+export function readable(text: string): string {
   return text
     .replaceAll("\r\n", "\n")
     .replace(/(?![\n\t])[\p{Cc}\p{Cs}]/gu, "\ufffd")

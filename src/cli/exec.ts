@@ -1,11 +1,9 @@
-import { StringDecoder } from "node:string_decoder";
-import { plain } from "../record/wording.js";
 import { exec } from "../run/exec.js";
 import { readExecOptions } from "../run/options.js";
 import { TillgreenError } from "../task/errors.js";
 import { EXIT } from "./exit.js";
 import type { Flags } from "./program.js";
-import { complain, printJson, sayMessage } from "./terminal.js";
+import { complain, printJson, sayMessage, writerTo } from "./terminal.js";
 
 export async function execCommand(path: string, args: string[], given: Flags, signal: AbortSignal): Promise<void> {
   const { json, file, package: packages, ...others } = given;
@@ -38,13 +36,4 @@ export async function execCommand(path: string, args: string[], given: Flags, si
   } finally {
     process.stdin.destroy();
   }
-}
-
-/** A pipe or a file gets the bytes as they are. A terminal gets no escape sequences from an untrusted program. */
-function writerTo(stream: NodeJS.WriteStream): (bytes: Buffer) => void {
-  const decoder = new StringDecoder();
-
-  return (bytes) => {
-    stream.write(stream.isTTY ? plain(decoder.write(bytes).replaceAll("\r\n", "\n")) : bytes);
-  };
 }

@@ -5,11 +5,17 @@ import { colour } from "./terminal.js";
 
 type Flag = [flags: string, description: string, isRepeatable?: boolean];
 
+const RUNTIME: Flag = [
+  "--runtime <name>",
+  "the OCI runtime, such as runsc (default: TILLGREEN_RUNTIME, or the engine's)",
+];
+const OUT: Flag = ["--out <dir>", "the run folder, new or empty (default: .tillgreen/runs/<id>)"];
+
 const LIMITS: Flag[] = [
   ["--timeout <time>", "time limit, such as 3 or 500ms (default: a task's own, or 10s)"],
   ["--memory <size>", "memory limit, such as 1g (default: a task's own, or 512m)"],
   ["--cpus <n>", "cores that a program may use (default: a task's own, or 1)"],
-  ["--runtime <name>", "the OCI runtime, such as runsc (default: TILLGREEN_RUNTIME, or the engine's)"],
+  RUNTIME,
 ];
 
 const JSON_SUMMARY: Flag = ["--json", "print summary.json on stdout"];
@@ -31,7 +37,7 @@ const SELECTION: Flag[] = [
 ];
 
 const BATCH: Flag[] = [
-  ["--out <dir>", "the run folder, new or empty (default: .tillgreen/runs/<id>)"],
+  OUT,
   JSON_SUMMARY,
   ...SELECTION,
   ["--k <list>", "the k of pass@k, such as 1,10 (default: 1,10,100 as samples allow)"],
@@ -57,6 +63,30 @@ const LOOP: Flag[] = [
   ["--price <model=in,out>", "a model's price in dollars a million tokens (repeatable)", true],
   MODEL_CONCURRENCY,
   SAVE,
+];
+
+const WRITING =
+  /^--(strategy|model|critic-model|effort|critic-effort|temperature|max-tokens|replay|max-cost|token-budget|price) /;
+
+const FIX: Flag[] = [
+  ["--max-attempts <n>", "the hard cap on attempts, of which the tree as it stands is the first (default: 5)"],
+  ["--dry-run", "show and save a change that passes, but do not apply it"],
+  ["--protect <glob>", "more files that the fix must leave alone (repeatable)", true],
+  ["--allow <glob>", "protected files that it may change (repeatable)", true],
+  ["--agent <command>", "a coding agent as the writer, which gets the feedback on stdin"],
+  ["--signals", "a running agent as the writer, through the files in .claude/signals/"],
+  ["--agent-timeout <time>", "how long an agent may take for one attempt (default: 30m)"],
+  ["--setup <command>", "how to install the dependencies, once and with the network (default: detected)"],
+  ["--image <name>", "your own image (default: by the command, then by the project's files)"],
+  ["--on-host", "run the command, and so every draft, with no container"],
+  ["--timeout <time>", "time limit of a check (default: 5m)"],
+  ["--memory <size>", "memory limit of a check (default: 4g)"],
+  ["--cpus <n>", "cores that a check may use (default: all, up to 4)"],
+  RUNTIME,
+  ["--context-size <size>", "how much of the tree a request to a model may hold (default: 64k)"],
+  ...LOOP.filter(([names]) => WRITING.test(names)),
+  OUT,
+  JSON_SUMMARY,
 ];
 
 const minPassRate = (usual: number): Flag => [
@@ -90,6 +120,11 @@ export function program(signal: AbortSignal): Command {
     ...BATCH,
     minPassRate(1),
   ]).action(async (tasks: string[], flags: Flags) => (await import("./run.js")).runCommand(tasks, flags, signal));
+
+  define("fix [command...]", "change the working tree until a command passes, as in: fix -- npm test", FIX)
+    .usage("[options] -- <command...>")
+    .showHelpAfterError("Put -- before the test command, and our options before that. --help lists them.")
+    .action(async (command: string[], flags: Flags) => (await import("./fix.js")).fixCommand(command, flags, signal));
 
   define("check <tasks> <samples>", "score ready-made candidates, with no model", [...BATCH, minPassRate(0)]).action(
     async (tasks: string, samples: string, flags: Flags) =>
@@ -125,6 +160,7 @@ export function program(signal: AbortSignal): Command {
     ["--max-attempts <n>", "raise the cap, which gives unsolved samples more attempts"],
     ["--hint <text>", "your advice, for the attempts that follow"],
     ["--max-tokens <n>", "change the room for one reply"],
+    ["--on-host", "go on with a run of fix that was started with this"],
     ...BUDGET,
     JSON_SUMMARY,
     CONCURRENCY,

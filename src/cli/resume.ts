@@ -1,4 +1,4 @@
-import { resume } from "../run/resume.js";
+import { resume } from "../fix/resume.js";
 import type { Flags } from "./program.js";
 import { watch } from "./watch.js";
 

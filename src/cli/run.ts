@@ -1,9 +1,11 @@
+import { existsSync } from "node:fs";
 import { run } from "../run/run.js";
 import { TillgreenError } from "../task/errors.js";
 import { parseFields, words } from "../task/fields.js";
 import type { TaskSource } from "../task/load.js";
 import { writtenCriteria } from "../task/rubric.js";
 import type { Flags } from "./program.js";
+import { sayMessage } from "./terminal.js";
 import { watch } from "./watch.js";
 
 export function runCommand(files: string[], given: Flags, signal: AbortSignal): Promise<void> {
@@ -30,9 +32,20 @@ function taskFromFlags(prompt: unknown, criteria: unknown, files: readonly strin
     );
   }
 
+  const listed = parseFields(writtenCriteria, criteria, () => "--criterion");
+  const file = listed.find((criterion) => /\.(ya?ml|jsonl?)$/i.test(criterion) && existsSync(criterion));
+  if (file !== undefined) {
+    throw new TillgreenError(`--prompt takes the place of task files, and ${JSON.stringify(file)} was given too.`);
+  }
+
+  if (listed.length > 2 && listed.every((criterion) => !criterion.includes(" "))) {
+    const message = `Each of ${listed.length} words is a criterion of its own. If they are one, put them in quotes.`;
+    sayMessage({ type: "warning", message });
+  }
+
   return {
     id: "answer",
     prompt: parseFields(words, prompt, () => "--prompt"),
-    rubric: { criteria: parseFields(writtenCriteria, criteria, () => "--criterion") },
+    rubric: { criteria: listed },
   };
 }

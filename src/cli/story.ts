@@ -1,9 +1,12 @@
 import type { Entry } from "../loop/history.js";
+import { LONGEST_DELAY } from "../loop/retries.js";
 import { counted, inline, showSeconds } from "../record/wording.js";
+import type { Change } from "../task/draft.js";
 import type { Display } from "./display.js";
 import { colour, say, sayQuoted } from "./terminal.js";
 
 const LINES_OF_A_RESULT = 8;
+const LINES_OF_FEEDBACK = 40;
 
 /** The display for a single sample: each step with its time, what failed and why. */
 export function story(): Display {
@@ -39,18 +42,23 @@ function tell(entry: Entry): { headline: string; details?: string } {
     }
 
     case "draft": {
-      const { files } = entry.draft;
+      const { files, changes } = entry.draft;
       const lines = files.reduce((total, { content }) => total + content.trimEnd().split("\n").length, 0);
       const where = files.length > 1 ? ` in ${files.length} files` : "";
       const afresh = entry.stall ? `, written afresh since ${entry.stall}` : "";
 
-      return { headline: `draft     ${counted(lines, "line")}${where}${afresh}`, details: entry.notes };
+      const size = changes ? touching(changes) : `${counted(lines, "line")}${where}`;
+
+      return { headline: `draft     ${size}${afresh}`, details: entry.notes };
     }
 
     case "check": {
       const { verdict, feedback } = entry.result;
       const paint = verdict === "passed" ? colour.green : colour.red;
-      return { headline: `${entry.suite === "tests" ? "check  " : "holdout"}   ${paint(verdict)}`, details: feedback };
+      return {
+        headline: `${entry.suite === "tests" ? "check  " : "holdout"}   ${paint(verdict)}`,
+        details: shortened(feedback),
+      };
     }
 
     case "critique": {
@@ -89,8 +97,14 @@ function tell(entry: Entry): { headline: string; details?: string } {
     case "reopened":
       return { headline: "reopened", details: entry.hint && `Hint: ${entry.hint}` };
 
-    case "fault":
-      return { headline: `${nameOf(entry.step)}  ${colour.yellow(`${inline(entry.message)}; this costs no attempt`)}` };
+    case "fault": {
+      const wait = entry.retry_after
+        ? `waiting ${showSeconds(Math.min(entry.retry_after, LONGEST_DELAY))}, which`
+        : "this";
+      return {
+        headline: `${nameOf(entry.step)}  ${colour.yellow(`${inline(entry.message)}; ${wait} costs no attempt`)}`,
+      };
+    }
 
     case "paused":
       return { headline: `${nameOf(entry.step)}  paused by the provider` };
@@ -98,6 +112,24 @@ function tell(entry: Entry): { headline: string; details?: string } {
     default:
       return { headline: `${nameOf(entry.step)}  ${colour.yellow(inline(entry.message))}` };
   }
+}
+
+function touching(changes: readonly Change[]): string {
+  if (changes.length === 0) return "no change";
+
+  return changes.length > 3 ? counted(changes.length, "file") : inline(changes.map(({ path }) => path).join(", "));
+}
+
+/** The output of a real suite is long, and the run folder has all that a writer was told. */
+function shortened(feedback: string): string {
+  const lines = feedback.split("\n");
+  const half = LINES_OF_FEEDBACK / 2;
+
+  return lines.length <= LINES_OF_FEEDBACK + 1
+    ? feedback
+    : [...lines.slice(0, half), `[... ${lines.length - LINES_OF_FEEDBACK} more lines ...]`, ...lines.slice(-half)].join(
+        "\n",
+      );
 }
 
 function nameOf(step: string): string {

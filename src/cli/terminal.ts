@@ -1,4 +1,5 @@
 import { relative } from "node:path";
+import { StringDecoder } from "node:string_decoder";
 import picocolors from "picocolors";
 import { asJson, inline, plain } from "../record/wording.js";
 
@@ -22,6 +23,15 @@ export function sayMessage({ type, message }: { type: "notice" | "warning"; mess
 /** Text that is not ours, set off so that no line of it can pass for one that is. */
 export function sayQuoted(text: string): void {
   for (const line of text ? plain(text).split("\n") : []) say(`    ${colour.dim("│")} ${line}`.trimEnd());
+}
+
+/** A pipe or a file gets the bytes as they are. A terminal gets no escape sequences from an untrusted program. */
+export function writerTo(stream: NodeJS.WriteStream): (bytes: Buffer) => void {
+  const decoder = new StringDecoder();
+
+  return (bytes) => {
+    stream.write(stream.isTTY ? plain(decoder.write(bytes).replaceAll("\r\n", "\n")) : bytes);
+  };
 }
 
 export function printJson(value: unknown): void {

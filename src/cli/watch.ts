@@ -9,6 +9,7 @@ import { inline, plain } from "../record/wording.js";
 import type { Display } from "./display.js";
 import { EXIT } from "./exit.js";
 import { progressBar } from "./progress.js";
+import { concludeRepair } from "./repair.js";
 import { story } from "./story.js";
 import { colour, command, printJson, say, sayMessage, showPath } from "./terminal.js";
 
@@ -21,11 +22,14 @@ export async function watch(
 ): Promise<void> {
   let display: Display | undefined;
   let settings: Settings | undefined;
+  let hasVerdict = false;
   const warned = new Set<string>();
 
   const summary = await start((event) => {
     if (event.type === "warning") warned.add(event.message);
     if ("message" in event) return sayMessage(event);
+
+    hasVerdict ||= event.type === "started" ? event.epoch > 1 : event.type === "step" && event.entry.type === "check";
 
     if (event.type === "started") {
       settings = event.settings;
@@ -36,8 +40,12 @@ export async function watch(
     return display?.show(event);
   }).finally(() => display?.close());
 
-  if (summary.samples === 1 && settings?.command === "run") await concludeOne(summary, !json);
-  else if (settings) say(factLines(factsOf(summary, settings)).join("\n"));
+  const isStory = summary.samples === 1 && settings?.command !== "check";
+
+  if (summary.fix && settings) await concludeRepair(summary, summary.fix, settings, !json);
+  else if (isStory) await concludeOne(summary, !json);
+
+  if (settings) for (const line of factLines(isStory ? spendingFacts(summary) : factsOf(summary, settings))) say(line);
 
   for (const warning of summary.warnings) if (!warned.has(warning)) sayMessage({ type: "warning", message: warning });
 
@@ -46,7 +54,11 @@ export async function watch(
   say(`Run folder: ${showPath(summary.dir)}`);
 
   if (summary.stopped !== null) say(`\n${colour.yellow("The run was stopped.")} ${plain(summary.stopped)}`);
-  if (summary.status === "unfinished") say(`To continue: ${command("resume", showPath(summary.dir))}`);
+
+  // Neither an agent's run nor one whose first check gave no verdict has anything to go on from.
+  const isResumable = !settings?.fix || (hasVerdict && settings.models?.generate.provider !== "agent");
+  const resumption = command("resume", showPath(summary.dir), ...(summary.fix?.on_host ? ["--on-host"] : []));
+  if (summary.status === "unfinished" && isResumable) say(`To continue: ${resumption}`);
 
   if (json) printJson(summary);
   process.exitCode = STATUSES[summary.status];
@@ -79,6 +91,4 @@ async function concludeOne(summary: Summary, mayPrint: boolean): Promise<void> {
 
     if (file) say(`${outcome === "solved" ? "Solution" : "Best attempt"}: ${showPath(join(summary.dir, file))}`);
   }
-
-  for (const line of factLines(spendingFacts(summary))) say(line);
 }

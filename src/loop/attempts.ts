@@ -1,4 +1,4 @@
-import type { Draft } from "../task/draft.js";
+import { mainCode, type Draft } from "../task/draft.js";
 import type { Critique } from "../task/recording.js";
 import { accepts, type Judgement } from "../task/rubric.js";
 import type { Task } from "../task/task.js";
@@ -48,9 +48,12 @@ export function bestAttempt(task: Pick<Task, "tests" | "rubric">, attempts: read
     tests?.verdict === "passed" ? Number.MAX_SAFE_INTEGER : (tests?.tests_passed ?? -1);
   const score = ({ judgement }: Attempt): number => judgement?.score ?? 0;
 
+  // A tree that nobody changed is no attempt at a fix.
+  const written = attempts.filter(({ draft }) => !draft.changes || mainCode(draft) !== "");
+
   return (
     attempts.find((attempt) => standingOf(task, attempt) === "accepted") ??
-    attempts.toSorted((a, b) => passes(a) - passes(b) || score(a) - score(b)).at(-1)
+    (written.length > 0 ? written : attempts).toSorted((a, b) => passes(a) - passes(b) || score(a) - score(b)).at(-1)
   );
 }
 

@@ -18,6 +18,9 @@ export type ToolCall = z.infer<typeof ToolCall>;
 export const ToolResult = z.object({ id: z.string(), name: z.string(), output: z.string(), is_error: z.boolean() });
 export type ToolResult = z.infer<typeof ToolResult>;
 
+/** In place of the image of a check that `fix` ran on the host. */
+export const NO_CONTAINER = "none";
+
 /** An entry that moves a sample on. */
 const Progress = z.discriminatedUnion("type", [
   z.object({ type: z.literal("research"), notes: Notes }),

@@ -50,7 +50,7 @@ export function next(task: LoopTask, settings: LoopSettings, history: History): 
     }
 
     // No critique follows the last attempt, since nothing would read it.
-    if (attempts.length >= capOf(task, settings)) return end("unsolved", whyUnsolved(attempts));
+    if (attempts.length >= capOf(task, settings)) return end("unsolved", whyUnsolved(task, attempts));
 
     // A judge's feedback is its own critique.
     const needsCritic = standing === "failed" && settings.strategy === "critic";
@@ -67,7 +67,11 @@ function givenUp(history: History, step: Role | "check"): Ending | undefined {
   return fault === undefined ? undefined : end("errored", fault);
 }
 
-function whyUnsolved(attempts: readonly Attempt[]): string {
+function whyUnsolved({ rubric }: LoopTask, attempts: readonly Attempt[]): string {
+  if (rubric && attempts.some(({ judgement }) => judgement?.is_acceptable)) {
+    return `no attempt that the judge found acceptable reached the min_score of ${rubric.min_score}`;
+  }
+
   const scores = attempts.flatMap(({ judgement }) => judgement?.score ?? []);
   if (scores.length > 0) return `the judge accepted no attempt, and its best score was ${Math.max(...scores)} of 5`;
 

@@ -25,7 +25,7 @@ export interface Seen {
   isStalled?: boolean;
 }
 
-type Part = string | false | undefined;
+export type Part = string | false | undefined;
 
 export function seenAt({ type, attempts, hints, notes, stall }: ModelStep, strategy: Strategy): Seen {
   const shown = type === "generate" && strategy === "resample" ? [] : attempts;
@@ -99,7 +99,7 @@ function freshStart(attempts: readonly SeenAttempt[]): Part[] {
 }
 
 /** What must not come back: every root cause, and what the judge said before the last attempt. */
-function lessons(attempts: readonly SeenAttempt[]): Part[] {
+export function lessons(attempts: readonly Pick<SeenAttempt, "critique" | "judgement">[]): Part[] {
   const numbered = (name: string, texts: (string | undefined)[]): Part => {
     const lines = texts.flatMap((text, index) => (text ? [`Attempt ${index + 1}: ${text}`] : []));
     return lines.length > 0 && section(name, lines.join("\n"));
@@ -141,11 +141,11 @@ function listing(files: Draft["files"], brief: Brief): string {
   return files.map(({ path, content }) => section("file", `Path: ${JSON.stringify(path)}\n\n${content}`)).join("\n");
 }
 
-function list(name: string, items: readonly string[]): Part {
+export function list(name: string, items: readonly string[]): Part {
   return items.length > 0 && section(name, items.map((item) => `- ${item}`).join("\n"));
 }
 
 /** Text cannot close the section that it is in, and so cannot pose as another. */
-function section(name: string, text: string): string {
+export function section(name: string, text: string): string {
   return `<${name}>\n${text.replace(new RegExp(`</(?=${name}\\s*>)`, "gi"), "<\\/").trimEnd()}\n</${name}>`;
 }

@@ -33,10 +33,10 @@ export const ServedModel = z.object({
 });
 export type ServedModel = z.infer<typeof ServedModel>;
 
-/** A role may also be played by a recording, and the judge's by a function that was passed to the library. */
+/** A role may also be played by a recording, the judge's by a function, and the writer's in `fix` by an outside agent. */
 export const ModelChoice = z.union([
   ServedModel,
-  z.object({ provider: z.enum(["replay", "function"]), name: z.string() }),
+  z.object({ provider: z.enum(["replay", "function", "agent"]), name: z.string() }),
 ]);
 export type ModelChoice = z.infer<typeof ModelChoice>;
 
@@ -48,9 +48,24 @@ export const ToolDefinition = z.object({
 });
 export type ToolDefinition = z.infer<typeof ToolDefinition>;
 
+/** What `fix` was asked to do besides. Only the process that was started for it acts on these: a worker never does. */
+export const FixSettings = z.object({
+  root: z.string(),
+  protect: z.array(z.string()),
+  allow: z.array(z.string()),
+  setup: z.string().optional(),
+  on_host: z.boolean(),
+  dry_run: z.boolean(),
+
+  /** How many characters of the tree a request may hold. */
+  context_size: z.number(),
+});
+export type FixSettings = z.infer<typeof FixSettings>;
+
 /** What a run was asked to do. It is stored in the run folder and in Redis, so it holds no secret. */
 export const Settings = z.object({
-  command: z.enum(["run", "check"]),
+  command: z.enum(["run", "check", "fix"]),
+  fix: FixSettings.optional(),
   max_attempts: z.number(),
 
   /** The cap of tasks without tests, where it is lower than that of the run's other tasks. */
@@ -97,7 +112,7 @@ export function choiceFor({ models }: Pick<Settings, "models">, role: Role): Mod
 }
 
 export function isServed(choice: ModelChoice | undefined): choice is ServedModel {
-  return choice !== undefined && choice.provider !== "replay" && choice.provider !== "function";
+  return Provider.safeParse(choice?.provider).success;
 }
 
 export function servedModels({ models }: Pick<Settings, "models">): ServedModel[] {

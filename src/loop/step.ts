@@ -36,6 +36,9 @@ export interface ModelStep {
   /** The draft is asked for as it is, by choice or since the model has once failed to put one into JSON. */
   isBare: boolean;
 
+  /** What was wrong with the last reply, if it was whole and could not be used. */
+  objection: string | undefined;
+
   /** How often this very request has met a rate limit. */
   rateLimits: number;
 }
@@ -91,6 +94,8 @@ export function conversationStep(
         )
       : history;
 
+  const objection = interim.filter((entry) => entry.type === "unusable").findLast(({ cut_off }) => !cut_off)?.message;
+
   return {
     type: role,
     delay: backOff(interim),
@@ -100,8 +105,8 @@ export function conversationStep(
     notes: notesOf(history),
     stall: role === "generate" && strategy !== "resample" ? stallIn(attempts) : undefined,
     turns,
-    mustAnswer:
-      toolRounds(turns) >= MOST_TOOL_ROUNDS || interim.some((entry) => entry.type === "unusable" && !entry.cut_off),
+    mustAnswer: toolRounds(turns) >= MOST_TOOL_ROUNDS || objection !== undefined,
+    objection,
     isBare:
       role === "generate" && (bare_drafts || settled.some((entry) => entry.type === "unusable" && entry.misquoted)),
     rateLimits: faultsIn(interim, "rate_limit").length,

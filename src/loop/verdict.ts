@@ -31,6 +31,9 @@ export const CheckResult = z.object({
   /** Of each `stdio` case, or each test that a command's runner named, up to a thousand. No model sees it. */
   tests: z.array(TestResult).optional(),
 
+  /** From `fix`: how many tests the runner knew of, and how many of those it skipped. */
+  counts: z.object({ tests: z.number(), skipped: z.number() }).optional(),
+
   /** A command passed with no results that we could read. */
   exit_status_only: z.boolean().optional(),
 

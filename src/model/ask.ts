@@ -7,7 +7,7 @@ import type { ModelStep } from "../loop/step.js";
 import { systemPromptFor } from "../loop/system-prompts.js";
 import { toolsFor } from "../loop/tools.js";
 import type { Brief } from "../task/task.js";
-import type { Model, ModelAnswer, ModelReply } from "./model.js";
+import type { Model, ModelAnswer, ModelReply, ModelRequest } from "./model.js";
 import { readReply } from "./reading.js";
 
 export interface Question {
@@ -15,6 +15,14 @@ export interface Question {
   step: ModelStep;
   choice: ServedModel;
   settings: Pick<Settings, "max_tokens" | "strategy" | "tools">;
+
+  /** The default is made from the brief. */
+  form?: Form;
+}
+
+/** How a question is put, and how its final reply is read. */
+export interface Form extends Omit<ModelRequest, "model" | "maxTokens" | "mustAnswer" | "turns"> {
+  read: (text: string, isLoose: boolean) => Entry;
 }
 
 /** `fatal` is a reason to stop the run. */
@@ -22,34 +30,38 @@ export type Answered = { reply: ModelReply } & ({ entry: Entry } | { fatal: stri
 
 /** Puts one step to a model, and turns whatever comes back into an entry of the sample's history. */
 export async function ask(model: Model, question: Question, signal?: AbortSignal): Promise<Answered> {
-  const { brief, step, choice, settings } = question;
-  const role = step.type;
+  const { step, choice } = question;
+  const { maxTokens, mustAnswer, turns } = step;
+  const { read, ...form } = question.form ?? usualForm(question);
 
-  const reply = await model(
-    {
-      model: choice,
-      maxTokens: step.maxTokens,
-      system: systemPromptFor(role, brief),
-      prompt:
-        promptFor(role, brief, seenAt(step, settings.strategy)) + (step.isBare ? `\n\n${bareReplyFor(brief)}` : ""),
-      schema: step.isBare ? undefined : replySchemaFor(role, brief),
-      research: role === "research" ? brief.research : undefined,
-      tools: role === "generate" ? toolsFor(brief, settings) : [],
-      mustAnswer: step.mustAnswer,
-      turns: step.turns,
-    },
-    signal,
-  );
+  const reply = await model({ ...form, model: choice, maxTokens, mustAnswer, turns }, signal);
 
-  return { reply, ...interpret(reply.answer, question) };
+  return { reply, ...interpret(reply.answer, question, read) };
 }
 
-function interpret(answer: ModelAnswer, { brief, step, settings }: Question): { entry: Entry } | { fatal: string } {
+function usualForm({ brief, step, settings }: Question): Form {
+  const role = step.type;
+
+  return {
+    system: systemPromptFor(role, brief),
+    prompt: promptFor(role, brief, seenAt(step, settings.strategy)) + (step.isBare ? `\n\n${bareReplyFor(brief)}` : ""),
+    schema: step.isBare ? undefined : replySchemaFor(role, brief),
+    research: role === "research" ? brief.research : undefined,
+    tools: role === "generate" ? toolsFor(brief, settings) : [],
+    read: (text, isLoose) => readReply(step, brief, text, isLoose),
+  };
+}
+
+function interpret(
+  answer: ModelAnswer,
+  { step, settings }: Question,
+  read: Form["read"],
+): { entry: Entry } | { fatal: string } {
   const role = step.type;
 
   switch (answer.type) {
     case "text":
-      return { entry: readReply(step, brief, answer.text, answer.isLoose ?? step.isBare) };
+      return { entry: read(answer.text, answer.isLoose ?? step.isBare) };
     case "notes":
       return { entry: { type: "research", notes: answer.notes } };
     case "paused":

@@ -3,6 +3,7 @@ import type { Entry, ToolCall } from "../loop/history.js";
 import { invalidInput, toolError, toolResult } from "../loop/tools.js";
 import { mainCode, type Draft } from "../task/draft.js";
 import { messageOf } from "../task/errors.js";
+import { fields, parseFields } from "../task/fields.js";
 import { WrittenJudgement, type Finding } from "../task/rubric.js";
 import type { Task } from "../task/task.js";
 import { within } from "./deadline.js";
@@ -47,7 +48,13 @@ export interface Functions {
 
 const LONGEST_WAIT_MS = 10 * 60 * 1000;
 
-const Scored = WrittenJudgement.extend({ is_acceptable: z.boolean().default(true), feedback: z.string().default("") });
+const SCORER_ADVICE = "must be a whole number from 1 to 5, or { score, feedback, is_acceptable, findings }";
+
+/** A misspelt `is_acceptable` must not pass for one that was left out. */
+const Scored = fields(
+  { ...WrittenJudgement.shape, is_acceptable: z.boolean().default(true), feedback: z.string().default("") },
+  SCORER_ADVICE,
+);
 
 /** Returns the tool as it is. It is here so that TypeScript infers the input of `run` from the schema. */
 export function tool<Input>(definition: Tool<Input>): Tool<Input> {
@@ -61,7 +68,7 @@ export async function callTool(called: Tool, call: ToolCall, taskId: string, sto
       if (!input.success) return invalidInput(call, input.error);
 
       const output: unknown = await called.run(input.data, { taskId, signal });
-      return toolResult(call, typeof output === "string" ? output : (JSON.stringify(output) ?? ""));
+      return toolResult(call, typeof output === "string" ? output : (JSON.stringify(output, asPlainData) ?? ""));
     });
   } catch (error) {
     // That we stopped is nothing for the model to hear.
@@ -77,11 +84,9 @@ export async function score(scorer: Scorer, task: Task, draft: Draft, stop: Abor
 
   try {
     const given = await patiently(stop, async (signal) => scorer(mainCode(draft), { ...about, signal }));
-    const { data } = Scored.safeParse(typeof given === "number" ? { score: given } : given);
+    const scored = typeof given === "number" ? { score: given } : (given ?? null);
 
-    return data
-      ? { type: "judgement", judgement: data }
-      : fault("the scorer must return a whole number from 1 to 5, or { score, feedback, is_acceptable }");
+    return { type: "judgement", judgement: parseFields(Scored, scored, (path) => ["its result", ...path].join(".")) };
   } catch (error) {
     return fault(`the scorer failed: ${messageOf(error)}`);
   }
@@ -97,4 +102,12 @@ function patiently<Value>(stop: AbortSignal, call: (signal: AbortSignal) => Prom
       call(signal).then(resolve, reject);
     });
   });
+}
+
+/** JSON would show a Map or a Set as {}, and refuse a bigint. */
+function asPlainData(_key: string, value: unknown): unknown {
+  if (value instanceof Map) return Object.fromEntries(value);
+  if (value instanceof Set) return [...value];
+
+  return typeof value === "bigint" ? String(value) : value;
 }

@@ -21,6 +21,12 @@ export interface ModelRequest {
 
   /** The earlier replies to this prompt. */
   turns: readonly Turn[];
+
+  /** Said after those, since the prompt cannot change once it has been replied to. */
+  postscript?: string;
+
+  /** The request still makes sense to a model that cannot call tools. */
+  areToolsOptional?: boolean;
 }
 
 export type ModelAnswer =

@@ -24,7 +24,8 @@ async function open(provider: Provider, env: Environment): Promise<Model> {
     const apiKey = keyIn(env, "ANTHROPIC_API_KEY");
     if (apiKey === undefined) {
       throw new TillgreenError(
-        "ANTHROPIC_API_KEY is not set. Export it, name a local model as in --model ollama/NAME, or use --replay.",
+        "ANTHROPIC_API_KEY is not set. Export it, or use --replay. A model's bare name means Anthropic's: " +
+          "for another, write --model openai/NAME or --model ollama/NAME.",
       );
     }
 

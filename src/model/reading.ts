@@ -4,7 +4,7 @@ import { CriticReply, FilesReply, GeneratorReply, ProseReply } from "../loop/rep
 import type { ModelStep } from "../loop/step.js";
 import { draftOf, draftOfFiles } from "../task/draft.js";
 import { takesSeveralFiles } from "../task/paths.js";
-import { Finding, WrittenJudgement } from "../task/rubric.js";
+import { Finding, Score, WrittenJudgement } from "../task/rubric.js";
 import type { Brief } from "../task/task.js";
 import { jsonIn } from "../task/text.js";
 import { bareDraftIn, endsTooSoon, jsonAmid, startsAsJson, withLineBreaks, withoutThoughts } from "./loose.js";
@@ -15,6 +15,7 @@ const Code = GeneratorReply.extend(NOTES);
 const Files = FilesReply.extend(NOTES);
 const Diagnosis = CriticReply.extend({ fix_plan: CriticReply.shape.fix_plan.catch([]) });
 const Ruling = WrittenJudgement.extend({
+  score: z.preprocess((score) => (typeof score === "string" && /^\d$/.test(score) ? Number(score) : score), Score),
   findings: z
     .array(z.unknown())
     .transform((all) => all.flatMap((finding) => Finding.safeParse(finding).data ?? []))
@@ -25,9 +26,7 @@ type Asked = Pick<ModelStep, "type" | "attempts" | "isBare">;
 
 /** The entry that a model's final text comes to. A loose text may have more around its JSON, or be a bare draft. */
 export function readReply(step: Asked, brief: Brief, written: string, isLoose: boolean): Entry {
-  const isWhole = !isLoose || jsonIn(written) !== undefined;
-  const text = isWhole ? written : withoutThoughts(written);
-  const json = jsonIn(text) ?? (isWhole || step.isBare ? undefined : jsonAmid(text));
+  const { text, json } = substanceOf(written, isLoose, step.isBare);
 
   if (step.type === "generate" && isLoose && !takesSeveralFiles(brief))
     return looseDraftIn(text, json, brief, step.isBare);
@@ -35,6 +34,14 @@ export function readReply(step: Asked, brief: Brief, written: string, isLoose: b
 
   if (step.type === "judge") return judgementIn(json, step);
   return step.type === "critique" ? critiqueIn(json) : draftIn(json, brief);
+}
+
+/** A reply without its thoughts, and the JSON in it if there is any. */
+export function substanceOf(written: string, isLoose: boolean, isBare = false): { text: string; json: unknown } {
+  const isWhole = !isLoose || jsonIn(written) !== undefined;
+  const text = isWhole ? written : withoutThoughts(written);
+
+  return { text, json: jsonIn(text) ?? (isWhole || isBare ? undefined : jsonAmid(text)) };
 }
 
 function judgementIn(json: unknown, { attempts }: Asked): Entry {
@@ -85,13 +92,14 @@ function looseDraftIn(text: string, json: unknown, brief: Brief, isBare: boolean
 
   // Only an answer that was asked for bare can itself be JSON.
   if (startsAsJson(text) && !(isBare && brief.kind === "prose")) {
-    return unusable("generate", "the reply was not the JSON that was asked for", true);
+    const wanted = isBare ? "the bare draft" : "the JSON";
+    return unusable("generate", `the reply was not ${wanted} that was asked for`, true);
   }
 
   const draft = bareDraftIn(text, brief);
   return draft ? { type: "draft", draft, notes: "" } : entry;
 }
 
-function unusable(step: Role, message: string, misquoted?: true): Entry {
+export function unusable(step: Role, message: string, misquoted?: true): Entry {
   return { type: "unusable", step, cut_off: false, message, misquoted };
 }

@@ -5,7 +5,7 @@ import type { Entry } from "../loop/history.js";
 import { choiceFor, isServed, labelOf, type ServedModel } from "../loop/settings.js";
 import type { ModelStep, Step, ToolStep } from "../loop/step.js";
 import { refusalOf, toolsFor } from "../loop/tools.js";
-import { ask } from "../model/ask.js";
+import { ask, type Form } from "../model/ask.js";
 import { callTool, score, type Functions } from "../model/functions.js";
 import type { Model } from "../model/model.js";
 import { costOf } from "../model/prices.js";
@@ -56,17 +56,18 @@ async function answer(
   return { fatal: `This worker has nobody to ask for the step "${step.type}".` };
 }
 
-async function callModel(
+export async function callModel(
   model: Model,
   choice: ServedModel,
   step: ModelStep,
   { task, settings, spent }: Situation,
   signal: AbortSignal,
+  form?: Form,
 ): Promise<Performed> {
   const exhausted = exhaustedBudget(settings, spent);
   if (exhausted !== undefined) return { parked: exhausted };
 
-  const { reply, ...result } = await ask(model, { brief: briefOf(task), step, choice, settings }, signal);
+  const { reply, ...result } = await ask(model, { brief: briefOf(task), step, choice, settings, form }, signal);
   const { usage, isEstimate, request, response } = reply;
 
   if ("fatal" in result && reply.answer.type === "rejected")
@@ -95,21 +96,30 @@ async function useTool(
 }
 
 export function checkPerformer(sandbox: Sandbox, images: Record<string, string>): Performer {
-  return async (step, { task }, signal) => {
+  return sandboxed(async (step, { task, settings }, signal) => {
+    if (settings.command === "fix") return { fatal: "A run of `fix` cannot travel to a worker." };
+
     const enclosure = enclosureOf(task, images);
     const { image } = enclosure;
 
+    if (step.type === "tool") {
+      return { entry: await runScratch(sandbox, step, { language: task.language, enclosure }, signal) };
+    }
+
+    const suite = step.type === "check" && task[step.suite];
+    if (!suite) throw new TypeError("a step with nothing to check reached the check queue");
+
+    const { draft, vanishedBefore } = step;
+    const result = await checkDraft(sandbox, { task, suite, draft, image, vanishedBefore }, signal);
+    return { entry: { type: "check", suite: step.suite, result, image } };
+  });
+}
+
+/** Turns what a sandbox throws into a fault, or into a reason to stop. */
+export function sandboxed(perform: Performer): Performer {
+  return async (step, situation, signal) => {
     try {
-      if (step.type === "tool") {
-        return { entry: await runScratch(sandbox, step, { language: task.language, enclosure }, signal) };
-      }
-
-      const suite = step.type === "check" && task[step.suite];
-      if (!suite) throw new TypeError("a step with nothing to check reached the check queue");
-
-      const { draft, vanishedBefore } = step;
-      const result = await checkDraft(sandbox, { task, suite, draft, image, vanishedBefore }, signal);
-      return { entry: { type: "check", suite: step.suite, result, image } };
+      return await perform(step, situation, signal);
     } catch (error) {
       if (error instanceof TillgreenError) return { fatal: error.message };
       if (!(error instanceof SandboxFault)) throw error;

@@ -23,6 +23,7 @@ export const FILES = {
   manifest: "run.json",
   tasks: join("inputs", "tasks.jsonl"),
   samples: join("inputs", "samples.jsonl"),
+  tree: join("inputs", "tree.tar"),
   events: "events.jsonl",
   results: "results.jsonl",
   summary: "summary.json",
@@ -56,7 +57,7 @@ export const Sample = SampleName.extend({
 export type Sample = z.infer<typeof Sample>;
 
 /** A sample's whole history. A ready-made candidate is a draft that nobody had to ask for. */
-export function historyOf({ draft }: Sample, entries: readonly Entry[]): History {
+export function historyOf({ draft }: Pick<Sample, "draft">, entries: readonly Entry[]): History {
   return draft ? [{ type: "draft", draft, notes: "" }, ...entries] : entries;
 }
 
@@ -94,15 +95,16 @@ export function assertUnused(dir: string): void {
 export async function createFolder(
   out: string | undefined,
   manifest: Manifest,
-  tasks: readonly Task[],
-  samples: readonly Sample[],
+  { tasks, samples, tree }: { tasks: readonly Task[]; samples: readonly Sample[]; tree?: Buffer },
 ): Promise<{ folder: RunFolder; lock: Lock }> {
-  const dir = resolve(out ?? join(RUNS, manifest.id));
+  const root = manifest.settings.fix?.root ?? ".";
+  const ignoreFile = join(root, HOME, ".gitignore");
+  const dir = resolve(out ?? join(root, RUNS, manifest.id));
   let lock: Lock | undefined;
 
   try {
     await mkdir(dir, { recursive: true });
-    if (out === undefined && !existsSync(join(HOME, ".gitignore"))) await writeFile(join(HOME, ".gitignore"), "*\n");
+    if (out === undefined && !existsSync(ignoreFile)) await writeFile(ignoreFile, "*\n");
 
     lock = await lockFolder(dir);
     assertUnused(dir);
@@ -110,6 +112,7 @@ export async function createFolder(
     await mkdir(join(dir, "inputs"));
     await writeWhole(join(dir, FILES.tasks), inBatches(tasks));
     await writeWhole(join(dir, FILES.samples), inBatches(samples));
+    if (tree) await writeWhole(join(dir, FILES.tree), [tree]);
     await writeFile(join(dir, FILES.events), "");
     await writeJson(join(dir, FILES.manifest), manifest);
 

@@ -61,7 +61,7 @@ export function asLines(rows: readonly unknown[]): string {
 }
 
 /** Writes a file that is either whole or absent after a crash. */
-export async function writeWhole(path: string, pieces: Iterable<string>): Promise<void> {
+export async function writeWhole(path: string, pieces: Iterable<string | Buffer>): Promise<void> {
   const partial = `${path}.partial`;
   const file = await open(partial, "w");
 

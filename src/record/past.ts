@@ -98,8 +98,13 @@ export async function recordingsIn(dir: string): Promise<Recordings> {
     // A draft that came only after reopening must not be replayed as a first attempt.
     const attempts = gaveNoFirstDraft(history) ? [] : attemptsOf(history);
 
+    // The first attempt of `fix` is the tree as it stood, which nobody wrote.
+    const isFix = folder.manifest.settings.command === "fix";
+    const drafts = attempts.slice(Number(isFix)).map(({ draft }) => draft);
+
     addRecording(recordings, sample.task_id, {
-      drafts: attempts.map(({ draft }) => writtenDraft(task, draft)),
+      drafts: drafts.map((draft) => writtenDraft(task, draft)),
+      changes: isFix ? drafts.map(({ changes }) => changes ?? []) : undefined,
       critiques: attempts.map(({ critique }) => critique ?? null),
       judgements: task.rubric && attempts.map(({ judgement }) => judgement ?? null),
       research: notesOf(history),

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { z } from "zod";
 import { attemptsOf, bestAttempt } from "../loop/attempts.js";
-import { hintsOf, notesOf, type History } from "../loop/history.js";
+import { hintsOf, NO_CONTAINER, notesOf, type History } from "../loop/history.js";
 import { Outcome, type Ending } from "../loop/loop.js";
 import { TestResult, Trust, Verdict } from "../loop/verdict.js";
 import { admit } from "../task/admission.js";
@@ -50,6 +50,9 @@ export const Result = z.object({
   /** How it did in each `stdio` case or test of a command, or that a command gave only its exit status. */
   tests: z.array(TestResult).optional(),
   exit_status_only: z.boolean().optional(),
+
+  /** From `fix`: the command ran with no container. */
+  on_host: z.boolean().optional(),
 
   /** Present if that code came in a Markdown fence, and if the sample was given a hint. */
   unwrapped: z.boolean().optional(),
@@ -100,11 +103,14 @@ export function resultOf(
     files: typeof written === "object" ? written : undefined,
     tests: best?.tests?.tests,
     exit_status_only: best?.tests?.exit_status_only,
+    on_host: history.some((entry) => entry.type === "check" && entry.image === NO_CONTAINER) || undefined,
     unwrapped: best?.draft.unwrapped,
     hinted: hintsOf(history).length > 0 || undefined,
   };
 
-  return sample.draft ? { ...row, result: inHumanEvalWords(row), input: sample.input ?? {} } : row;
+  return sample.draft && !sample.draft.changes
+    ? { ...row, result: inHumanEvalWords(row), input: sample.input ?? {} }
+    : row;
 }
 
 function inHumanEvalWords({ outcome, verdict, holdout_verdict, feedback, reason }: Result): string {

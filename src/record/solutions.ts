@@ -30,7 +30,8 @@ export class Solutions {
 
   /** Where a row's code belongs within the run folder. Ready-made candidates are not written again. */
   pathOf(task: Task, row: Result): string | undefined {
-    if (row.code === null || this.folder.manifest.settings.command === "check") return undefined;
+    const { command } = this.folder.manifest.settings;
+    if (row.code === null || command === "check" || (command === "fix" && row.code === "")) return undefined;
     if (row.files)
       return typeof admit(task, task.tests, draftOf(task, row.files)) === "string" ? undefined : this.stemOf(task, row);
 

@@ -17,6 +17,25 @@ const Interval = z.tuple([z.number(), z.number()]).nullable();
 type Interval = z.infer<typeof Interval>;
 const Intervals = z.record(z.string(), Interval);
 
+/** What `fix` left behind. Paths are relative to the tree, and the patch's to the run folder. */
+export const Repair = z.object({
+  /** Whether the tree now holds a change that passed. */
+  applied: z.boolean(),
+
+  /** The change that passed, or else the best attempt, and the files that it touches. */
+  patch: z.string().nullable(),
+  files: z.array(z.string()),
+
+  /** Files that someone changed meanwhile, so that the patch was not applied. */
+  conflicts: z.array(z.string()),
+
+  /** Protected files that an outside agent has left changed, new or deleted. */
+  protected_changed: z.array(z.string()),
+  on_host: z.boolean(),
+  exit_status_only: z.boolean(),
+});
+export type Repair = z.infer<typeof Repair>;
+
 /** summary.json. */
 export const Summary = z.object({
   run: z.string(),
@@ -48,6 +67,7 @@ export const Summary = z.object({
   ...Bill.shape,
   by_role: z.partialRecord(Role, Bill),
   seconds: z.number(),
+  fix: Repair.optional(),
 });
 export type Summary = z.infer<typeof Summary>;
 
@@ -72,6 +92,7 @@ export class Tally {
   private hinted = 0;
   private unwrapped = 0;
   private unresearched = 0;
+  private uncited = 0;
   private indulged = 0;
   private hasHoldout = false;
 
@@ -97,6 +118,7 @@ export class Tally {
     if (hintsOf(history).length > 0) this.hinted += 1;
     if (attempts.some(({ draft }) => draft.unwrapped)) this.unwrapped += 1;
     if (task.research && first && !notesOf(history)) this.unresearched += 1;
+    if (notesOf(history)?.citations.length === 0) this.uncited += 1;
     if (outcome === "solved" && attempts.at(-1)?.judgement?.findings.some(({ met }) => !met)) this.indulged += 1;
 
     // A first go that gave no draft was still the first.
@@ -152,6 +174,7 @@ export class Tally {
         `The judge accepted ${counted(this.indulged, "sample")} in which it found a criterion unmet.`,
       this.unresearched > 0 &&
         `Research came to nothing for ${counted(this.unresearched, "sample")}, which did without.`,
+      this.uncited > 0 && `Research cited no source for ${counted(this.uncited, "sample")}.`,
       estimated > 0 && `The server reported no usage for ${counted(estimated, "call")}, whose tokens are estimates.`,
     ].filter((text) => text !== false);
   }

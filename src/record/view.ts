@@ -1,12 +1,15 @@
 import { createHash } from "node:crypto";
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
 import type { Settings } from "../loop/settings.js";
 import type { Task } from "../task/task.js";
-import { historyOf, readFolder, readSamples } from "./folder.js";
+import { jsonIn } from "../task/text.js";
+import { FILES, historyOf, readFolder, readSamples } from "./folder.js";
 import { readPast } from "./past.js";
 import { resultOf, type Result } from "./results.js";
 import { Solutions } from "./solutions.js";
 import { NO_BILL } from "./spending.js";
-import { Tally, type Summary, type TaskCounts } from "./summary.js";
+import { Summary, Tally, type TaskCounts } from "./summary.js";
 
 /** A run as its record stands. */
 export interface RunView {
@@ -49,13 +52,23 @@ export async function viewRun(dir: string): Promise<RunView> {
   const tested = [...folder.tasks.values()].filter(({ tests }) => tests);
 
   return {
-    summary: tally.summary(folder, past.spending, tally.outcomes.cancelled > 0 ? stopped : (past.stopped ?? null)),
+    summary: {
+      ...tally.summary(folder, past.spending, tally.outcomes.cancelled > 0 ? stopped : (past.stopped ?? null)),
+      ...(folder.manifest.settings.fix && (await fateOfTheTree(dir))),
+    },
     settings: folder.manifest.settings,
     sources: { ...folder.manifest.sources, ...(tested.length > 0 && { timeout: timeLimitsOf(tested) }) },
     results,
     counts: tally.tasks,
     fingerprints: new Map(Array.from(folder.tasks, ([id, task]) => [id, fingerprintOf(task)])),
   };
+}
+
+/** No event says whether a fix was applied, since that happens after the last. */
+async function fateOfTheTree(dir: string): Promise<Partial<Summary>> {
+  const written = await readFile(join(dir, FILES.summary), "utf8").catch(() => "");
+
+  return Summary.pick({ status: true, fix: true }).safeParse(jsonIn(written)).data ?? {};
 }
 
 function timeLimitsOf(tasks: readonly Task[]): string {

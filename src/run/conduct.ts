@@ -2,7 +2,6 @@ import { setMaxListeners } from "node:events";
 import { availableParallelism } from "node:os";
 import { Dispatcher } from "../queue/dispatch.js";
 import { startPrivateRedis } from "../queue/private-redis.js";
-import { checkPerformer, modelPerformer } from "../queue/steps.js";
 import { RunStore } from "../queue/store.js";
 import { startWorker } from "../queue/worker.js";
 import { now, type Happening } from "../record/events.js";
@@ -98,8 +97,7 @@ async function work(
   };
 
   const shared = { dispatcher, onError, onDisk: (seq: number) => collector.onDisk(seq, halt.signal) };
-  const asker = modelPerformer(machine.model, machine.functions);
-  const checker = sandbox && checkPerformer(sandbox, docker.images);
+  const { model: asker, check: checker } = machine.performers(sandbox);
 
   const workers = [startWorker({ ...shared, queue: "model", concurrency: calls, perform: asker })];
   if (checker) workers.push(startWorker({ ...shared, queue: "check", concurrency: checks, perform: checker }));

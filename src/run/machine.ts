@@ -1,9 +1,10 @@
 import { labelOf, servedModels, type Settings } from "../loop/settings.js";
 import type { Functions } from "../model/functions.js";
-import type { Model } from "../model/model.js";
 import { hasPrice } from "../model/prices.js";
 import { openProviders } from "../model/providers.js";
 import { findRedisServer } from "../queue/private-redis.js";
+import { checkPerformer, modelPerformer, type Performer } from "../queue/steps.js";
+import type { Sandbox } from "../sandbox/sandbox.js";
 import { TillgreenError } from "../task/errors.js";
 import { specOf } from "../task/image-spec.js";
 import { needsSandbox, type Task } from "../task/task.js";
@@ -12,12 +13,13 @@ import type { Context } from "./options.js";
 
 /** All that a run needs from this machine and this process. */
 export interface Machine {
-  model: Model;
-  functions: Functions;
   redisServer: string;
 
-  /** Missing if no task runs any code. */
+  /** Missing if no code is to run in a container. */
   docker: ReadyEngine | undefined;
+
+  /** Who does the steps of each queue, given the run's sandbox if it has one. */
+  performers(sandbox: Sandbox | undefined): { model: Performer; check?: Performer };
 }
 
 /** Finds what a run needs, quickest first, so that whatever is missing is reported before any work starts. */
@@ -34,17 +36,26 @@ export async function prepareMachine(
     env,
   );
 
-  const redisServer = findRedisServer(env);
-  if (!redisServer) {
-    throw new TillgreenError(
-      "Neither redis-server nor valkey-server is on PATH. Install one, or run `tillgreen setup`.",
-    );
-  }
+  const redisServer = requireRedisServer(env);
 
   const specs = [...tasks].filter(needsSandbox).map(specOf);
   const docker = specs.length > 0 ? await prepareEngine(context, specs, settings.runtime) : undefined;
 
-  return { model, functions: { scorer, tools }, redisServer, docker };
+  return {
+    redisServer,
+    docker,
+    performers: (sandbox) => ({
+      model: modelPerformer(model, { scorer, tools }),
+      check: sandbox && docker && checkPerformer(sandbox, docker.images),
+    }),
+  };
+}
+
+export function requireRedisServer(env: Context["env"]): string {
+  const found = findRedisServer(env);
+  if (found) return found;
+
+  throw new TillgreenError("Neither redis-server nor valkey-server is on PATH. Install one, or run `tillgreen setup`.");
 }
 
 export async function assertPriced(settings: Settings): Promise<void> {

@@ -65,23 +65,29 @@ export const prices = z
       const pair = z.tuple([modelName, writtenPrice], PRICE_ADVICE);
       const { data, error } = (typeof item === "string" ? priceFlag.pipe(pair) : pair).safeParse(item);
 
-      for (const { message } of error?.issues.slice(0, 1) ?? []) context.addIssue({ code: "custom", message });
+      for (const { path, message } of error?.issues.slice(0, 1) ?? []) {
+        context.addIssue({ code: "custom", message: [...path.slice(1), message].join(" ") });
+      }
+
       return data ? [{ model: data[0], price: data[1] }] : [];
     }),
   );
 
-const toolShape = z.object({
-  name: z
-    .string()
-    .regex(/^[\w-]{1,64}$/, "a tool's name must be 1 to 64 letters, digits, _ or -")
-    .refine(
-      (name) => name !== RUN_CODE,
-      `${RUN_CODE} is built in. Ask for it with the task's "tools", or choose another name`,
-    ),
-  description: z.string("a tool needs a description").pipe(words),
-  schema: z.instanceof(z.ZodType, { error: "a tool's schema must be made with zod 4" }),
-  run: z.custom((value) => typeof value === "function", "a tool needs a function called run"),
-});
+const toolShape = z.object(
+  {
+    name: z
+      .string()
+      .regex(/^[\w-]{1,64}$/, "a tool's name must be 1 to 64 letters, digits, _ or -")
+      .refine(
+        (name) => name !== RUN_CODE,
+        `${RUN_CODE} is built in. Ask for it with the task's "tools", or choose another name`,
+      ),
+    description: z.string("a tool needs a description").pipe(words),
+    schema: z.instanceof(z.ZodType, { error: "a tool's schema must be made with zod 4" }),
+    run: z.custom((value) => typeof value === "function", "a tool needs a function called run"),
+  },
+  `must be made with tool(). For ${RUN_CODE}, write "tools" in the task`,
+);
 
 /** The tools stay the objects that they were, since `run` may be a method. */
 export const tools = z

@@ -6,7 +6,7 @@ import type { Environment } from "../sandbox/program.js";
 import { fields, parseFields, words } from "../task/fields.js";
 import { imageName } from "../task/image-spec.js";
 import { writtenLanguage, type Language } from "../task/language.js";
-import { quantity, wholeNumber, writtenLimits } from "../task/limits.js";
+import { quantity, size, wholeNumber, writtenLimits } from "../task/limits.js";
 import { minScore } from "../task/rubric.js";
 import { modelName, prices, tools } from "./model-options.js";
 
@@ -58,6 +58,12 @@ export interface LoopOptions extends Functions {
 
 export interface ResumeOptions extends CommonOptions, LoopOptions {
   hint?: string;
+
+  /** A run of `fix` that was started with this goes on only if it is given again. */
+  onHost?: boolean;
+
+  /** For a run of `fix` whose folder is elsewhere: the root of its tree. The default is the current folder. */
+  cwd?: string;
 }
 
 export interface RunOptions extends CheckOptions, LoopOptions {
@@ -75,6 +81,28 @@ export interface RunOptions extends CheckOptions, LoopOptions {
 
   /** By model, or as the values of --price. */
   prices?: Readonly<Record<string, Price>> | readonly string[];
+}
+
+type Writing = "model" | "criticModel" | "strategy" | "effort" | "criticEffort" | "temperature" | "replay" | "prices";
+type Spending = "maxAttempts" | "maxTokens" | "maxCost" | "tokenBudget";
+
+export interface FixOptions extends CommonOptions, LimitOptions, Pick<RunOptions, Writing | Spending | "out"> {
+  /** The root of the tree. The default is the current folder. */
+  cwd?: string;
+  image?: string;
+  setup?: string;
+  onHost?: boolean;
+  protect?: string | readonly string[];
+  allow?: string | readonly string[];
+  dryRun?: boolean;
+  contextSize?: Amount;
+
+  agent?: string;
+  signals?: boolean;
+  agentTimeout?: Amount;
+
+  /** Called with the agent's output as it comes. */
+  onOutput?: ExecOptions["onOutput"];
 }
 
 export interface ExecOptions extends CommonOptions, LimitOptions {
@@ -127,8 +155,10 @@ const looping = {
   save: words.optional(),
 };
 
+const globs = z.preprocess((given) => [given].flat(), z.array(words));
+
 const selecting = {
-  only: z.preprocess((globs) => [globs].flat(), z.array(words).min(1)).optional(),
+  only: globs.refine((some) => some.length > 0, "is empty").optional(),
   limit: wholeNumber(1, 1_000_000_000).optional(),
   holdout: words.optional(),
   concurrency: looping.concurrency,
@@ -175,6 +205,43 @@ const executing = {
   onOutput: callback<ExecOptions["onOutput"]>(),
 };
 
+const shellCommand = words.refine((text) => !text.includes("\0"), "cannot hold a zero byte");
+
+const { maxAttempts, maxTokens, maxCost, tokenBudget } = looping;
+const { model, criticModel, strategy, effort, criticEffort, temperature, replay } = running;
+
+/** The options of `fix` that only its built-in writer has a use for. */
+export const asking = {
+  model,
+  criticModel,
+  strategy,
+  effort,
+  criticEffort,
+  temperature,
+  replay,
+  maxTokens,
+  maxCost,
+  tokenBudget,
+  prices: running.prices,
+  contextSize: size("a size from 2k to 4m, such as 16k", 2 ** 11, 2 ** 22).optional(),
+  dryRun: z.boolean().optional(),
+};
+
+const fixing = {
+  maxAttempts,
+  out: scoring.out,
+  cwd: words.optional(),
+  image: executing.image,
+  setup: shellCommand.optional(),
+  onHost: z.boolean().optional(),
+  protect: globs.optional(),
+  allow: globs.optional(),
+  agent: shellCommand.optional(),
+  signals: z.boolean().optional(),
+  agentTimeout: writtenLimits.timeout,
+  onOutput: executing.onOutput,
+};
+
 /** Returns a function that checks options, and names a bad one by its flag. */
 function reader<Shape extends z.ZodRawShape>(shape: Shape): (options: unknown) => z.output<z.ZodObject<Shape>> {
   const schema = fields(shape);
@@ -183,16 +250,23 @@ function reader<Shape extends z.ZodRawShape>(shape: Shape): (options: unknown) =
     parseFields(schema, options, ([key = "options"]) => (String(key) in shape ? flagFor(String(key)) : String(key)));
 }
 
-function flagFor(option: string): string {
-  if (option === "scorer" || option === "tools") return option;
+export function flagFor(option: string): string {
+  if (["scorer", "tools", "cwd"].includes(option)) return option;
 
   return option === "prices" ? "--price" : `--${option.replace(/[A-Z]/g, "-$&").toLowerCase()}`;
 }
 
-export const readResumeOptions = reader({ ...common, ...looping, hint: words.optional() });
+export const readResumeOptions = reader({
+  ...common,
+  ...looping,
+  hint: words.optional(),
+  onHost: fixing.onHost,
+  cwd: fixing.cwd,
+});
 export const readValidateOptions = reader({ ...common, ...limits, ...selecting });
 export const readCheckOptions = reader({ ...common, ...limits, ...selecting, ...scoring });
 export const readRunOptions = reader({ ...common, ...limits, ...selecting, ...scoring, ...looping, ...running });
+export const readFixOptions = reader({ ...common, ...limits, ...asking, ...fixing });
 export const readExecOptions = reader({ ...common, ...limits, ...executing });
 
 /** The common options with their defaults filled in. */

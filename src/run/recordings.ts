@@ -5,13 +5,19 @@ import { recordingsIn } from "../record/past.js";
 import { TillgreenError } from "../task/errors.js";
 import { isFolder } from "../task/files.js";
 import { finder, suggestId } from "../task/ids.js";
-import { loadRecordings, type Recording } from "../task/recording.js";
+import { loadRecordings, type Recording, type Recordings } from "../task/recording.js";
 import type { Task } from "../task/task.js";
+
+/** From a file, or from a run given by its id or its folder. */
+export function loadRecordingsFrom(source: string): Promise<Recordings> {
+  const isRun = isFolder(source) || (!existsSync(source) && isFolder(join(RUNS, source)));
+
+  return isRun ? recordingsIn(locateRun(source)) : loadRecordings(source);
+}
 
 /** Returns a look-up of a task's recordings, which throws if it has none that will do. */
 export async function openRecordings(source: string, playsJudge: boolean): Promise<(task: Task) => Recording[]> {
-  const isRun = isFolder(source) || (!existsSync(source) && isFolder(join(RUNS, source)));
-  const recordings = isRun ? await recordingsIn(locateRun(source)) : await loadRecordings(source);
+  const recordings = await loadRecordingsFrom(source);
 
   const recorded = Array.from(recordings, ([id, rows]) => ({ id, rows }));
   const find = finder(recorded);

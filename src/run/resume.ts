@@ -2,22 +2,28 @@ import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Settings } from "../loop/settings.js";
 import type { Functions } from "../model/functions.js";
-import { FILES, locateRun, readFolder, writeJson, type RunFolder } from "../record/folder.js";
+import { FILES, readFolder, writeJson, type RunFolder } from "../record/folder.js";
 import { lockFolder } from "../record/lock.js";
 import { readPast } from "../record/past.js";
 import type { Summary } from "../record/summary.js";
 import { writing } from "../record/writer.js";
 import { TillgreenError } from "../task/errors.js";
 import { conduct } from "./conduct.js";
-import { assertPriced, prepareMachine } from "./machine.js";
-import { readResumeOptions, type ResumeOptions } from "./options.js";
+import { assertPriced, prepareMachine, type Machine } from "./machine.js";
+import type { readResumeOptions } from "./options.js";
 import { reopenings } from "./reopen.js";
 import { assertCanSave, saveSolution } from "./save.js";
 
-/** Continues a run, given its id or its folder, from that folder alone. No step that is in it is done again. */
-export async function resume(run: string, options: ResumeOptions = {}): Promise<Summary> {
-  const read = readResumeOptions(options);
-  const dir = locateRun(run);
+/** Prepares for the new epoch of a run, whose folder has the settings that it will go on with. */
+export type Preparer = (folder: RunFolder, isOver: boolean) => Promise<Machine>;
+
+/** Continues a run from its folder alone. No step that is in it is done again. */
+export async function resumeFolder(
+  dir: string,
+  read: ReturnType<typeof readResumeOptions>,
+  prepare: Preparer = ({ manifest: { settings }, tasks }, isOver) =>
+    prepareMachine(isOver ? { ...settings, models: null } : settings, tasks.values(), read),
+): Promise<Summary> {
   const lock = await lockFolder(dir);
 
   try {
@@ -41,11 +47,7 @@ export async function resume(run: string, options: ResumeOptions = {}): Promise<
     await assertPriced(settings);
     if (!isOver) assertSameFunctions(settings, read);
 
-    const machine = await prepareMachine(
-      isOver ? { ...settings, models: null } : settings,
-      stored.tasks.values(),
-      read,
-    );
+    const machine = await prepare(kept, isOver);
 
     if (!isDeepStrictEqual(settings, stored.manifest.settings))
       await writing(kept, () => writeJson(join(dir, FILES.manifest), kept.manifest));

@@ -26,6 +26,10 @@ export async function run(sources: TaskSource | readonly TaskSource[], options: 
   const settings = runSettings(read, tasks);
   if (read.save !== undefined) assertCanSave(read.save, tasks);
 
+  if ((read.minScore ?? read.judgeModel) !== undefined && !settings.models?.judge) {
+    warnings.add("No task has a rubric, so nothing is judged, and --min-score and --judge-model do nothing.");
+  }
+
   const length = read.samples ?? 1;
   if (length * tasks.length > MOST_RECORDS) {
     throw new TillgreenError(

@@ -22,6 +22,9 @@ export interface Submission<Kind extends Task = Task> {
   sources?: Record<string, string>;
   warnings?: string[];
   tasksWithoutSamples?: string[];
+
+  /** For `fix`: the archive of the tree as it stands. */
+  tree?: Buffer;
 }
 
 /** Starts a new run and sees it through. Nothing is written or paid for until all is known to be in order. */
@@ -67,7 +70,7 @@ export async function begin(
     images: machine.docker?.images ?? {},
   };
 
-  const { folder, lock } = await createFolder(options.out, manifest, submission.tasks, samples);
+  const { folder, lock } = await createFolder(options.out, manifest, { ...submission, samples });
   try {
     return await conduct(folder, new Past(), machine, options);
   } finally {

@@ -14,7 +14,7 @@ import { finished } from "./progress.js";
 const PACKAGES = "/opt/tillgreen-packages";
 
 /** What an installer must know to reach the registry that the host uses. It stays in the build cache, not in the image. */
-const REGISTRY_VARIABLES = ["PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_TRUSTED_HOST", "npm_config_registry"];
+export const REGISTRY_VARIABLES = ["PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_TRUSTED_HOST", "npm_config_registry"];
 
 const TOOLS: Record<Toolchain, string> = {
   python: "python3",
@@ -44,12 +44,16 @@ export async function ensureDerived(context: BuildContext, spec: ImageSpec, ours
         : "The end of its log says why.",
   };
 
+  return ensureBuilt(context, recipe, async () => registrySettings(context.env));
+}
+
+export function registrySettings(env: Environment): Record<string, string> {
   const settings = REGISTRY_VARIABLES.flatMap((name) => {
-    const value = context.env[name] ?? context.env[name.toUpperCase()];
+    const value = env[name] ?? env[name.toUpperCase()];
     return value ? [[name, value]] : [];
   });
 
-  return ensureBuilt(context, recipe, async () => Object.fromEntries(settings));
+  return Object.fromEntries(settings);
 }
 
 async function ensurePulled({ engine, notify, signal }: BuildContext, name: string): Promise<ImageInspectInfo> {
@@ -114,7 +118,7 @@ function requiring(test: string, what: string): string {
   return `RUN ${test} >/dev/null || { echo "The image needs ${what}."; exit 1; }`;
 }
 
-function providing(tool: string, debianPackage: string): string {
+export function providing(tool: string, debianPackage: string): string {
   return (
     `RUN ${tool} --version || { apt-get update && apt-get install --yes --no-install-recommends ${debianPackage} ` +
     "&& rm -rf /var/lib/apt/lists/*; }"
@@ -153,7 +157,7 @@ function packageStages({ toolchain, packages }: ImageSpec): string[] {
 }
 
 /** The certificates that the host trusts, since a company's proxy signs with its own. */
-function authorities(env: Environment): Buffer {
+export function authorities(env: Environment): Buffer {
   const named = [env.SSL_CERT_FILE, env.PIP_CERT, env.NODE_EXTRA_CA_CERTS, "/etc/ssl/certs/ca-certificates.crt"];
   const files = [...new Set(named)].flatMap((path) => (path && existsSync(path) ? [readFileSync(path, "utf8")] : []));
 

@@ -1,12 +1,16 @@
 import { pack } from "tar-stream";
 import type { SandboxFile } from "./sandbox.js";
 
-export async function tarOf(files: readonly SandboxFile[]): Promise<Buffer> {
+/** A supervisor refuses an archive with a link in it. */
+export async function tarOf(files: readonly (SandboxFile & { link?: string })[]): Promise<Buffer> {
   const archive = pack();
 
   // A fixed time keeps the engine's build cache valid.
-  for (const { path, content, executable } of files) {
-    archive.entry({ name: path, mtime: new Date(0), mode: executable ? 0o755 : 0o644 }, content);
+  for (const { path, content, executable, link } of files) {
+    const header = { name: path, mtime: new Date(0), mode: executable ? 0o755 : 0o644 };
+
+    if (link === undefined) archive.entry(header, content);
+    else archive.entry({ ...header, type: "symlink", linkname: link }, "");
   }
   archive.finalize();
 

@@ -7,12 +7,24 @@ import type { Task, WrittenDraft } from "./task.js";
 export const SourceFile = z.object({ path: z.string(), content: z.string() });
 export type SourceFile = z.infer<typeof SourceFile>;
 
+/** What became of one path of a working tree. A link's content is its target. */
+export const Change = z.object({
+  path: z.string(),
+  kind: z.enum(["file", "executable", "link", "deleted"]),
+  content: z.string(),
+  base64: z.boolean().optional(),
+});
+export type Change = z.infer<typeof Change>;
+
 /** A candidate's files, the main one first. Their paths are as they were given, so check them before any use. */
 export const Draft = z.object({
   files: z.tuple([SourceFile], SourceFile),
 
   /** The code came in a Markdown fence, which was taken off. */
   unwrapped: z.boolean().optional(),
+
+  /** For `fix`: how the tree differs from the one that the run began with. The one file is then a patch. */
+  changes: z.array(Change).optional(),
 });
 export type Draft = z.infer<typeof Draft>;
 

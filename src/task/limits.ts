@@ -59,7 +59,7 @@ export function wholeNumber(least: number, most: number): z.ZodType<number> {
   );
 }
 
-function size(expected: string, least: number, most: number): z.ZodType<number> {
+export function size(expected: string, least: number, most: number): z.ZodType<number> {
   return quantity(expected, (bytes) => bytes >= least && bytes <= most, SIZE_UNITS).transform(Math.round);
 }
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { SourceFile } from "./draft.js";
+import { Change, SourceFile } from "./draft.js";
 import { fieldIn, id, parseFields } from "./fields.js";
 import { readRecords } from "./files.js";
 import { Notes } from "./research.js";
@@ -15,6 +15,9 @@ export const Recording = z.object({
   critiques: z.array(Critique.nullable()),
   judgements: z.array(Judgement.nullable()).optional(),
   research: Notes.optional(),
+
+  /** From a run of `fix`: what each draft's patch stands for. */
+  changes: z.array(z.array(Change)).optional(),
 });
 export type Recording = z.infer<typeof Recording>;
 

@@ -35,7 +35,7 @@ export async function newFolder(script: Scripted[], fields = {}) {
 
   const manifest = { format: FORMAT, id: newRunId(), created: time, settings, samples: script.length } as const;
   const extras = { sources: { tasks: "mine.yaml" }, tasks_without_samples: [], warnings: [], versions: {}, images: {} };
-  const { folder, lock } = await createFolder(folderWith(), { ...manifest, ...extras }, tasks, samples);
+  const { folder, lock } = await createFolder(folderWith(), { ...manifest, ...extras }, { tasks, samples });
   await lock.release();
 
   return folder;

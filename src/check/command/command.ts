@@ -1,20 +1,15 @@
-import { readSources } from "../../sandbox/images.js";
 import { PLACES } from "../../sandbox/restrictions.js";
-import type { Ending, Sandbox, SandboxFile } from "../../sandbox/sandbox.js";
-import type { Draft } from "../../task/draft.js";
+import type { Ending, Sandbox } from "../../sandbox/sandbox.js";
 import { isScript, unstored } from "../../task/stored-files.js";
 import type { SuiteOf } from "../../task/task.js";
 import { describeExit } from "../feedback.js";
 import { goSettings } from "../languages/languages.js";
 import { pythonSettings } from "../languages/python.js";
 import type { Observation, Trial } from "../observation.js";
+import { hooksFor, REPORTS, RUN_SCRIPT } from "./hooks.js";
+import { DID_NOT_BUILD, hollowSuccess, Results } from "./results.js";
 import { runnersOf } from "./runners.js";
-import { Tally } from "./tally.js";
-import { Transcript } from "./transcript.js";
-
-const REPORTS = { suffix: ".xml", bytes: 4 * 2 ** 20 };
-
-const DID_NOT_BUILD = /^FAIL\s.*\[(build|setup) failed\]$|^error: could not compile /m;
+import type { Tally } from "./tally.js";
 
 /** The command and the draft run as one user in one folder, where the test files are root's. */
 export async function tryCommand(
@@ -23,70 +18,44 @@ export async function tryCommand(
   seen: Observation,
   signal?: AbortSignal,
 ): Promise<Ending> {
-  const runners = runnersOf(suite);
-  const transcript = new Transcript(runners, new Tally(suite.files));
-  const reports: Buffer[][] = [[]];
+  const runners = runnersOf(suite.command, (wanted) => suite.files.find(({ path }) => path === wanted)?.content);
+  const results = new Results(runners, suite.files);
 
   const ending = await sandbox.execute(
     {
       ...enclosure,
       hostsFile: true,
-      fixed: [...suite.files.map(unstored), ...hooksFor(draft)],
+      fixed: [
+        ...suite.files.map(unstored),
+        ...hooksFor(draft.files.map(({ path }) => `${PLACES.candidate.home}/${path}`)),
+      ],
       candidate: {
-        argv: ["sh", ".tillgreen/run.sh", suite.command],
+        argv: ["sh", RUN_SCRIPT, suite.command],
         env: [...pythonSettings(task.limits), ...goSettings(task.limits)],
         files: draft.files.map((file) => ({ ...file, executable: isScript(file.content) })),
         reportBytes: 0,
       },
       collect: REPORTS,
       onOutput(_role, channel, bytes) {
-        if (channel !== "file") {
-          transcript.add(channel, bytes);
-          seen.output.command.add(bytes);
-        } else if (bytes.length > 0) {
-          reports.at(-1)?.push(bytes);
-        } else {
-          reports.push([]);
-        }
+        results.add(channel, bytes);
+        if (channel !== "file") seen.output.command.add(bytes);
       },
     },
     signal,
   );
 
-  const reported = await tallyOf(reports.slice(0, -1), new Tally(suite.files));
-  const printed = transcript.finish();
-
-  // A runner may both print its results and write a report, so they are not added up. A failure in either counts.
-  const printedSaysMore = reported.total === 0 || (printed.counts.failed > 0 && reported.counts.failed === 0);
-
-  conclude(printedSaysMore ? printed : reported, ending, runners.length > 0, seen);
+  conclude(await results.tally(), ending, results.isKnownRunner, seen);
   return ending;
 }
 
-/** sandbox-images/command, and the paths by which its hooks know the draft. */
-function hooksFor({ files }: Draft): SandboxFile[] {
-  const paths = files.map(({ path }) => `${PLACES.candidate.home}/${path}`);
-  const hooks = [...readSources("command"), { path: "draft.json", content: JSON.stringify(paths) }];
-
-  return hooks.map((file) => ({ ...file, path: `.tillgreen/${file.path}` }));
-}
-
-async function tallyOf(reports: readonly Buffer[][], tally: Tally): Promise<Tally> {
-  if (reports.length === 0) return tally;
-
-  // The XML parser is slow to load, and most checks do without it.
-  const { readJUnit } = await import("./junit.js");
-  for (const pieces of reports) readJUnit(Buffer.concat(pieces).toString(), tally);
-
-  return tally;
-}
-
 function conclude(
-  { counts, results, total }: Tally,
+  tally: Tally,
   { candidate, limit, files_read }: Ending,
   isKnownRunner: boolean,
   seen: Observation,
 ): void {
+  const { counts, results, total } = tally;
+
   seen.results = results.map(({ name, verdict }) => ({ name, verdict }));
   seen.passed = counts.passed;
   seen.progress = candidate?.signal === 0 ? "finished" : "unfinished";
@@ -106,9 +75,10 @@ function conclude(
     return;
   }
 
+  const hollow = hollowSuccess(tally, isKnownRunner);
+
   if (candidate.code !== 0) seen.fail({ error: `The command ended ${describeExit(candidate)}.` });
-  else if (total > 0 && counts.passed === 0) seen.fail({ error: "Every test was skipped." });
-  else if (total === 0 && isKnownRunner) seen.fail({ error: "The command succeeded, but no test was run." });
+  else if (hollow) seen.fail({ error: hollow });
   else if (total === 0 && !files_read) seen.fail({ error: "The command succeeded, but never read the solution." });
   else seen.exitStatusOnly = total === 0;
 }

@@ -20,6 +20,7 @@ export function tapFormat(tally: Tally): Format {
 
   const finish = (): void => {
     if (open && !(open.isParent && open.verdict === "passed")) tally.add(open.name, open.verdict, open.detail);
+    if (open?.isParent && open.verdict === "failed") tally.besides += 1;
     open = undefined;
   };
 
@@ -84,9 +85,12 @@ export function goFormat(tally: Tally): Format {
   let open: RunnerResult | undefined;
 
   const finish = (next = ""): void => {
-    const isParent = open && next.startsWith(`${open.name}/`) && (open.verdict === "passed" || open.detail === "");
+    const isParent = open && next.startsWith(`${open.name}/`);
 
-    if (open && !isParent) tally.add(open.name, open.verdict, open.detail);
+    if (open && !(isParent && (open.verdict === "passed" || open.detail === ""))) {
+      tally.add(open.name, open.verdict, open.detail);
+      if (isParent && open.verdict === "failed") tally.besides += 1;
+    }
     open = undefined;
   };
 
@@ -124,17 +128,26 @@ export function cargoFormat(tally: Tally): Format {
 }
 
 /** The closing lines of unittest, Jest, Vitest and Mocha. */
-export function totalsFormat({ counts }: Tally): Format {
+export function totalsFormat(tally: Tally): Format {
+  const { counts } = tally;
+  let isListingFailures = false;
+
   return {
     read(line) {
+      // Mocha counts a hook that failed as a test, and names it again after its totals.
+      isListingFailures ||= /^ +\d+ failing\b/.test(line);
+      if (isListingFailures && /^ +(\d+\) )?"(after|before) (all|each)" hook.*:$/.test(line)) tally.besides += 1;
+
       if (!/^Ran \d+ tests? in |^(OK|FAILED) \(|^ *Tests:? +\d|^ +\d+ (passing|failing|pending)\b/.test(line)) return;
 
       const count = (pattern: RegExp): number => Number(pattern.exec(line)?.[1] ?? 0);
       const [failed, skipped] = [count(/\(failures=(\d{1,9})/) + count(/errors=(\d{1,9})/), count(/skipped=(\d{1,9})/)];
 
-      // unittest says how many ran, and then how many of those did not pass.
-      counts.passed =
-        Math.max(0, counts.passed + count(/^Ran (\d{1,9})/) - failed - skipped) + count(/\b(\d{1,9}) pass/);
+      // unittest says how many ran, and then how many failures there were, of which one test may have several.
+      const left = counts.passed + count(/^Ran (\d{1,9})/) - failed - skipped;
+      tally.besides += Math.max(0, -left);
+
+      counts.passed = Math.max(0, left) + count(/\b(\d{1,9}) pass/);
       counts.failed += failed + count(/\b(\d{1,9}) fail/);
       counts.skipped += skipped + count(/\b(\d{1,9}) (?:skipped|pending)/);
     },

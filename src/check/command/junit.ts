@@ -34,10 +34,16 @@ export function readJUnit(xml: string, tally: Tally): void {
 function visit(parent: unknown, tally: Tally): void {
   for (const suite of [...childrenOf(parent, "testsuites"), ...childrenOf(parent, "testsuite")]) visit(suite, tally);
 
+  let previous: string | undefined;
+
   for (const test of childrenOf(parent, "testcase")) {
     const name = [textOf(test["@classname"]), textOf(test["@name"])].filter(Boolean).join(".");
     const [failure] = [...childrenOf(test, "failure"), ...childrenOf(test, "error")];
     const [skip] = childrenOf(test, "skipped");
+
+    // pytest reports a test again if its teardown fails too.
+    if (name === previous && childrenOf(test, "error").length > 0) tally.besides += 1;
+    previous = name;
 
     // pytest leaves a test without a name when it is made to exit in the middle of one.
     if (name === "") tally.add("a test", "failed", "The runner was stopped while it ran.");

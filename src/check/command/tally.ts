@@ -5,6 +5,8 @@ import { MOST_RESULTS_KEPT } from "../observation.js";
 const LONGEST_NAME = 200;
 export const LONGEST_DETAIL = 1500;
 
+export type TestFile = Pick<StoredFile, "path" | "content">;
+
 export interface RunnerResult extends TestResult {
   verdict: "passed" | "failed" | "skipped";
 
@@ -17,9 +19,12 @@ export class Tally {
   readonly counts = { passed: 0, failed: 0, skipped: 0 };
   readonly results: RunnerResult[] = [];
 
-  private readonly files: Map<string, StoredFile>;
+  /** How many of the failures are no test of their own, but a hook's, a group's or a test's second. */
+  besides = 0;
 
-  constructor(testFiles: readonly StoredFile[] = []) {
+  private readonly files: Map<string, TestFile>;
+
+  constructor(testFiles: readonly TestFile[] = []) {
     this.files = new Map(testFiles.map((file) => [file.path, file]));
   }
 
@@ -32,8 +37,11 @@ export class Tally {
     const file = this.files.get(name.replace(/^(test\.)?(\/work\/)?/, "")) ?? this.files.get(name);
 
     // Why a whole file failed is in the output, which is shown when there is no detail.
-    if (!file) this.count(name, verdict, detail);
-    else if (verdict !== "passed" || assertsByItself(file)) this.count(name, verdict, "");
+    if (!file) return this.count(name, verdict, detail);
+
+    const isTest = assertsByItself(file);
+    if (verdict !== "passed" || isTest) this.count(name, verdict, "");
+    if (verdict === "failed" && !isTest) this.besides += 1;
   }
 
   private count(name: string, verdict: RunnerResult["verdict"], detail: string): void {
@@ -46,6 +54,6 @@ export class Tally {
   }
 }
 
-function assertsByItself({ content }: StoredFile): boolean {
+function assertsByItself({ content }: TestFile): boolean {
   return /\bassert[.(]/.test(content) && !/node:test|\bexports?\b/.test(content);
 }

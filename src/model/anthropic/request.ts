@@ -19,7 +19,11 @@ export function requestFor(request: ModelRequest): Anthropic.MessageStreamParams
     model: model.name,
     max_tokens: request.maxTokens,
     system: [{ type: "text", text: request.system, cache_control: { type: "ephemeral" } }],
-    messages: [{ role: "user", content: request.prompt }, ...messagesFor(request.turns)],
+    messages: [
+      { role: "user", content: request.prompt },
+      ...messagesFor(request.turns),
+      ...(request.postscript ? [{ role: "user" as const, content: request.postscript }] : []),
+    ],
     ...(Object.keys(outputConfig).length > 0 && { output_config: outputConfig }),
     ...(research && { tools: serverTools(research) }),
 

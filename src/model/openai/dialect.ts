@@ -5,6 +5,7 @@ export interface Dialect {
   format: "json_schema" | "json_object" | "none";
   room: "max_tokens" | "max_completion_tokens";
   reportsUsage: boolean;
+  takesTools: boolean;
 
   /** Elsewhere than at OpenAI a format is a grammar, which leaves the model no way to call a tool. */
   formatsBesideTools: boolean;
@@ -33,6 +34,7 @@ export class Dialects {
         format: "json_schema",
         room: this.isOpenAi ? "max_completion_tokens" : "max_tokens",
         reportsUsage: true,
+        takesTools: true,
         formatsBesideTools: this.isOpenAi,
       }
     );
@@ -49,6 +51,7 @@ export class Dialects {
     used: Dialect,
     request: OpenAI.ChatCompletionCreateParams,
     { status, detail }: Rejection,
+    areToolsOptional = false,
   ): string | undefined {
     // Other requests may have taught us more while this one was under way.
     const known = this.of(model);
@@ -63,6 +66,10 @@ export class Dialects {
 
     if (used.reportsUsage && /stream_options|include_usage/.test(detail)) {
       return learn({ reportsUsage: false }, "the server takes no stream_options, so they are left out");
+    }
+
+    if (areToolsOptional && request.tools && /\btool/i.test(detail)) {
+      return learn({ takesTools: false }, "the server takes no tools, so the model does without");
     }
 
     // Not every server says what it dislikes, and asking again costs nothing. But a format that has worked is given up

@@ -69,9 +69,22 @@ export function answerTo(
     return { type: "fault", cause: "rate_limit", message: `the server is still loading its model (${detail})` };
   }
 
+  if (status === 400 && /not support tools|tools? .*(requires|not supported)/i.test(detail)) {
+    const remedy = 'Choose a model and a server that can call tools, or take "tools" out.';
+    return { type: "rejected", message: said("rejected the request", remedy) };
+  }
+
   return isRejection(status)
     ? { type: "rejected", message: said("rejected the request") }
     : passingFault(status, detail, error.headers);
+}
+
+/** A proxy's sign-in page, or a server's own front page, comes with status 200. */
+export function webPageAt({ provider, baseUrl }: Server): ModelAnswer {
+  const server = baseUrl === undefined ? "OpenAI" : new URL(baseUrl).origin;
+  const setting = provider === "ollama" ? "OLLAMA_HOST" : "OPENAI_BASE_URL, which usually ends in /v1";
+
+  return { type: "fault", message: `${server} sent a web page instead of a reply. Check ${setting}` };
 }
 
 /** What the server said, if it did answer. */

@@ -7,7 +7,7 @@ import { LONGEST_CALL_MS, withoutKey } from "../http.js";
 import { unusable, type Model, type ModelAnswer, type ModelRequest } from "../model.js";
 import { Completion } from "./completion.js";
 import { Dialects } from "./dialect.js";
-import { answerTo, rejectionIn } from "./errors.js";
+import { answerTo, rejectionIn, webPageAt } from "./errors.js";
 import { requestFor } from "./request.js";
 
 export interface ChatAccess {
@@ -34,8 +34,15 @@ export function chatModel(access: ChatAccess): Model {
     const answer = await within(LONGEST_CALL_MS, outerSignal, async (signal) => {
       const { data: chunks, response } = await client.chat.completions.create(request, { signal }).withResponse();
 
+      const contentType = response.headers.get("content-type") ?? "";
+
+      if (contentType.includes("text/html")) {
+        await response.body?.cancel();
+        return webPageAt(access);
+      }
+
       // Some servers answer in one piece whatever was asked.
-      if (response.headers.get("content-type")?.includes("application/json")) completion.add(await response.json());
+      if (contentType.includes("application/json")) completion.add(await response.json());
       else for await (const chunk of chunks) completion.add(chunk);
 
       dialects.confirm(name, request);
@@ -43,7 +50,7 @@ export function chatModel(access: ChatAccess): Model {
     }).catch((error: unknown): ModelAnswer => {
       const answered = answerTo(error, access, modelRequest);
       const rejection = answered.type === "rejected" || answered.type === "fault" ? rejectionIn(error) : undefined;
-      const change = rejection && dialects.simplify(name, dialect, request, rejection);
+      const change = rejection && dialects.simplify(name, dialect, request, rejection, modelRequest.areToolsOptional);
 
       return change ? { type: "fault", cause: "fallback", message: `${change} (${rejection.detail})` } : answered;
     });

@@ -7,7 +7,8 @@ import type { Dialect } from "./dialect.js";
 type Schema = z.core.JSONSchema.JSONSchema;
 
 export function requestFor(request: ModelRequest, dialect: Dialect): OpenAI.ChatCompletionCreateParamsStreaming {
-  const { model, tools, mustAnswer } = request;
+  const { model, mustAnswer } = request;
+  const tools = request.areToolsOptional && !dialect.takesTools ? [] : request.tools;
   const { $schema: _dialect, ...schema } = z.toJSONSchema(request.schema ?? z.object({}));
 
   const mayCallTools = tools.length > 0 && !mustAnswer;
@@ -23,6 +24,7 @@ export function requestFor(request: ModelRequest, dialect: Dialect): OpenAI.Chat
       { role: "system", content: request.system },
       { role: "user", content: request.schema ? `${request.prompt}\n\n${shape}\n${sketchOf(schema)}` : request.prompt },
       ...request.turns.flatMap(messagesFor),
+      ...(request.postscript ? [{ role: "user" as const, content: request.postscript }] : []),
     ],
 
     ...(format === "json_schema" && {

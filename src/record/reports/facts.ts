@@ -11,6 +11,9 @@ export type Fact = [label: string, value: string];
 /** The totals of a run, as they are also shown when it ends. */
 export function factsOf(summary: Summary, { command }: Settings): Fact[] {
   const { samples, tasks, outcomes, intervals, tasks_without_samples: missing } = summary;
+  if (command === "fix")
+    return [...repairFacts(summary), ...spendingFacts(summary), ["Time", showSeconds(summary.seconds)]];
+
   const facts: Fact[] = [["Samples", `${samples} of ${counted(tasks, "task")}: ${showCounts(outcomes)}`]];
 
   if (missing.length > 0) facts.push(["Not scored", `${counted(missing.length, "task")} without samples`]);
@@ -26,6 +29,20 @@ export function factsOf(summary: Summary, { command }: Settings): Fact[] {
 
   facts.push(...spendingFacts(summary));
   facts.push(["Time", showSeconds(summary.seconds)]);
+
+  return facts;
+}
+
+function repairFacts({ outcomes, solved_by_attempt, fix }: Summary): Fact[] {
+  const [outcome = ""] = Object.entries(outcomes).find(([, count]) => count > 0) ?? [];
+  const facts: Fact[] = [
+    ["Outcome", outcome === "solved" ? `solved on attempt ${solved_by_attempt.indexOf(1) + 1}` : outcome],
+  ];
+
+  if (fix?.patch)
+    facts.push(["Patch", `${fix.patch}, ${fix.applied ? "applied" : "not applied"}`], ["Files", fix.files.join(", ")]);
+  if (fix?.conflicts.length) facts.push(["Changed meanwhile", fix.conflicts.join(", ")]);
+  if (fix?.exit_status_only) facts.push(["Checked", "only the exit status"]);
 
   return facts;
 }

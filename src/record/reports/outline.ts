@@ -24,7 +24,8 @@ export function outlineOfRun({ summary, settings, sources, results }: RunView): 
   const scores = results.flatMap(({ score }) => score ?? []);
   const stalled = results.filter(({ stalls }) => stalls).length;
 
-  const facts: Fact[] = [["Given", showSources(sources)], ...factsOf(summary, settings)];
+  const facts = factsOf(summary, settings);
+  if (Object.keys(sources).length > 0) facts.unshift(["Given", showSources(sources)]);
   if (settings.models) facts.unshift(["Model", showSetUp(settings)]);
   if (Object.keys(verdicts).length > 0) facts.push(["Last verdicts", showCounts(verdicts)]);
   if (scores.length > 0)

@@ -1,0 +1,54 @@
+#!/bin/sh
+# Runs a project's set-up command on its tree while an image is built, and keeps the dependencies that it installed.
+# Whatever else it made in the tree goes, since a build of the old code must not stand in for the new.
+set -e
+kept=/opt/tillgreen-project
+
+cat /etc/ssl/certs/ca-certificates.crt >>"$kept/authorities.pem" 2>/dev/null || true
+for name in SSL_CERT_FILE PIP_CERT REQUESTS_CA_BUNDLE NODE_EXTRA_CA_CERTS CARGO_HTTP_CAINFO; do
+  export "$name=$kept/authorities.pem"
+done
+
+unset GOPROXY CARGO_NET_OFFLINE
+export CI=true HOME=/root DEBIAN_FRONTEND=noninteractive PIP_PREFER_BINARY=1 PIP_DISABLE_PIP_VERSION_CHECK=1
+
+# The tree has no history from which to work out a version.
+export SETUPTOOLS_SCM_PRETEND_VERSION=99 PDM_BUILD_SCM_VERSION=99 POETRY_DYNAMIC_VERSIONING_BYPASS=99
+
+dependencies() {
+  find . \( -name node_modules -o -name .venv -o -name venv -o -name vendor -o -name .tox -o -name .bundle \
+    -o -name '*.egg-info' -o -name _version.py -o -name '*.so' \) -prune -print
+}
+
+mkdir -p /work /root
+cd /work
+dependencies >"$kept/before"
+sh -ec "$1"
+
+copies=$(find / -xdev -name direct_url.json -exec grep -l '"file:///work' {} + | xargs -r grep -L '"editable": *true' || true)
+if [ -n "$copies" ]; then
+  echo "It installed a copy of the project, which the tests would use in place of the fix. Use pip install -e."
+  exit 1
+fi
+
+dependencies | grep -vxFf "$kept/before" >"$kept/paths" || true
+
+while IFS= read -r path; do
+  # A workspace's own package is a link into the tree, and must go on leading there.
+  find "$path" -maxdepth 4 -type l | while IFS= read -r link; do
+    target=$(readlink -f "$link" || true)
+    case "$target" in
+      */node_modules/* | "/work/${path#./}"/*) ;;
+      /work | /work/*) ln -sfn "$target" "$link" ;;
+    esac
+  done
+done <"$kept/paths"
+
+while IFS= read -r path; do
+  mkdir -p "$kept/work/${path%/*}"
+  mv "$path" "$kept/work/$path"
+done <"$kept/paths"
+
+cd /
+rm -rf /work /root/.cache /root/.npm /root/.config /root/.local/state
+chmod a+rx /root

@@ -1,0 +1,16 @@
+import { readSources } from "../../sandbox/images.js";
+import type { SandboxFile } from "../../sandbox/sandbox.js";
+
+export const HOOKS = ".tillgreen";
+
+/** Takes the command as its one argument. */
+export const RUN_SCRIPT = `${HOOKS}/run.sh`;
+
+export const REPORTS = { suffix: ".xml", bytes: 4 * 2 ** 20 };
+
+/** sandbox-images/command, and the absolute paths by which its hooks know the draft. */
+export function hooksFor(draftPaths: readonly string[]): SandboxFile[] {
+  const hooks = [...readSources("command"), { path: "draft.json", content: JSON.stringify(draftPaths) }];
+
+  return hooks.map((file) => ({ ...file, path: `${HOOKS}/${file.path}` }));
+}

@@ -1,0 +1,16 @@
+import { fix } from "../fix/fix.js";
+import type { Flags } from "./program.js";
+import { writerTo } from "./terminal.js";
+import { watch } from "./watch.js";
+
+export function fixCommand(command: string[], { json, price, ...others }: Flags, signal: AbortSignal): Promise<void> {
+  const flags: Flags = { ...others, prices: price };
+
+  // Our stdout is for the diff, so all that an agent prints goes to stderr.
+  const writers = { stdout: writerTo(process.stderr), stderr: writerTo(process.stderr) };
+
+  return watch(
+    (onEvent) => fix(command, { ...flags, onEvent, signal, onOutput: (stream, bytes) => writers[stream](bytes) }),
+    { json },
+  );
+}

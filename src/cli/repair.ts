@@ -1,0 +1,73 @@
+import { existsSync, readFileSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
+import type { Settings } from "../loop/settings.js";
+import { readResults } from "../record/results.js";
+import type { Repair, Summary } from "../record/summary.js";
+import { counted, inline } from "../record/wording.js";
+import { shellWord } from "../task/text.js";
+import { colour, say, showPath, writerTo } from "./terminal.js";
+
+/** Says how a run of `fix` ended, and what became of the tree. A change that passed goes to stdout. */
+export async function concludeRepair(
+  { dir }: Summary,
+  fix: Repair,
+  settings: Settings,
+  mayPrint: boolean,
+): Promise<void> {
+  const patch = fix.patch === null ? undefined : join(dir, fix.patch);
+  const isOutside = settings.models?.generate.provider === "agent";
+
+  for await (const { outcome, attempts, reason = "" } of readResults(dir)) {
+    const hasPassed = outcome === "solved";
+
+    if (hasPassed && patch && mayPrint) {
+      writerTo(process.stdout)(readFileSync(patch));
+      say();
+    }
+
+    if (hasPassed) say(verdictLine(fix, attempts));
+    else if (outcome !== "cancelled") say(`${colour.red(`${outcome}:`)} ${inline(reason)}`);
+
+    if (hasPassed && fix.exit_status_only) say("The command reported no tests, so only its exit status was checked.");
+    if (!hasPassed) say(isOutside ? "Whatever the agent changed is still in the tree." : "The tree is untouched.");
+    if (patch) say(`${hasPassed ? "Patch" : "Best attempt"}: ${showPath(patch)}`);
+  }
+
+  if (fix.protected_changed.length > 0) {
+    say(`${colour.yellow("Protected files differ from the originals:")} ${inline(fix.protected_changed.join(", "))}`);
+  }
+
+  if (patch && !fix.applied && !isOutside) say(`To apply it: ${applyCommand(settings.fix?.root ?? ".", patch)}`);
+}
+
+function verdictLine({ applied, files, conflicts, on_host }: Repair, attempts: number): string {
+  const trust = `The pass is shared${on_host ? ", and was on the host with no container" : ""}.`;
+
+  if (attempts === 1) return `${colour.green("The command already passes")}, so nothing was changed. ${trust}`;
+
+  if (conflicts.length > 0) {
+    const changed = inline(conflicts.join(", "));
+    return `Attempt ${attempts} passed, but ${colour.red("was not applied")}, since these changed meanwhile: ${changed}`;
+  }
+
+  const what = counted(files.length, "file");
+  const fate =
+    files.length === 0
+      ? "It changed nothing, so the tests may be flaky."
+      : applied
+        ? `It changed ${what}.`
+        : `It would change ${what}, but this was a dry run.`;
+
+  return `${colour.green("Green")} on attempt ${attempts}. ${fate} ${trust}`;
+}
+
+/** Below the top of a repository, git would skip every file of the patch without a word. */
+function applyCommand(root: string, patch: string): string {
+  let top = root;
+  while (!existsSync(join(top, ".git")) && top !== dirname(top)) top = dirname(top);
+
+  const prefix = existsSync(join(top, ".git")) ? relative(top, root) : "";
+  return ["git", "apply", ...(prefix ? [`--directory=${inline(prefix)}`] : []), showPath(patch)]
+    .map(shellWord)
+    .join(" ");
+}

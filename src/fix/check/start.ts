@@ -1,0 +1,44 @@
+import { posix } from "node:path";
+import type { Tally } from "../../check/command/tally.js";
+import type { Ending } from "../../sandbox/sandbox.js";
+import type { Workspace } from "../workspace.js";
+
+const NO_PROGRAM =
+  /^(\S+?): (?:(?:line )?\d+: )?(?:exec: )?.+: (?:(?:command )?not found|Permission denied|No such file or directory)$/m;
+
+/** How the usual runners say that they were not given what they need to begin. */
+const CANNOT_START = new RegExp(
+  [
+    String.raw`^\S*sh: .*[Ss]yntax error|^\S*sh: \d+: (cannot open|can't cd)`,
+    String.raw`^npm (ERR!|error) (Missing script|enoent|could not determine executable|code ENOTCACHED)|^Unknown command: "`,
+    String.raw`^error Command ".*" not found|ERR_PNPM_(NO_SCRIPT|NO_IMPORTER_MANIFEST_FOUND)`,
+    String.raw`^\S*node: (bad option|.* is not allowed in NODE_OPTIONS)|^Could not find '|requireStack: \[\]`,
+    String.raw`^No tests found|^No test files found|^Error: No test files found`,
+    String.raw`^\S*python[\d.]*: (No module named|can't open file)|^ImportError: Start directory is not importable`,
+    String.raw`^ERROR: (usage:|file or directory not found|not found:)|^=* ?(no tests ran|\d+ deselected) in |^NO TESTS RAN`,
+    String.raw`^make: \*\*\* (No rule to make target '[^']*'\.|No targets specified)|^make: \*\*\* .* Error 12[67]$`,
+    String.raw`go\.mod file not found|does not contain main module|^error: could not find .Cargo\.toml`,
+  ].join("|"),
+  "m",
+);
+
+/** Whether the first check failed before any of the project's code could be to blame. No writer can repair that. */
+export function couldNotStart(
+  { base, protection }: Workspace,
+  { limit, candidate }: Ending,
+  tally: Tally,
+  output: string,
+): boolean {
+  const status = limit ? 0 : (candidate?.code ?? 0);
+
+  // A pytest that ends before it has reported leaves one failure, under its own name.
+  if (status === 0 || tally.counts.passed > 0 || tally.results.some(({ name }) => name !== "pytest")) return false;
+
+  const [, speaker] = NO_PROGRAM.exec(output) ?? [];
+  const script = speaker && posix.normalize(speaker);
+
+  // A script under test may be what misspelt a command.
+  if (script && base.has(script) && !protection.covers(script)) return false;
+
+  return status === 126 || status === 127 || CANNOT_START.test(output);
+}

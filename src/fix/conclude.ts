@@ -1,0 +1,53 @@
+import { join } from "node:path";
+import { attemptsOf, bestAttempt } from "../loop/attempts.js";
+import { FILES, historyOf, readFolder, writeJson } from "../record/folder.js";
+import { readPast } from "../record/past.js";
+import type { Repair, Summary } from "../record/summary.js";
+import { viewRun } from "../record/view.js";
+import { writing } from "../record/writer.js";
+import { messageOf, TillgreenError } from "../task/errors.js";
+import { applyChanges, conflictsIn } from "./tree/apply.js";
+import { draftOnDisk, forbidden, permitted, UNTOUCHED, type Workspace } from "./workspace.js";
+
+/** Applies the built-in writer's change if it passed, and adds to the summary what became of the tree. */
+export async function conclude(workspace: Workspace, summary: Summary): Promise<Summary & { fix: Repair }> {
+  const { root, base, dry_run, on_host } = workspace;
+  const [folder, past] = await Promise.all([readFolder(summary.dir), readPast(summary.dir)]);
+  const [row] = (await viewRun(summary.dir)).results;
+
+  const [task = {}] = folder.tasks.values();
+  const best = bestAttempt(task, attemptsOf(historyOf({ draft: UNTOUCHED }, past.samples.get(0)?.entries ?? [])));
+  const changes = permitted(workspace, best?.draft ?? {});
+
+  const isOutside = folder.manifest.settings.models?.generate.provider === "agent";
+  const hasPassed = summary.outcomes.solved > 0;
+  const isOursToApply = hasPassed && !isOutside && !dry_run;
+  const touched = isOutside && !hasPassed ? forbidden(workspace, await draftOnDisk(workspace)) : [];
+
+  let conflicts: string[] = [];
+
+  try {
+    if (isOursToApply) conflicts = conflictsIn(root, base, changes);
+    if (isOursToApply && conflicts.length === 0) applyChanges(root, changes);
+  } catch (error) {
+    throw new TillgreenError(
+      `The fix passed, but could not be applied (${messageOf(error)}), so the tree is as it was. ` +
+        `The patch is ${join(summary.dir, row?.file ?? FILES.solutions)}.`,
+    );
+  }
+
+  const fix: Repair = {
+    applied: hasPassed && changes.length > 0 && !dry_run && conflicts.length === 0,
+    patch: row?.file ?? null,
+    files: changes.map(({ path }) => path),
+    conflicts,
+    protected_changed: touched.map(({ path }) => path),
+    on_host,
+    exit_status_only: row?.exit_status_only ?? false,
+  };
+
+  const concluded = { ...summary, status: conflicts.length > 0 ? "red" : summary.status, fix } as const;
+  await writing(folder, () => writeJson(join(summary.dir, FILES.summary), concluded));
+
+  return concluded;
+}

@@ -1,0 +1,132 @@
+import type { FixSettings, Settings } from "../loop/settings.js";
+import type { Performer } from "../queue/steps.js";
+import { assertUnused } from "../record/folder.js";
+import { lockFolder } from "../record/lock.js";
+import type { Repair, Summary } from "../record/summary.js";
+import { counted } from "../record/wording.js";
+import { readFixOptions, type FixOptions } from "../run/options.js";
+import { loadRecordingsFrom } from "../run/recordings.js";
+import { begin } from "../run/submit.js";
+import { Warnings } from "../run/tasks.js";
+import { TillgreenError } from "../task/errors.js";
+import { showSize } from "../task/limits.js";
+import type { Recording } from "../task/recording.js";
+import type { Task } from "../task/task.js";
+import { conclude } from "./conclude.js";
+import { prepareRepair } from "./machine.js";
+import { commandOf, fixSettings, fixTask, type ReadFixOptions } from "./settings.js";
+import { archiveOf } from "./tree/archive.js";
+import { readTree } from "./tree/disk.js";
+import { matcher } from "./tree/protection.js";
+import { sizeOf } from "./tree/tree.js";
+import { UNTOUCHED, workspaceOf, type Workspace } from "./workspace.js";
+import { agentWriter } from "./writers/agent.js";
+import { modelWriter } from "./writers/model.js";
+import { Signals } from "./writers/signals.js";
+
+const USUAL_AGENT_SECONDS = 30 * 60;
+
+/**
+ * Changes a working tree until a command passes: a string for a shell, or a program and its arguments. It resolves and
+ * rejects as `run` does, and the summary's `fix` says what became of the tree.
+ */
+export async function fix(
+  command: string | readonly string[],
+  options: FixOptions = {},
+): Promise<Summary & { fix: Repair }> {
+  const read = readFixOptions(options);
+  const task = fixTask(commandOf(command), read);
+  const settings = fixSettings(task, read);
+  if (read.out !== undefined) assertUnused(read.out);
+
+  const { agent, agentTimeout: seconds = USUAL_AGENT_SECONDS, onOutput = () => {}, onEvent } = read;
+  if (agent === undefined && !read.signals)
+    return repair(task, settings, read, (workspace) => modelWriter(workspace, settings));
+
+  // Two agents in one tree would be checked on each other's work.
+  const lock = await lockFolder(settings.fix.root);
+
+  try {
+    if (agent !== undefined) {
+      return await repair(task, settings, read, (workspace) =>
+        agentWriter(workspace, { command: agent, seconds, onOutput }),
+      );
+    }
+
+    const signals = new Signals(settings.fix.root);
+    const notify = (message: string): void => onEvent({ type: "notice", message });
+    let [hasPassed, attempts] = [false, 0];
+
+    const counting: typeof onEvent = (event) => {
+      if (event.type === "step" && event.entry.type === "check") attempts = event.attempt;
+      if (event.type === "ended") hasPassed = event.outcome === "solved";
+      onEvent(event);
+    };
+
+    return await repair(task, settings, { ...read, onEvent: counting }, (workspace) =>
+      signals.writer(workspace, seconds, notify),
+    ).finally(() => signals.end(hasPassed, attempts));
+  } finally {
+    await lock.release();
+  }
+}
+
+async function repair(
+  task: Task,
+  settings: Settings & { fix: FixSettings },
+  options: ReadFixOptions,
+  writerFor: (workspace: Workspace) => Performer,
+): Promise<Summary & { fix: Repair }> {
+  const recording = options.replay === undefined ? undefined : await recordingIn(options.replay);
+  const base = await readTree(settings.fix.root, options.env);
+
+  if (base.size === 0) {
+    throw new TillgreenError(`${settings.fix.root} has no file that is not ignored. Run this in the project's folder.`);
+  }
+
+  const workspace = workspaceOf(base, task.prompt, settings.fix, options.env);
+  const warnings = introduce(workspace, options);
+  const machine = await prepareRepair(workspace, { task, settings, writer: writerFor(workspace) }, options);
+
+  const samples = [{ task_id: task.id, draft: UNTOUCHED, recording }];
+  const submission = { settings, tasks: [task], samples, sources: { command: task.prompt }, warnings };
+
+  return conclude(workspace, await begin({ ...submission, tree: await archiveOf(base) }, machine, options));
+}
+
+/** Says what is protected, and returns the warnings. */
+function introduce({ root, base, protection, protect, allow, on_host }: Workspace, options: ReadFixOptions): string[] {
+  const paths = [...base.keys()];
+  const warnings = new Warnings(options);
+
+  const size = `${counted(base.size, "file")} (${showSize(sizeOf(base))})`;
+  const covered = paths.filter((path) => protection.covers(path)).length;
+  options.onEvent({
+    type: "notice",
+    message: `The tree has ${size}, of which ${covered} protected: ${protection.summary}`,
+  });
+
+  for (const pattern of [...protect, ...allow].filter((given) => !paths.some(matcher([given], root)))) {
+    warnings.add(
+      `--${protect.includes(pattern) ? "protect" : "allow"}: ${pattern} matches no file of the tree so far.`,
+    );
+  }
+
+  if (covered === base.size) warnings.add("Every file is protected. Name the implementation with --allow.");
+  if (on_host) warnings.add("--on-host: the command runs on this machine with no container, and so does every draft.");
+
+  return warnings.all;
+}
+
+async function recordingIn(source: string): Promise<Recording> {
+  const recordings = await loadRecordingsFrom(source);
+  const [recording] = recordings.get("fix") ?? (recordings.size === 1 ? [...recordings.values()].flat() : []);
+
+  if (!recording || (!recording.changes && recording.drafts.some((draft) => typeof draft === "string"))) {
+    throw new TillgreenError(
+      `--replay: ${source} must be a run of fix, or have a row like {"task_id": "fix", "drafts": [{"files": {path: text}}]}.`,
+    );
+  }
+
+  return recording;
+}

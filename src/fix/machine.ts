@@ -1,0 +1,53 @@
+import { attemptsOf } from "../loop/attempts.js";
+import { NO_CONTAINER } from "../loop/history.js";
+import type { Settings } from "../loop/settings.js";
+import { sandboxed, type Performer } from "../queue/steps.js";
+import { historyOf } from "../record/folder.js";
+import { assertPriced, requireRedisServer, type Machine } from "../run/machine.js";
+import type { Context } from "../run/options.js";
+import type { Sandbox } from "../sandbox/sandbox.js";
+import type { Task } from "../task/task.js";
+import { checkTree, withTrespass } from "./check/check.js";
+import { prepareImage } from "./check/image.js";
+import { assertFits, inContainer } from "./check/in-container.js";
+import { onHost } from "./check/on-host.js";
+import { draftOnDisk, forbidden, type Workspace } from "./workspace.js";
+
+/** Finds what a run of `fix` needs, and says who does its steps. They are done in this process alone. */
+export async function prepareRepair(
+  workspace: Workspace,
+  { task, settings, writer }: { task: Task; settings: Settings; writer: Performer },
+  context: Context,
+): Promise<Machine> {
+  await assertPriced(settings);
+  const redisServer = requireRedisServer(context.env);
+
+  if (!workspace.on_host) assertFits(workspace.base, task.limits);
+  const docker = workspace.on_host ? undefined : await prepareImage(workspace, task.image, settings.runtime, context);
+
+  return {
+    redisServer,
+    docker,
+    performers: (sandbox) => ({
+      model: sandboxed(writer),
+      check: sandboxed(checker(workspace, sandbox, docker?.image ?? NO_CONTAINER)),
+    }),
+  };
+}
+
+function checker(workspace: Workspace, sandbox: Sandbox | undefined, image: string): Performer {
+  return async (step, { task, settings, sample, entries }, signal) => {
+    if (step.type !== "check") throw new TypeError("a step with nothing to check reached the check queue");
+
+    const place = sandbox ? inContainer(workspace, sandbox, image, step.vanishedBefore) : onHost(workspace);
+    const first = attemptsOf(historyOf(sample, entries))[0]?.tests;
+    let result = await checkTree(place, { workspace, draft: step.draft, limits: task.limits, first }, signal);
+
+    // An outside agent can go on writing while its work is checked.
+    if (first && result.verdict === "passed" && settings.models?.generate.provider === "agent") {
+      result = withTrespass(result, workspace, forbidden(workspace, await draftOnDisk(workspace)));
+    }
+
+    return { entry: { type: "check", suite: "tests", result, image } };
+  };
+}

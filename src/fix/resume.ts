@@ -1,0 +1,52 @@
+import { join } from "node:path";
+import { FILES, locateRun, readFolder, RUNS } from "../record/folder.js";
+import type { Summary } from "../record/summary.js";
+import { readResumeOptions, type ResumeOptions } from "../run/options.js";
+import { resumeFolder } from "../run/resume.js";
+import { TillgreenError } from "../task/errors.js";
+import { conclude } from "./conclude.js";
+import { prepareRepair } from "./machine.js";
+import { rootOf } from "./settings.js";
+import { readArchive } from "./tree/archive.js";
+import { workspaceOf } from "./workspace.js";
+import { modelWriter } from "./writers/model.js";
+
+/** Continues a run, given its id or its folder. No step that is in its folder is done again. */
+export async function resume(run: string, options: ResumeOptions = {}): Promise<Summary> {
+  const read = readResumeOptions(options);
+  const dir = locateRun(run);
+  const { manifest, tasks } = await readFolder(dir);
+  const { fix, models } = manifest.settings;
+  const [task] = tasks.values();
+
+  if (read.onHost && !fix?.on_host)
+    throw new TillgreenError("--on-host: this run was not started with it. Leave it out.");
+  if (!fix || !task) return resumeFolder(dir, read);
+
+  if (models?.generate.provider === "agent") {
+    throw new TillgreenError(
+      "An agent's work is already in the tree, so run `tillgreen fix` again to go on from there.",
+    );
+  }
+
+  // What a folder says is not enough to have us write somewhere else, or run a command on the host.
+  if (fix.root !== rootOf(read.cwd) && dir !== join(fix.root, RUNS, manifest.id)) {
+    throw new TillgreenError(`This run repairs ${fix.root}. Resume it from that folder.`);
+  }
+
+  if (fix.on_host && !read.onHost) {
+    throw new TillgreenError(
+      `This run's command runs with no container. To go on, give --on-host again: ${task.prompt}`,
+    );
+  }
+
+  if (read.save !== undefined) throw new TillgreenError("--save: a run of fix changes its tree instead. Leave it out.");
+
+  const workspace = workspaceOf(await readArchive(join(dir, FILES.tree)), task.prompt, fix, read.env);
+
+  const summary = await resumeFolder(dir, read, ({ manifest: { settings } }) =>
+    prepareRepair(workspace, { task, settings, writer: modelWriter(workspace, settings) }, read),
+  );
+
+  return conclude(workspace, summary);
+}

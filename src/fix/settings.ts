@@ -1,0 +1,105 @@
+import { realpathSync } from "node:fs";
+import { availableParallelism } from "node:os";
+import { z } from "zod";
+import type { FixSettings, Settings } from "../loop/settings.js";
+import { asking, flagFor, type readFixOptions } from "../run/options.js";
+import { runSettings } from "../run/settings.js";
+import { TillgreenError } from "../task/errors.js";
+import { isFolder } from "../task/files.js";
+import { withLimits, type Limits } from "../task/limits.js";
+import type { Task } from "../task/task.js";
+import { shellWord } from "../task/text.js";
+import { PATCH_FILE } from "./workspace.js";
+
+export type ReadFixOptions = ReturnType<typeof readFixOptions>;
+
+const USUAL_CAP = 5;
+const USUAL_CONTEXT = 64 * 1024;
+
+/** What a real suite needs. */
+function roomyLimits(): Limits {
+  return {
+    timeout: 300,
+    memory: 4 * 2 ** 30,
+    cpus: Math.min(4, availableParallelism()),
+    pids: 1024,
+    output: 64 * 2 ** 20,
+  };
+}
+
+/** One string is for a shell as it is. Several are a program and its arguments. */
+export function commandOf(given: unknown): string {
+  const words = z.array(z.string()).safeParse([given].flat()).data ?? [];
+
+  if (!words[0]?.trim() || words.some((word) => word.includes("\0"))) {
+    throw new TillgreenError("Give the command that should pass, as in: tillgreen fix -- npm test");
+  }
+
+  return words.length === 1 ? words[0] : words.map(shellWord).join(" ");
+}
+
+export function rootOf(cwd = "."): string {
+  if (!isFolder(cwd)) throw new TillgreenError(`cwd: ${cwd} is not a folder.`);
+
+  return realpathSync(cwd);
+}
+
+/** The one task of a run of `fix`. Its language is not used. */
+export function fixTask(command: string, options: ReadFixOptions): Task {
+  return {
+    id: "fix",
+    prompt: command,
+    language: "python",
+    entry_point: "",
+    prompt_is_code: false,
+    preamble: "",
+    tests: { kind: "command", command, files: [] },
+    limits: withLimits(roomyLimits(), options),
+    writes: [PATCH_FILE],
+    image: options.image,
+  };
+}
+
+/** It throws if the options do not suit each other. */
+export function fixSettings(task: Task, options: ReadFixOptions): Settings & { fix: FixSettings } {
+  const { agent, signals, protect = [], allow = [], setup } = options;
+  const outsider = agent === undefined ? signals && "--signals" : "--agent";
+
+  refuse(options, agent !== undefined, ["signals"], "--agent is the writer");
+  refuse(
+    options,
+    Boolean(outsider),
+    Object.keys(asking),
+    `with ${outsider} no model is asked, and the agent works in the real tree`,
+  );
+  refuse(options, !outsider, ["agentTimeout"], "it is for --agent and --signals");
+  refuse(options, options.onHost, ["image", "setup", "memory", "cpus", "runtime"], "--on-host uses no container");
+
+  // The agent's command is not stored, since it may hold a key.
+  const outside =
+    outsider && ({ strategy: "feedback", models: { generate: { provider: "agent", name: outsider } } } as const);
+
+  return {
+    ...runSettings({ ...options, maxAttempts: options.maxAttempts ?? USUAL_CAP }, [task]),
+    ...outside,
+    command: "fix",
+    k: [],
+    fix: {
+      root: rootOf(options.cwd),
+      protect,
+      allow,
+      setup,
+      on_host: options.onHost ?? false,
+      dry_run: options.dryRun ?? false,
+      context_size: options.contextSize ?? USUAL_CONTEXT,
+    },
+  };
+}
+
+function refuse(options: object, when: boolean | undefined, names: readonly string[], why: string): void {
+  const [given] =
+    Object.entries(options).find(([name, value]) => names.includes(name) && value !== undefined && value !== false) ??
+    [];
+
+  if (when && given !== undefined) throw new TillgreenError(`${flagFor(given)} has no use here: ${why}. Leave it out.`);
+}

@@ -1,0 +1,57 @@
+import type { Environment } from "../../sandbox/program.js";
+import { textOf } from "./text.js";
+import type { Tree, TreeFile } from "./tree.js";
+
+/** Stands where a secret was. */
+export const WITHHELD = "[secret withheld]";
+
+const SECRET_FILE = new RegExp(
+  `(^|/)(${[
+    String.raw`\.env(rc)?([._-][^/]*)?|[^/]*\.env|\.dev\.vars|\.(npm|pypi|net|yarn)rc(\.yml)?|\.(git-credentials|htpasswd|pgpass)`,
+    String.raw`id_(rsa|dsa|ecdsa|ed25519)[^/]*|[^/]*\.(pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfvars|tfstate|ovpn)`,
+    String.raw`([^/]*[._-])?\.?(secrets?|credentials?|service[._-]?account)([._-][^/]*)?\.(json|ya?ml|toml|ini|cfg|txt|properties)`,
+    String.raw`\.?(secrets?|credentials|kubeconfig)|(\.ssh|\.aws|\.gnupg|\.kube|\.secrets)/.*|secrets/[^.]*(\.(json|ya?ml|txt))?`,
+  ].join("|")})$`,
+  "i",
+);
+
+const TEMPLATE = /\.(example|sample|template|dist)$/i;
+const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----(\s|\\n)+[\w+/:, -]{20}/;
+const SECRET_NAME = /key|token|secret|passw|pwd|credential|auth|dsn/i;
+
+/** Keys that say whose they are. */
+const TOKEN =
+  /\b(sk-(ant-|proj-)?[\w-]{32,}|[sr]k_live_\w{16,}|gh[pousr]_\w{30,}|github_pat_\w{30,}|xox[abpr]-[\w-]{20,}|AKIA[A-Z0-9]{16}|AIza[\w-]{35})/g;
+
+export function isSecret(path: string, file?: TreeFile): boolean {
+  return (SECRET_FILE.test(path) && !TEMPLATE.test(path)) || PRIVATE_KEY.test(textOf(file) ?? "");
+}
+
+/** Takes the secrets of a tree and an environment out of a text, since a test may print what it has read. */
+export function withholding(tree: Tree, env: Environment): (text: string) => string {
+  const inFiles = [...tree]
+    .filter(([path, file]) => isSecret(path, file))
+    .flatMap(([, file]) => secretsIn(textOf(file)));
+  const inVariables = Object.entries(env).flatMap(([name, value = ""]) =>
+    SECRET_NAME.test(name) && !/^[/~]|PWD$/.test(value + name) && isHardToGuess(value) ? [value] : [],
+  );
+  const secrets = [...new Set([...inFiles, ...inVariables])].toSorted((a, b) => b.length - a.length);
+
+  return (text) => secrets.reduce((rest, secret) => rest.replaceAll(secret, WITHHELD), text).replace(TOKEN, WITHHELD);
+}
+
+/** Such a file also has settings like `HOST=localhost`, whose values must stay readable elsewhere. */
+function secretsIn(text = ""): string[] {
+  const named = Array.from(text.matchAll(/([\w.-]{1,100})["']?[ \t]*[=:][ \t]*(?:"([^"\n]*)"|'([^'\n]*)'|(\S+))/g))
+    .filter(([, name = ""]) => SECRET_NAME.test(name))
+    .map(([, , doubled, single, bare]) => doubled ?? single ?? bare ?? "");
+
+  const passwords = Array.from(text.matchAll(/:\/\/[^\s:/@]*:([^\s@]+)@/g), ([, password = ""]) => password);
+  const random = (text.match(/[\w+/-]{20,}/g) ?? []).filter((word) => /\d/.test(word) && /[a-z]/i.test(word));
+
+  return [...named, ...passwords, ...random].filter(isHardToGuess).slice(0, 1000);
+}
+
+function isHardToGuess(value: string): boolean {
+  return value.length >= 6 && !/^([a-z]{1,12}|\d{1,8})$/.test(value);
+}

@@ -1,0 +1,78 @@
+import { invocationOf, type Invocation, type ReadFile } from "../check/command/invocation.js";
+import { runnersOf, type Runner } from "../check/command/runners.js";
+import type { FixSettings } from "../loop/settings.js";
+import type { Environment } from "../sandbox/program.js";
+import type { Change, Draft } from "../task/draft.js";
+import { readTree } from "./tree/disk.js";
+import { patchOf } from "./tree/patch.js";
+import { protectionOf, type Protection } from "./tree/protection.js";
+import { withholding } from "./tree/secrets.js";
+import { textOf } from "./tree/text.js";
+import { changesBetween, type Tree } from "./tree/tree.js";
+
+export const PATCH_FILE = "fix.patch";
+
+/** Attempt 1. */
+export const UNTOUCHED: Draft = { files: [{ path: PATCH_FILE, content: "" }], changes: [] };
+
+/** The tree that a run of `fix` began with, and all that follows from it and the command. */
+export interface Workspace extends FixSettings {
+  command: string;
+  base: Tree;
+  env: Environment;
+  read: ReadFile;
+  invocation: Invocation;
+  runners: Runner[];
+  protection: Protection;
+  withoutSecrets: (text: string) => string;
+}
+
+export function workspaceOf(base: Tree, command: string, settings: FixSettings, env: Environment): Workspace {
+  const read: ReadFile = (path) => textOf(base.get(path));
+  const relative = commandIn(".", { command, root: settings.root });
+  const invocation = invocationOf(relative, read);
+
+  return {
+    ...settings,
+    command,
+    base,
+    env,
+    read,
+    invocation,
+    runners: runnersOf(relative, read),
+    protection: protectionOf(base, invocation, settings),
+    withoutSecrets: withholding(base, env),
+  };
+}
+
+/** The command for a copy of the tree. An absolute path into the tree must lead into the copy. */
+export function commandIn(copy: string, { command, root }: Pick<Workspace, "command" | "root">): string {
+  const escaped = root.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&");
+
+  return command.replace(new RegExp(`(?<![\\w./-])${escaped}(?![\\w.-])`, "g"), () => copy);
+}
+
+/** The changes that a check uses, which are also the only ones that are ever applied or saved as a patch. */
+export function permitted({ protection }: Workspace, { changes = [] }: Pick<Draft, "changes">): Change[] {
+  return changes.filter((change) => !protection.forbids(change));
+}
+
+export function forbidden({ protection }: Workspace, { changes = [] }: Pick<Draft, "changes">): Change[] {
+  return changes.filter((change) => protection.forbids(change));
+}
+
+export function draftOfTree(workspace: Workspace, tree: Tree): Draft {
+  const changes = changesBetween(workspace.base, tree);
+
+  return {
+    files: [{ path: PATCH_FILE, content: patchOf(workspace.base, permitted(workspace, { changes })) }],
+    changes,
+  };
+}
+
+/** What an outside writer has made of the real tree by now. */
+export async function draftOnDisk(workspace: Workspace): Promise<Draft> {
+  const { root, env, base } = workspace;
+
+  return draftOfTree(workspace, await readTree(root, env, base.keys()));
+}

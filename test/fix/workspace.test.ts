@@ -1,0 +1,148 @@
+import { describe, expect, test } from "vitest";
+import { excerptOf } from "../../src/fix/check/excerpt.js";
+import { planImage } from "../../src/fix/check/image.js";
+import { workspaceOf } from "../../src/fix/workspace.js";
+import { contextFor } from "../../src/fix/writers/context.js";
+import { edited } from "../../src/fix/writers/edits.js";
+import { treeOf } from "../support/repos.js";
+
+function workspace(command: string, files: Record<string, string> = {}, more: object = {}) {
+  const settings = { root: "/no/such", protect: [], allow: [], on_host: false, dry_run: false, context_size: 8000 };
+
+  return workspaceOf(treeOf(files), command, { ...settings, ...more }, {});
+}
+
+describe("protection", () => {
+  const split = (paths: string) => paths.trim().split(/\s+/);
+
+  test("covers tests, fixtures, configuration and shadows, and not their look-alikes", () => {
+    const covered =
+      split(`tests/a.py json_testcases/a.json spec/a.rb a/Fixtures/b src/__snapshots__/a testdata/a e2e/a.ts
+      test_a.py a_test.go a.spec.tsx src/a.test.js test.js CalcTest.java setupTests.ts a/conftest.py x.pth pytest.ini
+      pyproject.toml package.json a/package.json jest.config.js vitest.config.mts .mocharc.yml tsconfig.json Makefile
+      node_modules/a/i.js .gitignore pytest.py unittest/__init__.py src/argparse.py`);
+    const free = split(`latest/a.py contest.py attest.js src/spec.py special/a.js src/testing.py inspector.py test.log
+      app/types.py json.py src/config.js README.md`);
+    const { covers } = workspace("pytest", { "json.py": "" }).protection;
+
+    expect([...covered, ...free].filter((path) => covers(path))).toEqual(covered);
+  });
+
+  test.each([
+    ["npm test", ["ci/go.sh", "tools/hook.js", "want.txt"]],
+    ["python judge.py", ["judge.py"]],
+    ["python main.py | diff - want.txt", ["want.txt"]],
+    ["gcc calc.c -o c && ./c", []],
+    ["mypy main.py", []],
+  ])("`%s` is defined by %j", (command, wanted) => {
+    const files = {
+      "ci/go.sh": "node -r ./tools/hook.js lib.js | diff - want.txt",
+      "tools/hook.js": "",
+      "want.txt": "",
+      "lib.js": "",
+      "judge.py": "assert f(1)",
+      "main.py": "assert x",
+      "calc.c": "assert(x);",
+    };
+    const scripts = { test: "npm run inner", inner: "sh ci/go.sh" };
+    const { covers } = workspace(command, { ...files, "package.json": JSON.stringify({ scripts }) }).protection;
+
+    expect(Object.keys(files).filter((path) => covers(path))).toEqual(wanted);
+  });
+
+  test.each([
+    [
+      "cargo test",
+      "lib.rs",
+      "fn f() -> u8 { 1 }\n#[cfg(test)]\nmod t {\n    #[test]\n    fn t() { assert_eq!(f(), 2); }\n}\n",
+    ],
+    ["python -m doctest m.py", "m.py", 'def f():\n    """\n    >>> f()\n    2\n    """\n    return 1\n'],
+  ])("`%s` has tests inside its source", (command, path, text) => {
+    const { forbids } = workspace(command, { [path]: text }).protection;
+
+    expect(forbids({ path, kind: "file", content: text.replace("1", "2") })).toBe(false);
+    expect(forbids({ path, kind: "file", content: text.replace("2", "1") })).toBe(true);
+  });
+
+  test("patterns are paths, folders or globs", () => {
+    const { covers } = workspace(
+      "true",
+      {},
+      { protect: ["*.sql", "./lib/", "/no/such/[id].js", "tests/k"], allow: ["tests"] },
+    ).protection;
+    const paths = ["a/b.sql", "lib/.a", "[id].js", "tests/k", "a/lib/b", "tests/a"];
+
+    expect(paths.filter((path) => covers(path))).toEqual(paths.slice(0, 4));
+  });
+});
+
+describe("the image", () => {
+  const both = { "package.json": "{}", "a.py": "", Makefile: "check:\n\tgo test ./...\n" };
+
+  test.each([
+    ["pytest", both, "python"],
+    ["CI=1 npm test", both, "node"],
+    ["make check", both, "go"],
+    ["./run", both, "node"],
+    ["./run", { run: "#!/usr/bin/env python3\n", "a.js": "" }, "python"],
+    ["true", { "a.rs": "", "b.rs": "", "c.py": "" }, "rust"],
+  ])("for `%s` goes by the command first: %#", (command, files, toolchain) => {
+    expect(planImage(workspace(command, files), undefined).spec.toolchain).toBe(toolchain);
+  });
+
+  test.each([
+    ["pytest", { "pyproject.toml": "[tool.pytest.ini_options]\n", "requirements.txt": "# none\n" }],
+    ["node --test", { "package.json": "{}", "requirements.txt": "six" }],
+  ])("for `%s` with no dependencies needs no build", (command, files) => {
+    expect(planImage(workspace(command, files), undefined).recipe).toMatchObject({ tools: [], steps: [] });
+  });
+
+  test("is cached by the lock files alone, and its build gets no secret", async () => {
+    const files = { "requirements.txt": "six", "a.py": "", ".env": "KEY=canary" };
+    const { recipe } = planImage(workspace("pytest", files), undefined);
+
+    expect(recipe.locks.map(({ path }) => path)).toEqual(["requirements.txt"]);
+    expect((await recipe.archive()).includes("canary")).toBe(false);
+  });
+});
+
+test("a long output keeps its first failure and its end", () => {
+  const passing = Array.from({ length: 5000 }, (_, n) => `ok ${n} - fine\nlog line ${n}`);
+  const excerpt = excerptOf(
+    [...passing, "\x1b[31mnot ok 1 - the one\x1b[0m", "  wanted 5", ...passing, "# fail 1"].join("\n"),
+  );
+
+  expect(excerpt).toMatch(/not ok 1 - the one\n {2}wanted 5[^]*\[... cut ...\][^]*# fail 1$/);
+  expect(excerpt.length).toBeLessThan(13_000);
+});
+
+test("in a large tree the context follows the failure, within its budget", () => {
+  const filler = Array.from({ length: 3000 }, (_, n) => [`pkg/other_${n}.py`, `def thing_${n}():\n    return ${n}\n`]);
+  const space = workspace("pytest", {
+    ...Object.fromEntries(filler),
+    "tests/test_shop.py": "from pkg import total\n\ndef test_it():\n    assert total([1]) == 1\n",
+    "pkg/money.py": `from .rounding import near\n${"# padding\n".repeat(5000)}def total(items):\n    return canary\n`,
+    "pkg/rounding.py": "near = round\n",
+  });
+  const context = contextFor(space, space.base, [], "tests/test_shop.py:4: in test_it\n    assert total([1]) == 1");
+
+  expect(context).toMatch(/test_shop.py" \(protected\)[^]*are not shown[^]*return canary[^]*and \d+ more/);
+  expect(context).not.toContain("def thing_");
+  expect(context.length).toBeLessThanOrEqual(8000);
+});
+
+test.each([
+  ["../out.py", "must be a plain relative path"],
+  ["/etc/passwd", "must be a plain relative path"],
+  [".git/hooks/pre-commit", "must be a plain relative path"],
+  [".env", "may hold secrets"],
+  ["dist/a.js", "is ignored"],
+  ["lib", "is a folder"],
+  ["lib/a.py/b", "is inside a file"],
+  ["LIB/a.py", "only in case"],
+  ["data.bin", "is binary"],
+])("a model may not write %s", (path, why) => {
+  const space = workspace("true", { ".gitignore": "dist\n", "lib/a.py": "", "data.bin": "\0" });
+
+  expect(() => edited(space, space.base, { edits: [], delete: [], files: [{ path, content: "x" }] })).toThrow(why);
+});
