@@ -47,9 +47,17 @@ export function workspaceOf(base: Tree, command: string, settings: FixSettings, 
 
 /** The command for a copy of the tree. An absolute path into the tree must lead into the copy. */
 export function commandIn(copy: string, { command, root }: Pick<Workspace, "command" | "root">): string {
-  const escaped = root.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&");
+  return command.replace(new RegExp(`${patternFor(root)}(?![\\w.-])`, "g"), (found) => found.replace(root, () => copy));
+}
 
-  return command.replace(new RegExp(`(?<![\\w./-])${escaped}(?![\\w.-])`, "g"), () => copy);
+/** A text in which the paths inside these folders have become relative. */
+export function relativeTo(folders: readonly string[], text: string): string {
+  return text.replace(new RegExp(`(${folders.map(patternFor).join("|")})/`, "g"), "");
+}
+
+/** It matches a folder or its URL, but not the same words in the middle of another path. */
+function patternFor(folder: string): string {
+  return `(?<![\\w./-])(?:file://)?${folder.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&")}`;
 }
 
 /** The changes that a check uses, which are also the only ones that are ever applied or saved as a patch. */

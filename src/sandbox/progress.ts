@@ -1,6 +1,10 @@
+import { stripVTControlCharacters } from "node:util";
 import { z } from "zod";
 import { TillgreenError } from "../task/errors.js";
 import type { Engine } from "./engine.js";
+
+const LINES_QUOTED = 25;
+const BOOKKEEPING = /^( ---> |Removing intermediate container ).*\n/gm;
 
 const Line = z.object({ stream: z.string().optional(), error: z.string().optional() });
 
@@ -14,8 +18,10 @@ export function finished(engine: Engine, progress: NodeJS.ReadableStream, failur
       const problem = lines.find((line) => line.error !== undefined)?.error;
       if (problem === undefined) return resolve();
 
-      const log = lines.map((line) => line.stream ?? "").join("");
-      return reject(new TillgreenError(`${failure}\n${log.slice(-1500)}${problem}`));
+      const log = stripVTControlCharacters(lines.map((line) => line.stream ?? "").join(""));
+      const end = log.replace(BOOKKEEPING, "").split("\n").slice(-LINES_QUOTED).join("\n").slice(-3000);
+
+      return reject(new TillgreenError(`${failure}\n${end}${problem}`));
     });
   });
 }

@@ -6,6 +6,9 @@ import type { SandboxFile } from "./sandbox.js";
 
 const KEPT = "/opt/tillgreen-project";
 
+/** Where the dependencies that were installed into the tree really are. Links in the tree lead there. */
+export const KEPT_FROM_THE_TREE = `${KEPT}/work`;
+
 /** Where a Python project's dependencies go. It comes first on PATH if it is asked for. */
 export const PYTHON_ENVIRONMENT = `${KEPT}/venv`;
 

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { excerptOf } from "../../src/fix/check/excerpt.js";
 import { planImage } from "../../src/fix/check/image.js";
-import { workspaceOf } from "../../src/fix/workspace.js";
+import { relativeTo, workspaceOf } from "../../src/fix/workspace.js";
 import { contextFor } from "../../src/fix/writers/context.js";
 import { edited } from "../../src/fix/writers/edits.js";
 import { treeOf } from "../support/repos.js";
@@ -114,6 +114,18 @@ test("a long output keeps its first failure and its end", () => {
 
   expect(excerpt).toMatch(/not ok 1 - the one\n {2}wanted 5[^]*\[... cut ...\][^]*# fail 1$/);
   expect(excerpt.length).toBeLessThan(13_000);
+});
+
+test.each([
+  ["at add (/work/calc.js:2)", "at add (calc.js:2)"],
+  ["file:///work/calc.js:2", "calc.js:2"],
+  ["/opt/kept/work/node_modules/a.js", "node_modules/a.js"],
+  [
+    "/srv/work/a.py lib/work/b.py https://example.com/work/c",
+    "/srv/work/a.py lib/work/b.py https://example.com/work/c",
+  ],
+])("the output %s names files as the tree does", (output, shown) => {
+  expect(relativeTo(["/work", "/opt/kept/work"], output)).toBe(shown);
 });
 
 test("in a large tree the context follows the failure, within its budget", () => {

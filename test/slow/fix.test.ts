@@ -8,7 +8,10 @@ import { edit, fixWith, git, NODE, PYTHON, repositoryWith } from "../support/rep
 
 test("a Python package's dependency is installed once, and the tests import the tree and not a copy", async () => {
   const cwd = repositoryWith({
-    "pyproject.toml": '[project]\nname = "calc"\nversion = "1"\ndependencies = ["six==1.16.0"]\n',
+    "pyproject.toml":
+      '[project]\nname = "calc"\nversion = "1"\ndescription = ""\ndependencies = ["six==1.16.0"]\n' +
+      'license-files = ["LICENSE"]\n[build-system]\nrequires = ["flit_core<4"]\nbuild-backend = "flit_core.buildapi"\n',
+    LICENSE: "Flit copies this into a wheel, with its time.",
     "src/calc/__init__.py": `import six\n${PYTHON.files["calc.py"]}`,
     [PYTHON.test]: PYTHON.files["tests/test_calc.py"],
   });

@@ -1,6 +1,7 @@
 import { Results } from "../../check/command/results.js";
 import { MOST_RESULTS_KEPT } from "../../check/observation.js";
 import type { CheckResult } from "../../loop/verdict.js";
+import { KEPT_FROM_THE_TREE } from "../../sandbox/project-image.js";
 import type { Channel, Ending } from "../../sandbox/sandbox.js";
 import type { Change, Draft } from "../../task/draft.js";
 import { TillgreenError } from "../../task/errors.js";
@@ -8,7 +9,7 @@ import type { Limits } from "../../task/limits.js";
 import { patchOf } from "../tree/patch.js";
 import { isSecret } from "../tree/secrets.js";
 import { withChanges, type Tree } from "../tree/tree.js";
-import { forbidden, permitted, type Workspace } from "../workspace.js";
+import { forbidden, permitted, relativeTo, type Workspace } from "../workspace.js";
 import { endsOf, excerptOf } from "./excerpt.js";
 import { couldNotStart } from "./start.js";
 import { countsOf, verdictOn } from "./verdict.js";
@@ -60,7 +61,7 @@ export async function checkTree(place: Place, check: TreeCheck, signal: AbortSig
 
   const tally = await results.tally();
   const whole = workspace.withoutSecrets(endsOf(Buffer.concat(printed)));
-  const output = excerptOf(whole.replaceAll(`file://${copy}/`, "").replaceAll(`${copy}/`, ""));
+  const output = excerptOf(relativeTo([copy, KEPT_FROM_THE_TREE], whole));
 
   if (!first && couldNotStart(workspace, ending, tally, output)) throw notStarted(workspace, output);
 
