@@ -77,6 +77,7 @@ const FIX: Flag[] = [
   ["--signals", "a running agent as the writer, through the files in .claude/signals/"],
   ["--agent-timeout <time>", "how long an agent may take for one attempt (default: 30m)"],
   ["--setup <command>", "how to install the dependencies, once and with the network (default: detected)"],
+  ["--apt <package>", "a Debian package that the tests need as well (repeatable)", true],
   ["--image <name>", "your own image (default: by the command, then by the project's files)"],
   ["--on-host", "run the command, and so every draft, with no container"],
   ["--timeout <time>", "time limit of a check (default: 5m)"],

@@ -7,6 +7,9 @@ import { counted, inline } from "../record/wording.js";
 import { shellWord } from "../task/text.js";
 import { colour, say, showPath, writerTo } from "./terminal.js";
 
+const IF_ONLY_HERE =
+  "A test that fails only in the container may need a program (--apt), an ignored file, .git or the network (--on-host).";
+
 /** Says how a run of `fix` ended, and what became of the tree. A change that passed goes to stdout. */
 export async function concludeRepair(
   { dir }: Summary,
@@ -30,6 +33,7 @@ export async function concludeRepair(
 
     if (hasPassed && fix.exit_status_only) say("The command reported no tests, so only its exit status was checked.");
     if (!hasPassed) say(isOutside ? "Whatever the agent changed is still in the tree." : "The tree is untouched.");
+    if (outcome === "unsolved" && !fix.on_host) say(IF_ONLY_HERE);
     if (patch) say(`${hasPassed ? "Patch" : "Best attempt"}: ${showPath(patch)}`);
   }
 

@@ -62,7 +62,7 @@ export function fixTask(command: string, options: ReadFixOptions): Task {
 
 /** It throws if the options do not suit each other. */
 export function fixSettings(task: Task, options: ReadFixOptions): Settings & { fix: FixSettings } {
-  const { agent, signals, protect = [], allow = [], setup } = options;
+  const { agent, signals, protect = [], allow = [], setup, apt } = options;
   const outsider = agent === undefined ? signals && "--signals" : "--agent";
 
   refuse(options, agent !== undefined, ["signals"], "--agent is the writer");
@@ -73,7 +73,12 @@ export function fixSettings(task: Task, options: ReadFixOptions): Settings & { f
     `with ${outsider} no model is asked, and the agent works in the real tree`,
   );
   refuse(options, !outsider, ["agentTimeout"], "it is for --agent and --signals");
-  refuse(options, options.onHost, ["image", "setup", "memory", "cpus", "runtime"], "--on-host uses no container");
+  refuse(
+    options,
+    options.onHost,
+    ["image", "setup", "apt", "memory", "cpus", "runtime"],
+    "--on-host uses no container",
+  );
 
   // The agent's command is not stored, since it may hold a key.
   const outside =
@@ -89,6 +94,7 @@ export function fixSettings(task: Task, options: ReadFixOptions): Settings & { f
       protect,
       allow,
       setup,
+      apt,
       on_host: options.onHost ?? false,
       dry_run: options.dryRun ?? false,
       context_size: options.contextSize ?? USUAL_CONTEXT,

@@ -54,6 +54,7 @@ export const FixSettings = z.object({
   protect: z.array(z.string()),
   allow: z.array(z.string()),
   setup: z.string().optional(),
+  apt: z.array(z.string()).optional(),
   on_host: z.boolean(),
   dry_run: z.boolean(),
 

@@ -91,6 +91,9 @@ export interface FixOptions extends CommonOptions, LimitOptions, Pick<RunOptions
   cwd?: string;
   image?: string;
   setup?: string;
+
+  /** Debian packages, which are installed before the dependencies. */
+  apt?: string[];
   onHost?: boolean;
   protect?: string | readonly string[];
   allow?: string | readonly string[];
@@ -233,6 +236,9 @@ const fixing = {
   cwd: words.optional(),
   image: executing.image,
   setup: shellCommand.optional(),
+  apt: z
+    .array(z.string().regex(/^[a-z\d][a-z\d+.-]+$/, "must be the name of one Debian package, such as less"))
+    .optional(),
   onHost: z.boolean().optional(),
   protect: globs.optional(),
   allow: globs.optional(),

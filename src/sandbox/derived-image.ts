@@ -119,10 +119,11 @@ function requiring(test: string, what: string): string {
 }
 
 export function providing(tool: string, debianPackage: string): string {
-  return (
-    `RUN ${tool} --version || { apt-get update && apt-get install --yes --no-install-recommends ${debianPackage} ` +
-    "&& rm -rf /var/lib/apt/lists/*; }"
-  );
+  return `RUN ${tool} --version || { ${aptInstall(debianPackage)}; }`;
+}
+
+export function aptInstall(packages: string): string {
+  return `apt-get update && apt-get install --yes --no-install-recommends ${packages} && rm -rf /var/lib/apt/lists/*`;
 }
 
 /** The installer runs in a stage of its own, and only what it installed is kept. */

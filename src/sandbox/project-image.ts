@@ -1,6 +1,6 @@
 import type { BuildContext } from "./base-image.js";
 import { ensureBuilt, tagFor } from "./build.js";
-import { authorities, providing, REGISTRY_VARIABLES, registrySettings } from "./derived-image.js";
+import { aptInstall, authorities, providing, REGISTRY_VARIABLES, registrySettings } from "./derived-image.js";
 import { readSources } from "./images.js";
 import type { SandboxFile } from "./sandbox.js";
 
@@ -17,6 +17,9 @@ export interface ProjectRecipe {
   /** Debian's packages, each with a program that answers `--version` if it is not needed. */
   tools: [program: string, debianPackages: string][];
 
+  /** Those that the user asked for. */
+  debianPackages: string[];
+
   /** Shell commands, run with the network in a copy of the tree. */
   steps: string[];
   hasPythonEnvironment: boolean;
@@ -32,8 +35,8 @@ export async function ensureProjectImage(
   start: string,
   project: ProjectRecipe,
 ): Promise<string> {
-  const { tools, steps, locks } = project;
-  if (tools.length + steps.length === 0) return start;
+  const { tools, debianPackages, steps, locks } = project;
+  if (tools.length + debianPackages.length + steps.length === 0) return start;
 
   const settings = `VIRTUAL_ENV=${PYTHON_ENVIRONMENT} UV_PROJECT_ENVIRONMENT=${PYTHON_ENVIRONMENT}`;
   const installing = [
@@ -44,7 +47,12 @@ export async function ensureProjectImage(
     `RUN ${JSON.stringify(["sh", `${KEPT}/set-up.sh`, steps.join("\n")])}`,
   ];
 
-  const lines = [`FROM ${start}`, ...tools.map((tool) => providing(...tool)), ...(steps.length > 0 ? installing : [])];
+  const lines = [
+    `FROM ${start}`,
+    ...tools.map((tool) => providing(...tool)),
+    ...(debianPackages.length > 0 ? [`RUN ${aptInstall(debianPackages.toSorted().join(" "))}`] : []),
+    ...(steps.length > 0 ? installing : []),
+  ];
   const files = [{ path: "Dockerfile", content: `${lines.join("\n")}\n` }, ...readSources("project")];
 
   const recipe = {

@@ -42,6 +42,7 @@ describe("the command line", () => {
     [["--agent", "a", "--signals", "--", "true"], "--signals has no use here"],
     [["--agent", "a", "--dry-run", "--", "true"], "--dry-run has no use here"],
     [["--on-host", "--image", "x", "--", "true"], "--image has no use here"],
+    [["--apt", "less; id", "--", "true"], "--apt: must be the name of one Debian package"],
     [["--memory", "32m", "--", "true"], "Give --memory 1g or more"],
   ])("fix %j is refused", async (args, message) => {
     const cwd = folderWith({ "large.bin": Buffer.alloc(8 * 2 ** 20) });

@@ -116,6 +116,12 @@ test("a long output keeps its first failure and its end", () => {
   expect(excerpt.length).toBeLessThan(13_000);
 });
 
+test("files whose tests all pass are not named to the writer", () => {
+  expect(excerptOf("tests/a.py ..s.   [ 40%]\n....   [ 60%]\ntests/b.py .F.   [ 90%]\ntests/hangs.py .")).toBe(
+    "tests/b.py .F.   [ 90%]\ntests/hangs.py .",
+  );
+});
+
 test.each([
   ["at add (/work/calc.js:2)", "at add (calc.js:2)"],
   ["file:///work/calc.js:2", "calc.js:2"],

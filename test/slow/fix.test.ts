@@ -6,7 +6,7 @@ import { image } from "../support/docker.js";
 import { folderWith } from "../support/files.js";
 import { edit, fixWith, git, NODE, PYTHON, repositoryWith } from "../support/repos.js";
 
-test("a Python package's dependency is installed once, and the tests import the tree and not a copy", async () => {
+test("a Python package's dependencies and Debian's are installed once, and the tests import the tree and not a copy", async () => {
   const cwd = repositoryWith({
     "pyproject.toml":
       '[project]\nname = "calc"\nversion = "1"\ndescription = ""\ndependencies = ["six==1.16.0"]\n' +
@@ -15,13 +15,14 @@ test("a Python package's dependency is installed once, and the tests import the 
     "src/calc/__init__.py": `import six\n${PYTHON.files["calc.py"]}`,
     [PYTHON.test]: PYTHON.files["tests/test_calc.py"],
   });
-  const { row } = await fixWith(cwd, "pytest", [edit("src/calc/__init__.py", "a - b", "a + b")]);
+  const [command, apt] = ["less --version && pytest", ["less"]];
+  const { row } = await fixWith(cwd, command, [edit("src/calc/__init__.py", "a - b", "a + b")], { apt });
 
   expect(row).toMatchObject({ outcome: "solved", attempts: 2 });
   expect(git(cwd, "status", "--porcelain")).toBe(" M src/calc/__init__.py\n");
 
   const events: RunEvent[] = [];
-  expect((await fix("pytest", { cwd, onEvent: (event) => events.push(event) })).status).toBe("green");
+  expect((await fix(command, { cwd, apt, onEvent: (event) => events.push(event) })).status).toBe("green");
   expect(JSON.stringify(events)).not.toContain("Building");
 });
 

@@ -133,7 +133,7 @@ function scriptsOf(
 function notStarted({ on_host }: Workspace, output: string): TillgreenError {
   const remedy = on_host
     ? "Correct it, or install what it needs."
-    : "Correct it, or give the container what it needs with --setup or --image. Ignored files are not copied in.";
+    : "Correct it, or give the container what it needs with --apt, --setup or --image. Ignored files are not copied in.";
 
   return new TillgreenError(`The command cannot start, which is nothing to repair. ${remedy}\n${output.slice(-1500)}`);
 }

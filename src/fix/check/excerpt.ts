@@ -7,8 +7,9 @@ const ROOM_FOR_THE_END = 2500;
 const LONGEST_LINE = 400;
 const [LINES_BEFORE, LINES_AFTER] = [6, 24];
 
-/** Frames and fields that say nothing about the project. */
-const NOISE = /^\s*(at )?[^/]*\(?node:(internal|async_hooks|diagnostics_channel)\b|^\s*(duration_ms|failureType): /;
+/** Frames and fields that say nothing about the project, and pytest's progress through files that pass. */
+const NOISE =
+  /^\s*(at )?[^/]*\(?node:(internal|async_hooks|diagnostics_channel)\b|^\s*(duration_ms|failureType): |^(\S+\.py )?[.sx]+ +\[ *\d+%\]$/;
 
 const PASSING = /^\s*(ok \d|[✓✔√] |# Subtest|=== (RUN|PAUSE|CONT)|--- PASS|PASS\b|(---|\.\.\.)$)| (PASSED|\.\.\. ok)\b/;
 

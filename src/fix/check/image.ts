@@ -54,7 +54,7 @@ export async function prepareImage(
 
 /** A user's own image is taken to have its runner, and gets only the dependencies. */
 export function planImage(workspace: Workspace, image: string | undefined): { spec: ImageSpec; recipe: ProjectRecipe } {
-  const { base, setup } = workspace;
+  const { base, setup, apt = [] } = workspace;
   const toolchain = toolchainOf(workspace);
   const isOurs = image === undefined;
 
@@ -85,6 +85,7 @@ export function planImage(workspace: Workspace, image: string | undefined): { sp
     spec: { toolchain, image, packages: [], needs: "supervisor", needsNpm },
     recipe: {
       tools: isOurs ? tools : [],
+      debianPackages: apt,
       steps,
       hasPythonEnvironment: python !== undefined,
       locks: Array.from(filtered(shared, isLock), ([path, { bytes }]) => ({ path, content: bytes })),
