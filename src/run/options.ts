@@ -93,7 +93,7 @@ export interface FixOptions extends CommonOptions, LimitOptions, Pick<RunOptions
   setup?: string;
 
   /** Debian packages, which are installed before the dependencies. */
-  apt?: string[];
+  apt?: string | readonly string[];
   onHost?: boolean;
   protect?: string | readonly string[];
   allow?: string | readonly string[];
@@ -158,7 +158,9 @@ const looping = {
   save: words.optional(),
 };
 
-const globs = z.preprocess((given) => [given].flat(), z.array(words));
+const oneOrMore = (item: z.ZodType<string>): z.ZodType<string[]> =>
+  z.preprocess((given) => [given].flat(), z.array(item));
+const globs = oneOrMore(words);
 
 const selecting = {
   only: globs.refine((some) => some.length > 0, "is empty").optional(),
@@ -236,9 +238,9 @@ const fixing = {
   cwd: words.optional(),
   image: executing.image,
   setup: shellCommand.optional(),
-  apt: z
-    .array(z.string().regex(/^[a-z\d][a-z\d+.-]+$/, "must be the name of one Debian package, such as less"))
-    .optional(),
+  apt: oneOrMore(
+    z.string().regex(/^[a-z\d][a-z\d+.-]+$/, "must be the name of one Debian package, such as less"),
+  ).optional(),
   onHost: z.boolean().optional(),
   protect: globs.optional(),
   allow: globs.optional(),
