@@ -34,4 +34,5 @@ if [ -f "$kept/paths" ]; then
 fi
 
 export PATH="$PWD/node_modules/.bin:$PATH" UV_NO_SYNC=1 UV_OFFLINE=1
+export npm_config_manage_package_manager_versions=false
 exec sh "$hooks/run.sh" "$1"

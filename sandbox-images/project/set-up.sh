@@ -12,6 +12,9 @@ done
 unset GOPROXY CARGO_NET_OFFLINE
 export CI=true HOME=/root DEBIAN_FRONTEND=noninteractive PIP_PREFER_BINARY=1 PIP_DISABLE_PIP_VERSION_CHECK=1
 
+# The pnpm that we install is the one that checks use, since they could not download another.
+export npm_config_manage_package_manager_versions=false
+
 # The tree has no history from which to work out a version.
 export SETUPTOOLS_SCM_PRETEND_VERSION=99 PDM_BUILD_SCM_VERSION=99 POETRY_DYNAMIC_VERSIONING_BYPASS=99
 
