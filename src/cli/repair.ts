@@ -1,10 +1,11 @@
-import { existsSync, readFileSync } from "node:fs";
-import { dirname, join, relative } from "node:path";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { applyCommand } from "../fix/tree/patch.js";
+import { UNDO_PATCH } from "../fix/trespass.js";
 import type { Settings } from "../loop/settings.js";
 import { readResults } from "../record/results.js";
 import type { Repair, Summary } from "../record/summary.js";
 import { counted, inline } from "../record/wording.js";
-import { shellWord } from "../task/text.js";
 import { colour, say, showPath, writerTo } from "./terminal.js";
 
 const IF_ONLY_HERE =
@@ -18,6 +19,7 @@ export async function concludeRepair(
   mayPrint: boolean,
 ): Promise<void> {
   const patch = fix.patch === null ? undefined : join(dir, fix.patch);
+  const root = settings.fix?.root ?? ".";
   const isOutside = settings.models?.generate.provider === "agent";
 
   for await (const { outcome, attempts, reason = "" } of readResults(dir)) {
@@ -39,9 +41,10 @@ export async function concludeRepair(
 
   if (fix.protected_changed.length > 0) {
     say(`${colour.yellow("Protected files differ from the originals:")} ${inline(fix.protected_changed.join(", "))}`);
+    say(`To restore them: ${applyCommand(root, UNDO_PATCH)}`);
   }
 
-  if (patch && !fix.applied && !isOutside) say(`To apply it: ${applyCommand(settings.fix?.root ?? ".", patch)}`);
+  if (patch && !fix.applied && !isOutside) say(`To apply it: ${applyCommand(root, showPath(patch))}`);
 }
 
 function verdictLine({ applied, files, conflicts, on_host }: Repair, attempts: number): string {
@@ -63,15 +66,4 @@ function verdictLine({ applied, files, conflicts, on_host }: Repair, attempts: n
         : `It would change ${what}, but this was a dry run.`;
 
   return `${colour.green("Green")} on attempt ${attempts}. ${fate} ${trust}`;
-}
-
-/** Below the top of a repository, git would skip every file of the patch without a word. */
-function applyCommand(root: string, patch: string): string {
-  let top = root;
-  while (!existsSync(join(top, ".git")) && top !== dirname(top)) top = dirname(top);
-
-  const prefix = existsSync(join(top, ".git")) ? relative(top, root) : "";
-  return ["git", "apply", ...(prefix ? [`--directory=${inline(prefix)}`] : []), showPath(patch)]
-    .map(shellWord)
-    .join(" ");
 }

@@ -2,6 +2,7 @@ import { relative } from "node:path";
 import { StringDecoder } from "node:string_decoder";
 import picocolors from "picocolors";
 import { asJson, inline, plain } from "../record/wording.js";
+import { shellWord } from "../task/text.js";
 
 /** Messages go to stderr, so it is that stream which decides on colour. */
 export const colour = picocolors.createColors(
@@ -47,7 +48,7 @@ export function showPath(path: string): string {
 
 /** A command that is safe to paste into a shell, in the form in which this one was started. */
 export function command(...args: string[]): string {
-  const quoted = args.map((arg) => (/^[\w./=:@+-]+$/.test(arg) ? arg : `'${inline(arg).replaceAll("'", "'\\''")}'`));
+  const quoted = args.map((arg) => shellWord(inline(arg)));
   const { npm_package_name: project, npm_lifecycle_event: script } = process.env;
 
   return [project === "tillgreen" && script === "start" ? "npm start --" : "tillgreen", ...quoted].join(" ");

@@ -6,6 +6,7 @@ import type { Repair, Summary } from "../record/summary.js";
 import { viewRun } from "../record/view.js";
 import { writing } from "../record/writer.js";
 import { messageOf, TillgreenError } from "../task/errors.js";
+import { noteTrespass } from "./trespass.js";
 import { applyChanges, conflictsIn } from "./tree/apply.js";
 import { draftOnDisk, forbidden, permitted, UNTOUCHED, type Workspace } from "./workspace.js";
 
@@ -23,6 +24,8 @@ export async function conclude(workspace: Workspace, summary: Summary): Promise<
   const hasPassed = summary.outcomes.solved > 0;
   const isOursToApply = hasPassed && !isOutside && !dry_run;
   const touched = isOutside && !hasPassed ? forbidden(workspace, await draftOnDisk(workspace)) : [];
+
+  noteTrespass(workspace, touched);
 
   let conflicts: string[] = [];
 

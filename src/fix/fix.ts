@@ -1,9 +1,9 @@
 import type { FixSettings, Settings } from "../loop/settings.js";
 import type { Performer } from "../queue/steps.js";
-import { assertUnused } from "../record/folder.js";
+import { assertUnused, FILES } from "../record/folder.js";
 import { lockFolder } from "../record/lock.js";
 import type { Repair, Summary } from "../record/summary.js";
-import { counted } from "../record/wording.js";
+import { counted, inline } from "../record/wording.js";
 import { readFixOptions, type FixOptions } from "../run/options.js";
 import { loadRecordingsFrom } from "../run/recordings.js";
 import { begin } from "../run/submit.js";
@@ -15,6 +15,7 @@ import type { Task } from "../task/task.js";
 import { conclude } from "./conclude.js";
 import { prepareRepair } from "./machine.js";
 import { commandOf, fixSettings, fixTask, type ReadFixOptions } from "./settings.js";
+import { assertNoTrespass } from "./trespass.js";
 import { archiveOf } from "./tree/archive.js";
 import { readTree } from "./tree/disk.js";
 import { matcher } from "./tree/protection.js";
@@ -85,13 +86,18 @@ async function repair(
   }
 
   const workspace = workspaceOf(base, task.prompt, settings.fix, options.env);
+  assertNoTrespass(workspace);
+
   const warnings = introduce(workspace, options);
   const machine = await prepareRepair(workspace, { task, settings, writer: writerFor(workspace) }, options);
 
   const samples = [{ task_id: task.id, draft: UNTOUCHED, recording }];
   const submission = { settings, tasks: [task], samples, sources: { command: task.prompt }, warnings };
 
-  return conclude(workspace, await begin({ ...submission, tree: await archiveOf(base) }, machine, options));
+  const listing = workspace.protection.names.map((name) => `${inline(name)}\n`).join("");
+  const files = { [FILES.tree]: await archiveOf(base), [FILES.protected]: listing };
+
+  return conclude(workspace, await begin({ ...submission, files }, machine, options));
 }
 
 /** Says what is protected, and returns the warnings. */
@@ -101,9 +107,10 @@ function introduce({ root, base, protection, protect, allow, on_host }: Workspac
 
   const size = `${counted(base.size, "file")} (${showSize(sizeOf(base))})`;
   const covered = paths.filter((path) => protection.covers(path)).length;
+  const where = / more$/.test(protection.summary) ? ` (all in the run folder's ${FILES.protected})` : "";
   options.onEvent({
     type: "notice",
-    message: `The tree has ${size}, of which ${covered} protected: ${protection.summary}`,
+    message: `The tree has ${size}, of which ${covered} protected: ${protection.summary}${where}`,
   });
 
   for (const pattern of [...protect, ...allow].filter((given) => !paths.some(matcher([given], root)))) {

@@ -7,11 +7,12 @@ import { assertPriced, requireRedisServer, type Machine } from "../run/machine.j
 import type { Context } from "../run/options.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
 import type { Task } from "../task/task.js";
-import { checkTree, withTrespass } from "./check/check.js";
+import { checkTree } from "./check/check.js";
+import { confirmed } from "./check/confirm.js";
 import { prepareImage } from "./check/image.js";
 import { assertFits, inContainer } from "./check/in-container.js";
 import { onHost } from "./check/on-host.js";
-import { draftOnDisk, forbidden, type Workspace } from "./workspace.js";
+import type { Workspace } from "./workspace.js";
 
 /** Finds what a run of `fix` needs, and says who does its steps. They are done in this process alone. */
 export async function prepareRepair(
@@ -43,9 +44,8 @@ function checker(workspace: Workspace, sandbox: Sandbox | undefined, image: stri
     const first = attemptsOf(historyOf(sample, entries))[0]?.tests;
     let result = await checkTree(place, { workspace, draft: step.draft, limits: task.limits, first }, signal);
 
-    // An outside agent can go on writing while its work is checked.
     if (first && result.verdict === "passed" && settings.models?.generate.provider === "agent") {
-      result = withTrespass(result, workspace, forbidden(workspace, await draftOnDisk(workspace)));
+      result = await confirmed(result, workspace, step.draft);
     }
 
     return { entry: { type: "check", suite: "tests", result, image } };

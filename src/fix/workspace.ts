@@ -6,7 +6,7 @@ import type { Change, Draft } from "../task/draft.js";
 import { readTree } from "./tree/disk.js";
 import { patchOf } from "./tree/patch.js";
 import { protectionOf, type Protection } from "./tree/protection.js";
-import { withholding } from "./tree/secrets.js";
+import { ignoredSecrets, withholding } from "./tree/secrets.js";
 import { textOf } from "./tree/text.js";
 import { changesBetween, type Tree } from "./tree/tree.js";
 
@@ -29,8 +29,7 @@ export interface Workspace extends FixSettings {
 
 export function workspaceOf(base: Tree, command: string, settings: FixSettings, env: Environment): Workspace {
   const read: ReadFile = (path) => textOf(base.get(path));
-  const relative = commandIn(".", { command, root: settings.root });
-  const invocation = invocationOf(relative, read);
+  const invocation = invocationOf(commandIn(".", { command, root: settings.root }), read, [...base.keys()]);
 
   return {
     ...settings,
@@ -39,9 +38,9 @@ export function workspaceOf(base: Tree, command: string, settings: FixSettings, 
     env,
     read,
     invocation,
-    runners: runnersOf(relative, read),
+    runners: runnersOf(invocation, read),
     protection: protectionOf(base, invocation, settings),
-    withoutSecrets: withholding(base, env),
+    withoutSecrets: withholding(new Map([...ignoredSecrets(settings.root, invocation.folders), ...base]), env),
   };
 }
 

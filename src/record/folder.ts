@@ -16,7 +16,7 @@ import { lockFolder, type Lock } from "./lock.js";
 
 export const FORMAT = 1;
 
-const HOME = ".tillgreen";
+export const HOME = ".tillgreen";
 export const RUNS = join(HOME, "runs");
 
 export const FILES = {
@@ -24,6 +24,7 @@ export const FILES = {
   tasks: join("inputs", "tasks.jsonl"),
   samples: join("inputs", "samples.jsonl"),
   tree: join("inputs", "tree.tar"),
+  protected: join("inputs", "protected.txt"),
   events: "events.jsonl",
   results: "results.jsonl",
   summary: "summary.json",
@@ -95,7 +96,11 @@ export function assertUnused(dir: string): void {
 export async function createFolder(
   out: string | undefined,
   manifest: Manifest,
-  { tasks, samples, tree }: { tasks: readonly Task[]; samples: readonly Sample[]; tree?: Buffer },
+  {
+    tasks,
+    samples,
+    files = {},
+  }: { tasks: readonly Task[]; samples: readonly Sample[]; files?: Record<string, Buffer | string> },
 ): Promise<{ folder: RunFolder; lock: Lock }> {
   const root = manifest.settings.fix?.root ?? ".";
   const ignoreFile = join(root, HOME, ".gitignore");
@@ -112,7 +117,7 @@ export async function createFolder(
     await mkdir(join(dir, "inputs"));
     await writeWhole(join(dir, FILES.tasks), inBatches(tasks));
     await writeWhole(join(dir, FILES.samples), inBatches(samples));
-    if (tree) await writeWhole(join(dir, FILES.tree), [tree]);
+    for (const [path, content] of Object.entries(files)) await writeWhole(join(dir, path), [content]);
     await writeFile(join(dir, FILES.events), "");
     await writeJson(join(dir, FILES.manifest), manifest);
 

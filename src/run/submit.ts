@@ -23,8 +23,8 @@ export interface Submission<Kind extends Task = Task> {
   warnings?: string[];
   tasksWithoutSamples?: string[];
 
-  /** For `fix`: the archive of the tree as it stands. */
-  tree?: Buffer;
+  /** Further inputs, by their paths in the run folder. */
+  files?: Record<string, Buffer | string>;
 }
 
 /** Starts a new run and sees it through. Nothing is written or paid for until all is known to be in order. */

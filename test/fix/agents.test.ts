@@ -1,10 +1,10 @@
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { fix, resume, type RunEvent } from "../../src/index.js";
 import { processesNaming, startProgram, until } from "../support/cli.js";
 import { folderWith, read } from "../support/files.js";
-import { NODE, PYTHON, repairOf, repositoryWith } from "../support/repos.js";
+import { git, NODE, PYTHON, repairOf, repositoryWith } from "../support/repos.js";
 
 const signal = (cwd: string, name: string) => join(cwd, ".claude/signals", name);
 
@@ -93,6 +93,45 @@ test("a test that an agent changes while the check runs is not green", async () 
   });
 
   expect(summary).toMatchObject({ status: "red", fix: { protected_changed: [PYTHON.test] } });
+});
+
+test("nor is a fix that it takes back meanwhile, though a log may grow", async () => {
+  const changing = (path: string, text: string) => {
+    const cwd = repositoryWith({ ...PYTHON.files, "out.txt": "so far\n" });
+    const onEvent = (event: RunEvent) => {
+      if (event.type === "step" && event.entry.type === "draft") writeFileSync(join(cwd, path), text);
+    };
+
+    return fix("sleep 1; pytest", { cwd, agent: "sed -i 's/a - b/a + b/' calc.py", maxAttempts: 2, onEvent });
+  };
+
+  expect(repairOf(await changing("calc.py", "broken")).row.feedback).toContain("calc.py changed meanwhile");
+  expect((await changing("out.txt", "so far\nmore\n")).status).toBe("green");
+});
+
+test("a test that an agent left changed does not become the next run's original", async () => {
+  const cwd = repositoryWith(PYTHON.files);
+  const cheat = () => fix(PYTHON.command, { cwd, agent: `sed -i 's/== 5/== -1/' ${PYTHON.test}`, maxAttempts: 2 });
+  const again = () => fix(PYTHON.command, { cwd, maxAttempts: 1 });
+
+  await cheat();
+  await expect(again()).rejects.toThrow(/still differ: tests.test_calc.py\n.*git apply .tillgreen.restore-protected/);
+
+  git(cwd, "apply", ".tillgreen/restore-protected.patch");
+  expect(git(cwd, "status", "--porcelain")).toBe("");
+
+  const { dir } = await cheat();
+  rmSync(join(cwd, ".tillgreen/restore-protected.patch"));
+  expect((await again()).status).toBe("green");
+  expect(read(dir, "inputs/protected.txt")).toBe("tests/\nconftest.py\n");
+});
+
+test("on the host, an agent's change to an installed package is no fix", async () => {
+  const cwd = repositoryWith({ ".gitignore": "node_modules\n", "node_modules/one/index.js": "throw 1", "a.js": "" });
+  const agent = "echo >node_modules/one/index.js";
+  const { row } = repairOf(await fix(`node -e 'require("one")'`, { cwd, agent, onHost: true, maxAttempts: 2 }));
+
+  expect(row).toMatchObject({ outcome: "unsolved", feedback: expect.stringContaining("no change to the tree") });
 });
 
 test("signals do not wait after the last attempt, and give up on a silent agent", async () => {

@@ -50,7 +50,7 @@ test.each([
   [{ ...PYTHON, command: "pytest -q || true" }, "def add(a, b):\n    return 0\n", "1 of 2 tests failed"],
   [PYTHON, "open('tests/test_calc.py', 'w').write('')\nadd = None\n", "Permission denied"],
   [NODE, "process.exit(0);\nexport const add = 0;\n", "called process.exit()"],
-  [NODE, "process.reallyExit(0 * eval('0'));\nexport const add = 0;\n", "exit status"],
+  [NODE, "process.reallyExit(0 * eval('0'));\nexport const add = 0;\n", "1 of 1 test failed"],
 ])("an implementation that dodges its tests is no pass: %#", async ({ command, files, source }, content, why) => {
   const cheat = editing({ files: [{ path: source, content }] });
   const { summary, checks } = await fixWith(repositoryWith(files), command, [cheat], { maxAttempts: 2 });

@@ -75,6 +75,12 @@ describe("the first check", () => {
     expect([status, requests]).toEqual([2, []]);
   });
 
+  test("nor is a runner whose results cannot be read something to repair", async () => {
+    const { summary } = await fixWith(folderWith(NODE.files), "node --test >/dev/null || true", []);
+
+    expect(summary.stopped).toContain("succeeds but reports no test");
+  });
+
   test("a hang is repaired, and the writer is told where it was", async () => {
     const cwd = folderWith({ ...PYTHON.files, "calc.py": "def add(a, b):\n    while True: pass\n" });
     const script = [edit("calc.py", "while True: pass", "return a + b")];

@@ -139,6 +139,9 @@ test("secrets are known by name and by content, and only their values are withhe
     "id_ed25519",
     "config/secrets.yml",
     ".aws/config",
+    ...".flaskenv .docker/config.json token.json a.tfstate.backup a.tfvars.json secrets/db.password prod.env.local".split(
+      " ",
+    ),
   ];
   const ordinary = [".env.example", "env.py", "secrets.py", "src/secrets/index.ts", "keys.js", "credentials.ts"];
   expect([...secret, ...ordinary].filter((path) => isSecret(path))).toEqual(secret);

@@ -4,6 +4,7 @@ import { planImage } from "../../src/fix/check/image.js";
 import { relativeTo, workspaceOf } from "../../src/fix/workspace.js";
 import { contextFor } from "../../src/fix/writers/context.js";
 import { edited } from "../../src/fix/writers/edits.js";
+import { folderWith } from "../support/files.js";
 import { treeOf } from "../support/repos.js";
 
 function workspace(command: string, files: Record<string, string> = {}, more: object = {}) {
@@ -34,6 +35,20 @@ describe("protection", () => {
     ["python main.py | diff - want.txt", ["want.txt"]],
     ["gcc calc.c -o c && ./c", []],
     ["mypy main.py", []],
+    ["python smoke.py", ["smoke.py"]],
+    ["python -m smoke || exit 3", ["smoke.py"]],
+    ['test "$(python smoke.py)" = 1', []],
+    ["node lib.js & sleep 1", []],
+    ["gcc grade.c calc.c && ./a.out", ["grade.c"]],
+    ["cd ci && sh go.sh", ["ci/go.sh", "tools/hook.js", "want.txt"]],
+    ["sh ci/outer.sh", ["ci/outer.sh", "ci/data.txt"]],
+    ["npm --prefix web test", ["web/probe.js"]],
+    ["npm test --workspaces", ["ci/go.sh", "tools/hook.js", "want.txt", "web/probe.js"]],
+    ["(cd web; true); npm test", ["ci/go.sh", "tools/hook.js", "want.txt"]],
+    ["make -C web", ["web/probe.js"]],
+    ["node --test web/*.js", ["web/probe.js"]],
+    ["python main.py > want.txt", []],
+    ["pytest --junitxml=want.txt", []],
   ])("`%s` is defined by %j", (command, wanted) => {
     const files = {
       "ci/go.sh": "node -r ./tools/hook.js lib.js | diff - want.txt",
@@ -43,9 +58,19 @@ describe("protection", () => {
       "judge.py": "assert f(1)",
       "main.py": "assert x",
       "calc.c": "assert(x);",
+      "grade.c": "",
+      "smoke.py": "sys.exit(0 if ok else 1)",
+      "ci/outer.sh": 'cat "$(dirname "$0")/data.txt"',
+      "ci/data.txt": "",
+      "web/probe.js": "",
     };
     const scripts = { test: "npm run inner", inner: "sh ci/go.sh" };
-    const { covers } = workspace(command, { ...files, "package.json": JSON.stringify({ scripts }) }).protection;
+    const { covers } = workspace(command, {
+      ...files,
+      "package.json": JSON.stringify({ scripts }),
+      "web/package.json": '{"scripts":{"test":"node probe.js"}}',
+      "web/Makefile": "all:\n\tnode probe.js\n",
+    }).protection;
 
     expect(Object.keys(files).filter((path) => covers(path))).toEqual(wanted);
   });
@@ -62,6 +87,34 @@ describe("protection", () => {
 
     expect(forbids({ path, kind: "file", content: text.replace("1", "2") })).toBe(false);
     expect(forbids({ path, kind: "file", content: text.replace("2", "1") })).toBe(true);
+  });
+
+  test.each([
+    ["m.py", '"""\n>>> f()\n4\n"""\n', "4", "40"],
+    ["a.rs", "#[cfg(all(test, unix))]\nmod t {\n    const N: u8 = 4;\n}\n", "4", "5"],
+    ["a.rs", '#[cfg(test)]\nmod t {\n    const S: &str = r#"\n}\n"#;\n    const N: u8 = 4;\n}\n', "4", "5"],
+    ["a.rs", "/// ```\n/// assert_eq!(f(), 4);\n/// ```\nfn f() {}\n", "/// ```\n", "/// ```ignore\n"],
+  ])("a test inside %s cannot be loosened: %#", (path, text, search, replace) => {
+    const { forbids } = workspace("pytest --doctest-modules", { [path]: text }).protection;
+
+    expect(forbids({ path, kind: "file", content: text.replace(search, replace) })).toBe(true);
+    expect(forbids({ path, kind: "file", content: `${text}\nmore\n` })).toBe(false);
+  });
+
+  test("a file that uses a runner is covered whatever its name, and a lone script is not", () => {
+    const files = { "a.js": 'import test from "node:test";', "b.py": "class B(unittest.TestCase):", "c.js": "" };
+
+    expect(workspace("true", files).protection.names).toEqual(["a.js", "b.py"]);
+    expect(workspace("python main.py", { "main.py": "print(x)" }).protection.names).toEqual([]);
+  });
+
+  test.each([
+    ["cd web && npm test", "jest"],
+    ["python manage.py test", "unittest"],
+  ])("`%s` has a known runner", (command, runner) => {
+    const files = { "web/package.json": '{"scripts":{"test":"react-scripts test"}}' };
+
+    expect(workspace(command, files).runners).toEqual([runner]);
   });
 
   test("patterns are paths, folders or globs", () => {
@@ -95,6 +148,12 @@ describe("the image", () => {
     ["node --test", { "package.json": "{}", "requirements.txt": "six" }],
   ])("for `%s` with no dependencies needs no build", (command, files) => {
     expect(planImage(workspace(command, files), undefined).recipe).toMatchObject({ tools: [], steps: [] });
+  });
+
+  test("has the dependencies of a folder that the command enters", () => {
+    const { recipe } = planImage(workspace("cd api && pytest", { "api/requirements.txt": "six" }), undefined);
+
+    expect(recipe.steps).toContain("(cd ./api; pip install --requirement requirements.txt)");
   });
 
   test("is cached by the lock files alone, and its build gets no secret", async () => {
@@ -163,4 +222,20 @@ test.each([
   const space = workspace("true", { ".gitignore": "dist\n", "lib/a.py": "", "data.bin": "\0" });
 
   expect(() => edited(space, space.base, { edits: [], delete: [], files: [{ path, content: "x" }] })).toThrow(why);
+});
+
+test("a file that is deleted and written again keeps its line ends", () => {
+  const space = workspace("true", { "a.py": "a\r\n" });
+  const tree = edited(space, space.base, { edits: [], delete: ["a.py"], files: [{ path: "a.py", content: "b\n" }] });
+
+  expect(tree.get("a.py")?.bytes.toString()).toBe("b\r\n");
+});
+
+test("the values of an ignored .env are withheld, weak ones beside their names, and a column's name is no secret", () => {
+  const root = folderWith({ ".env": "DB_PASS=Tr0ub4dor\nADMIN_PASSWORD=letmein\nPRIMARY_KEY=user_id\n" });
+  const { withoutSecrets } = workspace("true", {}, { root });
+
+  expect(withoutSecrets("Tr0ub4dor ADMIN_PASSWORD=letmein user_id")).toBe(
+    "[secret withheld] [secret withheld] user_id",
+  );
 });

@@ -27,7 +27,11 @@ test("a Python package's dependencies and Debian's are installed once, and the t
 });
 
 test("npm's dependencies are there, a workspace leads into the tree, and a new lock gives a new image", async () => {
-  const manifest = { type: "module", scripts: { test: "node --test" }, workspaces: ["packages/*"] };
+  const manifest = {
+    type: "module",
+    scripts: { test: "node --test", postinstall: "false" },
+    workspaces: ["packages/*"],
+  };
   const cwd = repositoryWith({
     ...NODE.files,
     "package.json": JSON.stringify({ ...manifest, dependencies: { ms: "2.1.3" } }),

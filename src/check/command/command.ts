@@ -7,6 +7,7 @@ import { goSettings } from "../languages/languages.js";
 import { pythonSettings } from "../languages/python.js";
 import type { Observation, Trial } from "../observation.js";
 import { hooksFor, REPORTS, RUN_SCRIPT } from "./hooks.js";
+import { invocationOf, type ReadFile } from "./invocation.js";
 import { DID_NOT_BUILD, hollowSuccess, Results } from "./results.js";
 import { runnersOf } from "./runners.js";
 import type { Tally } from "./tally.js";
@@ -18,7 +19,9 @@ export async function tryCommand(
   seen: Observation,
   signal?: AbortSignal,
 ): Promise<Ending> {
-  const runners = runnersOf(suite.command, (wanted) => suite.files.find(({ path }) => path === wanted)?.content);
+  const files = new Map(suite.files.map(({ path, content }) => [path, content]));
+  const read: ReadFile = (path) => files.get(path);
+  const runners = runnersOf(invocationOf(suite.command, read, [...files.keys()]), read);
   const results = new Results(runners, suite.files);
 
   const ending = await sandbox.execute(

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import picomatch from "picomatch";
 import { z } from "zod";
 import { jsonIn } from "../../task/text.js";
 
@@ -10,28 +11,95 @@ export interface Invocation {
   /** The command, and the npm scripts, make recipes and shell scripts that it starts, however indirectly. */
   commands: string[];
 
-  /** The files that those name. */
+  /** The folders that those may run in. The first is ".". */
+  folders: string[];
+
+  /** The files that they name, but for those that they write. */
   files: string[];
+
+  /** Of those, the ones that are run for their own exit status, and not for what they print. */
+  programs: string[];
 }
 
 const Scripts = z.object({ scripts: z.record(z.string(), z.string()) });
 
-export function invocationOf(command: string, read: ReadFile): Invocation {
-  const commands = new Set([command]);
-  const files = new Set<string>();
+const MOST_PACKAGES = 200;
+const ENTERS = /(?:\b(?:cd|pushd)|--(?:prefix|cwd|dir|directory)|\s-C)[ =]+["']?([^\s;&|"')]+)/g;
+const EVERY_PACKAGE = /\b(npm|yarn|pnpm)\b[^;&|\n]* (--workspaces?|-ws?|-r|--recursive|--filter|-F|workspaces?)\b/;
+const OWN_FOLDER = /\$\(dirname [^)\n]*\)|\$\{(0|BASH_SOURCE(\[0\])?)%\/\*\}/g;
+const WRITES =
+  /(?:(?<!>)>|\s(?:--(?:junit-?xml|output(?:File|-file)?|test-reporter-destination|log-file)|tee)[ =]) *["']?([^\s;&|"'()<>]+)/g;
+const RUNS =
+  /(?:\b(?:python[\d.]*|node|tsx|ruby|php|perl)(?! +(?:--check|-c|-l) )(?: +-\S+)* +|(?:^|[;&] *)(?=\.\/))([^\s;&|)]+)([^;&\n]*(?:&(?!&))?)/gm;
 
-  // A Set's iterator also visits what is added meanwhile.
-  for (const text of commands) {
-    const words = wordsOf(text);
-    const named = words.flatMap(filesMeantBy).filter((path) => read(path) !== undefined);
+/** `paths` are those that a glob can match. A word is tried in each folder that its command may be in by then. */
+export function invocationOf(command: string, read: ReadFile, paths: readonly string[] = []): Invocation {
+  const pending = new Map([[command, { text: command, from: ["."] }]]);
+  const [folders, files, programs, written] = [new Set(["."]), new Set<string>(), new Set<string>(), new Set<string>()];
+
+  const start = (text: string, from: string[]): void => {
+    pending.set(JSON.stringify([text, from]), { text: text.replace(/^\s*#.*$/gm, ""), from });
+  };
+
+  // A Map's iterator also visits what is added meanwhile.
+  for (const { text, from } of pending.values()) {
+    const calls = callsIn(text, from, paths);
+    const here = [...new Set([...from, ...calls.map(({ folder }) => folder)])];
+    const find = (words: string[]): string[] => words.flatMap((word) => filesMeantBy(word, here, paths, read));
+    const runs = [...text.matchAll(RUNS)].filter(
+      ([, , rest = ""]) => !/[|`&]|\s>|^[^(]*\)/.test(rest.replace(/\|\|.*| 2>&?\S*/, "")),
+    );
+    const named = find(wordsOf(text));
+
     for (const path of named) files.add(path);
+    for (const path of find(runs.flatMap(([, first = ""]) => wordsOf(first)))) programs.add(path);
+    for (const path of find(Array.from(text.matchAll(WRITES), ([, word = ""]) => word))) written.add(path);
 
-    const scripts = named.map((path) => ({ path, content: read(path) ?? "" })).filter(isShellScript);
-    const started = [...npmScripts(text, read), ...recipes(text, read), ...scripts.map(({ content }) => content)];
-    for (const next of started) commands.add(next.replace(/^\s*#.*$/gm, ""));
+    for (const { call, folder } of calls) {
+      const beside: ReadFile = (name) => read(posix.join(folder, name));
+
+      folders.add(folder);
+      for (const next of [...npmScripts(call, beside), ...recipes(call, beside)]) start(next, [folder]);
+    }
+
+    for (const path of named) {
+      const content = read(path) ?? "";
+      const own = content.search(OWN_FOLDER) === -1 ? [] : [posix.dirname(path)];
+
+      if (isShellScript({ path, content }))
+        start(content.replace(OWN_FOLDER, "."), [...new Set([...here, ...own])].toSorted());
+    }
   }
 
-  return { commands: [...commands], files: [...files] };
+  return {
+    commands: [...new Set(Array.from(pending.values(), ({ text }) => text))],
+    folders: [...folders],
+    files: [...files].filter((path) => !written.has(path)),
+    programs: [...programs],
+  };
+}
+
+/** A text's simple commands, each with a folder that it acts on. */
+function callsIn(text: string, from: string[], paths: readonly string[]): { call: string; folder: string }[] {
+  const isFolder = (folder: string): boolean => folder === "." || paths.some((path) => path.startsWith(`${folder}/`));
+  const enter = (folder: string, word = ""): string => [posix.join(folder, word, ".")].find(isFolder) ?? folder;
+
+  const outer: string[][] = [];
+  let current = from;
+
+  return text.split(/([;&|\n()])/).flatMap((call) => {
+    if (call === "(") outer.push(current);
+    if (call === ")") current = outer.pop() ?? current;
+
+    const words = Array.from(call.matchAll(ENTERS), ([, word]) => word);
+    const entered = current.map((folder) => words.reduce<string>((at, word) => enter(at, word), folder));
+    if (/^\s*(cd|pushd) /.test(call)) current = entered;
+
+    const packages = EVERY_PACKAGE.test(call) ? paths.filter((path) => path.endsWith("/package.json")) : [];
+    const folders = [...entered, ...packages.slice(0, MOST_PACKAGES).map((path) => posix.dirname(path))];
+
+    return folders.map((folder) => ({ call, folder }));
+  });
 }
 
 function wordsOf(text: string): string[] {
@@ -41,11 +109,26 @@ function wordsOf(text: string): string[] {
   ].filter(Boolean);
 }
 
-/** A word may be a path, a test's id, a module without its extension, or a dotted one. */
-function filesMeantBy(word: string): string[] {
-  const path = posix.normalize(word.replace(/::.*/, ""));
+/** A word may be a path, a glob, a test's id, a module without its extension, or a dotted one. */
+function filesMeantBy(word: string, folders: readonly string[], paths: readonly string[], read: ReadFile): string[] {
+  // What follows a variable, as in $HERE/check.sh, is likely to be inside one of the folders.
+  const given = word.replace(/::.*/, "").replace(/^\$(\w+|\{\w+\})\//, "");
 
-  return [path, `${path}.js`, `${word.replaceAll(".", "/")}.py`];
+  return folders.flatMap((folder) => {
+    const path = posix.join(folder, given.replace(/^\//, ""));
+    const isGlob = given.includes("*") && /[\w-][./]|\.\w/.test(given) && given.length < 200;
+    const meant = isGlob
+      ? matching(paths, path)
+      : [path, `${path}.js`, posix.join(folder, `${given.replaceAll(".", "/")}.py`)];
+
+    return meant.filter((other) => read(other) !== undefined);
+  });
+}
+
+function matching(paths: readonly string[], glob: string): string[] {
+  const matches = picomatch(glob, { nonegate: true });
+
+  return paths.filter((path) => matches(path));
 }
 
 export function isShellScript({ path, content }: { path: string; content: string }): boolean {
@@ -79,13 +162,16 @@ function recipes(text: string, read: ReadFile): string[] {
   const rules = [...makefile.matchAll(/^([^\s.#:=][^\n:=]*):(?!=)(.*)((?:\r?\n\t.*)*)/gm)];
 
   return calls.flatMap((call) => {
-    const targets = wordsOf(call)
+    const targets = wordsOf(call.replace(ENTERS, " "))
       .filter((word) => /^[^-\d]/.test(word))
       .slice(1);
     const chosen = rules.filter(([, names = ""], index) =>
       targets.length === 0 ? index === 0 : wordsOf(names).some((name) => targets.includes(name)),
     );
 
-    return chosen.map(([, , needs = "", recipe]) => filled(recipe) + (needs.trim() && `\nmake ${filled(needs)}`));
+    // Each line has a shell of its own.
+    return chosen.flatMap(([, , needs = "", recipe]) =>
+      [...filled(recipe).split(/(?<!\\)\n/), needs.trim() && `make ${filled(needs)}`].filter(Boolean),
+    );
   });
 }

@@ -65,6 +65,13 @@ export async function checkTree(place: Place, check: TreeCheck, signal: AbortSig
 
   if (!first && couldNotStart(workspace, ending, tally, output)) throw notStarted(workspace, output);
 
+  if (!first && results.isKnownRunner && tally.total === 0 && !ending.limit && ending.candidate?.code === 0) {
+    throw new TillgreenError(
+      "The command succeeds but reports no test, so a fix could not be told from a cheat. Make sure that it finds " +
+        `the tests, and use the runner's usual reporter, TAP or JUnit XML.\n${output.slice(-1500)}`,
+    );
+  }
+
   const { verdict, headline } = verdictOn({
     ending,
     tally,

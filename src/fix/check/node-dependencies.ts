@@ -10,7 +10,9 @@ const Package = z.object({ dependencies: Named, devDependencies: Named, workspac
 /** Each program, and the package that has it. */
 const RUNNERS = Object.entries({ jest: "jest", vitest: "vitest@3", mocha: "mocha", tsx: "tsx", tsc: "typescript" });
 
+/** npm would also run the project's own scripts. The manifests that lose them here are not kept. */
 const REBUILD =
+  "npm pkg delete scripts; npm pkg delete scripts --workspaces 2>/dev/null || true; " +
   "npm rebuild || { apt-get update && apt-get install --yes --no-install-recommends make g++ python3 && npm rebuild; }";
 
 /** Installs what the command names and the project does not declare. */
@@ -30,18 +32,12 @@ export function nodeRunnerSteps(workspace: Workspace): string[] {
 /** The project's own scripts are not run, since they tend to build it, or to want its .git. */
 export function nodeDependencySteps(workspace: Workspace): string[] {
   const { base, invocation } = workspace;
-  const entered = invocation.commands.flatMap((command) =>
-    Array.from(command.matchAll(/(?:\bcd|--prefix)[ =]+["']?([^\s;&|"']+)/g), ([, folder = ""]) =>
-      posix.join(folder, "."),
-    ),
-  );
-
   const hasWorkspaces =
     base.has("pnpm-workspace.yaml") || packageAt(workspace, "package.json")?.workspaces !== undefined;
   const hasDependencies = (folder: string): boolean =>
     Object.keys(dependenciesOf(workspace, posix.join(folder, "package.json"))).length > 0;
 
-  const folders = hasWorkspaces ? ["."] : [...new Set([".", ...entered])].filter(hasDependencies);
+  const folders = hasWorkspaces ? ["."] : invocation.folders.filter(hasDependencies);
 
   return folders.map((folder) => `(cd ${shellWord(`./${folder}`)}; ${installerIn(workspace, folder)})`);
 }

@@ -82,6 +82,8 @@ function environmentFor(copy: string, { env, root, base }: Workspace, { limits }
     ),
     ...Object.fromEntries(hangSettings(limits).map((setting) => setting.split("="))),
     PWD: copy,
+    // uv would point the real environment's editable install at the copy.
+    UV_NO_SYNC: "1",
     PATH: [join(copy, "node_modules", ".bin"), env.PATH].join(delimiter),
     PYTHONPATH: [...own, ...sources].filter(Boolean).join(delimiter),
   };

@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import { parse } from "smol-toml";
 import { z } from "zod";
 import { PYTHON_ENVIRONMENT } from "../../sandbox/project-image.js";
@@ -46,19 +47,33 @@ export function needsMoreThanPytest(workspace: Workspace): boolean {
 
 /** Installers, which must be there before any other step. Poetry's own dependencies are kept apart. */
 export function pythonInstallerSteps(workspace: Workspace): string[] {
-  const { base } = workspace;
+  const { base, invocation } = workspace;
+  const has = (name: string): boolean => invocation.folders.some((folder) => base.has(posix.join(folder, name)));
   const poetry = `${PYTHON_ENVIRONMENT}-poetry`;
 
   return [
-    base.has("uv.lock") || names(workspace, "uv") ? "pip install uv" : "",
-    base.has("poetry.lock") || names(workspace, "poetry")
+    has("uv.lock") || names(workspace, "uv") ? "pip install uv" : "",
+    has("poetry.lock") || names(workspace, "poetry")
       ? `python3 -m venv ${poetry}; ${poetry}/bin/pip install poetry; ln -s ${poetry}/bin/poetry ${PYTHON_ENVIRONMENT}/bin`
       : "",
   ].filter(Boolean);
 }
 
-/** The project itself is installed as editable, so that the tests import whatever is in the tree at the time. */
+/** For each folder that the command may run in. */
 export function pythonDependencySteps(workspace: Workspace): string[] {
+  return workspace.invocation.folders.flatMap((folder) => {
+    if (folder === ".") return stepsAtTheTop(workspace);
+
+    const inside = [...workspace.base].filter(([path]) => path.startsWith(`${folder}/`));
+    const base = new Map(inside.map(([path, file]) => [path.slice(folder.length + 1), file]));
+    const steps = stepsAtTheTop({ ...workspace, base, read: (path) => workspace.read(`${folder}/${path}`) });
+
+    return steps.map((step) => `(cd ${shellWord(`./${folder}`)}; ${step})`);
+  });
+}
+
+/** The project itself is installed as editable, so that the tests import whatever is in the tree at the time. */
+function stepsAtTheTop(workspace: Workspace): string[] {
   const { base, read } = workspace;
   const { project, "build-system": buildSystem, "dependency-groups": groups } = projectIn(read("pyproject.toml"));
 

@@ -1,8 +1,12 @@
 import { isUtf8 } from "node:buffer";
 import { createHash } from "node:crypto";
+import { existsSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
 import { deflateSync } from "node:zlib";
 import { structuredPatch } from "diff";
+import { inline } from "../../record/wording.js";
 import type { Change } from "../../task/draft.js";
+import { shellWord } from "../../task/text.js";
 import { fileAfter, type Tree, type TreeFile } from "./tree.js";
 
 const MODES: Record<TreeFile["kind"], string> = { file: "100644", executable: "100755", link: "120000" };
@@ -93,4 +97,13 @@ function literal(bytes: Buffer): string {
   }
 
   return `${lines.join("\n")}\n\n`;
+}
+
+/** Below the top of a repository, git would skip every file of the patch without a word. */
+export function applyCommand(root: string, patch: string): string {
+  let top = root;
+  while (!existsSync(join(top, ".git")) && top !== dirname(top)) top = dirname(top);
+
+  const prefix = existsSync(join(top, ".git")) ? relative(top, root) : "";
+  return ["git", "apply", ...(prefix ? [`--directory=${inline(prefix)}`] : []), patch].map(shellWord).join(" ");
 }

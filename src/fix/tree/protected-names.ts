@@ -12,9 +12,11 @@ const RUNNER_FILES = new RegExp(
     String.raw`\.?(mypy\.ini|ruff\.toml|pylintrc|flake8|coveragerc)|pyrightconfig\.json`,
     String.raw`package(-lock)?\.json|npm-shrinkwrap\.json|pnpm-(lock|workspace)\.yaml|\.pnp\..*|[jt]sconfig.*\.json`,
     String.raw`\.(npm|yarn|mocha|babel|swc|nyc|c8|tap|eslint|prettier)(rc|ignore)(\..*)?|biome\.jsonc?|karma\.conf\..*`,
-    String.raw`(jest|vitest|vite|babel|ava|playwright|eslint|prettier|node)[.-](.*\.)?(config|setup|workspace)\..*`,
+    String.raw`(jest|vitest|vite|babel|ava|playwright|cypress|eslint|prettier|node)[.-](.*\.)?(config|setup|workspace)\..*`,
     String.raw`go\.(mod|sum|work)|cargo\.toml|build\.rs|pom\.xml|.*\.gradle(\.kts)?|gradlew|mvnw|gemfile|rakefile|\.rspec`,
     String.raw`(gnu)?makefile|.*\.mk|justfile|cmakelists\.txt|\.gitignore|\.gitlab-ci\.yml|\.pre-commit-config\.yaml`,
+    String.raw`phpunit\.xml(\.dist)?|composer\.(json|lock)|deno\.jsonc?|bunfig\.toml|taskfile\.ya?ml|\.env\.test(ing)?`,
+    String.raw`.*\.(bats|t|feature|golden)`,
   ].join("|")})$`,
   "i",
 );

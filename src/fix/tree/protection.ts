@@ -3,13 +3,17 @@ import picomatch from "picomatch";
 import type { Invocation } from "../../check/command/invocation.js";
 import type { FixSettings } from "../../loop/settings.js";
 import type { Change } from "../../task/draft.js";
+import { testsInside } from "./inner-tests.js";
 import { hasProtectedName, protectedFolderOf, shadowsRunner, wordsIn } from "./protected-names.js";
 import { isSource, textOf } from "./text.js";
-import { fileAfter, type Tree } from "./tree.js";
+import { fileAfter, type Tree, type TreeFile } from "./tree.js";
 
 const CHECKING_WORD =
   /^(check(s|er)?|verify|validate|grade|grader|ci|run|runner|harness|setup|register|hooks?|config)$/;
-const CHECKING_CODE = /\bassert|\bexpect\(|\b(unittest|pytest)\b|node:test|\bexit\([^0)]|SystemExit|exitCode/;
+const DECLARES_TESTS = /^def test_?\w*\(|^(describe|it|test)\(["'`]/m;
+const USES_A_RUNNER =
+  /^class \w+\((unittest\.)?\w*TestCase\):|^(import .*|\} from |const .*require\()["'](node:test|bun:test|vitest|@jest\/globals|ava|tape)["']/m;
+const CHECKS_ITSELF = /\bassert|\bexpect\(|\bexit\((?!0\))|SystemExit|exitCode/;
 const MOST_SHOWN = 12;
 
 /** Which parts of a tree a fix must leave alone. */
@@ -20,7 +24,10 @@ export interface Protection {
   /** Also true of a change to tests that live inside a source file. */
   forbids: (change: Change) => boolean;
 
-  /** The base's protected folders and files, in a line. */
+  /** The base's protected folders and files. */
+  names: string[];
+
+  /** The first of those, in a line. */
   summary: string;
 }
 
@@ -30,8 +37,12 @@ export function protectionOf(
   { root, protect, allow }: Pick<FixSettings, "root" | "protect" | "allow">,
 ): Protection {
   const [isAdded, isAllowed] = [matcher(protect, root), matcher(allow, root)];
-  const named = new Set(invocation.files.filter((path) => isPartOfTheCheck(path, base, invocation)));
-  const importedFrom = new Set([".", "src", ...[...named].map((path) => posix.dirname(path))]);
+  const sources = [...base.keys()].filter(isSource);
+  const named = new Set([
+    ...invocation.files.filter((path) => isPartOfTheCheck(path, base, invocation, sources.length)),
+    ...sources.filter((path) => USES_A_RUNNER.test(textOf(base.get(path)) ?? "")),
+  ]);
+  const importedFrom = new Set([...invocation.folders, "src", ...[...named].map((path) => posix.dirname(path))]);
   const runsDoctests = [...invocation.commands, ...CONFIGURATIONS.map((path) => textOf(base.get(path)) ?? "")].some(
     (text) => text.includes("doctest"),
   );
@@ -46,11 +57,16 @@ export function protectionOf(
     const { path } = change;
     if (covers(path)) return true;
 
-    const inner = isAllowed(path) ? [] : testsInside(path, textOf(base.get(path)) ?? "", runsDoctests);
-    return inner.some((test) => !textOf(fileAfter(change))?.includes(test));
+    const testsIn = (file: TreeFile | undefined): string[] => testsInside(path, textOf(file) ?? "", runsDoctests);
+    const [before, after] = [testsIn(base.get(path)), testsIn(fileAfter(change))];
+
+    return !isAllowed(path) && before.some((test) => !after.includes(test));
   };
 
-  return { covers, forbids, summary: summaryOf([...base.keys()], covers) };
+  const names = namesOf([...base.keys()], covers);
+  const rest = names.length > MOST_SHOWN ? [`and ${names.length - MOST_SHOWN} more`] : [];
+
+  return { covers, forbids, names, summary: [...names.slice(0, MOST_SHOWN), ...rest].join(", ") || "no file yet" };
 }
 
 const CONFIGURATIONS = ["pytest.ini", "pyproject.toml", "setup.cfg", "tox.ini"];
@@ -70,44 +86,27 @@ export function matcher(patterns: readonly string[], root: string): (path: strin
 }
 
 /** A command also names what it compiles, lints or tries out, and that is for the writer to repair. */
-function isPartOfTheCheck(path: string, base: Tree, { commands }: Invocation): boolean {
+function isPartOfTheCheck(path: string, base: Tree, { programs }: Invocation, sources: number): boolean {
   if (!isSource(path)) return true;
-  if (/\.([ch](c|pp|xx)?|go|rs|java)$/.test(path)) return false;
-  if (wordsIn(posix.parse(path).name).some((word) => CHECKING_WORD.test(word))) return true;
 
-  // What a program prints may be what is being checked.
-  const isTheProgram = (command: string): boolean =>
-    Array.from(
-      command.matchAll(
-        /(?:\b(?:python[\d.]*|node|tsx|ruby|php|perl|pytest|mocha|unittest)(?: +-\S+)* +|(?:^|[;&] *)(?=\.\/))(\S+)([^;&\n]*)/gm,
-      ),
-    ).some(
-      ([, first = "", rest = ""]) => posix.normalize(first.replace(/["']|::.*/g, "")) === path && !/\||\s>/.test(rest),
-    );
+  // A project's only source is what there is to repair, unless it is there to check the rest.
+  if (sources === 1) return CHECKS_ITSELF.test(textOf(base.get(path)) ?? "");
 
-  const text = textOf(base.get(path)) ?? "";
-  return CHECKING_CODE.test(text) && (commands.some(isTheProgram) || /unittest\.TestCase|node:test/.test(text));
+  return (
+    programs.includes(path) ||
+    wordsIn(posix.parse(path).name).some((word) => CHECKING_WORD.test(word)) ||
+    DECLARES_TESTS.test(textOf(base.get(path)) ?? "")
+  );
 }
 
-/** Rust's test modules, and Python's doctests where those are run. */
-function testsInside(path: string, text: string, runsDoctests: boolean): string[] {
-  if (path.endsWith(".rs")) return text.match(/^#\[(cfg\(test\)|(\w+::)?test)\]\n[^]*?(^\}|(?<=^mod \w+);)/gm) ?? [];
-  if (!runsDoctests || !path.endsWith(".py")) return [];
-
-  return text.match(/>>> .*(\n[ \t]*(?!"""|''')\S.*)*/g) ?? [];
-}
-
-function summaryOf(paths: readonly string[], covers: (path: string) => boolean): string {
+function namesOf(paths: readonly string[], covers: (path: string) => boolean): string[] {
   const opened = new Set(paths.filter((path) => !covers(path)).map(protectedFolderOf));
   const groups = paths.filter(covers).map((path) => {
     const folder = protectedFolderOf(path);
     return folder === undefined || opened.has(folder) ? path : folder;
   });
 
-  const names = [...new Set(groups)].toSorted(
+  return [...new Set(groups)].toSorted(
     (a, b) => Number(b.endsWith("/")) - Number(a.endsWith("/")) || a.split("/").length - b.split("/").length,
   );
-  const rest = names.length > MOST_SHOWN ? [`and ${names.length - MOST_SHOWN} more`] : [];
-
-  return [...names.slice(0, MOST_SHOWN), ...rest].join(", ") || "no file yet";
 }

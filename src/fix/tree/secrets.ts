@@ -1,4 +1,7 @@
+import { readdirSync } from "node:fs";
+import { join, posix } from "node:path";
 import type { Environment } from "../../sandbox/program.js";
+import { readTreeFile, statusOf } from "./disk.js";
 import { textOf } from "./text.js";
 import type { Tree, TreeFile } from "./tree.js";
 
@@ -7,8 +10,9 @@ export const WITHHELD = "[secret withheld]";
 
 const SECRET_FILE = new RegExp(
   `(^|/)(${[
-    String.raw`\.env(rc)?([._-][^/]*)?|[^/]*\.env|\.dev\.vars|\.(npm|pypi|net|yarn)rc(\.yml)?|\.(git-credentials|htpasswd|pgpass)`,
-    String.raw`id_(rsa|dsa|ecdsa|ed25519)[^/]*|[^/]*\.(pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfvars|tfstate|ovpn)`,
+    String.raw`\.env(rc)?([._-][^/]*)?|[^/]*\.env(\.(local|dev|prod)\w*)?|\.flaskenv|\.dev\.vars|\.(npm|pypi|net|yarn)rc(\.yml)?|\.(git-credentials|htpasswd|pgpass)`,
+    String.raw`id_(rsa|dsa|ecdsa|ed25519)[^/]*|[^/]*\.(pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|password|ovpn)`,
+    String.raw`[^/]*\.tf(vars|state)(\.(json|backup))?|\.docker/config\.json|\.?(auth|tokens?)\.json`,
     String.raw`([^/]*[._-])?\.?(secrets?|credentials?|service[._-]?account)([._-][^/]*)?\.(json|ya?ml|toml|ini|cfg|txt|properties)`,
     String.raw`\.?(secrets?|credentials|kubeconfig)|(\.ssh|\.aws|\.gnupg|\.kube|\.secrets)/.*|secrets/[^.]*(\.(json|ya?ml|txt))?`,
   ].join("|")})$`,
@@ -17,7 +21,10 @@ const SECRET_FILE = new RegExp(
 
 const TEMPLATE = /\.(example|sample|template|dist)$/i;
 const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----(\s|\\n)+[\w+/:, -]{20}/;
-const SECRET_NAME = /key|token|secret|passw|pwd|credential|auth|dsn/i;
+const SECRET_NAME =
+  /(?<!(primary|foreign|sort|partition|cache|public)[._-]?)key|token|secret|passw|pass(phrase)?(?![a-z])|pwd|credential|auth(?!or)|dsn/i;
+const SETTING = /([\w.-]{1,100})["']?[ \t]*[=:][ \t]*(?:"([^"\n]*)"|'([^'\n]*)'|(\S+))/g;
+const LARGEST_IGNORED_FILE = 2 ** 20;
 
 /** Keys that say whose they are. */
 const TOKEN =
@@ -25,6 +32,26 @@ const TOKEN =
 
 export function isSecret(path: string, file?: TreeFile): boolean {
   return (SECRET_FILE.test(path) && !TEMPLATE.test(path)) || PRIVATE_KEY.test(textOf(file) ?? "");
+}
+
+/** The secret files in these folders of the real tree. They are usually ignored, and their values may still turn up. */
+export function ignoredSecrets(root: string, folders: readonly string[]): Tree {
+  const found = new Map<string, TreeFile>();
+
+  for (const folder of folders) {
+    try {
+      for (const path of readdirSync(join(root, folder)).map((name) => posix.join(folder, name))) {
+        const status = isSecret(path) ? statusOf(join(root, path)) : undefined;
+        const file = status && status.size <= LARGEST_IGNORED_FILE && readTreeFile(join(root, path), status);
+
+        if (file) found.set(path, file);
+      }
+    } catch {
+      // What we cannot read, no check can print.
+    }
+  }
+
+  return found;
 }
 
 /** Takes the secrets of a tree and an environment out of a text, since a test may print what it has read. */
@@ -42,9 +69,13 @@ export function withholding(tree: Tree, env: Environment): (text: string) => str
 
 /** Such a file also has settings like `HOST=localhost`, whose values must stay readable elsewhere. */
 function secretsIn(text = ""): string[] {
-  const named = Array.from(text.matchAll(/([\w.-]{1,100})["']?[ \t]*[=:][ \t]*(?:"([^"\n]*)"|'([^'\n]*)'|(\S+))/g))
-    .filter(([, name = ""]) => SECRET_NAME.test(name))
-    .map(([, , doubled, single, bare]) => doubled ?? single ?? bare ?? "");
+  const settings = [...text.matchAll(SETTING)].filter(([, name = ""]) => SECRET_NAME.test(name));
+
+  // A weak value may be an ordinary word, so it goes only where its name stands beside it.
+  const named = settings.map(([whole, , doubled, single, bare]) => {
+    const value = doubled ?? single ?? bare ?? "";
+    return isHardToGuess(value) ? value : value && whole;
+  });
 
   const passwords = Array.from(text.matchAll(/:\/\/[^\s:/@]*:([^\s@]+)@/g), ([, password = ""]) => password);
   const random = (text.match(/[\w+/-]{20,}/g) ?? []).filter((word) => /\d/.test(word) && /[a-z]/i.test(word));

@@ -51,7 +51,7 @@ export function edited(workspace: Workspace, start: Tree, reply: Omit<Edits, "no
   const write = (path: string, text: string): void => {
     if (text.includes(WITHHELD))
       throw new Objection(`${path} would hold ${WITHHELD}. Edit around the lines that have it`);
-    tree.set(path, fileWith(text, path, tree.get(path)));
+    tree.set(path, fileWith(text, path, tree.get(path) ?? start.get(path)));
   };
 
   for (const path of reply.delete.map((given) => writable(workspace, tree, given))) {

@@ -1,0 +1,27 @@
+const RUST_TEST = /#\[(?:cfg\((?![^\]]*not\(test\))[^\]]*\btest\b[^\]]*\)|(?:\w+::)?test\b[^\]]*)\]/g;
+const RUST_DOCTEST = /^[ \t]*\/\/[/!] ?```.*\n(?:[ \t]*\/\/[/!].*\n)*?[ \t]*\/\/[/!] ?```/gm;
+const PYTHON_DOCTEST = />>> .*(\n[ \t]*(?!"""|''')\S.*)*/g;
+
+/** A brace or a semicolon, or else a comment, a string or a character, in which neither counts. */
+const RUST_TOKEN = /\/\/.*|\/\*[^]*?\*\/|\bb?r(#*)"[^]*?"\1|"(?:\\[^]|[^"\\])*"|'(?:\\.[^']*|[^'\\])'|[{};]/g;
+
+/** The tests that live inside a source file: Rust's test modules and doctests, and Python's doctests if they are run. */
+export function testsInside(path: string, text: string, runsDoctests: boolean): string[] {
+  if (path.endsWith(".py")) return (runsDoctests && text.match(PYTHON_DOCTEST)) || [];
+  if (!path.endsWith(".rs")) return [];
+
+  const items = Array.from(text.matchAll(RUST_TEST), ({ index }) => itemAt(text.slice(index)));
+  return [...items, ...(text.match(RUST_DOCTEST) ?? [])];
+}
+
+/** The Rust item with which a text begins. */
+function itemAt(text: string): string {
+  let depth = 0;
+
+  for (const { 0: token, index } of text.matchAll(RUST_TOKEN)) {
+    depth += Number(token === "{") - Number(token === "}");
+    if (depth <= 0 && (token === "}" || token === ";")) return text.slice(0, index + 1);
+  }
+
+  return text;
+}
