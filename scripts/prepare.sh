@@ -14,7 +14,7 @@ if ! cmp -s package-lock.json "$installed"; then
 fi
 
 built=dist/.built
-if [ ! -f "$built" ] || [ -n "$(find src tsconfig.json "$installed" -newer "$built")" ]; then
+if [ ! -f "$built" ] || [ -n "$(find src workers tsconfig.json "$installed" -newer "$built")" ]; then
   echo "Compiling."
   rm -rf dist
   npm run --silent build

@@ -1,6 +1,8 @@
+export { cancel, type Cancellation } from "./run/cancel.js";
 export { check } from "./run/check.js";
 export { exec } from "./run/exec.js";
 export type {
+  CancelOptions,
   CheckOptions,
   ExecOptions,
   FixOptions,

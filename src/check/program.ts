@@ -1,3 +1,4 @@
+import { z } from "zod";
 import { NO_ENDING, type Enclosure, type Programs, type Sandbox, type SandboxFile } from "../sandbox/sandbox.js";
 import type { Language } from "../task/language.js";
 import { compile } from "./compile.js";
@@ -14,21 +15,22 @@ export interface ProgramRun {
   onOutput?: (stream: "stdout" | "stderr", bytes: Buffer) => void;
 }
 
-export interface ExecResult {
-  stdout: string;
-  stderr: string;
+export const ExecResult = z.object({
+  stdout: z.string(),
+  stderr: z.string(),
 
   /** The program's own, 128 plus the signal that killed it, 124 if it hit a limit, or 125 if it does not compile. */
-  exit_code: number;
-  limit: "timeout" | "memory" | "output" | null;
+  exit_code: z.number(),
+  limit: z.enum(["timeout", "memory", "output"]).nullable(),
 
   /** Present if it does not compile. `stderr` then holds the compiler's messages. */
-  compile_error?: true;
+  compile_error: z.literal(true).optional(),
 
   /** The time charged, and the peak memory of its largest process in bytes. */
-  seconds: number;
-  memory: number;
-}
+  seconds: z.number(),
+  memory: z.number(),
+});
+export type ExecResult = z.infer<typeof ExecResult>;
 
 const AT_A_LIMIT = 124;
 const NOT_RUN = 125;

@@ -8,5 +8,5 @@ export function checkCommand(
   { json, ...flags }: Flags,
   signal: AbortSignal,
 ): Promise<void> {
-  return watch((onEvent) => check(tasks, samples, { ...flags, onEvent, signal }), { json });
+  return watch((onEvent) => check(tasks, samples, { ...flags, onEvent, signal }), { json, ...flags });
 }

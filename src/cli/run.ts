@@ -9,11 +9,11 @@ import { sayMessage } from "./terminal.js";
 import { watch } from "./watch.js";
 
 export function runCommand(files: string[], given: Flags, signal: AbortSignal): Promise<void> {
-  const { json, prompt, criterion, price, ...others } = given;
+  const { json: _json, prompt, criterion, price, ...others } = given;
   const flags: Flags = { ...others, prices: price };
   const tasks = prompt === undefined && criterion === undefined ? files : [taskFromFlags(prompt, criterion, files)];
 
-  return watch((onEvent) => run(tasks, { ...flags, onEvent, signal }), { json, save: flags.save });
+  return watch((onEvent) => run(tasks, { ...flags, onEvent, signal }), given);
 }
 
 function taskFromFlags(prompt: unknown, criteria: unknown, files: readonly string[]): TaskSource {

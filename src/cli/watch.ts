@@ -8,6 +8,7 @@ import type { Summary } from "../record/summary.js";
 import { inline, plain } from "../record/wording.js";
 import type { Display } from "./display.js";
 import { EXIT } from "./exit.js";
+import type { Flags } from "./program.js";
 import { progressBar } from "./progress.js";
 import { concludeRepair } from "./repair.js";
 import { story } from "./story.js";
@@ -18,7 +19,7 @@ const STATUSES = { green: EXIT.success, red: EXIT.notGreen, unfinished: EXIT.not
 /** Shows a run as it goes and when it ends, and sets the exit status. */
 export async function watch(
   start: (onEvent: (event: RunEvent) => void) => Promise<Summary>,
-  { json, save }: { json: unknown; save?: unknown },
+  { json, save, redis, detach }: Flags,
 ): Promise<void> {
   let display: Display | undefined;
   let settings: Settings | undefined;
@@ -31,14 +32,28 @@ export async function watch(
 
     hasVerdict ||= event.type === "started" ? event.epoch > 1 : event.type === "step" && event.entry.type === "check";
 
-    if (event.type === "started") {
+    if (event.type === "started" || event.type === "attached") {
+      const doing = event.type === "attached" ? "Attached to run" : event.epoch > 1 ? "Resuming run" : "Run";
+
+      display?.close();
       settings = event.settings;
-      say(colour.dim(`${event.epoch > 1 ? "Resuming run" : "Run"} ${event.run}${sourceOfAnswers(settings)}`));
-      display = event.samples === 1 ? story() : progressBar(event.samples, event.outcomes);
+      say(colour.dim(`${doing} ${event.run}${sourceOfAnswers(settings)}`));
+      if (!detach) display = event.samples === 1 ? story() : progressBar(event.samples, event.outcomes);
     }
 
     return display?.show(event);
   }).finally(() => display?.close());
+
+  // The URL is not repeated, since it holds the password.
+  const onQueue = typeof redis === "string" && redis !== "none" ? ["--redis", "URL"] : [];
+
+  if (summary.detached) {
+    say(`It goes on without this command. To collect it: ${command("resume", showPath(summary.dir), ...onQueue)}`);
+
+    if (json) printJson(summary);
+    else process.stdout.write(`${summary.run}\n`);
+    return;
+  }
 
   const isStory = summary.samples === 1 && settings?.command !== "check";
 
@@ -57,7 +72,7 @@ export async function watch(
 
   // Neither an agent's run nor one whose first check gave no verdict has anything to go on from.
   const isResumable = !settings?.fix || (hasVerdict && settings.models?.generate.provider !== "agent");
-  const resumption = command("resume", showPath(summary.dir), ...(summary.fix?.on_host ? ["--on-host"] : []));
+  const resumption = command("resume", showPath(summary.dir), ...(summary.fix?.on_host ? ["--on-host"] : onQueue));
   if (summary.status === "unfinished" && isResumable) say(`To continue: ${resumption}`);
 
   if (json) printJson(summary);

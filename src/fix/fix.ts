@@ -107,7 +107,7 @@ function introduce({ root, base, protection, protect, allow, on_host }: Workspac
 
   const size = `${counted(base.size, "file")} (${showSize(sizeOf(base))})`;
   const covered = paths.filter((path) => protection.covers(path)).length;
-  const where = / more$/.test(protection.summary) ? ` (all in the run folder's ${FILES.protected})` : "";
+  const where = protection.summary.endsWith(" more") ? ` (all in the run folder's ${FILES.protected})` : "";
   options.onEvent({
     type: "notice",
     message: `The tree has ${size}, of which ${covered} protected: ${protection.summary}${where}`,

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { FILES, locateRun, readFolder, RUNS } from "../record/folder.js";
 import type { Summary } from "../record/summary.js";
 import { readResumeOptions, type ResumeOptions } from "../run/options.js";
-import { resumeFolder } from "../run/resume.js";
+import { resumeFolder, resumeRun } from "../run/resume.js";
 import { TillgreenError } from "../task/errors.js";
 import { conclude } from "./conclude.js";
 import { prepareRepair } from "./machine.js";
@@ -21,7 +21,11 @@ export async function resume(run: string, options: ResumeOptions = {}): Promise<
 
   if (read.onHost && !fix?.on_host)
     throw new TillgreenError("--on-host: this run was not started with it. Leave it out.");
-  if (!fix || !task) return resumeFolder(dir, read);
+  if (!fix || !task) return resumeRun(dir, read);
+
+  if (read.detach || (read.redis ?? "none") !== "none") {
+    throw new TillgreenError("A run of fix cannot travel to a worker. Leave --redis and --detach out.");
+  }
 
   if (models?.generate.provider === "agent") {
     throw new TillgreenError(

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { Queue, type JobsOptions } from "bullmq";
 import type { Redis } from "ioredis";
 import { z } from "zod";
@@ -25,6 +26,9 @@ export const StepJob = z.object({
 });
 export type StepJob = z.infer<typeof StepJob>;
 
+export const AnyJob = z.union([StepJob, z.object({ format: z.literal(FORMAT), errand: z.string() })]);
+type AnyJob = z.infer<typeof AnyJob>;
+
 /** BullMQ never gives up on a job and keeps no finished one. Faults are counted in the history. */
 const JOB_OPTIONS: JobsOptions = {
   attempts: Number.MAX_SAFE_INTEGER,
@@ -39,6 +43,9 @@ export const LIMITER = { max: 1_000_000_000, duration: 1000 };
 
 const TASKS_REMEMBERED = 64;
 
+/** Longer than a dead worker's lock lasts. */
+const LONGEST_CLEARING_MS = 10_000;
+
 export interface Situation extends LiveSample {
   task: Task;
   step: Step | Ending;
@@ -46,14 +53,15 @@ export interface Situation extends LiveSample {
 
 /** Queues whatever a sample's stored history calls for. Anyone may do so at any time, so there is no coordinator. */
 export class Dispatcher {
-  private readonly queues: Record<QueueName, Queue<StepJob>>;
+  private readonly queues: Record<QueueName, Queue<AnyJob>>;
   private readonly tasks = new Map<string, Task>();
 
   constructor(readonly redis: Redis) {
-    const queue = (name: QueueName): Queue<StepJob> =>
-      new Queue<StepJob>(name, {
+    const queue = (name: QueueName): Queue<AnyJob> =>
+      new Queue<AnyJob>(name, {
         connection: redis,
         prefix: QUEUE_PREFIX,
+        skipVersionCheck: true,
         defaultJobOptions: JOB_OPTIONS,
         streams: { events: { maxLen: 100 } },
       }).on("error", () => {});
@@ -87,6 +95,44 @@ export class Dispatcher {
       await Promise.all(admitted.toSorted((a, b) => a - b).map((index) => this.queueStep(store, index)));
       admitted = await store.admit(admitted);
     }
+  }
+
+  /** Queues again whatever the live samples call for, in case Redis has lost a job. */
+  async mend(store: RunStore): Promise<void> {
+    await Promise.all((await store.liveSamples()).map((index) => this.queueStep(store, index)));
+    await this.admit(store);
+  }
+
+  /** Removes the jobs of a run that is over. It waits for those in flight, which still have their spending to record. */
+  async clear(run: string): Promise<void> {
+    const deadline = performance.now() + LONGEST_CLEARING_MS;
+
+    for (let pause = 2; performance.now() < deadline; pause = Math.min(2 * pause, 200)) {
+      const keys: string[] = (
+        await this.redis.scanStream({ match: `${QUEUE_PREFIX}:*:step-${run}-*`, count: 1000 }).toArray()
+      ).flat();
+      if (keys.length === 0) return;
+
+      await Promise.all(
+        keys
+          .map((key) => key.split(":"))
+          .map(([, name, id = ""]) => this.queues[name === "check" ? "check" : "model"].remove(id)),
+      );
+      await sleep(pause);
+    }
+  }
+
+  async queueErrand(id: string): Promise<void> {
+    await this.queues.check.add("errand", { format: FORMAT, errand: id }, { jobId: `errand-${id}` });
+  }
+
+  async dropErrand(id: string): Promise<void> {
+    await this.queues.check.remove(`errand-${id}`);
+  }
+
+  /** How many jobs of a queue are waiting, active and delayed. */
+  depthOf(name: QueueName): Promise<Record<string, number>> {
+    return this.queues[name].getJobCounts("waiting", "active", "delayed");
   }
 
   /** Keeps every worker from starting a model step for a while. It never shortens a wait that has begun. */

@@ -3,7 +3,7 @@ import { runScratch } from "../check/scratch.js";
 import { exhaustedBudget } from "../loop/budget.js";
 import type { Entry } from "../loop/history.js";
 import { choiceFor, isServed, labelOf, type ServedModel } from "../loop/settings.js";
-import type { ModelStep, Step, ToolStep } from "../loop/step.js";
+import type { CheckStep, ModelStep, Step, ToolStep } from "../loop/step.js";
 import { refusalOf, toolsFor } from "../loop/tools.js";
 import { ask, type Form } from "../model/ask.js";
 import { callTool, score, type Functions } from "../model/functions.js";
@@ -14,7 +14,7 @@ import type { Call } from "../record/events.js";
 import { SandboxFault, type Sandbox } from "../sandbox/sandbox.js";
 import { TillgreenError } from "../task/errors.js";
 import { enclosureOf } from "../task/image-spec.js";
-import { briefOf } from "../task/task.js";
+import { briefOf, type Task } from "../task/task.js";
 import type { Situation } from "./dispatch.js";
 
 /**
@@ -95,36 +95,42 @@ async function useTool(
   return { entry: await callTool(called, step.call, task.id, signal) };
 }
 
+/** It throws as the sandbox does, so it is for use inside `sandboxed`. */
 export function checkPerformer(sandbox: Sandbox, images: Record<string, string>): Performer {
-  return sandboxed(async (step, { task, settings }, signal) => {
+  return async (step, { task, settings }, signal) => {
     if (settings.command === "fix") return { fatal: "A run of `fix` cannot travel to a worker." };
+    if (step.type === "check") return { entry: await checkEntry(sandbox, images, task, step, signal) };
+    if (step.type !== "tool") throw new TypeError("a step with nothing to check reached the check queue");
 
     const enclosure = enclosureOf(task, images);
-    const { image } = enclosure;
-
-    if (step.type === "tool") {
-      return { entry: await runScratch(sandbox, step, { language: task.language, enclosure }, signal) };
-    }
-
-    const suite = step.type === "check" && task[step.suite];
-    if (!suite) throw new TypeError("a step with nothing to check reached the check queue");
-
-    const { draft, vanishedBefore } = step;
-    const result = await checkDraft(sandbox, { task, suite, draft, image, vanishedBefore }, signal);
-    return { entry: { type: "check", suite: step.suite, result, image } };
-  });
+    return { entry: await runScratch(sandbox, step, { language: task.language, enclosure }, signal) };
+  };
 }
 
-/** Turns what a sandbox throws into a fault, or into a reason to stop. */
-export function sandboxed(perform: Performer): Performer {
-  return async (step, situation, signal) => {
-    try {
-      return await perform(step, situation, signal);
-    } catch (error) {
-      if (error instanceof TillgreenError) return { fatal: error.message };
-      if (!(error instanceof SandboxFault)) throw error;
+export async function checkEntry(
+  sandbox: Sandbox,
+  images: Record<string, string>,
+  task: Task,
+  { suite: name, draft, vanishedBefore }: Omit<CheckStep, "type" | "delay">,
+  signal: AbortSignal,
+): Promise<Entry> {
+  const { image } = enclosureOf(task, images);
+  const suite = task[name];
+  if (!suite) throw new TypeError(`the task has no ${name} to check`);
 
-      return { entry: { type: "fault", step: step.type, message: error.message, vanished: error.vanished } };
-    }
-  };
+  const result = await checkDraft(sandbox, { task, suite, draft, image, vanishedBefore }, signal);
+  return { type: "check", suite: name, result, image };
+}
+
+export function sandboxed(perform: Performer): Performer {
+  return (step, situation, signal) =>
+    perform(step, situation, signal).catch((error: unknown) => mishap(error, step.type));
+}
+
+/** Turns what a sandbox throws into a fault, or into a reason to stop. Anything else is thrown again. */
+export function mishap(error: unknown, step: Step["type"]): { entry: Entry } | { fatal: string } {
+  if (error instanceof TillgreenError) return { fatal: error.message };
+  if (!(error instanceof SandboxFault)) throw error;
+
+  return { entry: { type: "fault", step, message: error.message, vanished: error.vanished } };
 }

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { createHash, randomUUID } from "node:crypto";
 import type { Redis } from "ioredis";
 import { z } from "zod";
 import type { Spent } from "../loop/budget.js";
@@ -27,14 +27,30 @@ export interface LiveSample extends StoredSample {
   /** By the whole run, on every worker. */
   spent: Spent;
 
+  /** How many of the run's samples may be live at once. */
+  window: number;
+
   /** How many of the entries were appended in this epoch. */
   position: number;
 }
 
-const Loaded = z
-  .tuple([z.tuple([z.string(), z.coerce.number(), z.coerce.number()]), z.string(), z.array(z.string())])
-  .nullable();
-const StreamReply = z.array(z.tuple([z.string(), z.array(z.tuple([z.string(), z.tuple([z.string(), z.string()])]))]));
+const Count = z.coerce.number();
+
+/** What Redis holds of a run. scripts.ts describes the fields. */
+const Standing = z.object({
+  open: z.string().transform((open) => open === "1"),
+  epoch: Count,
+  seq: Count,
+  base: Count,
+  collected: Count,
+  submitted: Count,
+  window: Count,
+});
+export type Standing = z.infer<typeof Standing>;
+
+const Loaded = z.tuple([z.tuple([z.string(), Count, Count, Count]), z.string(), z.array(z.string())]).nullable();
+const StreamEntries = z.array(z.tuple([z.string(), z.tuple([z.string(), z.string()])]));
+const StreamReply = z.array(z.tuple([z.string(), StreamEntries]));
 
 const EVENTS_A_READ = 500;
 
@@ -56,17 +72,36 @@ export class RunStore {
     await this.script(SCRIPTS.open, this.epoch.epoch, seq, window, JSON.stringify(settings), dollars, tokens);
   }
 
-  /** Adds samples to the backlog, along with those of their tasks that are not yet stored. */
-  async submit(tasks: readonly Task[], samples: readonly StoredSample[]): Promise<void> {
+  /** Whichever epoch it is in, or undefined if Redis does not have the run. */
+  async standing(): Promise<Standing | undefined> {
+    return Standing.safeParse(await this.redis.hgetall(`${this.prefix}state`)).data;
+  }
+
+  /**
+   * Adds samples to the backlog, along with those of their tasks that are not yet stored. `after` is the index that was
+   * submitted last. Returns false if Redis has lost that one.
+   */
+  async submit(tasks: readonly Task[], samples: readonly StoredSample[], after = -1): Promise<boolean> {
+    const named = tasks.flatMap((task) => [keyOf(task.id), JSON.stringify(task)]);
     const waiting = samples.map(
       ({ sample, entries }) =>
         `${sample.index} ${JSON.stringify({ sample: { ...sample, input: undefined }, entries })}`,
     );
 
-    await Promise.all(
-      tasks.map((task) => this.redis.hset(`${this.prefix}tasks`, keyOf(task.id), JSON.stringify(task))),
-    );
-    await this.redis.rpush(`${this.prefix}backlog`, ...waiting);
+    return (await this.script(SCRIPTS.submit, this.epoch.epoch, after, tasks.length, ...named, ...waiting)) === 1;
+  }
+
+  async resize(window: number): Promise<void> {
+    await this.script(SCRIPTS.set, this.epoch.epoch, "window", window);
+  }
+
+  async liveSamples(): Promise<number[]> {
+    return (await this.redis.hkeys(`${this.prefix}live`)).map(Number);
+  }
+
+  /** Whether a step at this place of a sample's history is still wanted. */
+  async isAt(index: number, position: number): Promise<boolean> {
+    return Boolean(await this.script(SCRIPTS.isAt, this.epoch.epoch, index, position));
   }
 
   async task(id: string): Promise<Task | undefined> {
@@ -80,12 +115,13 @@ export class RunStore {
     const loaded = Loaded.parse(await this.script(SCRIPTS.load, this.epoch.epoch, index));
     if (!loaded) return undefined;
 
-    const [[settings, dollars, tokens], stored, appended] = loaded;
+    const [[settings, dollars, tokens, window], stored, appended] = loaded;
     const { sample, entries } = StoredSample.parse(JSON.parse(stored));
 
     return {
       settings: Settings.parse(JSON.parse(settings)),
       spent: { dollars, tokens },
+      window,
       sample,
       entries: [...entries, ...appended.map((entry) => Entry.parse(JSON.parse(entry)))],
       position: appended.length,
@@ -134,13 +170,27 @@ export class RunStore {
       ? this.redis.xread("COUNT", EVENTS_A_READ, "BLOCK", waitMs, ...stream)
       : this.redis.xread("COUNT", EVENTS_A_READ, ...stream));
 
-    const entries = StreamReply.parse(reply ?? [])[0]?.[1] ?? [];
-    return entries.map(([id, [, event]]) => ({ seq: Number.parseInt(id), ...Happening.parse(JSON.parse(event)) }));
+    return eventsIn(StreamReply.parse(reply ?? [])[0]?.[1] ?? []);
   }
 
-  /** Forgets the events up to number `seq`. Only the folder's writer may, once they are on disk. */
+  async eventAt(seq: number): Promise<RecordedEvent | undefined> {
+    return eventsIn(StreamEntries.parse(await this.redis.xrange(`${this.prefix}events`, `${seq}-0`, `${seq}-0`)))[0];
+  }
+
+  /**
+   * Forgets the events before number `seq`. Only the folder's writer may, once they are on disk. That one stays, to show
+   * after an outage whether Redis and the folder still tell the same story.
+   */
   async trim(seq: number): Promise<void> {
-    await this.redis.xtrim(`${this.prefix}events`, "MINID", `${seq + 1}-0`);
+    await Promise.all([
+      this.redis.xtrim(`${this.prefix}events`, "MINID", `${seq}-0`),
+      this.script(SCRIPTS.set, this.epoch.epoch, "collected", seq),
+    ]);
+  }
+
+  /** Removes every key of the run, unless a later epoch has begun. */
+  async forget(): Promise<void> {
+    await this.script(SCRIPTS.forget, this.epoch.epoch);
   }
 
   private async script(lua: string, ...args: (string | number)[]): Promise<unknown> {
@@ -155,15 +205,19 @@ export class RunStore {
   }
 }
 
+function eventsIn(entries: z.infer<typeof StreamEntries>): RecordedEvent[] {
+  return entries.map(([id, [, event]]) => ({ seq: Number.parseInt(id), ...Happening.parse(JSON.parse(event)) }));
+}
+
 function stopEvent(reason: string): string {
   return JSON.stringify({ type: "stopped", time: now(), reason } satisfies Happening);
 }
 
-function chargeFor(call: Call | undefined): number[] {
+function chargeFor(call: Call | undefined): (string | number)[] {
   if (!call) return [];
 
   const { dollars, tokens } = spentOn(call);
-  return [dollars, tokens];
+  return [randomUUID(), dollars, tokens];
 }
 
 /** As JSON, so that ids which are not well-formed Unicode stay distinct. */

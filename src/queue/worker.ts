@@ -1,53 +1,85 @@
 import { setMaxListeners } from "node:events";
-import { Worker, type Job } from "bullmq";
-import { attemptsOf } from "../loop/attempts.js";
-import type { Step } from "../loop/step.js";
-import { nameOf, now } from "../record/events.js";
-import { historyOf } from "../record/folder.js";
-import { LIMITER, QUEUE_PREFIX, StepJob, type Dispatcher, type QueueName, type Situation } from "./dispatch.js";
-import type { Performed, Performer } from "./steps.js";
-import type { RunStore } from "./store.js";
+import { DelayedError, WaitingError, Worker, type Job } from "bullmq";
+import { z } from "zod";
+import { FORMAT } from "../record/folder.js";
+import { AnyJob, LIMITER, QUEUE_PREFIX, type QueueName } from "./dispatch.js";
+import { ErrandStore, type Errand, type Reply } from "./errands.js";
+import { handleStep, MOST_STALLS, type StepHandling } from "./handle.js";
 
-/** A job that has lost this many workers counts as a fault, so that it cannot go on killing them for ever. */
-const MOST_STALLS = 3;
+/** A dead worker's job is another's within the lock and two looks for stalled jobs. */
+const SHARED_TIMES = { lockDuration: 6000, lockRenewTime: 2000, stalledInterval: 2000 };
 
-export interface WorkerOptions {
+const LEFT_FOR_MS = 500;
+const STILL_WANTED_EVERY_MS = 500;
+
+/** Thrown by a step that this worker cannot do, and another may. It is no fault, and nothing is recorded. */
+export class LeftForOthers extends Error {}
+
+export interface WorkerOptions extends StepHandling {
   queue: QueueName;
   concurrency: number;
-  dispatcher: Dispatcher;
-  perform: Performer;
-
-  /** If given, a step that was paid for does not finish until this resolves for its event's number. */
-  onDisk?: (seq: number) => Promise<void>;
 
   /** Told of a job that failed for a reason other than its step, such as Redis. BullMQ will deliver it again. */
   onError: (error: Error) => void;
+
+  /** Set where there may be other workers, and runs that are stopped from elsewhere. */
+  shared?: {
+    onLeft: (reason: string) => void;
+    doErrand?: (errand: Errand, signal: AbortSignal) => Promise<Reply>;
+  };
 }
 
 export interface StepWorker {
+  /** Whether it takes new jobs. */
+  setTaking(isTaking: boolean): void;
+
+  /** Takes no new job, and resolves when those in flight are done. */
+  drain(): Promise<void>;
+
   /** Abandons the steps in flight, and resolves once their spending is recorded and they have let go of everything. */
   stop(): Promise<void>;
 }
 
 export function startWorker(options: WorkerOptions): StepWorker {
+  const { queue, shared } = options;
   const stopping = new AbortController();
   const inFlight = new Set<Promise<void>>();
+  const byId = new Map<string | undefined, Promise<void>>();
   setMaxListeners(0, stopping.signal);
 
-  const processJob = async (job: Job<unknown>): Promise<void> => {
-    stopping.signal.throwIfAborted();
+  // A lock can lapse while Redis is away. If the job comes back here, it joins the call that is still being paid for.
+  const doOnce = (job: Job<unknown>): Promise<void> => {
+    const work = byId.get(job.id) ?? doJob(job, options, stopping.signal).finally(() => byId.delete(job.id));
 
-    const work = handle(StepJob.parse(job.data), job.stalledCounter, options, stopping.signal);
-    inFlight.add(work);
-    await work.finally(() => inFlight.delete(work));
+    byId.set(job.id, work);
+    return work;
   };
 
-  const worker = new Worker(options.queue, processJob, {
+  const processJob = (job: Job<unknown>, token?: string): Promise<void> => {
+    const work = doOnce(job).catch(async (error: unknown) => {
+      if (shared && stopping.signal.aborted) {
+        await job.moveToWait(token);
+        throw new WaitingError();
+      }
+      if (!(error instanceof LeftForOthers)) throw error;
+
+      shared?.onLeft(error.message);
+      await job.moveToDelayed(Date.now() + LEFT_FOR_MS, token);
+      throw new DelayedError();
+    });
+
+    inFlight.add(work);
+    return work.finally(() => inFlight.delete(work));
+  };
+
+  const worker = new Worker(queue, processJob, {
     connection: options.dispatcher.redis,
     prefix: QUEUE_PREFIX,
     concurrency: options.concurrency,
     maxStalledCount: Number.MAX_SAFE_INTEGER,
-    ...(options.queue === "model" && { limiter: LIMITER }),
+    skipVersionCheck: true,
+    ...(shared && { ...SHARED_TIMES, runRetryDelay: 1000 }),
+    ...(queue === "model" && { limiter: LIMITER }),
   });
 
   const report = (error: Error): void => {
@@ -57,66 +89,89 @@ export function startWorker(options: WorkerOptions): StepWorker {
   worker.on("failed", (_job, error) => report(error));
 
   return {
+    setTaking(isTaking) {
+      if (worker.closing || stopping.signal.aborted || isTaking !== worker.isPaused()) return;
+      (isTaking ? worker.resume() : worker.pause(true)).catch(report);
+    },
+
+    async drain() {
+      await worker.pause(true);
+      while (inFlight.size > 0) await Promise.allSettled(inFlight);
+    },
+
     async stop() {
       stopping.abort();
-      await Promise.allSettled([worker.close(true), ...inFlight]);
+
+      // Where others go on, a job that has just ended must not be left to look stalled.
+      await Promise.allSettled([worker.close(!shared), ...inFlight]);
     },
   };
 }
 
-/** Store, then enqueue. A job that arrives twice or late does no step, but still queues what the history calls for. */
-async function handle(job: StepJob, stalls: number, options: WorkerOptions, signal: AbortSignal): Promise<void> {
-  const { dispatcher, perform, onDisk } = options;
-  const store = dispatcher.storeOf(job);
-  const situation = await dispatcher.situationOf(store, job.index);
+async function doJob(
+  { data, stalledCounter }: Job<unknown>,
+  options: WorkerOptions,
+  stopping: AbortSignal,
+): Promise<void> {
+  const { dispatcher, shared } = options;
+  stopping.throwIfAborted();
 
-  if (situation?.position === job.position && situation.step.type !== "end") {
-    const { step, position } = situation;
-    const started = performance.now();
+  const { format } = z.object({ format: z.number() }).parse(data);
+  if (format > FORMAT) throw new LeftForOthers(`A job is in format ${format}, and this version reads up to ${FORMAT}.`);
 
-    const performed: Performed =
-      stalls < MOST_STALLS
-        ? await perform(step, situation, signal)
-        : { entry: { type: "fault", step: step.type, message: `${stalls} workers died during this step` } };
+  const job = AnyJob.parse(data);
 
-    if ("parked" in performed) return store.park(job.index, position, performed.parked);
+  if ("errand" in job) {
+    const store = new ErrandStore(dispatcher.redis, job.errand);
+    const errand = await store.load();
+    if (!errand || !shared?.doErrand) return;
+    if (stalledCounter >= MOST_STALLS) return store.answer({ fatal: `${stalledCounter} workers died doing this.` });
 
-    if ("entry" in performed && performed.entry.type === "fault" && performed.entry.cause === "rate_limit") {
-      await dispatcher.slowDown(performed.entry.retry_after);
-    }
-
-    const seconds = Number(((performance.now() - started) / 1000).toFixed(3));
-    const seq = await record(store, step, situation, performed, seconds, signal);
-
-    if (performed.call) await onDisk?.(seq);
+    const { doErrand } = shared;
+    await whileWanted(
+      () => store.isWanted(),
+      stopping,
+      async (signal) => store.answer(await doErrand(errand, signal)),
+    );
+    return;
   }
 
-  await dispatcher.advance(store, job.index);
+  if (!shared) return handleStep(job, stalledCounter, options, stopping);
+
+  const store = dispatcher.storeOf(job);
+  const wasDone = await whileWanted(
+    () => store.isAt(job.index, job.position),
+    stopping,
+    (signal) => handleStep(job, stalledCounter, options, signal),
+  );
+
+  if (!wasDone) await dispatcher.advance(store, job.index);
 }
 
-/** Returns the number of the event to wait for, or 0. */
-async function record(
-  store: RunStore,
-  step: Step,
-  { sample, entries, position }: Situation,
-  performed: Exclude<Performed, { parked: string }>,
-  seconds: number,
-  signal: AbortSignal,
-): Promise<number> {
-  const { call } = performed;
-  const about = { time: now(), ...nameOf(sample) };
+/** Abandons work whose run was stopped, or that another worker has done. Returns whether it ran to its end. */
+async function whileWanted(
+  isWanted: () => Promise<boolean>,
+  stopping: AbortSignal,
+  work: (signal: AbortSignal) => Promise<void>,
+): Promise<boolean> {
+  const abandon = new AbortController();
+  const abort = (): void => abandon.abort();
 
-  // Giving up on a call is not the provider's fault.
-  if ("fatal" in performed || (signal.aborted && performed.entry.type === "fault")) {
-    if (call) await store.spend({ type: "spent", ...about, call });
-    if ("fatal" in performed) await store.stop(performed.fatal);
+  const watch = setTimeout(() => {
+    isWanted().then((isStill) => (isStill ? watch.refresh() : abort()), abort);
+  }, STILL_WANTED_EVERY_MS);
 
-    signal.throwIfAborted();
-    return 0;
+  stopping.addEventListener("abort", abort);
+  if (stopping.aborted) abort();
+
+  try {
+    await work(abandon.signal);
+    return true;
+  } catch (error) {
+    if (stopping.aborted || !abandon.signal.aborted) throw error;
+    return false;
+  } finally {
+    clearTimeout(watch);
+    stopping.removeEventListener("abort", abort);
   }
-
-  const isForNextDraft = ["research", "generate", "tool"].includes(step.type);
-  const attempt = attemptsOf(historyOf(sample, entries)).length + Number(isForNextDraft);
-
-  return store.append(position, { type: "step", ...about, attempt, entry: performed.entry, seconds, call });
 }

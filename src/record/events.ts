@@ -47,6 +47,9 @@ export const Happening = z.discriminatedUnion("type", [
     entry: Entry,
     seconds: z.number(),
     call: Call.optional(),
+
+    /** Who did the step, if not the run's own process. */
+    worker: z.string().optional(),
   }),
 
   // A call was made, and perhaps paid for, but led to no entry.
@@ -64,8 +67,11 @@ export type RecordedEvent = Happening & { seq: number };
 
 export const RecordedEvent: z.ZodType<RecordedEvent> = z.intersection(z.object({ seq: z.number() }), Happening);
 
-/** What every display reads. Notices, such as that an image is being built, and warnings come before a run starts. */
-export type RunEvent = RecordedEvent | { type: "notice" | "warning"; message: string };
+/** Takes the place of `started` when a run that is live on a shared queue is taken up again. It is not recorded. */
+export type Attached = Omit<Extract<Happening, { type: "started" }>, "type"> & { type: "attached" };
+
+/** What every display reads. A notice says, for instance, that an image is being built or that no worker is alive. */
+export type RunEvent = RecordedEvent | Attached | { type: "notice" | "warning"; message: string };
 
 export function now(): string {
   return new Date().toISOString();

@@ -44,6 +44,12 @@ export const Manifest = z.object({
   warnings: z.array(z.string()),
   versions: z.record(z.string(), z.string()),
   images: z.record(z.string(), z.string()),
+
+  /** The address of the shared Redis that the run was last given to, without its password. */
+  redis: z.string().optional(),
+
+  /** Set if `serve` owns the folder. `key` and `body` are digests of the request's Idempotency-Key and its body. */
+  served: z.object({ key: z.string().optional(), body: z.string() }).optional(),
 });
 export type Manifest = z.infer<typeof Manifest>;
 
@@ -135,9 +141,16 @@ export function writeJson(path: string, value: unknown): Promise<void> {
 }
 
 /** The folder of a run, given its id or its path. */
-export function locateRun(run: string): string {
+export function findRun(run: string): string | undefined {
   const dir = [run, join(RUNS, run)].find((candidate) => existsSync(join(candidate, FILES.manifest)));
-  if (dir !== undefined) return resolve(dir);
+
+  return dir === undefined ? undefined : resolve(dir);
+}
+
+/** The same, but it throws if there is none. */
+export function locateRun(run: string): string {
+  const dir = findRun(run);
+  if (dir !== undefined) return dir;
 
   if (existsSync(join(run, "inputs"))) {
     throw new TillgreenError(`${run} was cut short before its first step. Delete it and start the run again.`);
@@ -148,7 +161,7 @@ export function locateRun(run: string): string {
   throw new TillgreenError(`There is no run ${JSON.stringify(run)}. ${hint}`);
 }
 
-export async function readFolder(dir: string): Promise<RunFolder> {
+export function readManifest(dir: string): Manifest {
   const path = join(dir, FILES.manifest);
   const json = jsonIn(readText(path));
 
@@ -159,10 +172,20 @@ export async function readFolder(dir: string): Promise<RunFolder> {
     );
   }
 
+  return parseStored(json, Manifest, path);
+}
+
+export async function readFolder(dir: string): Promise<RunFolder> {
+  const manifest = readManifest(dir);
   const tasks = new Map<string, Task>();
   for await (const { row } of readLines(join(dir, FILES.tasks), Task)) tasks.set(row.id, row);
 
-  return { dir, manifest: parseStored(json, Manifest, path), tasks };
+  return { dir, manifest, tasks };
+}
+
+/** Whether the latest epoch was seen to its end, so that the folder lacks nothing that Redis may hold. */
+export function isCollected(dir: string): boolean {
+  return existsSync(join(dir, FILES.summary));
 }
 
 /** The run's samples in input order, each with its task. */

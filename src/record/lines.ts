@@ -6,15 +6,19 @@ import { jsonIn, unreadable } from "../task/text.js";
 
 /**
  * Reads a JSON Lines file of a run folder, with the offset at which each line ends. A last line that lacks its
- * newline or is not JSON is one whose writer died, and is passed over.
+ * newline or is not JSON is one whose writer died, and is passed over. `from` is an earlier line's end.
  */
-export async function* readLines<Row>(path: string, schema: z.ZodType<Row>): AsyncGenerator<{ row: Row; end: number }> {
+export async function* readLines<Row>(
+  path: string,
+  schema: z.ZodType<Row>,
+  from = 0,
+): AsyncGenerator<{ row: Row; end: number }> {
   let pending: Buffer[] = [];
-  let end = 0;
+  let end = from;
   let number = 0;
   let torn: TillgreenError | undefined;
 
-  for await (const piece of piecesOf(path)) {
+  for await (const piece of piecesOf(path, from)) {
     let start = 0;
 
     for (let newline = piece.indexOf("\n"); newline !== -1; newline = piece.indexOf("\n", start)) {
@@ -37,9 +41,9 @@ export async function* readLines<Row>(path: string, schema: z.ZodType<Row>): Asy
   }
 }
 
-async function* piecesOf(path: string): AsyncGenerator<Buffer> {
+async function* piecesOf(path: string, start: number): AsyncGenerator<Buffer> {
   try {
-    yield* createReadStream(path);
+    yield* createReadStream(path, { start });
   } catch (error) {
     throw unreadable(path, error);
   }

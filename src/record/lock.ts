@@ -11,10 +11,7 @@ export interface Lock {
 
 /** Makes this process a folder's one writer. The lock is a listening socket, so it dies with the process. */
 export async function lockFolder(dir: string): Promise<Lock> {
-  const { dev, ino } = await stat(dir, { bigint: true });
-  const name = `tillgreen-${createHash("sha256").update(`${dev}:${ino}`).digest("hex").slice(0, 24)}`;
-
-  const server = await claim(name);
+  const server = await claim(await addressOf(dir));
   if (!server) {
     throw new TillgreenError(`${dir} is being written by another tillgreen process. Wait for it, or stop it first.`);
   }
@@ -23,15 +20,24 @@ export async function lockFolder(dir: string): Promise<Lock> {
   return { release: () => new Promise((resolve) => server.close(() => resolve())) };
 }
 
-async function claim(name: string): Promise<Server | undefined> {
-  if (process.platform === "linux") return listenAt(`\0${name}`);
-  if (process.platform === "win32") return listenAt(`\\\\.\\pipe\\${name}`);
+/** Whether some process is writing a folder. Asking does not get in its way. */
+export async function isLocked(dir: string): Promise<boolean> {
+  return isListening(await addressOf(dir));
+}
 
-  // Elsewhere a socket is a file, which outlives its owner but stops answering.
-  const path = `/tmp/${name}.lock`;
-  if (!(await isListening(path))) await rm(path, { force: true });
+async function addressOf(dir: string): Promise<string> {
+  const { dev, ino } = await stat(dir, { bigint: true });
+  const name = `tillgreen-${createHash("sha256").update(`${dev}:${ino}`).digest("hex").slice(0, 24)}`;
 
-  return listenAt(path);
+  if (process.platform === "linux") return `\0${name}`;
+  return process.platform === "win32" ? `\\\\.\\pipe\\${name}` : `/tmp/${name}.lock`;
+}
+
+async function claim(address: string): Promise<Server | undefined> {
+  // A socket that is a file outlives its owner, but stops answering.
+  if (address.startsWith("/") && !(await isListening(address))) await rm(address, { force: true });
+
+  return listenAt(address);
 }
 
 async function listenAt(address: string): Promise<Server | undefined> {

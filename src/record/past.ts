@@ -32,6 +32,9 @@ export class Past {
   /** Why the latest epoch was stopped, if it was. */
   stopped: string | undefined;
 
+  /** The latest event. */
+  last: RecordedEvent | undefined;
+
   private settings: Settings | undefined;
 
   /** The length of the file's whole lines. Anything after them was half written. */
@@ -40,6 +43,7 @@ export class Past {
   /** Adds an event to the totals alone. */
   count(event: RecordedEvent): void {
     this.seq = event.seq;
+    this.last = event;
     this.spending.add(event);
 
     if (event.type === "stopped") this.stopped = event.reason;

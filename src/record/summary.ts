@@ -68,6 +68,9 @@ export const Summary = z.object({
   by_role: z.partialRecord(Role, Bill),
   seconds: z.number(),
   fix: Repair.optional(),
+
+  /** The run goes on without this process. Its unfinished samples are in no count. */
+  detached: z.literal(true).optional(),
 });
 export type Summary = z.infer<typeof Summary>;
 

@@ -64,6 +64,13 @@ export async function viewRun(dir: string): Promise<RunView> {
   };
 }
 
+/** The totals so far of a run that is going on. Its unfinished samples are in no count. */
+export async function summarySoFar(dir: string): Promise<Summary> {
+  const { summary } = await viewRun(dir);
+
+  return { ...summary, status: "unfinished", stopped: null, outcomes: { ...summary.outcomes, cancelled: 0 } };
+}
+
 /** No event says whether a fix was applied, since that happens after the last. */
 async function fateOfTheTree(dir: string): Promise<Partial<Summary>> {
   const written = await readFile(join(dir, FILES.summary), "utf8").catch(() => "");

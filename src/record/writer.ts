@@ -70,6 +70,10 @@ export class RunWriter {
     return this.past.seq;
   }
 
+  get last(): RecordedEvent | undefined {
+    return this.past.last;
+  }
+
   get spent(): Spent {
     return spentOn(this.past.spending.total);
   }

@@ -1,11 +1,11 @@
 import type { Summary } from "../record/summary.js";
 import { TillgreenError } from "../task/errors.js";
 import { listIds, selectTasks } from "../task/ids.js";
-import { loadTasks, type LoadedTask, type TaskSource } from "../task/load.js";
+import { loadTasks, type LoadedTask, type TaskSource, type TaskSources } from "../task/load.js";
 import { loadCandidates, type SampleSource } from "../task/samples.js";
 import { readCheckOptions, type CheckOptions } from "./options.js";
 import { checkSettings } from "./settings.js";
-import { samplesPerTask, submit } from "./submit.js";
+import { samplesPerTask, submit, type Submission } from "./submit.js";
 import { adjustTasks, sourcesOf, Warnings } from "./tasks.js";
 
 /** Scores ready-made candidates, from a file or as objects in the sample format. It resolves and rejects as `run` does. */
@@ -15,9 +15,18 @@ export async function check(
   options: CheckOptions = {},
 ): Promise<Summary> {
   const read = readCheckOptions(options);
+
+  return submit(await planCheck([sources].flat(), samples, read), read);
+}
+
+export async function planCheck(
+  sources: TaskSources,
+  samples: SampleSource,
+  read: ReturnType<typeof readCheckOptions>,
+): Promise<Submission<LoadedTask>> {
   const warnings = new Warnings(read);
 
-  const all = await loadTasks([sources].flat());
+  const all = await loadTasks(sources);
   const selected = selectTasks(all, read.only, read.limit);
   const selectedIds = new Set(selected.map(({ id }) => id));
 
@@ -49,17 +58,14 @@ export async function check(
     warnings,
   );
 
-  return submit(
-    {
-      settings: checkSettings(read),
-      tasks: await adjustTasks(scored, read, warnings),
-      samples: rows,
-      sources: sourcesOf({ tasks: sources, samples, holdout: read.holdout, only: read.only, limit: read.limit }),
-      warnings: warnings.all,
-      tasksWithoutSamples: unsampled.map(({ id }) => id),
-    },
-    read,
-  );
+  return {
+    settings: checkSettings(read),
+    tasks: await adjustTasks(scored, read, warnings),
+    samples: rows,
+    sources: sourcesOf({ tasks: sources, samples, holdout: read.holdout, only: read.only, limit: read.limit }),
+    warnings: warnings.all,
+    tasksWithoutSamples: unsampled.map(({ id }) => id),
+  };
 }
 
 /** `check` asks no model, so it has no judge. */

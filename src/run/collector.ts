@@ -6,6 +6,11 @@ import type { RunWriter } from "../record/writer.js";
 /** How long a wait for events may keep the collector from noticing that it should stop. */
 const POLL_MS = 200;
 
+const SAMPLES_AN_UPLOAD = 500;
+
+/** Redis no longer has what this epoch gave it, or tells another story than the folder does. */
+export class EpochLost extends Error {}
+
 /** Feeds a run's samples from its folder to Redis, and its events from Redis to its folder. */
 export class Collector {
   /** Why the run was stopped, once that is in the record. */
@@ -14,22 +19,32 @@ export class Collector {
   private readonly storedTasks = new Set<string>();
   private readonly written = new EventEmitter().setMaxListeners(0);
 
-  /** `store` needs a connection of its own. `window` is how many samples may be live at once. */
+  /**
+   * `store` needs a connection of its own. `window` is how many samples may be live at once. `submitted` is the index
+   * of the last sample that Redis has. `verify` throws if what has just been read must not be recorded.
+   */
   constructor(
     private readonly writer: RunWriter,
     private readonly store: RunStore,
     private readonly dispatcher: Dispatcher,
-    private readonly window: number,
+    public window: number,
+    public submitted = -1,
+    private readonly verify?: () => Promise<void>,
   ) {}
 
   /** Resolves when every sample has ended, the run is stopped, or the signal is aborted. */
   async run(signal: AbortSignal): Promise<void> {
     while (!signal.aborted && this.stopped === undefined) {
-      await this.topUp();
+      await this.topUp(2 * this.window - this.writer.liveSamples);
       if (this.writer.isComplete) return;
 
       await this.collect(POLL_MS);
     }
+  }
+
+  /** Gives Redis every sample that is left, so that the run needs nothing more from here. */
+  async upload(signal: AbortSignal): Promise<void> {
+    while (!signal.aborted && (await this.topUp(SAMPLES_AN_UPLOAD)) > 0);
   }
 
   /** Records the events that Redis still holds. */
@@ -42,20 +57,26 @@ export class Collector {
     while (this.writer.seq < seq && !signal.aborted) await once(this.written, "events", { signal }).catch(() => {});
   }
 
-  /** Keeps a second window of samples waiting, so that workers never wait for the disk. */
-  private async topUp(): Promise<void> {
-    const samples = await this.writer.take(2 * this.window - this.writer.liveSamples);
-    if (samples.length === 0) return;
+  /** A second window of samples is kept waiting, so that workers never wait for the disk. Returns how many it took. */
+  private async topUp(wanted: number): Promise<number> {
+    const taken = await this.writer.take(Math.min(wanted, SAMPLES_AN_UPLOAD));
+    const samples = taken.filter(({ sample }) => sample.index > this.submitted);
+    const last = samples.at(-1);
+    if (!last) return taken.length;
 
     const tasks = [...new Set(samples.map(({ task }) => task))].filter(({ id }) => !this.storedTasks.has(id));
     for (const { id } of tasks) this.storedTasks.add(id);
 
-    await this.store.submit(tasks, samples);
+    if (!(await this.store.submit(tasks, samples, this.submitted))) throw new EpochLost();
+    this.submitted = last.sample.index;
+
     await this.dispatcher.admit(this.store);
+    return taken.length;
   }
 
   private async collect(waitMs: number): Promise<number> {
     const events = await this.store.eventsAfter(this.writer.seq, waitMs);
+    await this.verify?.();
     if (events.length === 0) return 0;
 
     await this.writer.append(events);

@@ -16,7 +16,7 @@ import type { Machine } from "./machine.js";
 import type { Context } from "./options.js";
 import type { Reopening } from "./reopen.js";
 
-const INTERRUPTED = "It was interrupted.";
+export const INTERRUPTED = "It was interrupted.";
 const REDIS_DIED = "The private Redis died.";
 
 /** Carries a run through one epoch: from its folder as it stands to its summary. The caller holds the folder's lock. */
@@ -39,12 +39,12 @@ export async function conduct(
   }
 }
 
-function openingEvents(
+export function openingEvents(
   { manifest }: RunFolder,
   past: Past,
   epoch: number,
   reopened: readonly Reopening[],
-): Happening[] {
+): [Extract<Happening, { type: "started" }>, ...Happening[]] {
   const { id: run, settings, samples } = manifest;
   const time = now();
 

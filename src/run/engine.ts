@@ -36,7 +36,7 @@ export async function prepareEngine(
   return { engine, runtime, images };
 }
 
-async function assertHasRuntime(engine: Engine, runtime: string): Promise<void> {
+export async function assertHasRuntime(engine: Engine, runtime: string): Promise<void> {
   const known = Object.keys(Info.parse(await engine.info()).Runtimes ?? {});
   if (known.includes(runtime)) return;
 

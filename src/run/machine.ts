@@ -3,7 +3,7 @@ import type { Functions } from "../model/functions.js";
 import { hasPrice } from "../model/prices.js";
 import { openProviders } from "../model/providers.js";
 import { findRedisServer } from "../queue/private-redis.js";
-import { checkPerformer, modelPerformer, type Performer } from "../queue/steps.js";
+import { checkPerformer, modelPerformer, sandboxed, type Performer } from "../queue/steps.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
 import { TillgreenError } from "../task/errors.js";
 import { specOf } from "../task/image-spec.js";
@@ -46,7 +46,7 @@ export async function prepareMachine(
     docker,
     performers: (sandbox) => ({
       model: modelPerformer(model, { scorer, tools }),
-      check: sandbox && docker && checkPerformer(sandbox, docker.images),
+      check: sandbox && docker && sandboxed(checkPerformer(sandbox, docker.images)),
     }),
   };
 }

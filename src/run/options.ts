@@ -40,7 +40,20 @@ export interface ValidateOptions extends CommonOptions, LimitOptions {
   concurrency?: Amount;
 }
 
-export interface CheckOptions extends ValidateOptions {
+export interface QueueOptions {
+  /** The URL of a shared Redis, whose workers do the steps. The default is TILLGREEN_REDIS_URL, and "none" is this process. */
+  redis?: string;
+
+  /** Resolves as soon as the shared Redis has the whole run. `resume` collects it. */
+  detach?: boolean;
+}
+
+export interface CancelOptions extends CommonOptions, Pick<QueueOptions, "redis"> {
+  /** For a run whose folder is lost: also drop what Redis holds of it. */
+  discard?: boolean;
+}
+
+export interface CheckOptions extends ValidateOptions, QueueOptions {
   out?: string;
   k?: Amount | readonly number[];
   minPassRate?: Amount;
@@ -56,7 +69,7 @@ export interface LoopOptions extends Functions {
   save?: string;
 }
 
-export interface ResumeOptions extends CommonOptions, LoopOptions {
+export interface ResumeOptions extends CommonOptions, LoopOptions, QueueOptions {
   hint?: string;
 
   /** A run of `fix` that was started with this goes on only if it is given again. */
@@ -158,7 +171,7 @@ const looping = {
   save: words.optional(),
 };
 
-const oneOrMore = (item: z.ZodType<string>): z.ZodType<string[]> =>
+export const oneOrMore = (item: z.ZodType<string>): z.ZodType<string[]> =>
   z.preprocess((given) => [given].flat(), z.array(item));
 const globs = oneOrMore(words);
 
@@ -169,7 +182,10 @@ const selecting = {
   concurrency: looping.concurrency,
 };
 
+const queueing = { redis: words.optional(), detach: z.boolean().optional() };
+
 const scoring = {
+  ...queueing,
   out: words.optional(),
   k: z
     .preprocess((k) => (typeof k === "string" ? k.split(",") : [k].flat()), z.array(wholeNumber(1, 1_000_000)).min(1))
@@ -234,6 +250,7 @@ export const asking = {
 
 const fixing = {
   maxAttempts,
+  redis: z.literal("none", "a working tree cannot travel to a worker, so fix runs here. Leave it out").optional(),
   out: scoring.out,
   cwd: words.optional(),
   image: executing.image,
@@ -251,7 +268,7 @@ const fixing = {
 };
 
 /** Returns a function that checks options, and names a bad one by its flag. */
-function reader<Shape extends z.ZodRawShape>(shape: Shape): (options: unknown) => z.output<z.ZodObject<Shape>> {
+export function reader<Shape extends z.ZodRawShape>(shape: Shape): (options: unknown) => z.output<z.ZodObject<Shape>> {
   const schema = fields(shape);
 
   return (options) =>
@@ -267,10 +284,12 @@ export function flagFor(option: string): string {
 export const readResumeOptions = reader({
   ...common,
   ...looping,
+  ...queueing,
   hint: words.optional(),
   onHost: fixing.onHost,
   cwd: fixing.cwd,
 });
+export const readCancelOptions = reader({ ...common, redis: queueing.redis, discard: z.boolean().optional() });
 export const readValidateOptions = reader({ ...common, ...limits, ...selecting });
 export const readCheckOptions = reader({ ...common, ...limits, ...selecting, ...scoring });
 export const readRunOptions = reader({ ...common, ...limits, ...selecting, ...scoring, ...looping, ...running });

@@ -16,9 +16,11 @@ export function loadRecordingsFrom(source: string): Promise<Recordings> {
 }
 
 /** Returns a look-up of a task's recordings, which throws if it has none that will do. */
-export async function openRecordings(source: string, playsJudge: boolean): Promise<(task: Task) => Recording[]> {
-  const recordings = await loadRecordingsFrom(source);
-
+export function recordingFinder(
+  recordings: Recordings,
+  source: string,
+  playsJudge: boolean,
+): (task: Task) => Recording[] {
   const recorded = Array.from(recordings, ([id, rows]) => ({ id, rows }));
   const find = finder(recorded);
 

@@ -2,13 +2,14 @@ import type { Summary } from "../record/summary.js";
 import { MOST_RECORDS } from "../task/bounds.js";
 import { TillgreenError } from "../task/errors.js";
 import { selectTasks } from "../task/ids.js";
-import { loadTasks, type LoadedTask, type TaskSource } from "../task/load.js";
+import { loadTasks, type LoadedTask, type TaskSource, type TaskSources } from "../task/load.js";
+import type { Recordings } from "../task/recording.js";
 import { USUAL_MIN_SCORE } from "../task/rubric.js";
 import { readRunOptions, type RunOptions } from "./options.js";
-import { openRecordings } from "./recordings.js";
+import { loadRecordingsFrom, recordingFinder } from "./recordings.js";
 import { assertCanSave, saveSolution } from "./save.js";
 import { runSettings } from "./settings.js";
-import { submit } from "./submit.js";
+import { submit, type Submission } from "./submit.js";
 import { adjustTasks, sourcesOf, Warnings } from "./tasks.js";
 
 /**
@@ -17,9 +18,21 @@ import { adjustTasks, sourcesOf, Warnings } from "./tasks.js";
  */
 export async function run(sources: TaskSource | readonly TaskSource[], options: RunOptions = {}): Promise<Summary> {
   const read = readRunOptions(options);
+  const summary = await submit(await planRun([sources].flat(), read), read);
+  if (read.save !== undefined) await saveSolution(summary.dir, read.save);
+
+  return summary;
+}
+
+/** What a run is to do. `sent` takes the place of the recording that `replay` names. */
+export async function planRun(
+  sources: TaskSources,
+  read: ReturnType<typeof readRunOptions>,
+  sent?: Recordings,
+): Promise<Submission<LoadedTask>> {
   const warnings = new Warnings(read);
 
-  const loaded = await loadTasks([sources].flat(), read.scorer && { criteria: [], min_score: USUAL_MIN_SCORE });
+  const loaded = await loadTasks(sources, read.scorer && { criteria: [], min_score: USUAL_MIN_SCORE });
   const selected = selectTasks(loaded, read.only, read.limit).map((task) => withMinScore(task, read.minScore));
   const tasks = await adjustTasks(selected, read, warnings);
 
@@ -38,7 +51,10 @@ export async function run(sources: TaskSource | readonly TaskSource[], options: 
   }
 
   const playsJudge = settings.models?.judge?.provider === "replay";
-  const recordingsOf = read.replay === undefined ? undefined : await openRecordings(read.replay, playsJudge);
+  const recordingsOf =
+    read.replay === undefined
+      ? undefined
+      : recordingFinder(sent ?? (await loadRecordingsFrom(read.replay)), read.replay, playsJudge);
   const samples = tasks.flatMap((task) => {
     const recorded = recordingsOf?.(task);
     return Array.from({ length }, (_, number) => ({
@@ -54,10 +70,7 @@ export async function run(sources: TaskSource | readonly TaskSource[], options: 
   }
 
   const given = sourcesOf({ tasks: sources, holdout: read.holdout, only: read.only, limit: read.limit });
-  const summary = await submit({ settings, tasks, samples, sources: given, warnings: warnings.all }, read);
-  if (read.save !== undefined) await saveSolution(summary.dir, read.save);
-
-  return summary;
+  return { settings, tasks, samples, sources: given, warnings: warnings.all };
 }
 
 function withMinScore(task: LoadedTask, min_score: number | undefined): LoadedTask {

@@ -1,16 +1,27 @@
 import type { Settings } from "../loop/settings.js";
 import type { Functions } from "../model/functions.js";
-import { assertUnused, createFolder, FORMAT, newRunId, type Manifest, type Sample } from "../record/folder.js";
+import {
+  assertUnused,
+  createFolder,
+  FORMAT,
+  newRunId,
+  type Manifest,
+  type RunFolder,
+  type Sample,
+} from "../record/folder.js";
 import { Past } from "../record/past.js";
 import type { Summary } from "../record/summary.js";
 import { TillgreenError } from "../task/errors.js";
 import type { LoadedTask } from "../task/load.js";
 import type { Task } from "../task/task.js";
 import { VERSION } from "../version.js";
+import { sharedRedisIn, withCluster, type Cluster } from "./cluster.js";
 import { conduct } from "./conduct.js";
 import { prepareMachine, type Machine } from "./machine.js";
-import type { Context } from "./options.js";
+import type { Context, QueueOptions } from "./options.js";
+import { conductShared } from "./shared.js";
 import { findBadSuites, refuseBadSuites } from "./tasks.js";
+import { assertWelcome, examineTests } from "./vet.js";
 
 export interface Submission<Kind extends Task = Task> {
   settings: Settings;
@@ -25,15 +36,20 @@ export interface Submission<Kind extends Task = Task> {
 
   /** Further inputs, by their paths in the run folder. */
   files?: Record<string, Buffer | string>;
+
+  /** For `serve`, which names its runs and marks them as its own. */
+  id?: string;
+  served?: Manifest["served"];
 }
 
+type SubmitOptions = Context & QueueOptions & { out?: string };
+
 /** Starts a new run and sees it through. Nothing is written or paid for until all is known to be in order. */
-export async function submit(
-  submission: Submission<LoadedTask>,
-  options: Context & Functions & { out?: string },
-): Promise<Summary> {
-  assertEnoughSamples(submission);
-  if (options.out !== undefined) assertUnused(options.out);
+export async function submit(submission: Submission<LoadedTask>, options: SubmitOptions & Functions): Promise<Summary> {
+  const url = sharedRedisIn(options);
+  if (url !== undefined) return withCluster(url, (cluster) => submitShared(submission, cluster, options));
+
+  assertCanBegin(submission, options);
 
   const machine = await prepareMachine(submission.settings, submission.tasks, options);
   refuseBadSuites(await findBadSuites(submission.tasks, machine.docker, options.signal));
@@ -41,11 +57,43 @@ export async function submit(
   return begin(submission, machine, options);
 }
 
-/** The same, for a caller that has made sure of all that. */
-export async function begin(
+/** The same, on a shared queue. `seconds` is how long it waits for a worker to examine the tests. */
+export async function submitShared(
+  submission: Submission<LoadedTask>,
+  cluster: Cluster,
+  options: SubmitOptions,
+  seconds = options.detach ? 10 : 120,
+): Promise<Summary> {
+  const { settings, tasks, warnings = [] } = submission;
+  const { signal } = options;
+  assertCanBegin(submission, options);
+
+  const vet = async (): Promise<string | undefined> => {
+    await assertWelcome(settings, tasks, await cluster.roster());
+    return examineTests(cluster, tasks, { runtime: settings.runtime, seconds, signal });
+  };
+
+  const warning = await cluster.unlessAway(vet(), signal);
+  if (warning) options.onEvent({ type: "warning", message: warning });
+
+  const place = { images: {}, redis: cluster.server.address };
+  const warned = { ...submission, warnings: warning ? [...warnings, warning] : warnings };
+
+  return inNewFolder(warned, place, options, (folder) => conductShared(folder, cluster, options, []));
+}
+
+/** Starts a run in this process, for a caller that has made sure that all is in order. */
+export function begin(submission: Submission, machine: Machine, options: Context & { out?: string }): Promise<Summary> {
+  const place = { images: machine.docker?.images ?? {} };
+
+  return inNewFolder(submission, place, options, (folder) => conduct(folder, new Past(), machine, options));
+}
+
+async function inNewFolder(
   submission: Submission,
-  machine: Machine,
+  place: Pick<Manifest, "images" | "redis">,
   options: Context & { out?: string },
+  carry: (folder: RunFolder) => Promise<Summary>,
 ): Promise<Summary> {
   options.signal?.throwIfAborted();
 
@@ -59,7 +107,7 @@ export async function begin(
 
   const manifest: Manifest = {
     format: FORMAT,
-    id: newRunId(),
+    id: submission.id ?? newRunId(),
     created: new Date().toISOString(),
     settings: submission.settings,
     samples: samples.length,
@@ -67,12 +115,13 @@ export async function begin(
     tasks_without_samples: submission.tasksWithoutSamples ?? [],
     warnings: submission.warnings ?? [],
     versions: { tillgreen: VERSION, node: process.version },
-    images: machine.docker?.images ?? {},
+    served: submission.served,
+    ...place,
   };
 
   const { folder, lock } = await createFolder(options.out, manifest, { ...submission, samples });
   try {
-    return await conduct(folder, new Past(), machine, options);
+    return await carry(folder);
   } finally {
     await lock.release();
   }
@@ -85,7 +134,9 @@ export function samplesPerTask(samples: Submission["samples"]): Map<string, numb
   return counts;
 }
 
-function assertEnoughSamples({ settings, samples }: Submission): void {
+function assertCanBegin({ settings, samples }: Submission, { out }: SubmitOptions): void {
+  if (out !== undefined) assertUnused(out);
+
   const k = Math.max(...(settings.k ?? []));
   const short = [...samplesPerTask(samples)].find(([, count]) => count < k);
 

@@ -25,15 +25,31 @@ const BACKSTOP_GRACE_SECONDS = 10;
 
 const OUT_OF_MEMORY: Ending = { ...NO_ENDING, limit: "memory" };
 
+export interface DockerSandbox extends Sandbox {
+  /** Tries again to remove the containers that the engine failed to. */
+  tidy(): Promise<void>;
+}
+
 /**
  * A sandbox that never uses a container twice. Opening it also clears away those of dead owners. `runtime` is the OCI
  * runtime, if not the engine's default.
  */
-export function openSandbox(engine: Engine, runtime?: string): Sandbox {
+export function openSandbox(engine: Engine, runtime?: string): DockerSandbox {
   const chores = new Set<Promise<void>>();
   const inBackground = (chore: Promise<void>): void => {
     const tracked = chore.finally(() => chores.delete(tracked));
     chores.add(tracked);
+  };
+
+  // An engine that was away could not remove these, and no sweep will while we live.
+  const leftOver = new Set<string>();
+  const discard = async (name: string): Promise<void> => {
+    if (await remove(engine, name)) leftOver.delete(name);
+    else leftOver.add(name);
+  };
+
+  const tidy = async (): Promise<void> => {
+    await Promise.all(Array.from(leftOver, discard));
   };
 
   inBackground(sweep(engine));
@@ -52,7 +68,7 @@ export function openSandbox(engine: Engine, runtime?: string): Sandbox {
 
       throw new SandboxFault(`the sandbox failed: ${messageOf(error).trim()}`);
     } finally {
-      inBackground(remove(engine, name));
+      inBackground(discard(name));
     }
   };
 
@@ -60,8 +76,11 @@ export function openSandbox(engine: Engine, runtime?: string): Sandbox {
     enclose,
     execute: (execution, signal) => enclose(execution, (execute) => execute(execution), signal),
 
+    tidy,
+
     async close() {
       await Promise.all(chores);
+      await tidy();
     },
   };
 }

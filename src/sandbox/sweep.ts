@@ -3,7 +3,7 @@ import { readFileSync, readlinkSync } from "node:fs";
 import { hostname } from "node:os";
 import type { ContainerInfo } from "dockerode";
 import { codeOf } from "../task/errors.js";
-import type { Engine } from "./engine.js";
+import { statusOf, type Engine } from "./engine.js";
 
 export const OWNER_LABEL = "tillgreen.owner";
 
@@ -17,8 +17,11 @@ export function ownerLabels(pid = process.pid): Record<string, string> {
   return { [OWNER_LABEL]: `${place()}/${pid}/${birthOf(pid)}` };
 }
 
-/** Removes the containers of dead owners, and never those of a live one. It does its best and never throws. */
-export async function sweep(engine: Engine): Promise<void> {
+/**
+ * Removes the containers of dead owners, and never those of a live one. It does its best and never throws. `isGone`
+ * may know of owners that cannot be looked up from here.
+ */
+export async function sweep(engine: Engine, isGone: (owner: string) => boolean = () => false): Promise<void> {
   const containers = await engine
     .listContainers({
       all: true,
@@ -27,25 +30,31 @@ export async function sweep(engine: Engine): Promise<void> {
     })
     .catch(() => []);
 
-  await Promise.all(containers.filter(isAbandoned).map(({ Id }) => remove(engine, Id)));
+  await Promise.all(
+    containers.filter((container) => isAbandoned(container, isGone)).map(({ Id }) => remove(engine, Id)),
+  );
 }
 
-/** Never throws: what cannot be removed now is left for a later sweep. */
-export async function remove(engine: Engine, container: string): Promise<void> {
+/** Returns whether the container is known to be gone, and never throws. */
+export function remove(engine: Engine, container: string): Promise<boolean> {
   const options = { force: true, v: true, abortSignal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) };
 
-  await engine
+  return engine
     .getContainer(container)
     .remove(options)
-    .catch(() => {});
+    .then(
+      () => true,
+      (error: unknown) => statusOf(error) === 404,
+    );
 }
 
-function isAbandoned({ Labels, State, Created }: ContainerInfo): boolean {
+function isAbandoned({ Labels, State, Created }: ContainerInfo, isGone: (owner: string) => boolean): boolean {
   const [ownerPlace, pid, birth] = (Labels[OWNER_LABEL] ?? "").split("/");
 
   // An owner elsewhere cannot be looked up. But if it has died, its supervisors have stopped.
   if (ownerPlace !== place()) {
-    return ["exited", "created", "dead"].includes(State) && Date.now() / 1000 - Created > ABANDONED_AFTER_SECONDS;
+    const isOld = Date.now() / 1000 - Created > ABANDONED_AFTER_SECONDS;
+    return ["exited", "created", "dead"].includes(State) && (isOld || isGone(Labels[OWNER_LABEL] ?? ""));
   }
 
   if (!exists(Number(pid))) return true;

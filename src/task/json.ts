@@ -10,8 +10,9 @@ interface Span {
   end: number;
   line: number;
 
-  /** If it is a list: the objects and lists directly inside it. */
+  /** The objects and lists directly inside it, and for those of an object, their keys as JSON. */
   items: Span[];
+  key?: string;
 }
 
 /**
@@ -27,6 +28,18 @@ export function jsonRecords(file: string, text: string): FileRecord[] {
   }
 
   return records;
+}
+
+/** The records under one key of a text that is known to be a JSON object. Each is located by its place there. */
+export function recordsUnder(key: string, text: string): FileRecord[] {
+  const [whole] = spansIn("the body", text);
+  const span = whole?.items.findLast((item) => item.key !== undefined && JSON.parse(item.key) === key);
+  const json = span ? text.slice(span.start, span.end) : "";
+
+  return jsonRecords(key, json).map((record, index) => ({
+    ...record,
+    locate: () => (json.startsWith("[") ? `${key}[${index}]` : key),
+  }));
 }
 
 /** Finds where each document ends. It also catches what JSON.parse would take in silence: depth and repeated keys. */
@@ -49,13 +62,14 @@ function* spansIn(file: string, text: string): Generator<Span> {
 
     if (found === "{" || found === "[") {
       if (open.length === 0) span = spanFrom(index);
-      if (open.length === 1 && !open[0] && span.items.push(spanFrom(index)) > MOST_RECORDS) throw tooMany(file);
+      if (open.length === 1 && span.items.push(spanFrom(index)) > MOST_RECORDS) throw tooMany(file);
+      if (open.length === 1 && open[0]) latest.key = text.slice(lastString.start, lastString.end);
       if (open.push(found === "{" ? new Set() : undefined) > DEEPEST_DOCUMENT) throw refuse(index, TOO_DEEP);
     } else if (open.length === 0) {
       throw refuse(index, `this is not valid JSON (an entry starts with "{", not ${quote(found)}).`);
     } else if (found === "}" || found === "]") {
       open.pop();
-      if (open.length === 1 && !open[0]) latest.end = index + 1;
+      if (open.length === 1) latest.end = index + 1;
       if (open.length === 0) yield { ...span, end: index + 1 };
     } else if (found === '"') {
       lastString = { start: index, end: endOfString(text, index) };

@@ -11,6 +11,13 @@ import { isPlainObject } from "./value.js";
 /** The path of a task file, a dataset or a folder of them, or one task as it would stand in a file. */
 export type TaskSource = string | Readonly<Record<string, unknown>>;
 
+/** Tasks that came over the network. They can name no file of this machine. */
+export class SentTasks {
+  constructor(readonly records: FileRecord[]) {}
+}
+
+export type TaskSources = readonly TaskSource[] | SentTasks;
+
 /** A task that can still say where it came from. Neither addition is stored. */
 export interface LoadedTask extends Task {
   locate: FileRecord["locate"];
@@ -18,8 +25,9 @@ export interface LoadedTask extends Task {
 }
 
 /** Reads tasks in the order given. Ids are unique. `usualRubric` goes to each task that has none of its own. */
-export async function loadTasks(sources: readonly TaskSource[], usualRubric?: Rubric): Promise<LoadedTask[]> {
-  if (sources.length === 0) throw new TillgreenError("Name a task file. `tillgreen init` writes one to start from.");
+export async function loadTasks(sources: TaskSources, usualRubric?: Rubric): Promise<LoadedTask[]> {
+  if (!(sources instanceof SentTasks) && sources.length === 0)
+    throw new TillgreenError("Name a task file. `tillgreen init` writes one to start from.");
 
   const tasks = new Map<string, LoadedTask>();
 
@@ -58,8 +66,12 @@ export async function loadTasks(sources: readonly TaskSource[], usualRubric?: Ru
 
 /** The records of each file, with the folder that their paths start from and the id of a task that gives none. */
 async function* groupsIn(
-  sources: readonly TaskSource[],
-): AsyncGenerator<{ records: FileRecord[]; folder: string; name: string }> {
+  sources: TaskSources,
+): AsyncGenerator<{ records: FileRecord[]; folder?: string; name: string }> {
+  if (sources instanceof SentTasks) {
+    return yield* sources.records.map((record, index) => ({ records: [record], name: `task-${index + 1}` }));
+  }
+
   for (const [index, source] of sources.entries()) {
     if (typeof source !== "string") {
       yield { records: [recordOf(source, `tasks[${index}]`)], folder: ".", name: `task-${index + 1}` };

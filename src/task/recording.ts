@@ -2,6 +2,7 @@ import { z } from "zod";
 import { Change, SourceFile } from "./draft.js";
 import { fieldIn, id, parseFields } from "./fields.js";
 import { readRecords } from "./files.js";
+import type { FileRecord } from "./record.js";
 import { Notes } from "./research.js";
 import { Judgement, WrittenJudgement } from "./rubric.js";
 import { WrittenDraft } from "./task.js";
@@ -44,9 +45,13 @@ const Row = z.object({
 });
 
 export async function loadRecordings(file: string): Promise<Recordings> {
+  return recordingsOf(await readRecords(file));
+}
+
+export function recordingsOf(records: readonly FileRecord[]): Recordings {
   const recordings: Recordings = new Map();
 
-  for (const record of await readRecords(file)) {
+  for (const record of records) {
     const { task_id, drafts, critiques, judgements } = parseFields(Row, record.value, fieldIn(record));
 
     addRecording(recordings, task_id, {

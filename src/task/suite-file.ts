@@ -52,8 +52,8 @@ export const textsByPath = z.preprocess(
   z.record(z.string(), z.string()),
 );
 
-/** `tests` or `holdout` in a task file, whose paths start from `folder`. */
-export function writtenSuite(folder: string): z.ZodType<Suite> {
+/** `tests` or `holdout` in a task file, whose paths start from `folder`. With none, it may name no file. */
+export function writtenSuite(folder: string | undefined): z.ZodType<Suite> {
   return fields(
     {
       cases: z.array(writtenCase).min(1, NO_CASES).optional(),
@@ -80,10 +80,15 @@ export function writtenSuite(folder: string): z.ZodType<Suite> {
     if (stdio) return { kind: "stdio", cases: stdio, tolerance: tolerance ?? 0 };
     if (tolerance !== undefined) return refuse('applies only to "cases" and "stdio"', "tolerance");
 
-    try {
-      if (command !== undefined) return { kind: "command", command, files: testFiles(files ?? {}, folder) };
+    if (folder === undefined && code_file !== undefined)
+      return refuse('names a file. Send its text as "code"', "code_file");
+    if (folder === undefined && typeof files === "string")
+      return refuse("names a folder. Map each path to its text", "files");
 
-      const source = code ?? readText(resolve(folder, code_file ?? ""));
+    try {
+      if (command !== undefined) return { kind: "command", command, files: testFiles(files ?? {}, folder ?? "") };
+
+      const source = code ?? readText(resolve(folder ?? "", code_file ?? ""));
       return source.trim() === "" ? refuse("names an empty file", "code_file") : { kind: "code", code: source };
     } catch (error) {
       return refuse(messageOf(error), command === undefined ? "code_file" : "files");

@@ -30,8 +30,8 @@ function listOf<Item>(item: z.ZodType<Item>): z.ZodType<Item[]> {
   return z.preprocess((given) => (typeof given === "string" ? [given] : given), z.array(item));
 }
 
-/** Returns a reader for tasks in tillgreen's own format, whose paths start from `folder`. */
-export function taskReader(folder: string): (record: FileRecord, defaultId: string | undefined) => Task {
+/** Returns a reader for tasks in tillgreen's own format, whose paths start from `folder`, if they may have any. */
+export function taskReader(folder: string | undefined): (record: FileRecord, defaultId: string | undefined) => Task {
   const suite = writtenSuite(folder);
 
   const schema = fields({

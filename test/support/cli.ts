@@ -36,7 +36,7 @@ export function startProgram(program: string, args: string[], { cwd, env, stdin 
       }),
   );
 
-  return { pid: child.pid!, ended };
+  return { pid: child.pid!, ended, stderr: () => Buffer.concat(output.stderr).toString() };
 }
 
 export function start(args: string[], options: Options) {

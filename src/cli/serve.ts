@@ -1,0 +1,24 @@
+import { readServeOptions } from "../server/options.js";
+import { serve } from "../server/serve.js";
+import { openLog } from "../worker/log.js";
+import { EXIT } from "./exit.js";
+import type { Interruption } from "./interruption.js";
+import type { Flags } from "./program.js";
+
+export async function serveCommand(flags: Flags, interruption: Interruption): Promise<void> {
+  const options = readServeOptions(flags, process.env);
+  const log = openLog({});
+
+  const serving = await serve(options, process.env, log, interruption.signal);
+  log.info({ url: serving.url, token: options.token !== undefined }, "listening");
+
+  const hurry = await Promise.race([interruption.asService(), serving.broken.then(() => undefined)]);
+
+  if (!hurry) {
+    log.error("The private Redis died. Start the server again, and it picks up its runs.");
+    process.exitCode = EXIT.notFinished;
+  }
+
+  await serving.close(hurry ?? AbortSignal.abort());
+  interruption.exitSoon();
+}

@@ -1,0 +1,141 @@
+// An errand is one use of a sandbox that belongs to no run, and whose caller waits for the answer. It is a job on the
+// check queue and a hash with its request and its reply, which expires unless the caller keeps asking.
+
+import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Redis } from "ioredis";
+import { z } from "zod";
+import { inspectTests } from "../check/inspect.js";
+import { ExecResult, runProgram } from "../check/program.js";
+import { Entry, SuiteName } from "../loop/history.js";
+import type { Sandbox } from "../sandbox/sandbox.js";
+import { Draft } from "../task/draft.js";
+import { imageOf, needsHostsFile, specOf, specOfProgram } from "../task/image-spec.js";
+import { Language } from "../task/language.js";
+import { Limits } from "../task/limits.js";
+import { unstored } from "../task/stored-files.js";
+import { StoredFile, Task } from "../task/task.js";
+import type { Dispatcher } from "./dispatch.js";
+import { demandOf, type SandboxDemand } from "./policy.js";
+import { checkEntry } from "./steps.js";
+
+const KEPT_MS = 30_000;
+
+export const Errand = z.discriminatedUnion("type", [
+  z.object({
+    type: z.literal("exec"),
+    language: Language,
+    files: z.tuple([StoredFile], StoredFile),
+    args: z.array(z.string()),
+    stdin: z.string().optional(),
+    limits: Limits,
+    image: z.string().optional(),
+    packages: z.array(z.string()),
+  }),
+  z.object({ type: z.literal("check"), task: Task, suite: SuiteName, draft: Draft, vanishedBefore: z.boolean() }),
+
+  // The tasks share an image.
+  z.object({ type: z.literal("inspect"), tasks: z.tuple([Task], Task), runtime: z.string().optional() }),
+]);
+export type Errand = z.infer<typeof Errand>;
+
+/** One of these is set. */
+export const Reply = z
+  .object({
+    ran: ExecResult,
+    entry: Entry,
+    bad: z.array(z.object({ id: z.string(), suite: SuiteName, problem: z.string() })),
+    fatal: z.string(),
+  })
+  .partial();
+export type Reply = z.infer<typeof Reply>;
+
+export function demandOfErrand(errand: Errand): SandboxDemand {
+  if (errand.type === "check") return demandOf(errand.task, undefined);
+  if (errand.type === "inspect") return { role: "check", spec: specOf(errand.tasks[0]), runtime: errand.runtime };
+
+  return { role: "check", spec: specOfProgram(errand.language, errand.image, errand.packages), limits: errand.limits };
+}
+
+/** It throws as the sandbox does. */
+export async function doErrand(
+  errand: Errand,
+  sandbox: Sandbox,
+  images: Record<string, string>,
+  signal: AbortSignal,
+): Promise<Reply> {
+  if (errand.type === "check") return { entry: await checkEntry(sandbox, images, errand.task, errand, signal) };
+
+  const { spec } = demandOfErrand(errand);
+  const image = imageOf(spec, images);
+
+  if (errand.type === "inspect") {
+    const bad = await inspectTests(sandbox, image, errand.tasks, signal);
+    return { bad: bad.map(({ task, suite, problem }) => ({ id: task.id, suite, problem })) };
+  }
+
+  const [main, ...others] = errand.files;
+  const enclosure = { image, limits: errand.limits, hostsFile: needsHostsFile(spec) };
+
+  return {
+    ran: await runProgram(sandbox, { ...errand, enclosure, files: [unstored(main), ...others.map(unstored)] }, signal),
+  };
+}
+
+/** The caller's end. Aborting the signal ends the errand's container too. */
+export async function sendErrand(dispatcher: Dispatcher, errand: Errand, signal: AbortSignal): Promise<Reply> {
+  const { redis } = dispatcher;
+  const id = randomUUID();
+  const started = performance.now();
+
+  try {
+    await redis.eval(
+      "redis.call('HSET', KEYS[1], 'request', ARGV[1]) redis.call('PEXPIRE', KEYS[1], ARGV[2])",
+      1,
+      keyOf(id),
+      JSON.stringify(errand),
+      KEPT_MS,
+    );
+    await dispatcher.queueErrand(id);
+
+    // Asking again and again survives a lost connection, which a subscription would not. It adds a twentieth at most.
+    for (;;) {
+      await sleep(Math.min(250, 2 + (performance.now() - started) / 20), undefined, { signal });
+
+      const [isKept, reply] = await Promise.all([redis.pexpire(keyOf(id), KEPT_MS), redis.hget(keyOf(id), "reply")]);
+      if (reply !== null) return Reply.parse(JSON.parse(reply));
+      if (!isKept) return { entry: { type: "fault", step: "check", message: "Redis lost the request" } };
+    }
+  } finally {
+    await Promise.all([redis.del(keyOf(id)), dispatcher.dropErrand(id)]);
+  }
+}
+
+/** The worker's end. */
+export class ErrandStore {
+  constructor(
+    private readonly redis: Redis,
+    private readonly id: string,
+  ) {}
+
+  /** Undefined if nobody waits for it any more. */
+  async load(): Promise<Errand | undefined> {
+    const request = await this.redis.hget(keyOf(this.id), "request");
+
+    return request === null ? undefined : Errand.parse(JSON.parse(request));
+  }
+
+  async isWanted(): Promise<boolean> {
+    return (await this.redis.exists(keyOf(this.id))) === 1;
+  }
+
+  async answer(reply: Reply): Promise<void> {
+    const lua = "if redis.call('EXISTS', KEYS[1]) == 1 then redis.call('HSETNX', KEYS[1], 'reply', ARGV[1]) end";
+
+    await this.redis.eval(lua, 1, keyOf(this.id), JSON.stringify(reply));
+  }
+}
+
+function keyOf(id: string): string {
+  return `tillgreen:errand:${id}`;
+}

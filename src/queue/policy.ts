@@ -1,0 +1,79 @@
+import picomatch from "picomatch";
+import { z } from "zod";
+import { Provider } from "../loop/settings.js";
+import { specOf, type ImageSpec } from "../task/image-spec.js";
+import { Limits, showSize } from "../task/limits.js";
+import type { Task } from "../task/task.js";
+
+/** What an operator lets a check worker do. */
+export const CheckPolicy = z.object({
+  ceilings: Limits,
+  images: z.array(z.string()),
+  packages: z.boolean(),
+  runtime: z.string().optional(),
+});
+export type CheckPolicy = z.infer<typeof CheckPolicy>;
+
+/** What a worker offers, by role. */
+export const Offer = z.object({
+  check: CheckPolicy.extend({ concurrency: z.number() }).optional(),
+  model: z.object({ concurrency: z.number(), providers: z.array(z.string()) }).optional(),
+});
+export type Offer = z.infer<typeof Offer>;
+
+export interface SandboxDemand {
+  role: "check";
+  spec: ImageSpec;
+  limits?: Limits;
+  runtime?: string;
+}
+
+export type Demand = SandboxDemand | { role: "model"; provider: Provider };
+
+const VARIABLES: Record<Provider, string> = {
+  anthropic: "ANTHROPIC_API_KEY",
+  openai: "OPENAI_API_KEY or OPENAI_BASE_URL",
+  ollama: "OLLAMA_HOST",
+};
+
+/** The providers that an environment gives a way to. */
+export function providersIn(env: Readonly<Record<string, string | undefined>>): Provider[] {
+  return Provider.options.filter((provider) => VARIABLES[provider].split(" or ").some((name) => env[name]?.trim()));
+}
+
+export function demandOf(task: Task, runtime: string | undefined): SandboxDemand {
+  return { role: "check", spec: specOf(task), limits: task.limits, runtime };
+}
+
+/** Why a worker will not meet a demand, and what its operator could do. Lowering a limit instead would change verdicts. */
+export function refusalBy({ check, model }: Offer, demand: Demand): string | undefined {
+  if (demand.role === "model") {
+    return model?.providers.includes(demand.provider)
+      ? undefined
+      : `No model worker can ask ${demand.provider}. Start one with ${VARIABLES[demand.provider]} set.`;
+  }
+
+  const excess = check ? excessOver(check, demand) : ["a sandbox", "--role check"];
+  return excess && `No check worker allows ${excess[0]}. Ask for less, or start one with ${excess[1]}.`;
+}
+
+function excessOver(
+  policy: CheckPolicy,
+  { spec, limits, runtime }: SandboxDemand,
+): [what: string, flag: string] | undefined {
+  const { image, packages } = spec;
+
+  if (image !== undefined && !policy.images.some((glob) => picomatch.isMatch(image, glob, { nonegate: true }))) {
+    return [`the image ${image}`, "--allow-image"];
+  }
+  if (packages.length > 0 && !policy.packages) return ["packages to be installed", "--allow-packages"];
+  if (runtime !== undefined && runtime !== policy.runtime) return [`the runtime ${runtime}`, "that --runtime"];
+
+  const over = limits && Limits.keyof().options.find((name) => limits[name] > policy.ceilings[name]);
+  if (!over) return undefined;
+
+  const show = (amount: number): string =>
+    over === "memory" || over === "output" ? showSize(amount) : `${amount}${over === "timeout" ? " s" : ""}`;
+
+  return [`the limit ${over}: ${show(limits[over])}, only ${show(policy.ceilings[over])}`, `a higher --max-${over}`];
+}

@@ -1,0 +1,93 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Functions } from "../model/functions.js";
+import { Dispatcher } from "../queue/dispatch.js";
+import { Roster } from "../queue/roster.js";
+import { reachRedis, RedisUnreachable, type RedisServer } from "../queue/shared-redis.js";
+import { TillgreenError } from "../task/errors.js";
+import { flagFor, type Context, type QueueOptions } from "./options.js";
+
+const PATIENCE_WHEN_STOPPING_MS = 2000;
+
+/** A shared Redis and its workers, as a submitter sees them. */
+export class Cluster {
+  readonly dispatcher: Dispatcher;
+
+  constructor(readonly server: RedisServer) {
+    this.dispatcher = new Dispatcher(server.connect());
+  }
+
+  get isUp(): boolean {
+    return this.dispatcher.redis.status === "ready";
+  }
+
+  get outage(): string {
+    return this.server.address ? `Redis at ${this.server.address} does not answer.` : "The private Redis died.";
+  }
+
+  roster(): Promise<Roster> {
+    return Roster.read(this.dispatcher.redis);
+  }
+
+  /** Commands wait out an outage. This gives up on them if Redis is away once the signal is aborted. */
+  async unlessAway<Value>(work: Promise<Value>, signal: AbortSignal | undefined, advice = ""): Promise<Value> {
+    const settled = new AbortController();
+
+    const giveUp = async (): Promise<never> => {
+      for (let away = 0; away < PATIENCE_WHEN_STOPPING_MS; away = signal?.aborted && !this.isUp ? away + 250 : 0) {
+        await sleep(250, undefined, { signal: settled.signal });
+      }
+
+      throw new RedisUnreachable(`${this.outage} ${advice}`.trim());
+    };
+
+    return Promise.race([work, giveUp()]).finally(() => settled.abort());
+  }
+
+  async close(): Promise<void> {
+    if (this.isUp) await this.dispatcher.close();
+    this.dispatcher.redis.disconnect();
+  }
+}
+
+export async function withCluster<Value>(url: string, use: (cluster: Cluster) => Promise<Value>): Promise<Value> {
+  const cluster = new Cluster(await reachRedis(url));
+
+  try {
+    await cluster.dispatcher.redis.ping();
+    return await use(cluster);
+  } finally {
+    await cluster.close();
+  }
+}
+
+type Placing = Pick<Context, "env"> &
+  QueueOptions &
+  Functions & { concurrency?: number; modelConcurrency?: number; save?: string };
+
+/** The URL of the shared Redis that options ask for, if any. It throws if the rest of them do not suit that choice. */
+export function sharedRedisIn(options: Placing): string | undefined {
+  const { redis, env, detach, scorer, tools = [] } = options;
+  const url = redis ?? (env.TILLGREEN_REDIS_URL?.trim() || "none");
+
+  if (url === "none") {
+    if (detach) throw new TillgreenError("--detach needs a shared Redis to leave the run with. Give --redis too.");
+    return undefined;
+  }
+
+  const here = redis === undefined ? "give --redis none, since TILLGREEN_REDIS_URL is set" : "leave --redis out";
+  const width = (["concurrency", "modelConcurrency"] as const).find((name) => options[name] !== undefined);
+
+  if (scorer || tools.length > 0) {
+    throw new TillgreenError(
+      `A scorer and tools are functions, which cannot travel to a worker. To run here, ${here}.`,
+    );
+  }
+  if (width) {
+    throw new TillgreenError(`${flagFor(width)}: on a shared Redis each worker has its own. Leave it out, or ${here}.`);
+  }
+  if (detach && options.save !== undefined) {
+    throw new TillgreenError("--save: a detached run has no solution yet. Give it to `tillgreen resume` instead.");
+  }
+
+  return url;
+}

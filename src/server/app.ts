@@ -1,0 +1,81 @@
+import { Hono } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { secureHeaders } from "hono/secure-headers";
+import { showSize } from "../task/limits.js";
+import type { Log } from "../worker/log.js";
+import { atMost, ownOriginOnly, tokenHoldersOnly, type Access } from "./guards.js";
+import type { Route } from "./openapi.js";
+import { Refusal } from "./refusal.js";
+import { routesOf } from "./routes.js";
+import type { Services } from "./services.js";
+
+export interface Gate extends Access {
+  maxBody: number;
+  maxWaiting: number;
+}
+
+/** The routes behind their guards. `closing` is aborted, with a Refusal, when requests should end. */
+export function appOf(services: Services, gate: Gate, log: Log, closing: AbortSignal): Pick<Hono, "fetch"> {
+  const { cluster, metrics, explain } = services;
+  const app = new Hono<{ Variables: { route?: string } }>();
+
+  // The log has the route and never the URL, in which a careless client may have put its token.
+  app.use(async (context, next) => {
+    const started = performance.now();
+    await next();
+
+    const { status } = context.res;
+    const route = context.get("route");
+    const method = route === undefined ? "other" : context.req.method;
+
+    metrics.countRequest(method, route ?? "other", status);
+    if (status === 200 && (route === "/healthz" || route === "/metrics")) return;
+
+    log.info({ method: context.req.method, route, status, ms: Math.round(performance.now() - started) }, "request");
+  });
+
+  app.use(secureHeaders({ strictTransportSecurity: false }), ownOriginOnly(gate));
+
+  const tooLarge = (): never => {
+    throw new Refusal(
+      "too_large",
+      `A body may have up to ${showSize(gate.maxBody)} (--max-body). Send fewer tasks or samples.`,
+    );
+  };
+  const bounds = [atMost(gate.maxWaiting), bodyLimit({ maxSize: gate.maxBody, onError: tooLarge })];
+
+  const serve = ({ method, path, body, isOpen, needsRedis, handle }: Route): void => {
+    app.on(method, path, (context, next) => {
+      context.set("route", path);
+      return next();
+    });
+
+    for (const guard of [...(isOpen ? [] : [tokenHoldersOnly(gate)]), ...(body ? bounds : [])])
+      app.on(method, path, guard);
+
+    app.on(method, path, async (context) => {
+      if (method !== "get") closing.throwIfAborted();
+      if (needsRedis && !cluster.isUp) throw new Refusal("no_redis", `${cluster.outage} Try again soon.`);
+
+      if (!body) return handle(context, closing);
+
+      // AbortSignal.any would leave a trace of every request on a signal that lives as long as we do.
+      const abandoned = new AbortController();
+      const close = (): void => abandoned.abort(closing.reason);
+
+      closing.addEventListener("abort", close);
+      context.req.raw.signal.addEventListener("abort", () =>
+        abandoned.abort(new Refusal("bad_request", "The client hung up.")),
+      );
+
+      return handle(context, abandoned.signal).finally(() => closing.removeEventListener("abort", close));
+    });
+  };
+
+  for (const route of routesOf(services)) serve(route);
+
+  app.notFound(() => new Refusal("not_found", "There is no such route. GET /openapi.json lists them.").response);
+  app.onError((error) => explain(error).response);
+
+  return app;
+}

@@ -1,0 +1,86 @@
+import { stat } from "node:fs/promises";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { SSEStreamingApi } from "hono/streaming";
+import { RecordedEvent } from "../record/events.js";
+import { FILES } from "../record/folder.js";
+import { readLines } from "../record/lines.js";
+import type { Cluster } from "../run/cluster.js";
+import { codeOf, TillgreenError } from "../task/errors.js";
+import type { Keeper } from "./keeper.js";
+import { Refusal } from "./refusal.js";
+import type { Shelved } from "./shelf.js";
+
+const POLL_MS = 50;
+
+/** Proxies hang up on a silent stream. */
+const KEEP_ALIVE_MS = 15_000;
+const LONGEST_OUTAGE_MS = 10_000;
+
+interface Following {
+  run: Shelved;
+
+  /** The number of the last event that the client has. */
+  after: number;
+  keeper: Keeper;
+  cluster: Cluster;
+  signal: AbortSignal;
+}
+
+/**
+ * Sends a run's events from its folder, so that only what is safely recorded is ever sent. It resolves after the last
+ * one of a run that has ended. Any other end throws.
+ */
+export async function sendEvents(
+  stream: SSEStreamingApi,
+  { run, after, keeper, cluster, signal }: Following,
+): Promise<void> {
+  const path = join(run.dir, FILES.events);
+  let [offset, lastSent, lastUp] = [0, performance.now(), performance.now()];
+  let told: string | undefined;
+
+  try {
+    while (!stream.aborted) {
+      // The state is read first, so that no event can come between the last read and the end.
+      const { state, problem } = await keeper.stateOf(run);
+
+      for await (const { row, end } of (await stat(path)).size > offset ? readLines(path, RecordedEvent, offset) : []) {
+        if (stream.aborted) return;
+        offset = end;
+
+        if (row.seq > after)
+          await stream.writeSSE({ id: String(row.seq), event: row.type, data: JSON.stringify(shown(row)) });
+      }
+
+      if (state === "ended") return;
+      signal.throwIfAborted();
+      if (state === "halted") throw new Refusal("halted", problem ?? "");
+
+      if (problem !== undefined && problem !== told) {
+        await stream.writeSSE({ event: "notice", data: JSON.stringify({ type: "notice", message: problem }) });
+      }
+      told = problem;
+
+      const now = performance.now();
+      if (cluster.isUp || !run.served) lastUp = now;
+      if (now - lastUp > LONGEST_OUTAGE_MS) throw new Refusal("no_redis", `${cluster.outage} The run waits for it.`);
+
+      if (now - lastSent > KEEP_ALIVE_MS) {
+        await stream.write(":\n\n");
+        lastSent = now;
+      }
+
+      await sleep(POLL_MS);
+    }
+  } catch (error) {
+    if (codeOf(error) === "ENOENT") throw new Refusal("not_found", "The run has been deleted.");
+    throw error instanceof TillgreenError ? new Refusal("halted", error.message) : error;
+  }
+}
+
+/** What failed in a holdout would give its tests away. */
+function shown(event: RecordedEvent): RecordedEvent {
+  if (event.type !== "step" || event.entry.type !== "check" || event.entry.suite !== "holdout") return event;
+
+  return { ...event, entry: { ...event.entry, result: { ...event.entry.result, feedback: "", tests: undefined } } };
+}

@@ -1,0 +1,78 @@
+import { createHash, timingSafeEqual } from "node:crypto";
+import { BlockList, isIP } from "node:net";
+import { hostname } from "node:os";
+import type { MiddlewareHandler } from "hono";
+import { Refusal } from "./refusal.js";
+
+const LOOPBACK = new BlockList();
+LOOPBACK.addSubnet("127.0.0.0", 8);
+LOOPBACK.addAddress("::1", "ipv6");
+
+export interface Access {
+  token: string | undefined;
+  host: string;
+  allowHost: readonly string[];
+}
+
+export function isLoopback(host: string): boolean {
+  return host === "localhost" || (isIP(host) > 0 && LOOPBACK.check(host, isIP(host) === 6 ? "ipv6" : "ipv4"));
+}
+
+/**
+ * Keeps web pages out. One can point a name of its own at us, which shows in Host, or send a request from its own
+ * origin, which shows in Origin.
+ */
+export function ownOriginOnly({ host: bound, allowHost }: Access): MiddlewareHandler {
+  const isPublic = !isLoopback(bound);
+  const names = [...allowHost, ...(isPublic ? [bound, hostname()] : [])].map((name) => name.toLowerCase());
+
+  return ({ req }, next) => {
+    const host = req.header("host")?.toLowerCase() ?? "";
+    const name = host.replace(/:\d*$/, "").replace(/^\[(.*)\]$/, "$1");
+
+    // Nobody can make an address lead anywhere else.
+    if (!isLoopback(name) && !names.includes(name) && !(isPublic && isIP(name) > 0)) {
+      throw new Refusal(
+        "forbidden",
+        "This server does not answer to that Host. Its operator can add it with --allow-host.",
+      );
+    }
+
+    const origin = req.header("origin");
+    const isForeign = origin === undefined ? false : origin.toLowerCase().replace(/^https?:\/\//, "") !== host;
+    const isEmbedded =
+      /^(cross|same)-site$/.test(req.header("sec-fetch-site") ?? "") && req.header("sec-fetch-dest") !== "document";
+
+    if (isForeign || isEmbedded) throw new Refusal("forbidden", "A page from another Origin may not use this server.");
+    return next();
+  };
+}
+
+export function tokenHoldersOnly({ token }: Access): MiddlewareHandler {
+  return ({ req }, next) => {
+    const [, given = ""] = /^bearer +(.*)/i.exec(req.header("authorization") ?? "") ?? [];
+
+    if (token !== undefined && !timingSafeEqual(Buffer.from(digestOf(given)), Buffer.from(digestOf(token)))) {
+      throw new Refusal("unauthorized", "Send the server's TILLGREEN_TOKEN as: Authorization: Bearer TOKEN");
+    }
+
+    return next();
+  };
+}
+
+/** Each POST holds its body in memory, and perhaps a place on the check queue. */
+export function atMost(most: number): MiddlewareHandler {
+  let waiting = 0;
+
+  return async (_context, next) => {
+    if (waiting >= most)
+      throw new Refusal("too_busy", `${most} requests are already waiting (--max-waiting). Try again soon.`);
+
+    waiting += 1;
+    await next().finally(() => (waiting -= 1));
+  };
+}
+
+export function digestOf(text: string): string {
+  return createHash("sha256").update(text).digest("hex");
+}

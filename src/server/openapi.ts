@@ -1,0 +1,90 @@
+import type { Context } from "hono";
+import { z } from "zod";
+import { VERSION } from "../version.js";
+import { ErrorReply } from "./refusal.js";
+
+/** One entry both serves a route and describes it. */
+export interface Route {
+  name: string;
+  method: "get" | "post" | "delete";
+  path: string;
+  summary: string;
+  body?: z.ZodType;
+  query?: z.ZodObject;
+  headers?: Record<string, string>;
+
+  /** By status: what it means, and its JSON or its media type. */
+  replies: Record<number, [description: string, content?: z.ZodType | string]>;
+
+  /** It needs no token. */
+  isOpen?: boolean;
+  needsRedis?: boolean;
+  handle: (context: Context, signal: AbortSignal) => Promise<Response>;
+}
+
+export function openApiOf(routes: readonly Route[]): object {
+  const paths: Record<string, Record<string, object>> = {};
+
+  for (const route of routes) (paths[route.path.replace(":id", "{id}")] ??= {})[route.method] = operationOf(route);
+
+  return {
+    openapi: "3.1.0",
+    info: { title: "tillgreen", version: VERSION },
+    paths,
+    security: [{ token: [] }],
+    components: {
+      schemas: { Error: schemaOf(ErrorReply, "output") },
+      securitySchemes: {
+        token: { type: "http", scheme: "bearer", description: "TILLGREEN_TOKEN, if the server has one" },
+      },
+    },
+  };
+}
+
+function operationOf({ name, path, summary, body, query, headers = {}, replies, isOpen }: Route): object {
+  const text = { type: "string" };
+  const json = (schema: object): object => ({ "application/json": { schema } });
+
+  const parameters = [
+    ...(path.includes(":id") ? [{ name: "id", in: "path", required: true, schema: text }] : []),
+    ...Object.entries(query?.shape ?? {}).map(([key, type]) => ({
+      name: key,
+      in: "query",
+      schema: schemaOf(type, "output"),
+    })),
+    ...Object.entries(headers).map(([key, description]) => ({ name: key, in: "header", description, schema: text })),
+  ];
+
+  const responses = Object.entries(replies).map(([status, [description, content]]) => [
+    status,
+    {
+      description,
+      content:
+        typeof content === "string" ? { [content]: { schema: text } } : content && json(schemaOf(content, "output")),
+    },
+  ]);
+
+  return {
+    operationId: name,
+    summary,
+    parameters,
+    security: isOpen ? [] : undefined,
+    requestBody: body && { required: !body.safeParse({}).success, content: json(schemaOf(body, "input")) },
+    responses: {
+      ...Object.fromEntries(responses),
+      default: { description: "What is wrong, and what to do", content: json({ $ref: "#/components/schemas/Error" }) },
+    },
+  };
+}
+
+/** A reply may gain fields in a later version. */
+function schemaOf(type: z.ZodType, io: "input" | "output"): object {
+  const { $schema: _dialect, ...schema } = z.toJSONSchema(type, {
+    io,
+    override: ({ jsonSchema }) => {
+      if (io === "output" && jsonSchema.additionalProperties === false) delete jsonSchema.additionalProperties;
+    },
+  });
+
+  return schema;
+}

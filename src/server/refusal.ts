@@ -1,0 +1,60 @@
+import { z } from "zod";
+import { RedisUnreachable } from "../queue/shared-redis.js";
+import { TillgreenError } from "../task/errors.js";
+
+const STATUSES = {
+  bad_request: 400,
+  unauthorized: 401,
+  forbidden: 403,
+  not_found: 404,
+  conflict: 409,
+  too_large: 413,
+  not_json: 415,
+  key_reused: 422,
+  too_busy: 429,
+  internal: 500,
+  halted: 500,
+  no_worker: 503,
+  no_redis: 503,
+  fault: 503,
+  shutting_down: 503,
+} as const;
+
+export type Code = keyof typeof STATUSES;
+
+export const ErrorReply = z.object({
+  error: z.object({ code: z.string().describe(Object.keys(STATUSES).join(", ")), message: z.string() }),
+});
+
+/** Why a request is not served. The code is for programs, and the message says what to do. */
+export class Refusal extends Error {
+  constructor(
+    readonly code: Code,
+    message: string,
+  ) {
+    super(message);
+  }
+
+  /** A bug's own message may hold anything, so it stays in the log. */
+  static of(error: unknown): Refusal {
+    if (error instanceof Refusal) return error;
+    if (error instanceof RedisUnreachable) return new Refusal("no_redis", error.message);
+    if (error instanceof TillgreenError) return new Refusal("bad_request", error.message);
+
+    return new Refusal("internal", "This is a bug in tillgreen. The server's log has more.");
+  }
+
+  get body(): z.infer<typeof ErrorReply> {
+    return { error: { code: this.code, message: this.message } };
+  }
+
+  get response(): Response {
+    const status = STATUSES[this.code];
+    const headers = new Headers();
+
+    if (status === 401) headers.set("www-authenticate", "Bearer");
+    if (status === 429 || status === 503) headers.set("retry-after", "5");
+
+    return Response.json(this.body, { status, headers });
+  }
+}

@@ -1,0 +1,76 @@
+import { z } from "zod";
+import { ExecResult } from "../check/program.js";
+import { checkFor, execFor } from "./errands.js";
+import { openApiOf, type Route } from "./openapi.js";
+import { readBody } from "./requests.js";
+import { runRoutes } from "./run-routes.js";
+import { CheckReply, CheckRequest, ExecRequest, HealthReply } from "./schemas.js";
+import type { Services } from "./services.js";
+
+export function routesOf(services: Services): Route[] {
+  const { cluster, keeper, metrics } = services;
+
+  const routes: Route[] = [
+    {
+      name: "exec",
+      method: "post",
+      path: "/v1/exec",
+      summary: "Run one untrusted program, and wait for its output",
+      body: ExecRequest,
+      replies: { 200: ["It ran, however it ended", ExecResult] },
+      needsRedis: true,
+      async handle(context, signal) {
+        const { body } = await readBody(context.req.raw, ExecRequest);
+        return context.json(await execFor(cluster, body, signal));
+      },
+    },
+    {
+      name: "check",
+      method: "post",
+      path: "/v1/check",
+      summary: "Check one candidate against a task's tests, and wait for the verdict",
+      body: CheckRequest,
+      replies: { 200: ["The verdict, whatever it is", CheckReply] },
+      needsRedis: true,
+      async handle(context, signal) {
+        const { body, text } = await readBody(context.req.raw, CheckRequest);
+        return context.json(await checkFor(cluster, body, text, signal));
+      },
+    },
+    ...runRoutes(services),
+    {
+      name: "health",
+      method: "get",
+      path: "/healthz",
+      summary: "Whether the server and its Redis answer",
+      replies: { 200: ["They do", HealthReply] },
+      isOpen: true,
+      needsRedis: true,
+      async handle(context) {
+        const roster = await cluster.roster();
+        const workers = { check: roster.working("check").length, model: roster.working("model").length };
+
+        return context.json({ status: "ok", workers });
+      },
+    },
+    {
+      name: "metrics",
+      method: "get",
+      path: "/metrics",
+      summary: "Figures for Prometheus",
+      replies: { 200: ["Its text format", "text/plain"] },
+      handle: () => metrics.response(cluster, keeper.load),
+    },
+    {
+      name: "openapi",
+      method: "get",
+      path: "/openapi.json",
+      summary: "This description",
+      replies: { 200: ["OpenAPI 3.1", z.looseObject({})] },
+      isOpen: true,
+      handle: async (context) => context.json(openApiOf(routes)),
+    },
+  ];
+
+  return routes;
+}

@@ -1,0 +1,209 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Context } from "hono";
+import { streamSSE } from "hono/streaming";
+import type { z } from "zod";
+import { FILES } from "../record/folder.js";
+import { readPast } from "../record/past.js";
+import { readResults, type Result } from "../record/results.js";
+import { summarySoFar } from "../record/view.js";
+import { parseFields } from "../task/fields.js";
+import { sendEvents } from "./events.js";
+import { digestOf } from "./guards.js";
+import type { Route } from "./openapi.js";
+import { Refusal } from "./refusal.js";
+import { optionsOf, planRequest, readBody } from "./requests.js";
+import { Page, ResultsReply, ResumeRequest, RunReply, RunRequest, RunsReply, type RunRow } from "./schemas.js";
+import type { Services } from "./services.js";
+import { storedSummary, type Shelved } from "./shelf.js";
+
+export function runRoutes({ keeper, shelf, cluster, env, explain }: Services): Route[] {
+  const runIn = ({ req }: Context): Shelved => shelf.find(req.param("id"));
+
+  const ownRunIn = (context: Context): Shelved => {
+    const run = runIn(context);
+    if (run.served) return run;
+
+    throw new Refusal("forbidden", "The server did not submit this run, and only reads it. Use the command line.");
+  };
+
+  const rowOf = async (run: Shelved): Promise<RunRow> => {
+    const { id, created, command, samples } = run;
+    const state = await keeper.stateOf(run);
+    const status = (state.state === "ended" && storedSummary(run)?.status) || "unfinished";
+
+    return { id, created, command, samples, ...state, status };
+  };
+
+  const replyOf = async (run: Shelved): Promise<z.infer<typeof RunReply>> => ({
+    ...(await rowOf(run)),
+    summary: storedSummary(run) ?? (await summarySoFar(run.dir)),
+  });
+
+  /** By the digest of its Idempotency-Key: each submission that is not on disk yet. */
+  const pending = new Map<string | undefined, Promise<unknown>>();
+
+  const submit: Route["handle"] = async (context) => {
+    const { body, text } = await readBody(context.req.raw, RunRequest);
+    const given = context.req.header("idempotency-key");
+    const served = { key: given ? digestOf(given) : undefined, body: digestOf(text) };
+
+    while (pending.has(served.key)) await pending.get(served.key);
+    const earlier = served.key === undefined ? undefined : shelf.all().find((run) => run.served?.key === served.key);
+
+    if (earlier && earlier.served?.body !== served.body) {
+      throw new Refusal(
+        "key_reused",
+        `This Idempotency-Key began the run ${earlier.id} with another body. Use a new key.`,
+      );
+    }
+    if (earlier) return context.json(await replyOf(earlier), 200, { location: `/v1/runs/${earlier.id}` });
+
+    const submitting = planRequest(body, text, env).then((submission) => keeper.submit({ ...submission, served }));
+    if (served.key !== undefined)
+      pending.set(
+        served.key,
+        submitting.catch(() => {}).finally(() => pending.delete(served.key)),
+      );
+
+    const id = await submitting;
+    return context.json(await replyOf(shelf.find(id)), 201, { location: `/v1/runs/${id}` });
+  };
+
+  const follow: Route["handle"] = async (context, signal) => {
+    const run = runIn(context);
+    const last = context.req.header("last-event-id") || "0";
+    if (!/^\d{1,15}$/.test(last))
+      throw new Refusal("bad_request", "Last-Event-ID must be the id of one of the run's events.");
+
+    // An EventSource comes back after every stream, until it is told that there is no more.
+    const after = Number(last);
+    const hasEnded = after > 0 && (await keeper.stateOf(run)).state === "ended";
+    if (hasEnded && after >= (await readPast(run.dir)).seq) return context.body(null, 204);
+
+    context.header("x-accel-buffering", "no");
+
+    return streamSSE(context, (stream) =>
+      sendEvents(stream, { run, after, keeper, cluster, signal }).catch((error: unknown) =>
+        stream.writeSSE({ event: "error", data: JSON.stringify({ type: "error", ...explain(error).body }) }),
+      ),
+    );
+  };
+
+  return [
+    {
+      name: "submitRun",
+      method: "post",
+      path: "/v1/runs",
+      summary: "Start a run of the loop, or score ready-made samples",
+      body: RunRequest,
+      headers: { "Idempotency-Key": "Any text. The same request with the same key starts only one run" },
+      replies: { 201: ["The new run", RunReply], 200: ["The run that this key began", RunReply] },
+      needsRedis: true,
+      handle: submit,
+    },
+    {
+      name: "listRuns",
+      method: "get",
+      path: "/v1/runs",
+      summary: "List the runs, newest first",
+      query: Page,
+      replies: { 200: ["A page of runs", RunsReply] },
+      async handle(context) {
+        const { items, next_offset } = await pageOf(shelf.all(), context);
+        return context.json({ runs: await Promise.all(items.map(rowOf)), next_offset });
+      },
+    },
+    {
+      name: "readRun",
+      method: "get",
+      path: "/v1/runs/:id",
+      summary: "Read a run's state and totals",
+      replies: { 200: ["The run", RunReply] },
+      handle: async (context) => context.json(await replyOf(runIn(context))),
+    },
+    {
+      name: "readResults",
+      method: "get",
+      path: "/v1/runs/:id/results",
+      summary: "Read a run's rows in input order. A row is there once all before it have ended",
+      query: Page,
+      replies: { 200: ["A page of rows", ResultsReply] },
+      async handle(context) {
+        const { dir } = runIn(context);
+        const { items, next_offset } = await pageOf<Result>(
+          existsSync(join(dir, FILES.results)) ? readResults(dir) : [],
+          context,
+        );
+
+        return context.json({ results: items, next_offset });
+      },
+    },
+    {
+      name: "followRun",
+      method: "get",
+      path: "/v1/runs/:id/events",
+      summary: "Follow a run's events. The stream ends with a finished event or an error event",
+      headers: { "Last-Event-ID": "Send only the events after this one" },
+      replies: { 200: ["Server-sent events", "text/event-stream"], 204: ["The run has ended, and there are no more"] },
+      handle: follow,
+    },
+    {
+      name: "cancelRun",
+      method: "post",
+      path: "/v1/runs/:id/cancel",
+      summary: "Stop a run, and wait until its containers and model calls have ended",
+      replies: { 200: ["The run", RunReply] },
+      needsRedis: true,
+      async handle(context) {
+        const run = ownRunIn(context);
+
+        await keeper.cancel(run);
+        return context.json(await replyOf(run));
+      },
+    },
+    {
+      name: "resumeRun",
+      method: "post",
+      path: "/v1/runs/:id/resume",
+      summary: "Continue a run that has ended, perhaps with a hint, a higher cap or a higher budget",
+      body: ResumeRequest,
+      replies: { 200: ["The run", RunReply] },
+      needsRedis: true,
+      async handle(context) {
+        const run = ownRunIn(context);
+
+        await keeper.resume(run, optionsOf((await readBody(context.req.raw, ResumeRequest)).body));
+        return context.json(await replyOf(run));
+      },
+    },
+    {
+      name: "deleteRun",
+      method: "delete",
+      path: "/v1/runs/:id",
+      summary: "Cancel a run if it is going, and delete its folder",
+      replies: { 204: ["It is gone"] },
+      needsRedis: true,
+      async handle(context) {
+        await keeper.delete(ownRunIn(context));
+        return context.body(null, 204);
+      },
+    },
+  ];
+}
+
+async function pageOf<Item>(
+  all: Iterable<Item> | AsyncIterable<Item>,
+  { req }: Context,
+): Promise<{ items: Item[]; next_offset: number | null }> {
+  const { offset, limit } = parseFields(Page, req.query(), (path) => path.join("."));
+  const items: Item[] = [];
+  let at = 0;
+
+  for await (const item of all) {
+    if (items.length === limit) return { items, next_offset: at };
+    if (at++ >= offset) items.push(item);
+  }
+
+  return { items, next_offset: null };
+}

@@ -1,0 +1,113 @@
+import { once, setMaxListeners } from "node:events";
+import { accessSync, constants, mkdirSync, writeFileSync } from "node:fs";
+import { createServer, type Server } from "node:http";
+import { isIP } from "node:net";
+import { join, resolve } from "node:path";
+import { getRequestListener } from "@hono/node-server";
+import { HOME, RUNS } from "../record/folder.js";
+import type { Environment } from "../sandbox/program.js";
+import { codeOf, messageOf, TillgreenError } from "../task/errors.js";
+import type { Log } from "../worker/log.js";
+import { briefly } from "../worker/rounds.js";
+import { appOf } from "./app.js";
+import { openBackend } from "./backend.js";
+import { Keeper } from "./keeper.js";
+import { Metrics } from "./metrics.js";
+import type { ServeOptions } from "./options.js";
+import { Refusal } from "./refusal.js";
+import { inFields } from "./requests.js";
+import { Shelf } from "./shelf.js";
+
+const LONGEST_FAREWELL_MS = 3000;
+
+export interface Serving {
+  url: string;
+
+  /** Resolves if the private Redis dies, after which the server can do nothing more. */
+  broken: Promise<unknown>;
+
+  /** Its runs are left as they stand, for the next server to pick up. */
+  close(hurry: AbortSignal): Promise<void>;
+}
+
+export async function serve(
+  options: ServeOptions,
+  given: Environment,
+  log: Log,
+  signal: AbortSignal,
+): Promise<Serving> {
+  const env = { ...given, TILLGREEN_RUNTIME: options.runtime ?? given.TILLGREEN_RUNTIME };
+  const shelf = new Shelf(runsFolder(options.runs));
+  const backend = await openBackend(options, env, log, signal);
+  const { cluster } = backend;
+
+  const metrics = new Metrics();
+  const keeper = new Keeper({ cluster, shelf, env, log, maxBacklog: options.maxBacklog, onEvent: metrics.observe });
+
+  const closing = new AbortController();
+  setMaxListeners(0, closing.signal);
+
+  const explain = (error: unknown): Refusal => {
+    const { code, message } = Refusal.of(error);
+    if (code === "internal") log.error({ stack: error instanceof Error ? error.stack : String(error) }, "bug");
+
+    return new Refusal(code, code === "bad_request" ? inFields(message) : message);
+  };
+
+  const app = appOf({ cluster, keeper, shelf, metrics, env, explain }, options, log, closing.signal);
+  const listener = getRequestListener(app.fetch, { overrideGlobalObjects: false });
+  const server = createServer((request, response) => void listener(request, response));
+
+  const close = async (hurry: AbortSignal): Promise<void> => {
+    const closed = new Promise((done) => server.close(done));
+
+    await backend.stopWorking(hurry);
+    closing.abort(new Refusal("shutting_down", "The server is shutting down. Its runs go on when it is back."));
+    await keeper.leave();
+
+    server.closeIdleConnections();
+    await briefly(closed, LONGEST_FAREWELL_MS);
+    server.closeAllConnections();
+    await backend.close();
+  };
+
+  try {
+    // The port is taken first, so that a second server started by mistake touches no run.
+    const url = await listen(server, options);
+    await keeper.pickUp();
+
+    return { url, close, broken: new Promise((done) => cluster.dispatcher.redis.once("end", done)) };
+  } catch (error) {
+    await close(AbortSignal.abort());
+    throw error;
+  }
+}
+
+function runsFolder(given: string | undefined): string {
+  const dir = resolve(given ?? RUNS);
+
+  try {
+    mkdirSync(dir, { recursive: true });
+    accessSync(dir, constants.W_OK);
+    if (given === undefined) writeFileSync(join(HOME, ".gitignore"), "*\n");
+  } catch (error) {
+    throw new TillgreenError(`--runs: ${dir} cannot be written (${messageOf(error)}). Choose another folder.`);
+  }
+
+  return dir;
+}
+
+async function listen(server: Server, { host, port }: ServeOptions): Promise<string> {
+  try {
+    await once(server.listen(port, host), "listening");
+  } catch (error) {
+    throw new TillgreenError(
+      codeOf(error) === "EADDRINUSE"
+        ? `--port: ${port} is in use. Choose another.`
+        : `Cannot listen on ${host}, port ${port} (${messageOf(error)}). Choose another --host or --port.`,
+    );
+  }
+
+  const address = server.address();
+  return `http://${isIP(host) === 6 ? `[${host}]` : host}:${typeof address === "object" ? address?.port : port}`;
+}

@@ -1,0 +1,18 @@
+import type { Cluster } from "../run/cluster.js";
+import type { Environment } from "../sandbox/program.js";
+import type { Keeper } from "./keeper.js";
+import type { Metrics } from "./metrics.js";
+import type { Refusal } from "./refusal.js";
+import type { Shelf } from "./shelf.js";
+
+/** What the routes work with. */
+export interface Services {
+  cluster: Cluster;
+  keeper: Keeper;
+  shelf: Shelf;
+  metrics: Metrics;
+  env: Environment;
+
+  /** What a client is told of an error. A bug is logged. */
+  explain: (error: unknown) => Refusal;
+}

@@ -1,0 +1,151 @@
+import type { Redis } from "ioredis";
+import { z } from "zod";
+import { demandOfErrand, doErrand, type Errand, type Reply } from "../queue/errands.js";
+import { demandOf, type CheckPolicy, type Demand, type SandboxDemand } from "../queue/policy.js";
+import { checkPerformer, mishap, type Performer } from "../queue/steps.js";
+import { LeftForOthers } from "../queue/worker.js";
+import { assertHasRuntime } from "../run/engine.js";
+import { openSandbox, type DockerSandbox } from "../sandbox/docker-sandbox.js";
+import { findEngine, ping, type Engine } from "../sandbox/engine.js";
+import type { Environment } from "../sandbox/program.js";
+import { SandboxFault, type Sandbox } from "../sandbox/sandbox.js";
+import { sweep } from "../sandbox/sweep.js";
+import { messageOf, TillgreenError } from "../task/errors.js";
+import { parseFields } from "../task/fields.js";
+import { imageName, problemWithPackages, specName } from "../task/image-spec.js";
+import { writtenLimits } from "../task/limits.js";
+import { watchForFreezes } from "./freezes.js";
+import { Images } from "./images.js";
+import type { Log } from "./log.js";
+
+interface Surroundings {
+  redis: Redis;
+  env: Environment;
+  log: Log;
+  policy: CheckPolicy;
+
+  /** Aborted when the worker has ended. */
+  signal: AbortSignal;
+
+  /** Throws unless this worker may meet the demand. */
+  admit: (demand: Demand) => void;
+
+  /** Told whenever the engine is found to have come or gone. */
+  onEngine: (isUp: boolean) => void;
+}
+
+/** A worker's side of an engine. While that is down, its steps are left for others and are nobody's fault. */
+export class Checker {
+  private docker: { engine: Engine; sandbox: DockerSandbox; images: Images } | undefined;
+  private problem: string | undefined = "";
+  private readonly wasFrozen: (since: number) => boolean;
+
+  constructor(private readonly around: Surroundings) {
+    this.wasFrozen = watchForFreezes(around.signal);
+  }
+
+  readonly perform: Performer = (step, situation, signal) => {
+    const demand = demandOf(situation.task, situation.settings.runtime);
+
+    return this.meet(demand, signal, (sandbox, images) =>
+      checkPerformer(sandbox, images)(step, situation, signal),
+    ).catch((error: unknown) => mishap(error, step.type));
+  };
+
+  readonly doErrand = (errand: Errand, signal: AbortSignal): Promise<Reply> =>
+    this.meet(demandOfErrand(errand), signal, (sandbox, images) => doErrand(errand, sandbox, images, signal)).catch(
+      (error: unknown) => mishap(error, "check"),
+    );
+
+  /** Finds out whether the engine answers. */
+  async look(): Promise<boolean> {
+    const { log, onEngine } = this.around;
+    const problem = await this.reach().then(() => undefined, messageOf);
+
+    if (problem !== this.problem) {
+      this.problem = problem;
+
+      if (problem === undefined) log.info("The engine answers, so this worker takes checks.");
+      else log.warn({ problem }, "This worker takes no checks until its engine answers.");
+      onEngine(problem === undefined);
+    }
+
+    return problem === undefined;
+  }
+
+  /** Removes the containers that an outage or a dead worker left. */
+  async tidy(isGone: (owner: string) => boolean): Promise<void> {
+    if (this.docker && this.problem === undefined) {
+      await Promise.all([this.docker.sandbox.tidy(), sweep(this.docker.engine, isGone)]);
+    }
+  }
+
+  async close(): Promise<void> {
+    await this.docker?.sandbox.close();
+  }
+
+  private async reach(): Promise<void> {
+    const { redis, env, log, policy, signal } = this.around;
+
+    if (this.docker) {
+      if (await ping(this.docker.engine)) throw new TillgreenError("The Docker engine has stopped answering.");
+      return;
+    }
+
+    const engine = await findEngine(env.DOCKER_HOST);
+    if (policy.runtime !== undefined) await assertHasRuntime(engine, policy.runtime);
+
+    const images = new Images(redis, { engine, env, signal, notify: (message) => log.info(message) });
+    this.docker ??= { engine, images, sandbox: openSandbox(engine, policy.runtime) };
+  }
+
+  /** It throws as a sandbox does, or LeftForOthers. */
+  private async meet<Value>(
+    demand: SandboxDemand,
+    signal: AbortSignal,
+    use: (sandbox: Sandbox, images: Record<string, string>) => Promise<Value>,
+  ): Promise<Value> {
+    assertWellFormed(demand);
+    this.around.admit(demand);
+
+    if (!this.docker || this.problem !== undefined) throw new LeftForOthers("The engine is down.");
+    const { sandbox, images } = this.docker;
+    const { spec } = demand;
+
+    const attempt = async (mayRetry: boolean): Promise<Value> => {
+      const id = await images.idOf(spec, signal).catch((error: unknown) => {
+        throw error instanceof TillgreenError || signal.aborted
+          ? error
+          : new SandboxFault(`there is no image: ${messageOf(error)}`);
+      });
+
+      const started = performance.now();
+      const [result] = await Promise.allSettled([use(sandbox, { [specName(spec)]: id })]);
+
+      if (this.wasFrozen(started)) throw new SandboxFault("the worker was frozen during the check");
+      if (result.status === "fulfilled") return result.value;
+      if (!mayRetry || !(result.reason instanceof TillgreenError)) throw result.reason;
+
+      // The image may have been pruned since it was last looked up.
+      images.forget(spec);
+      return attempt(false);
+    };
+
+    return attempt(true).catch(async (error: unknown) => {
+      if (signal.aborted || (await this.look())) throw error;
+
+      images.forget(spec);
+      throw new LeftForOthers("The engine went down during a check.");
+    });
+  }
+}
+
+/** A submitter is not trusted to have checked these. To an engine, a limit of 0 or -1 is none at all. */
+function assertWellFormed({ spec: { toolchain, image, packages }, limits }: SandboxDemand): void {
+  parseFields(z.object({ ...writtenLimits, image: imageName.optional() }), { ...limits, image }, (path) =>
+    String(path[0]),
+  );
+
+  const problem = problemWithPackages(toolchain === "node" ? "javascript" : toolchain, packages);
+  if (problem) throw new TillgreenError(`packages: ${problem}.`);
+}

@@ -1,0 +1,23 @@
+import { destination, pino, stdTimeFunctions, type Logger } from "pino";
+
+export type Log = Pick<Logger, "info" | "warn" | "error">;
+
+/** Lines of JSON on stderr. Give it an error's message and never the error, whose fields may hold a password or a key. */
+export function openLog(base: Record<string, string>): Log {
+  const formatters = { level: (level: string) => ({ level }) };
+
+  return pino({ base, formatters, timestamp: stdTimeFunctions.isoTime }, destination({ fd: 2, sync: true }));
+}
+
+/** Logs a message at most once a minute, since one cause can fail every job. */
+export function sparingly(write: (message: string) => void): (message: string) => void {
+  const said = new Set<string>();
+
+  return (message) => {
+    if (said.has(message) || said.size > 100) return;
+
+    said.add(message);
+    setTimeout(() => said.delete(message), 60_000).unref();
+    write(message);
+  };
+}

@@ -1,0 +1,25 @@
+import { setTimeout as sleep } from "node:timers/promises";
+
+/** Does a chore after each pause, one at a time, until the signal is aborted. */
+export function repeat(
+  ms: number,
+  signal: AbortSignal,
+  chore: () => Promise<unknown>,
+  onError: (error: unknown) => void,
+): void {
+  const loop = async (): Promise<void> => {
+    for (;;) {
+      await sleep(ms, undefined, { signal });
+      await chore().catch(onError);
+    }
+  };
+
+  loop().catch(() => {});
+}
+
+/** Resolves when the work does, or after a while. For what needs a Redis that may never come back. */
+export async function briefly(work: Promise<unknown>, ms: number): Promise<void> {
+  const settled = new AbortController();
+
+  await Promise.race([work, sleep(ms, undefined, { signal: settled.signal })]).finally(() => settled.abort());
+}

@@ -1,0 +1,169 @@
+import { randomBytes } from "node:crypto";
+import { hostname } from "node:os";
+import { choiceFor, isServed, Provider } from "../loop/settings.js";
+import { openProviders } from "../model/providers.js";
+import { Dispatcher, type QueueName } from "../queue/dispatch.js";
+import type { StepEvent, StepHandling } from "../queue/handle.js";
+import { refusalBy, type Demand, type Offer } from "../queue/policy.js";
+import { HEARTBEAT_MS, Roster, type Member } from "../queue/roster.js";
+import type { RedisServer } from "../queue/shared-redis.js";
+import { modelPerformer, sandboxed, type Performer } from "../queue/steps.js";
+import { LeftForOthers, startWorker, type StepWorker } from "../queue/worker.js";
+import { FORMAT } from "../record/folder.js";
+import type { Environment } from "../sandbox/program.js";
+import { OWNER_LABEL, ownerLabels } from "../sandbox/sweep.js";
+import { messageOf, TillgreenError } from "../task/errors.js";
+import { VERSION } from "../version.js";
+import { Checker } from "./checker.js";
+import { sparingly, type Log } from "./log.js";
+import { briefly, repeat } from "./rounds.js";
+
+const LOOK_EVERY_MS = 1000;
+const TIDY_EVERY_MS = 5000;
+const LONGEST_FAREWELL_MS = 5000;
+
+export interface Joining {
+  server: RedisServer;
+  offer: Offer;
+  name: string;
+  env: Environment;
+  log: Log;
+  onDisk?: StepHandling["onDisk"];
+}
+
+export interface SharedWorker {
+  /** Takes no new job, and leaves once those in flight are done, or at once when `hurry` is aborted. */
+  leave(hurry: AbortSignal): Promise<void>;
+}
+
+/** Unique, since several workers may have one host name and, in containers, one pid. */
+export function workerName(given = hostname()): string {
+  return `${given}-${randomBytes(3).toString("hex")}`;
+}
+
+/** Works for a shared Redis until it is told to leave. It keeps nothing on disk. */
+export async function join({ server, offer, name, env, log, onDisk }: Joining): Promise<SharedWorker> {
+  const model = await openProviders(Provider.array().parse(offer.model?.providers ?? []), env);
+
+  const redis = server.connect();
+  const dispatcher = new Dispatcher(redis);
+  const ended = new AbortController();
+  const warn = sparingly((message) => log.warn(message));
+  const onError = (error: unknown): void => warn(messageOf(error));
+
+  const owner = ownerLabels()[OWNER_LABEL] ?? "";
+  const member: Member = { ...offer, id: name, version: VERSION, format: FORMAT, owner, state: "ready" };
+  const workers: Partial<Record<QueueName, StepWorker>> = {};
+  let roster = new Roster();
+
+  const beat = async (): Promise<void> => {
+    roster = await Roster.read(redis, member);
+  };
+
+  const admit = (demand: Demand): void => {
+    const refusal = refusalBy(offer, demand);
+    if (refusal === undefined) return;
+
+    throw roster.refusalOf(demand)
+      ? new TillgreenError(refusal)
+      : new LeftForOthers("A job asks for what only another worker offers.");
+  };
+
+  const start = (queue: QueueName, perform: Performer): StepWorker =>
+    startWorker({
+      queue,
+      perform,
+      dispatcher,
+      name,
+      onDisk,
+      onError,
+      concurrency: offer[queue]?.concurrency ?? 1,
+      windowFor: (settings) => roster.windowFor(settings),
+      onStep: (run, event) => log.info({ run, ...aboutStep(event) }, "step"),
+      shared: { onLeft: warn, doErrand: checker?.doErrand },
+    });
+
+  const onEngine = (isUp: boolean): void => {
+    if (!checker || (member.state !== "ready" && member.state !== "no_engine")) return;
+
+    member.state = isUp ? "ready" : "no_engine";
+    if (isUp) workers.check ??= start("check", checker.perform);
+    workers.check?.setTaking(isUp);
+    beat().catch(onError);
+  };
+
+  const checker: Checker | undefined =
+    offer.check && new Checker({ redis, env, log, policy: offer.check, signal: ended.signal, admit, onEngine });
+
+  if (checker) member.state = "no_engine";
+  await beat();
+  await checker?.look();
+  await beat();
+
+  if (offer.model) {
+    const ask = modelPerformer(model, {});
+
+    const perform: Performer = async (step, situation, signal) => {
+      const choice =
+        step.type === "check" || step.type === "tool" ? undefined : choiceFor(situation.settings, step.type);
+      if (isServed(choice)) admit({ role: "model", provider: choice.provider });
+
+      return ask(step, situation, signal);
+    };
+
+    workers.model = start("model", sandboxed(perform));
+  }
+
+  repeat(HEARTBEAT_MS, ended.signal, beat, onError);
+
+  if (checker) {
+    repeat(LOOK_EVERY_MS, ended.signal, () => checker.look(), onError);
+    repeat(TIDY_EVERY_MS, ended.signal, () => checker.tidy((other) => roster.isGone(other)), onError);
+  }
+
+  redis.on("reconnecting", () => warn("Redis does not answer. This worker waits for it."));
+  log.info({ redis: server.address, version: VERSION, ...offer }, "joined");
+
+  return {
+    async leave(hurry) {
+      const all = Object.values(workers);
+      const hurried = new Promise<void>((resolve) =>
+        hurry.aborted ? resolve() : hurry.addEventListener("abort", () => resolve()),
+      );
+
+      member.state = "draining";
+      beat().catch(onError);
+
+      if (!hurry.aborted) log.info("draining");
+      await Promise.race([Promise.all(all.map((worker) => worker.drain())), hurried]);
+
+      if (hurry.aborted) log.info("handing jobs back");
+      await briefly(Promise.all(all.map((worker) => worker.stop())), LONGEST_FAREWELL_MS);
+
+      ended.abort();
+      await checker?.close();
+
+      member.state = "left";
+      if (redis.status === "ready")
+        await briefly(
+          beat().then(() => dispatcher.close()),
+          LONGEST_FAREWELL_MS,
+        );
+
+      redis.disconnect();
+      log.info("left");
+    },
+  };
+}
+
+/** Nothing of a task, a draft or a reply. */
+function aboutStep({ index, attempt, entry, seconds }: StepEvent): object {
+  return {
+    index,
+    attempt,
+    entry: entry.type,
+    seconds,
+    ...(entry.type === "check" && { verdict: entry.result.verdict, image: entry.image }),
+    ...(entry.type === "fault" && { fault: entry.message }),
+  };
+}
