@@ -12,9 +12,10 @@ export default defineConfig({
     maxWorkers: 2,
     projects: [
       {
-        test: { ...common, name: "product", include: ["test/**/*.test.ts"], exclude: ["test/data/**", "test/slow/**"] },
+        test: { ...common, name: "product", include: ["test/**/*.test.ts"], exclude: ["test/data/**", "test/slow/**", "test/compose/**"] },
       },
       { test: { ...common, name: "slow", include: ["test/slow/*.test.ts"], testTimeout: 600_000 } },
+      { test: { ...common, name: "compose", include: ["test/compose/*.test.ts"], testTimeout: 900_000 } },
       { test: { ...common, name: "data", include: ["test/data/*.test.ts"], testTimeout: 900_000 } },
     ],
   },

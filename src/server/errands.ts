@@ -13,6 +13,7 @@ import { DEFAULT_LIMITS, withLimits } from "../task/limits.js";
 import { loadTasks, SentTasks } from "../task/load.js";
 import { loadCandidates } from "../task/samples.js";
 import { storedFile } from "../task/stored-files.js";
+import { suitesOf } from "../task/task.js";
 import { Refusal } from "./refusal.js";
 import type { CheckReply, CheckRequest, ExecRequest } from "./schemas.js";
 
@@ -86,8 +87,9 @@ export async function checkFor(
   const holdout = result.verdict === "passed" && task.holdout ? (await check("holdout")).result : undefined;
   const passed = (holdout ?? result).verdict === "passed";
 
-  // A pass shows that the tests are sound, so only a failure has to wait for this.
-  if (!passed) await examineTests(cluster, [task], { seconds: PATIENCE_SECONDS, signal });
+  // A pass shows that the tests are sound, and a test program that is not says so itself.
+  if (!passed && suitesOf(task).some(({ kind }) => kind !== "code"))
+    await examineTests(cluster, [task], { seconds: PATIENCE_SECONDS, signal });
 
   return { passed, ...result, holdout_verdict: holdout?.verdict ?? null, image };
 }

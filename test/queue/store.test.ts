@@ -100,7 +100,7 @@ test("of two appends at one position one wins, and the loser's spending is still
   ]);
 
   await store.trim(11);
-  expect(await store.eventsAfter(0)).toMatchObject([{ seq: 12 }]);
+  expect(await store.eventsAfter(0)).toMatchObject([{ seq: 11 }, { seq: 12 }]);
 });
 
 test("nothing is appended to a stopped run or an old epoch", async () => {

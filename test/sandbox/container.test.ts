@@ -198,7 +198,9 @@ test("the sweep removes the containers of dead owners, and no others", async () 
       restrictedContainer({ image, limits: DEFAULT_LIMITS }, { [OWNER_LABEL]: owner }),
     );
     ids.set(id, name);
-    onTestFinished(async () => void (await remove(engine, id)));
+    onTestFinished(async () => {
+      await remove(engine, id);
+    });
   }
 
   await sweep(engine);

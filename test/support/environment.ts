@@ -1,4 +1,4 @@
-// No test may reach a real provider, whatever the developer has exported.
+// No test may reach a real provider or a shared queue, whatever the developer has exported.
 for (const name of Object.keys(process.env)) {
-  if (/^(ANTHROPIC|OPENAI|OLLAMA)_/.test(name)) delete process.env[name];
+  if (/^(ANTHROPIC|OPENAI|OLLAMA)_|^TILLGREEN_(REDIS_URL|TOKEN)$/.test(name)) delete process.env[name];
 }
