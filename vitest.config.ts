@@ -12,7 +12,12 @@ export default defineConfig({
     maxWorkers: 2,
     projects: [
       {
-        test: { ...common, name: "product", include: ["test/**/*.test.ts"], exclude: ["test/data/**", "test/slow/**", "test/compose/**"] },
+        test: {
+          ...common,
+          name: "product",
+          include: ["test/**/*.test.ts"],
+          exclude: ["test/data/**", "test/slow/**", "test/compose/**"],
+        },
       },
       { test: { ...common, name: "slow", include: ["test/slow/*.test.ts"], testTimeout: 600_000 } },
       { test: { ...common, name: "compose", include: ["test/compose/*.test.ts"], testTimeout: 900_000 } },

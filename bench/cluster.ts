@@ -77,10 +77,18 @@ async function stepsCarried(redis: Redis): Promise<{ measured: number; atMost: n
 
   const dispatcher = new Dispatcher(redis);
   const onError = (error: Error): void => print(`error: ${error.message}`);
-  const worker = startWorker({ queue: "check", concurrency: SLOTS, dispatcher, perform, onError, shared: { onLeft() {}, doErrand: async () => ({ bad: [] }) } });
+  const worker = startWorker({
+    queue: "check",
+    concurrency: SLOTS,
+    dispatcher,
+    perform,
+    onError,
+    shared: { onLeft() {}, doErrand: async () => ({ bad: [] }) },
+  });
 
   const offer = { concurrency: SLOTS, ceilings: DEFAULT_LIMITS, images: [], packages: false };
-  const beat = (): Promise<Roster> => Roster.read(redis, { id: "bench", version: "", format: FORMAT, owner: "", state: "ready", check: offer });
+  const beat = (): Promise<Roster> =>
+    Roster.read(redis, { id: "bench", version: "", format: FORMAT, owner: "", state: "ready", check: offer });
   const beating = setInterval(() => void beat(), HEARTBEAT_MS);
   await beat();
 
@@ -105,7 +113,9 @@ try {
   print(`8 workers: ${eight.toFixed(3)}, which is ${((100 * eight) / 8 / one).toFixed(1)}% of 8 times that`);
 
   const { measured, atMost } = await stepsCarried(redis);
-  print(`Steps a second: ${measured.toFixed(0)} here, and ${atMost.toFixed(0)} for each second of Redis's own CPU time`);
+  print(
+    `Steps a second: ${measured.toFixed(0)} here, and ${atMost.toFixed(0)} for each second of Redis's own CPU time`,
+  );
 } finally {
   redis.disconnect();
   for (const child of children) child.kill("SIGKILL");

@@ -5,7 +5,7 @@ import { messageOf, TillgreenError } from "../task/errors.js";
 import type { Limits } from "../task/limits.js";
 import { foldersAbove } from "../task/paths.js";
 import { Conversation, wallSeconds, type Silence } from "./conversation.js";
-import { dial, statusOf, type Engine } from "./engine.js";
+import { dial, ping, statusOf, type Engine } from "./engine.js";
 import { diskSpace, restrictedContainer } from "./restrictions.js";
 import {
   NO_ENDING,
@@ -136,7 +136,7 @@ async function lend<Value>(
     const result = await conversation.run(programs).finally(() => clearTimeout(backstop));
 
     signal?.throwIfAborted();
-    return "complaints" in result ? inquest(container, result) : result;
+    return "complaints" in result ? inquest(engine, container, result) : result;
   };
 
   signal?.addEventListener("abort", hangUp);
@@ -171,15 +171,23 @@ async function attach(engine: Engine, container: Container): Promise<Duplex> {
 }
 
 /** Asks the engine what became of a container whose supervisor fell silent. If it cannot say, that is its fault. */
-async function inquest(container: Container, { candidateStarted, complaints }: Silence): Promise<Ending> {
+async function inquest(
+  engine: Engine,
+  container: Container,
+  { candidateStarted, complaints }: Silence,
+): Promise<Ending> {
   await container.wait({ abortSignal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) }).catch(() => {});
 
   const { State } = await container.inspect({ abortSignal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) });
   if (State.OOMKilled && candidateStarted) return OUT_OF_MEMORY;
 
+  // No candidate can send the supervisor a SIGTERM, of which it dies without a word. An engine that stops does.
+  const wasStopped = [2, 143].includes(State.ExitCode) && complaints.trim() === "";
+  const isSuspect = candidateStarted && !wasStopped && !(await ping(engine));
+
   const detail = complaints.trim() ? `: ${complaints.trim().split("\n")[0]}` : "";
   throw new SandboxFault(
     `the container ended without a closing message (status ${State.ExitCode})${detail}`,
-    candidateStarted,
+    isSuspect,
   );
 }

@@ -1,5 +1,7 @@
 import Docker from "dockerode";
+import { z } from "zod";
 import { codeOf, messageOf, TillgreenError } from "../task/errors.js";
+import { isListening } from "./socket.js";
 
 export type Engine = Docker;
 
@@ -50,7 +52,10 @@ export function knownRemedy(dockerHost: string | undefined, denied: readonly str
 export async function ping(engine: Engine): Promise<Error | undefined> {
   try {
     await dial(engine, { path: "/_ping", method: "GET", abortSignal: AbortSignal.timeout(PING_TIMEOUT_MS) });
-    return undefined;
+
+    // An engine that is shutting down still answers on the connections that it has.
+    const { socketPath } = z.object({ socketPath: z.string().optional().catch(undefined) }).parse(engine.modem);
+    return socketPath && !(await isListening(socketPath)) ? new Error("it is shutting down") : undefined;
   } catch (error) {
     return error instanceof Error ? error : new Error(messageOf(error));
   }

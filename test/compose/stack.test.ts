@@ -19,7 +19,8 @@ const SECRETS = { REDIS_PASSWORD: "canary-password", TILLGREEN_TOKEN: "canary-to
 const SERVICES = ["server", "model-worker", "check-worker"];
 
 async function outputOf(program: string, args: string[], env: object, cwd = ROOT) {
-  return (await promisify(execFile)(program, args, { cwd, env: { ...process.env, ...env }, maxBuffer: Infinity })).stdout;
+  return (await promisify(execFile)(program, args, { cwd, env: { ...process.env, ...env }, maxBuffer: Infinity }))
+    .stdout;
 }
 
 /** Debian with Redis, and with what it takes to reach this host's npm registry. It stands in for both public images. */
@@ -44,7 +45,14 @@ async function baseImage() {
 
 test("the stack runs a batch on two check workers, and takes another through its published Redis", async () => {
   const base = await baseImage();
-  const build = ["build", "--network=host", `--build-arg=BASE=${base}`, "--file=workers/Dockerfile", "--tag=tillgreen/stack", "."];
+  const build = [
+    "build",
+    "--network=host",
+    `--build-arg=BASE=${base}`,
+    "--file=workers/Dockerfile",
+    "--tag=tillgreen/stack",
+    ".",
+  ];
   await outputOf("docker", build, { DOCKER_HOST: `unix://${(engine.modem as any).socketPath}`, DOCKER_BUILDKIT: "0" });
 
   const own = await secondEngine([base, "tillgreen/stack", recipeFor("python").tag], { hasBridge: true });
@@ -64,7 +72,8 @@ test("the stack runs a batch on two check workers, and takes another through its
     COMPOSE_PROJECT_NAME: "stack",
   };
   const compose = (...args: string[]) => outputOf("docker-compose", ["-f", "docker-compose.yml", ...args], env);
-  const inside = (args: string[], cwd?: string) => outputOf("nsenter", [`--net=/proc/${own.pid()}/ns/net`, ...args], {}, cwd);
+  const inside = (args: string[], cwd?: string) =>
+    outputOf("nsenter", [`--net=/proc/${own.pid()}/ns/net`, ...args], {}, cwd);
 
   const ask = (path: string, body?: object) =>
     inside([
@@ -87,14 +96,19 @@ test("the stack runs a batch on two check workers, and takes another through its
   const { id } = JSON.parse(await ask("/v1/runs", { tasks, replay }));
   const checks = eventsInStream(await ask(`/v1/runs/${id}/events`)).filter(({ data }) => data.entry?.type === "check");
 
-  expect(JSON.parse(await ask(`/v1/runs/${id}`)).summary).toMatchObject({ status: "green", solved_by_attempt: [0, 20, 20, 20] });
+  expect(JSON.parse(await ask(`/v1/runs/${id}`)).summary).toMatchObject({
+    status: "green",
+    solved_by_attempt: [0, 20, 20, 20],
+  });
   expect(new Set(checks.map(({ data }) => data.worker)).size).toBe(2);
 
   const containers = await own.engine.listContainers({ filters: { label: ["com.docker.compose.service"] } });
   const details = await Promise.all(containers.map(({ Id }) => own.engine.getContainer(Id).inspect()));
   const servicesWith = (text: string) =>
     details
-      .filter((detail) => JSON.stringify([detail.Config.Env, detail.Mounts, detail.HostConfig.PortBindings]).includes(text))
+      .filter((detail) =>
+        JSON.stringify([detail.Config.Env, detail.Mounts, detail.HostConfig.PortBindings]).includes(text),
+      )
       .map(({ Config }) => Config.Labels["com.docker.compose.service"]);
 
   expect(["canary-key", "docker.sock", "canary-token", "HostPort"].map(servicesWith)).toEqual([
@@ -114,7 +128,13 @@ test("the stack runs a batch on two check workers, and takes another through its
 
   const cwd = folderWith({ "task.json": JSON.stringify(addTask()), "samples.jsonl": jsonl([sleeper(0)]) });
   const url = `redis://:${SECRETS.REDIS_PASSWORD}@${env.REDIS_BIND}`;
-  const summary = await inside([process.execPath, MAIN, "check", "task.json", "samples.jsonl", "--json", "--redis", url], cwd);
+  const summary = await inside(
+    [process.execPath, MAIN, "check", "task.json", "samples.jsonl", "--json", "--redis", url],
+    cwd,
+  );
 
-  expect(JSON.parse(summary)).toMatchObject({ dir: expect.stringContaining(join(cwd, ".tillgreen")), outcomes: { solved: 1 } });
+  expect(JSON.parse(summary)).toMatchObject({
+    dir: expect.stringContaining(join(cwd, ".tillgreen")),
+    outcomes: { solved: 1 },
+  });
 });

@@ -139,14 +139,14 @@ describe("faults", async () => {
   const task = (await loadTasks([addTask()]))[0]!;
   const request = { task, suite: task.tests!, draft: draftOf(task, "import time\ntime.sleep(60)"), image };
 
-  async function killingTheContainer(vanishedBefore: boolean) {
+  async function killingTheContainer(vanishedBefore: boolean, signal = "SIGKILL") {
     await sandbox.close();
     const checking = checkDraft(sandbox, { ...request, vanishedBefore });
     checking.catch(() => {});
 
     const running = await until(async () => (await containersOf(process.pid)).find(({ State }) => State === "running"));
     await until(async () => (await engine.getContainer(running.Id).top()).Processes.length > 1);
-    await engine.getContainer(running.Id).kill();
+    await engine.getContainer(running.Id).kill({ signal });
 
     return checking;
   }
@@ -154,6 +154,10 @@ describe("faults", async () => {
   test("a container that vanishes is a fault the first time, and the candidate's crash the second", async () => {
     await expect(killingTheContainer(false)).rejects.toMatchObject({ name: "SandboxFault", vanished: true });
     await expect(killingTheContainer(true)).resolves.toMatchObject({ verdict: "crashed" });
+  });
+
+  test("one that is stopped, as by an engine that restarts, is a fault every time", async () => {
+    await expect(killingTheContainer(true, "SIGTERM")).rejects.toMatchObject({ name: "SandboxFault", vanished: false });
   });
 
   test("an engine that is down is a fault, and never the candidate's", async () => {

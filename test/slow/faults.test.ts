@@ -120,7 +120,9 @@ test("500 samples come out of every kind of fault as they do out of a calm run",
 
   await afterMore(10);
   await other.restart();
-  await soon(() => replacement.logs().filter(({ msg }) => msg.startsWith("The engine answers")).length === 2);
+
+  const linesBefore = replacement.logs().length;
+  await soon(() => replacement.logs().some(({ msg }, at) => msg === "step" && at >= linesBefore));
 
   await afterMore(10);
   await redis.kill();
