@@ -4,7 +4,7 @@ import { showSize, type Limits } from "../task/limits.js";
 import { COMPILED, goSettings, isCompiled } from "./languages/languages.js";
 
 /** A compiler has limits of its own, so that a task's are for its program alone. */
-const COMPILER_LIMITS: Limits = { timeout: 60, memory: 2048 * 2 ** 20, cpus: 1, pids: 256, output: 2 ** 20 };
+export const COMPILER_LIMITS: Limits = { timeout: 60, memory: 2048 * 2 ** 20, cpus: 1, pids: 256, output: 2 ** 20 };
 
 const LARGEST_PROGRAM = 64 * 2 ** 20;
 

@@ -7,7 +7,8 @@ export async function cancelCommand(given: string, flags: Flags, signal: AbortSi
   const { run, stopped, summary } = await cancel(given, { ...flags, signal });
 
   if (summary && summary.outcomes.cancelled === 0) say(`Run ${run} had done all its work, and is now collected.`);
-  else say(stopped ? `Cancelled run ${run}.` : `Run ${run} had already ended.`);
+  else
+    say(stopped ? `Cancelled run ${run}. Samples that had ended keep their results.` : `Run ${run} had already ended.`);
 
   if (summary) say(`Samples: ${showCounts(summary.outcomes)}\nRun folder: ${showPath(summary.dir)}`);
   else if (stopped && !flags.discard) {

@@ -9,7 +9,7 @@ import { counted, inline } from "../record/wording.js";
 import { colour, say, showPath, writerTo } from "./terminal.js";
 
 const IF_ONLY_HERE =
-  "A test that fails only in the container may need a program (--apt), an ignored file, .git or the network (--on-host).";
+  "If it passes outside the container, it may need a program (--apt), an ignored file, .git or the network.";
 
 /** Says how a run of `fix` ended, and what became of the tree. A change that passed goes to stdout. */
 export async function concludeRepair(
@@ -24,6 +24,7 @@ export async function concludeRepair(
 
   for await (const { outcome, attempts, reason = "" } of readResults(dir)) {
     const hasPassed = outcome === "solved";
+    const reachedTheCap = outcome === "unsolved" && attempts >= settings.max_attempts;
 
     if (hasPassed && patch && mayPrint) {
       writerTo(process.stdout)(readFileSync(patch));
@@ -34,8 +35,8 @@ export async function concludeRepair(
     else if (outcome !== "cancelled") say(`${colour.red(`${outcome}:`)} ${inline(reason)}`);
 
     if (hasPassed && fix.exit_status_only) say("The command reported no tests, so only its exit status was checked.");
-    if (!hasPassed) say(isOutside ? "Whatever the agent changed is still in the tree." : "The tree is untouched.");
-    if (outcome === "unsolved" && !fix.on_host) say(IF_ONLY_HERE);
+    if (!hasPassed) say(isOutside ? "Any change that the agent made is still in the tree." : "The tree is untouched.");
+    if (reachedTheCap && !fix.on_host && fix.protected_changed.length === 0) say(IF_ONLY_HERE);
     if (patch) say(`${hasPassed ? "Patch" : "Best attempt"}: ${showPath(patch)}`);
   }
 

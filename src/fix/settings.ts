@@ -13,6 +13,9 @@ import { PATCH_FILE } from "./workspace.js";
 
 export type ReadFixOptions = ReturnType<typeof readFixOptions>;
 
+/** Those that no test runner has. */
+const OUR_FLAGS = /^--(max-attempts|max-cost|token-budget|critic-model|agent|on-host|replay|protect)(=|$)/;
+
 const USUAL_CAP = 5;
 const USUAL_CONTEXT = 64 * 1024;
 
@@ -34,6 +37,12 @@ export function commandOf(given: unknown): string {
   if (!words[0]?.trim() || words.some((word) => word.includes("\0"))) {
     throw new TillgreenError("Give the command that should pass, as in: tillgreen fix -- npm test");
   }
+
+  const ours = words.slice(1).find((word) => OUR_FLAGS.test(word));
+  if (ours)
+    throw new TillgreenError(
+      `${ours} is after --, so it would go to the command. Put our options before --, or the command in quotes.`,
+    );
 
   return words.length === 1 ? words[0] : words.map(shellWord).join(" ");
 }

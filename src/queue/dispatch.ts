@@ -18,7 +18,7 @@ export const QUEUE_PREFIX = "tillgreen";
 
 /** A job only points at a place in a sample's history. What to do there is worked out from the history. */
 export const StepJob = z.object({
-  format: z.literal(FORMAT),
+  format: z.int().max(FORMAT),
   run: z.string(),
   epoch: z.number(),
   index: z.number(),
@@ -26,7 +26,7 @@ export const StepJob = z.object({
 });
 export type StepJob = z.infer<typeof StepJob>;
 
-export const AnyJob = z.union([StepJob, z.object({ format: z.literal(FORMAT), errand: z.string() })]);
+export const AnyJob = z.union([StepJob, z.object({ format: z.int().max(FORMAT), errand: z.string() })]);
 type AnyJob = z.infer<typeof AnyJob>;
 
 /** BullMQ never gives up on a job and keeps no finished one. Faults are counted in the history. */

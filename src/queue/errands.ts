@@ -6,6 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Redis } from "ioredis";
 import { z } from "zod";
 import { inspectTests } from "../check/inspect.js";
+import { isCompiled } from "../check/languages/languages.js";
 import { ExecResult, runProgram } from "../check/program.js";
 import { Entry, SuiteName } from "../loop/history.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
@@ -54,7 +55,8 @@ export function demandOfErrand(errand: Errand): SandboxDemand {
   if (errand.type === "check") return demandOf(errand.task, undefined);
   if (errand.type === "inspect") return { role: "check", spec: specOf(errand.tasks[0]), runtime: errand.runtime };
 
-  return { role: "check", spec: specOfProgram(errand.language, errand.image, errand.packages), limits: errand.limits };
+  const { language, image, packages, limits } = errand;
+  return { role: "check", spec: specOfProgram(language, image, packages), limits, isCompiled: isCompiled(language) };
 }
 
 /** It throws as the sandbox does. */
@@ -62,6 +64,7 @@ export async function doErrand(
   errand: Errand,
   sandbox: Sandbox,
   images: Record<string, string>,
+  ceilings: Limits,
   signal: AbortSignal,
 ): Promise<Reply> {
   if (errand.type === "check") return { entry: await checkEntry(sandbox, images, errand.task, errand, signal) };
@@ -70,7 +73,12 @@ export async function doErrand(
   const image = imageOf(spec, images);
 
   if (errand.type === "inspect") {
-    const bad = await inspectTests(sandbox, image, errand.tasks, signal);
+    // No verdict comes of this, so its limits can be lowered to fit.
+    const lowered: Sandbox = {
+      ...sandbox,
+      execute: (execution) => sandbox.execute({ ...execution, limits: within(ceilings, execution.limits) }, signal),
+    };
+    const bad = await inspectTests(lowered, image, errand.tasks, signal);
     return { bad: bad.map(({ task, suite, problem }) => ({ id: task.id, suite, problem })) };
   }
 
@@ -134,6 +142,12 @@ export class ErrandStore {
 
     await this.redis.eval(lua, 1, keyOf(this.id), JSON.stringify(reply));
   }
+}
+
+function within(ceilings: Limits, limits: Limits): Limits {
+  return Limits.parse(
+    Object.fromEntries(Limits.keyof().options.map((name) => [name, Math.min(limits[name], ceilings[name])])),
+  );
 }
 
 function keyOf(id: string): string {

@@ -1,9 +1,11 @@
 import picomatch from "picomatch";
 import { z } from "zod";
-import { Provider } from "../loop/settings.js";
+import { COMPILER_LIMITS } from "../check/compile.js";
+import { isCompiled } from "../check/languages/languages.js";
+import { Provider, servedModels, type Settings } from "../loop/settings.js";
 import { specOf, type ImageSpec } from "../task/image-spec.js";
 import { Limits, showSize } from "../task/limits.js";
-import type { Task } from "../task/task.js";
+import { needsSandbox, runsScratchCode, suitesOf, type Task } from "../task/task.js";
 
 /** What an operator lets a check worker do. */
 export const CheckPolicy = z.object({
@@ -25,6 +27,9 @@ export interface SandboxDemand {
   role: "check";
   spec: ImageSpec;
   limits?: Limits;
+
+  /** A compiler runs first, under limits of its own. */
+  isCompiled?: boolean;
   runtime?: string;
 }
 
@@ -42,7 +47,25 @@ export function providersIn(env: Readonly<Record<string, string | undefined>>): 
 }
 
 export function demandOf(task: Task, runtime: string | undefined): SandboxDemand {
-  return { role: "check", spec: specOf(task), limits: task.limits, runtime };
+  const runsPrograms = runsScratchCode(task) || suitesOf(task).some(({ kind }) => kind === "stdio");
+
+  return {
+    role: "check",
+    spec: specOf(task),
+    limits: task.limits,
+    isCompiled: runsPrograms && isCompiled(task.language),
+    runtime,
+  };
+}
+
+/** All that a run's steps may ask of workers, once each. */
+export function demandsOf(settings: Settings, tasks: Iterable<Task>): Demand[] {
+  const demands = [
+    ...servedModels(settings).map(({ provider }): Demand => ({ role: "model", provider })),
+    ...[...tasks].filter(needsSandbox).map((task) => demandOf(task, settings.runtime)),
+  ];
+
+  return [...new Map(demands.map((demand) => [JSON.stringify(demand), demand])).values()];
 }
 
 /** Why a worker will not meet a demand, and what its operator could do. Lowering a limit instead would change verdicts. */
@@ -59,7 +82,7 @@ export function refusalBy({ check, model }: Offer, demand: Demand): string | und
 
 function excessOver(
   policy: CheckPolicy,
-  { spec, limits, runtime }: SandboxDemand,
+  { spec, limits, isCompiled: compiles, runtime }: SandboxDemand,
 ): [what: string, flag: string] | undefined {
   const { image, packages } = spec;
 
@@ -69,11 +92,18 @@ function excessOver(
   if (packages.length > 0 && !policy.packages) return ["packages to be installed", "--allow-packages"];
   if (runtime !== undefined && runtime !== policy.runtime) return [`the runtime ${runtime}`, "that --runtime"];
 
-  const over = limits && Limits.keyof().options.find((name) => limits[name] > policy.ceilings[name]);
+  return (
+    (limits && limitOver(policy, limits, "the limit")) ??
+    (compiles ? limitOver(policy, COMPILER_LIMITS, "a compiler's") : undefined)
+  );
+}
+
+function limitOver(policy: CheckPolicy, limits: Limits, whose: string): [what: string, flag: string] | undefined {
+  const over = Limits.keyof().options.find((name) => limits[name] > policy.ceilings[name]);
   if (!over) return undefined;
 
   const show = (amount: number): string =>
     over === "memory" || over === "output" ? showSize(amount) : `${amount}${over === "timeout" ? " s" : ""}`;
 
-  return [`the limit ${over}: ${show(limits[over])}, only ${show(policy.ceilings[over])}`, `a higher --max-${over}`];
+  return [`${whose} ${over}: ${show(limits[over])}, only ${show(policy.ceilings[over])}`, `a higher --max-${over}`];
 }

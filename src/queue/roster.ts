@@ -1,6 +1,7 @@
 import type { Redis } from "ioredis";
 import { z } from "zod";
 import type { Settings } from "../loop/settings.js";
+import { FORMAT } from "../record/folder.js";
 import { jsonIn } from "../task/text.js";
 import type { QueueName } from "./dispatch.js";
 import { Offer, refusalBy, type Demand } from "./policy.js";
@@ -60,10 +61,13 @@ export class Roster {
     return this.members.filter(({ state, silent }) => state !== "left" && silent <= ALIVE_FOR_SECONDS);
   }
 
-  /** Those that take jobs of a role now. */
+  /** Those that take our jobs of a role now. */
   working(role: QueueName): Listed[] {
     return this.alive.filter(
-      (member) => member[role] && (member.state === "ready" || (member.state === "no_engine" && role === "model")),
+      (member) =>
+        member[role] &&
+        member.format >= FORMAT &&
+        (member.state === "ready" || (member.state === "no_engine" && role === "model")),
     );
   }
 
@@ -83,6 +87,13 @@ export class Roster {
     return role === "check" && this.alive.some(({ state }) => state === "no_engine")
       ? "No check worker can reach its Docker engine. Start one of their engines."
       : `No ${role} worker is alive. Start one with: tillgreen worker --role ${role}`;
+  }
+
+  /** Why a demand must wait, if it must. */
+  obstacleTo(demand: Demand): string | undefined {
+    const refusals = this.working(demand.role).map((member) => refusalBy(member, demand));
+
+    return refusals.includes(undefined) ? undefined : (this.absenceOf(demand.role) ?? refusals[0]);
   }
 
   /** Why no worker will meet a demand. With none of its role alive, that cannot be known. */

@@ -113,6 +113,8 @@ function explain(error: unknown, address: string): TillgreenError {
       `The certificate of Redis at ${address} is not trusted (${message}). Name its authority in NODE_EXTRA_CA_CERTS.`,
     );
   }
+  if (/RESP|Protocol error/.test(message))
+    return new TillgreenError(`What answers at ${address} is not Redis. Check the port.`);
   if (/^(ERR|NOPERM|DENIED) /.test(message)) return new TillgreenError(`Redis at ${address} refuses: ${message}`);
 
   return new RedisUnreachable(

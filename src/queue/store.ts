@@ -1,4 +1,5 @@
 import { createHash, randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Redis } from "ioredis";
 import { z } from "zod";
 import type { Spent } from "../loop/budget.js";
@@ -137,7 +138,16 @@ export class RunStore {
     const spent = call && ({ type: "spent", time, ...nameOf(event), call } satisfies Happening);
 
     const args = [JSON.stringify(entry), JSON.stringify(event), spent ? JSON.stringify(spent) : "", ...chargeFor(call)];
-    return Number(await this.script(SCRIPTS.append, this.epoch.epoch, index, position, ...args));
+
+    // A Redis that is full or cannot write may recover, and the reply must not be paid for again meanwhile.
+    for (;;) {
+      try {
+        return Number(await this.script(SCRIPTS.append, this.epoch.epoch, index, position, ...args));
+      } catch (error) {
+        if (!/\b(OOM|MISCONF|READONLY|LOADING|BUSY)\b/.test(messageOf(error))) throw error;
+        await sleep(500);
+      }
+    }
   }
 
   async spend(event: Extract<Happening, { type: "spent" }>): Promise<void> {
@@ -191,6 +201,17 @@ export class RunStore {
   /** Removes every key of the run, unless a later epoch has begun. */
   async forget(): Promise<void> {
     await this.script(SCRIPTS.forget, this.epoch.epoch);
+  }
+
+  /** The same, but leaves a mark for a week, so that a submitter which turns up again does not take it for lost. */
+  async discard(): Promise<void> {
+    await this.forget();
+    await this.redis.set(`${this.prefix}discarded`, "", "EX", 7 * 86_400);
+  }
+
+  /** Whether there is such a mark, which is then removed. */
+  async wasDiscarded(): Promise<boolean> {
+    return (await this.redis.del(`${this.prefix}discarded`)) === 1;
   }
 
   private async script(lua: string, ...args: (string | number)[]): Promise<unknown> {

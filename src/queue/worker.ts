@@ -9,6 +9,9 @@ import { handleStep, MOST_STALLS, type StepHandling } from "./handle.js";
 /** A dead worker's job is another's within the lock and two looks for stalled jobs. */
 const SHARED_TIMES = { lockDuration: 6000, lockRenewTime: 2000, stalledInterval: 2000 };
 
+/** A job that throws this often is a bug of ours, and each try may be paying for a call. */
+const MOST_FAILURES = 3;
+
 const LEFT_FOR_MS = 500;
 const STILL_WANTED_EVERY_MS = 500;
 
@@ -109,7 +112,7 @@ export function startWorker(options: WorkerOptions): StepWorker {
 }
 
 async function doJob(
-  { data, stalledCounter }: Job<unknown>,
+  { data, stalledCounter, attemptsMade, failedReason }: Job<unknown>,
   options: WorkerOptions,
   stopping: AbortSignal,
 ): Promise<void> {
@@ -120,12 +123,14 @@ async function doJob(
   if (format > FORMAT) throw new LeftForOthers(`A job is in format ${format}, and this version reads up to ${FORMAT}.`);
 
   const job = AnyJob.parse(data);
+  const hopeless = attemptsMade >= MOST_FAILURES && `A step failed unexpectedly: ${failedReason}`;
 
   if ("errand" in job) {
     const store = new ErrandStore(dispatcher.redis, job.errand);
     const errand = await store.load();
     if (!errand || !shared?.doErrand) return;
     if (stalledCounter >= MOST_STALLS) return store.answer({ fatal: `${stalledCounter} workers died doing this.` });
+    if (hopeless) return store.answer({ fatal: hopeless });
 
     const { doErrand } = shared;
     await whileWanted(
@@ -139,6 +144,8 @@ async function doJob(
   if (!shared) return handleStep(job, stalledCounter, options, stopping);
 
   const store = dispatcher.storeOf(job);
+  if (hopeless) return store.stop(hopeless);
+
   const wasDone = await whileWanted(
     () => store.isAt(job.index, job.position),
     stopping,

@@ -157,7 +157,7 @@ export function locateRun(run: string): string {
   }
 
   const latest = existsSync(RUNS) ? readdirSync(RUNS).toSorted().at(-1) : undefined;
-  const hint = `Give its folder, or an id from ${RUNS}${latest ? `, where the latest is ${latest}` : ""}.`;
+  const hint = `Give its folder, which is where it was started, or an id from ${RUNS}${latest ? `, where the latest is ${latest}` : ""}.`;
   throw new TillgreenError(`There is no run ${JSON.stringify(run)}. ${hint}`);
 }
 

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { now } from "../record/events.js";
 import { findRun, isCollected, locateRun, Manifest, readFolder, readManifest } from "../record/folder.js";
 import { isLocked, lockFolder } from "../record/lock.js";
@@ -9,9 +8,6 @@ import { TillgreenError } from "../task/errors.js";
 import { sharedRedisIn, withCluster, type Cluster } from "./cluster.js";
 import { readCancelOptions, type CancelOptions, type Context } from "./options.js";
 import { CANCELLED, conductShared, standingAfter } from "./shared.js";
-
-/** Enough for a submitter that is attached after all to hear that the run was stopped. */
-const BEFORE_DISCARDING_MS = 2000;
 
 export interface Cancellation {
   run: string;
@@ -80,10 +76,7 @@ export async function cancelShared(
 
   await dispatcher.clear(run);
 
-  if (context.discard) {
-    await sleep(BEFORE_DISCARDING_MS);
-    await store.forget();
-  }
+  if (context.discard) await store.discard();
 
   return { run, stopped: standing.open };
 }

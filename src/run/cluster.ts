@@ -6,18 +6,31 @@ import { reachRedis, RedisUnreachable, type RedisServer } from "../queue/shared-
 import { TillgreenError } from "../task/errors.js";
 import { flagFor, type Context, type QueueOptions } from "./options.js";
 
-const PATIENCE_WHEN_STOPPING_MS = 2000;
+const PATIENCE_MS = 2000;
+const PING_EVERY_MS = 500;
+const MOST_SILENT_ROUNDS = 6;
 
 /** A shared Redis and its workers, as a submitter sees them. */
 export class Cluster {
   readonly dispatcher: Dispatcher;
 
+  /** For how many rounds a ping has gone unanswered. A Redis that hangs still holds its connections. */
+  private silence = 0;
+  private readonly pinging: NodeJS.Timeout;
+
   constructor(readonly server: RedisServer) {
     this.dispatcher = new Dispatcher(server.connect());
+
+    const heard = (): number => (this.silence = 0);
+    const ping = (): void => {
+      if (this.silence++ === 0) this.dispatcher.redis.ping().then(heard, heard);
+    };
+
+    this.pinging = setInterval(ping, PING_EVERY_MS).unref();
   }
 
   get isUp(): boolean {
-    return this.dispatcher.redis.status === "ready";
+    return this.dispatcher.redis.status === "ready" && this.silence <= MOST_SILENT_ROUNDS;
   }
 
   get outage(): string {
@@ -28,12 +41,12 @@ export class Cluster {
     return Roster.read(this.dispatcher.redis);
   }
 
-  /** Commands wait out an outage. This gives up on them if Redis is away once the signal is aborted. */
-  async unlessAway<Value>(work: Promise<Value>, signal: AbortSignal | undefined, advice = ""): Promise<Value> {
+  /** Commands wait out an outage. This gives up on them if Redis is away, and any signal is aborted. */
+  async unlessAway<Value>(work: Promise<Value>, signal = AbortSignal.abort(), advice = ""): Promise<Value> {
     const settled = new AbortController();
 
     const giveUp = async (): Promise<never> => {
-      for (let away = 0; away < PATIENCE_WHEN_STOPPING_MS; away = signal?.aborted && !this.isUp ? away + 250 : 0) {
+      for (let away = 0; away < PATIENCE_MS; away = signal.aborted && !this.isUp ? away + 250 : 0) {
         await sleep(250, undefined, { signal: settled.signal });
       }
 
@@ -44,6 +57,7 @@ export class Cluster {
   }
 
   async close(): Promise<void> {
+    clearInterval(this.pinging);
     if (this.isUp) await this.dispatcher.close();
     this.dispatcher.redis.disconnect();
   }

@@ -31,7 +31,7 @@ export const modelName = z.string().transform((text, context): NamedModel => {
   return model ?? z.NEVER;
 });
 
-const dollars = quantity("a number of dollars, 0 or more", (amount) => amount >= 0);
+const dollars = quantity("a number of dollars from 0 to a million", (amount) => amount >= 0 && amount <= 1e6);
 
 const writtenPrice = fields({
   input: dollars,

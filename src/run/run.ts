@@ -24,11 +24,11 @@ export async function run(sources: TaskSource | readonly TaskSource[], options: 
   return summary;
 }
 
-/** What a run is to do. `sent` takes the place of the recording that `replay` names. */
+/** What a run is to do. `sent` takes the place of the recording that `replay` names, and `assertRoomFor` may refuse its size. */
 export async function planRun(
   sources: TaskSources,
   read: ReturnType<typeof readRunOptions>,
-  sent?: Recordings,
+  { sent, assertRoomFor }: { sent?: Recordings; assertRoomFor?: (samples: number) => void } = {},
 ): Promise<Submission<LoadedTask>> {
   const warnings = new Warnings(read);
 
@@ -44,6 +44,8 @@ export async function planRun(
   }
 
   const length = read.samples ?? 1;
+  assertRoomFor?.(length * tasks.length);
+
   if (length * tasks.length > MOST_RECORDS) {
     throw new TillgreenError(
       `--samples: a run may have ${MOST_RECORDS} samples in all. Ask for fewer, or for fewer tasks.`,

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { RunStore, type Standing } from "../queue/store.js";
-import type { RecordedEvent } from "../record/events.js";
+import { now, type RecordedEvent } from "../record/events.js";
 import type { RunFolder } from "../record/folder.js";
 import { readPast, type Past } from "../record/past.js";
 import type { Summary } from "../record/summary.js";
@@ -41,7 +41,7 @@ export async function conductShared(
 
     try {
       const epoch = { folder, past, writer, cluster, context, storeOf };
-      return await cluster.unlessAway(carry(epoch, opening), context.signal, advice);
+      return await cluster.unlessAway(carry(epoch, opening), context.signal ?? new AbortController().signal, advice);
     } catch (error) {
       if (!(error instanceof EpochLost)) throw error;
       context.onEvent({ type: "notice", message: "Redis has lost some of this run, which goes on from its folder." });
@@ -80,6 +80,11 @@ interface Carrying {
 async function carry(carrying: Carrying, reopened: readonly Reopening[] | undefined): Promise<Summary> {
   const { folder, past, writer, cluster, context, storeOf } = carrying;
   const standing = await standingAfter(storeOf(past.epoch), past.last);
+  const wasDiscarded = !standing && (await storeOf(past.epoch).wasDiscarded());
+
+  if (wasDiscarded && !reopened && past.stopped === undefined) {
+    await writer.note([{ type: "stopped", time: now(), reason: CANCELLED }]);
+  }
 
   if (!reopened && (standing || past.stopped !== undefined)) {
     context.onEvent({ ...openingEvents(folder, past, past.epoch, [])[0], type: "attached" });

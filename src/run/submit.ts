@@ -73,7 +73,7 @@ export async function submitShared(
     return examineTests(cluster, tasks, { runtime: settings.runtime, seconds, signal });
   };
 
-  const warning = await cluster.unlessAway(vet(), signal);
+  const warning = await cluster.unlessAway(vet());
   if (warning) options.onEvent({ type: "warning", message: warning });
 
   const place = { images: {}, redis: cluster.server.address };

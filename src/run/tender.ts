@@ -1,4 +1,5 @@
 import type { QueueName } from "../queue/dispatch.js";
+import { demandsOf, type Demand } from "../queue/policy.js";
 import type { RunStore } from "../queue/store.js";
 import type { RunFolder } from "../record/folder.js";
 import type { RunWriter } from "../record/writer.js";
@@ -16,6 +17,7 @@ const IDLE_ROUNDS_BEFORE_MENDING = 5;
 /** Looks after a run on a shared queue: fits its window to the workers, and says when it must wait and why. */
 export class Tender {
   private readonly roles: QueueName[];
+  private readonly demands: Demand[];
   private timer: NodeJS.Timeout | undefined;
   private isBusy = false;
   private told = "";
@@ -31,6 +33,7 @@ export class Tender {
     const needs = { check: [...folder.tasks.values()].some(needsSandbox), model: folder.manifest.settings.models };
 
     this.roles = (["model", "check"] as const).filter((role) => needs[role]);
+    this.demands = demandsOf(folder.manifest.settings, folder.tasks.values());
   }
 
   async start(): Promise<void> {
@@ -71,7 +74,12 @@ export class Tender {
 
     // Workers set the window in Redis.
     this.run.collector.window = roster.windowFor(this.folder.manifest.settings);
-    return this.roles.flatMap((role) => roster.absenceOf(role) ?? []).join("\n");
+
+    const troubles = [
+      ...this.roles.map((role) => roster.absenceOf(role)),
+      ...this.demands.map((demand) => roster.obstacleTo(demand)),
+    ];
+    return [...new Set(troubles)].filter(Boolean).join("\n");
   }
 
   private notice(text: string): void {

@@ -1,7 +1,5 @@
 import { Hono } from "hono";
-import { bodyLimit } from "hono/body-limit";
 import { secureHeaders } from "hono/secure-headers";
-import { showSize } from "../task/limits.js";
 import type { Log } from "../worker/log.js";
 import { atMost, ownOriginOnly, tokenHoldersOnly, type Access } from "./guards.js";
 import type { Route } from "./openapi.js";
@@ -10,14 +8,13 @@ import { routesOf } from "./routes.js";
 import type { Services } from "./services.js";
 
 export interface Gate extends Access {
-  maxBody: number;
   maxWaiting: number;
 }
 
 /** The routes behind their guards. `closing` is aborted, with a Refusal, when requests should end. */
 export function appOf(services: Services, gate: Gate, log: Log, closing: AbortSignal): Pick<Hono, "fetch"> {
   const { cluster, metrics, explain } = services;
-  const app = new Hono<{ Variables: { route?: string } }>();
+  const app = new Hono<{ Variables: { route?: string } }>({ strict: false });
 
   // The log has the route and never the URL, in which a careless client may have put its token.
   app.use(async (context, next) => {
@@ -36,13 +33,7 @@ export function appOf(services: Services, gate: Gate, log: Log, closing: AbortSi
 
   app.use(secureHeaders({ strictTransportSecurity: false }), ownOriginOnly(gate));
 
-  const tooLarge = (): never => {
-    throw new Refusal(
-      "too_large",
-      `A body may have up to ${showSize(gate.maxBody)} (--max-body). Send fewer tasks or samples.`,
-    );
-  };
-  const bounds = [atMost(gate.maxWaiting), bodyLimit({ maxSize: gate.maxBody, onError: tooLarge })];
+  const bounds = [atMost(gate.maxWaiting)];
 
   const serve = ({ method, path, body, isOpen, needsRedis, handle }: Route): void => {
     app.on(method, path, (context, next) => {
@@ -72,7 +63,16 @@ export function appOf(services: Services, gate: Gate, log: Log, closing: AbortSi
     });
   };
 
-  for (const route of routesOf(services)) serve(route);
+  const routes = routesOf(services);
+  for (const route of routes) serve(route);
+
+  for (const path of new Set(routes.map((route) => route.path))) {
+    const allow = routes.flatMap((route) => (route.path === path ? route.method.toUpperCase() : [])).join(", ");
+
+    app.all(path, (context) =>
+      context.json(new Refusal("wrong_method", `This route takes ${allow}.`).body, 405, { allow }),
+    );
+  }
 
   app.notFound(() => new Refusal("not_found", "There is no such route. GET /openapi.json lists them.").response);
   app.onError((error) => explain(error).response);

@@ -68,6 +68,9 @@ export async function checkFor(
   if (!loaded?.tests) throw new TillgreenError('task: has no "tests", and a check asks no judge. Submit it as a run.');
 
   const task = { ...loaded, limits: withLimits(loaded.limits, readExecOptions(limits)) };
+  if ((solution ?? completion ?? files) === undefined)
+    throw new TillgreenError('Give the candidate as "solution", "completion" or "files".');
+
   const [candidate] = await loadCandidates([{ task_id: task.id, solution, completion, files }], [task], () => {});
   if (!candidate) throw new TypeError("a sample went missing");
 
@@ -104,12 +107,13 @@ async function send(
     if (!cluster.isUp) return new Refusal("no_redis", cluster.outage);
 
     const roster = await cluster.roster();
-    const [absence, refusal] = [roster.absenceOf("check"), roster.refusalOf(demandOfErrand(errandFor(false)))];
+    const demand = demandOfErrand(errandFor(false));
+    const [refusal, absence] = [roster.refusalOf(demand), roster.obstacleTo(demand)];
 
-    return absence ? new Refusal("no_worker", absence) : refusal ? new Refusal("bad_request", refusal) : undefined;
+    return refusal ? new Refusal("bad_request", refusal) : absence ? new Refusal("no_worker", absence) : undefined;
   };
 
-  const atOnce = await obstacle();
+  const atOnce = await cluster.unlessAway(obstacle());
   if (atOnce) throw atOnce;
 
   const hopeless = new AbortController();

@@ -190,7 +190,7 @@ export class Keeper {
     this.around.log.error({ run, problem: messageOf(error) }, "halted");
   }
 
-  private assertRoomFor(wanted: number): void {
+  assertRoomFor(wanted: number): void {
     const { maxBacklog } = this.around;
     const { runs, samples } = this.load;
 

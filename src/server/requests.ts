@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import type { z } from "zod";
 import { planCheck } from "../run/check.js";
 import { flagFor, readCheckOptions, readRunOptions, type Context } from "../run/options.js";
@@ -6,6 +7,7 @@ import type { Submission } from "../run/submit.js";
 import { messageOf, TillgreenError } from "../task/errors.js";
 import { parseFields } from "../task/fields.js";
 import { recordsUnder } from "../task/json.js";
+import { showSize } from "../task/limits.js";
 import { SentTasks, type LoadedTask } from "../task/load.js";
 import { recordingsOf } from "../task/recording.js";
 import { Refusal } from "./refusal.js";
@@ -23,8 +25,9 @@ const FIELDS = new Map(
 export async function readBody<Schema extends z.ZodType>(
   request: Request,
   schema: Schema,
+  mostBytes: number,
 ): Promise<{ body: z.output<Schema>; text: string }> {
-  const sent = await request.text();
+  const sent = await textOf(request, mostBytes);
   const text = sent || "{}";
 
   if (sent && !/^application\/json\s*(;|$)/i.test(request.headers.get("content-type") ?? "")) {
@@ -41,6 +44,28 @@ export async function readBody<Schema extends z.ZodType>(
   return { body: parseFields(schema, json, (path) => path.join(".") || "the body"), text };
 }
 
+async function textOf({ headers, body }: Request, mostBytes: number): Promise<string> {
+  const tooLarge = new Refusal(
+    "too_large",
+    `A body may have up to ${showSize(mostBytes)} (--max-body). Send fewer tasks or samples.`,
+  );
+  if (Number(headers.get("content-length")) > mostBytes) throw tooLarge;
+
+  const pieces: Uint8Array[] = [];
+  let bytes = 0;
+
+  for await (const piece of body?.values({ preventCancel: true }) ?? []) {
+    bytes += piece.length;
+    if (bytes > mostBytes) throw tooLarge;
+    pieces.push(piece);
+  }
+
+  const whole = Buffer.concat(pieces);
+  if (!isUtf8(whole)) throw new Refusal("bad_request", "The body is not UTF-8. Encode it so.");
+
+  return new TextDecoder().decode(whole);
+}
+
 /** A request's fields as the library's options. */
 export function optionsOf(given: object): Record<string, unknown> {
   return Object.fromEntries(Object.entries(given).map(([field, value]) => [optionFor(field), value]));
@@ -55,13 +80,14 @@ export async function planRequest(
   { tasks: _tasks, samples, replay, ...rest }: z.output<typeof RunRequest>,
   text: string,
   env: Context["env"],
+  assertRoomFor: (samples: number) => void,
 ): Promise<Submission<LoadedTask>> {
   const tasks = new SentTasks(recordsUnder("tasks", text));
   const options = { ...optionsOf(rest), env };
 
   if (!Array.isArray(samples)) {
     const read = readRunOptions({ ...options, samples, replay: replay && "the request" });
-    return planRun(tasks, read, replay && recordingsOf(recordsUnder("replay", text)));
+    return planRun(tasks, read, { sent: replay && recordingsOf(recordsUnder("replay", text)), assertRoomFor });
   }
 
   const scoring = ["timeout", "memory", "cpus", "only", "limit", "k", "min_pass_rate"];

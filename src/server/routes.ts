@@ -8,7 +8,7 @@ import { CheckReply, CheckRequest, ExecRequest, HealthReply } from "./schemas.js
 import type { Services } from "./services.js";
 
 export function routesOf(services: Services): Route[] {
-  const { cluster, keeper, metrics } = services;
+  const { cluster, keeper, metrics, maxBody } = services;
 
   const routes: Route[] = [
     {
@@ -20,7 +20,7 @@ export function routesOf(services: Services): Route[] {
       replies: { 200: ["It ran, however it ended", ExecResult] },
       needsRedis: true,
       async handle(context, signal) {
-        const { body } = await readBody(context.req.raw, ExecRequest);
+        const { body } = await readBody(context.req.raw, ExecRequest, maxBody);
         return context.json(await execFor(cluster, body, signal));
       },
     },
@@ -33,7 +33,7 @@ export function routesOf(services: Services): Route[] {
       replies: { 200: ["The verdict, whatever it is", CheckReply] },
       needsRedis: true,
       async handle(context, signal) {
-        const { body, text } = await readBody(context.req.raw, CheckRequest);
+        const { body, text } = await readBody(context.req.raw, CheckRequest, maxBody);
         return context.json(await checkFor(cluster, body, text, signal));
       },
     },
@@ -47,7 +47,7 @@ export function routesOf(services: Services): Route[] {
       isOpen: true,
       needsRedis: true,
       async handle(context) {
-        const roster = await cluster.roster();
+        const roster = await cluster.unlessAway(cluster.roster());
         const workers = { check: roster.working("check").length, model: roster.working("model").length };
 
         return context.json({ status: "ok", workers });
@@ -59,7 +59,7 @@ export function routesOf(services: Services): Route[] {
       path: "/metrics",
       summary: "Figures for Prometheus",
       replies: { 200: ["Its text format", "text/plain"] },
-      handle: () => metrics.response(cluster, keeper.load),
+      handle: () => cluster.unlessAway(metrics.response(cluster, keeper.load)),
     },
     {
       name: "openapi",

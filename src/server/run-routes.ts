@@ -17,7 +17,7 @@ import { Page, ResultsReply, ResumeRequest, RunReply, RunRequest, RunsReply, typ
 import type { Services } from "./services.js";
 import { storedSummary, type Shelved } from "./shelf.js";
 
-export function runRoutes({ keeper, shelf, cluster, env, explain }: Services): Route[] {
+export function runRoutes({ keeper, shelf, cluster, env, maxBody, explain }: Services): Route[] {
   const runIn = ({ req }: Context): Shelved => shelf.find(req.param("id"));
 
   const ownRunIn = (context: Context): Shelved => {
@@ -44,7 +44,7 @@ export function runRoutes({ keeper, shelf, cluster, env, explain }: Services): R
   const pending = new Map<string | undefined, Promise<unknown>>();
 
   const submit: Route["handle"] = async (context) => {
-    const { body, text } = await readBody(context.req.raw, RunRequest);
+    const { body, text } = await readBody(context.req.raw, RunRequest, maxBody);
     const given = context.req.header("idempotency-key");
     const served = { key: given ? digestOf(given) : undefined, body: digestOf(text) };
 
@@ -59,7 +59,9 @@ export function runRoutes({ keeper, shelf, cluster, env, explain }: Services): R
     }
     if (earlier) return context.json(await replyOf(earlier), 200, { location: `/v1/runs/${earlier.id}` });
 
-    const submitting = planRequest(body, text, env).then((submission) => keeper.submit({ ...submission, served }));
+    const submitting = planRequest(body, text, env, (samples) => keeper.assertRoomFor(samples)).then((submission) =>
+      keeper.submit({ ...submission, served }),
+    );
     if (served.key !== undefined)
       pending.set(
         served.key,
@@ -173,7 +175,7 @@ export function runRoutes({ keeper, shelf, cluster, env, explain }: Services): R
       async handle(context) {
         const run = ownRunIn(context);
 
-        await keeper.resume(run, optionsOf((await readBody(context.req.raw, ResumeRequest)).body));
+        await keeper.resume(run, optionsOf((await readBody(context.req.raw, ResumeRequest, maxBody)).body));
         return context.json(await replyOf(run));
       },
     },

@@ -66,9 +66,11 @@ export const RunRequest = fields({
 
 export const ResumeRequest = fields({ hint: text, ...budgets });
 
+const [OFFSET, LIMIT] = ["must be a whole number", "must be a whole number from 1 to 10000"];
+
 export const Page = fields({
-  offset: z.coerce.number().int().min(0).default(0),
-  limit: z.coerce.number().int().min(1).max(10_000).default(1000),
+  offset: z.coerce.number(OFFSET).int(OFFSET).min(0, OFFSET).default(0),
+  limit: z.coerce.number(LIMIT).int(LIMIT).min(1, LIMIT).max(10_000, LIMIT).default(1000),
 });
 
 export const CheckReply = CheckResult.extend({

@@ -54,7 +54,12 @@ export async function serve(
     return new Refusal(code, code === "bad_request" ? inFields(message) : message);
   };
 
-  const app = appOf({ cluster, keeper, shelf, metrics, env, explain }, options, log, closing.signal);
+  const app = appOf(
+    { cluster, keeper, shelf, metrics, env, maxBody: options.maxBody, explain },
+    options,
+    log,
+    closing.signal,
+  );
   const listener = getRequestListener(app.fetch, { overrideGlobalObjects: false });
   const server = createServer((request, response) => void listener(request, response));
 

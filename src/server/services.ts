@@ -12,6 +12,7 @@ export interface Services {
   shelf: Shelf;
   metrics: Metrics;
   env: Environment;
+  maxBody: number;
 
   /** What a client is told of an error. A bug is logged. */
   explain: (error: unknown) => Refusal;

@@ -17,7 +17,7 @@ export interface ImageSpec {
 }
 
 // These go into a Dockerfile and an installer's arguments, so they can be no option, path or URL.
-const PIP = /^[a-z0-9][\w.-]*(\[[\w.,-]+\])?( *([=!<>~]=|[<>]) *[\w.*+!-]+ *,?)*$/i;
+const PIP = /^[a-z0-9][\w.-]*(\[[\w.,-]+\])? *(([=!<>~]=|[<>]) *(\d+!)?[\w.*+-]+ *(, *)?)*$/i;
 const NPM = /^(@\w[\w.-]*\/)?\w[\w.-]*(@[\w^~<>=*][\w.+^~<>=*| -]*)?$/;
 const ARCHIVE = /\.(whl|zip|tgz|tar(\.\w+)?)$/i;
 

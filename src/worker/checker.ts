@@ -53,9 +53,9 @@ export class Checker {
   };
 
   readonly doErrand = (errand: Errand, signal: AbortSignal): Promise<Reply> =>
-    this.meet(demandOfErrand(errand), signal, (sandbox, images) => doErrand(errand, sandbox, images, signal)).catch(
-      (error: unknown) => mishap(error, "check"),
-    );
+    this.meet(demandOfErrand(errand), signal, (sandbox, images) =>
+      doErrand(errand, sandbox, images, this.around.policy.ceilings, signal),
+    ).catch((error: unknown) => mishap(error, "check"));
 
   /** Finds out whether the engine answers. */
   async look(): Promise<boolean> {

@@ -60,14 +60,7 @@ export async function join({ server, offer, name, env, log, onDisk }: Joining): 
     roster = await Roster.read(redis, member);
   };
 
-  const admit = (demand: Demand): void => {
-    const refusal = refusalBy(offer, demand);
-    if (refusal === undefined) return;
-
-    throw roster.refusalOf(demand)
-      ? new TillgreenError(refusal)
-      : new LeftForOthers("A job asks for what only another worker offers.");
-  };
+  const admit = admitting(offer, () => roster);
 
   const start = (queue: QueueName, perform: Performer): StepWorker =>
     startWorker({
@@ -153,6 +146,28 @@ export async function join({ server, offer, name, env, log, onDisk }: Joining): 
       redis.disconnect();
       log.info("left");
     },
+  };
+}
+
+/** A demand stops its run only once nobody has offered it for some heartbeats, since the roster may be behind. */
+function admitting(offer: Offer, roster: () => Roster): (demand: Demand) => void {
+  const unmet = new Map<string, { since: number; last: number }>();
+
+  return (demand) => {
+    const refusal = refusalBy(offer, demand);
+    if (refusal === undefined) return;
+
+    const now = performance.now();
+    for (const [key, { last }] of unmet) if (now - last > 5 * HEARTBEAT_MS) unmet.delete(key);
+
+    const { since = now } = unmet.get(refusal) ?? {};
+    if (roster().refusalOf(demand)) unmet.set(refusal, { since, last: now });
+    else unmet.delete(refusal);
+
+    const isHopeless = unmet.has(refusal) && now - since > 2.5 * HEARTBEAT_MS;
+    throw isHopeless
+      ? new TillgreenError(refusal)
+      : new LeftForOthers("A job asks for what this worker does not offer.");
   };
 }
 

@@ -75,6 +75,7 @@ test("an agent that hangs is stopped with all that it started, and one that is m
   await until(() => processesNaming("987.123").length === 0);
   await expect(resume(out)).rejects.toThrow("run `tillgreen fix` again");
 
+  expect((await fix(PYTHON.command, { cwd, agent: "exit 3" })).stopped).toContain("3 and changed nothing");
   expect((await fix(PYTHON.command, { cwd, agent: "no-such-agent" })).stopped).toContain(
     "--agent: its command cannot start",
   );

@@ -39,6 +39,7 @@ describe("the command line", () => {
   test.each([
     [[], "Give the command that should pass"],
     [["pytest", "-x"], "Put -- before the test command"],
+    [["--", "pytest", "--max-attempts", "1"], "Put our options before --"],
     [["--agent", "a", "--signals", "--", "true"], "--signals has no use here"],
     [["--agent", "a", "--dry-run", "--", "true"], "--dry-run has no use here"],
     [["--on-host", "--image", "x", "--", "true"], "--image has no use here"],
@@ -64,6 +65,8 @@ describe("the first check", () => {
     "pytest -k nothing",
     "python -m no_such_runner",
     "python missing.py",
+    "python -m unittest tset_calc",
+    "python -m unittest --no-such-flag",
     "node missing.js",
     "pytest 'unclosed",
   ])("`%s` cannot start, which is exit 2 with no model called", async (command) => {

@@ -183,7 +183,7 @@ test("a stale copy of a folder cannot take over, a lost one can be discarded, an
 
   rmSync(dir, { recursive: true });
   await cancel(id, { redis: redis.url, discard: true });
-  expect(await redis.keysOf(id)).toEqual([]);
+  expect(await redis.keysOf(id)).toEqual([`tillgreen:{${id}}:discarded`]);
 
   expect((await cancel(copy, { redis: "none" })).summary?.outcomes.cancelled).toBe(1);
 });
@@ -203,4 +203,39 @@ test("what cannot travel is refused", async () => {
   await expect(fix("true", { redis } as object)).rejects.toThrow("cannot travel");
   await expect(run(addTask(), { redis, concurrency: 2 })).rejects.toThrow("each worker has its own");
   await expect(run(addTask(), { detach: true })).rejects.toThrow("--detach needs a shared Redis");
+});
+
+test("a submitter that was away when its run was discarded does not start it again", async () => {
+  const redis = await sharedRedis();
+  const cwd = folderWith({ "task.json": JSON.stringify(proseTask()) });
+  const submitter = start(["run", "task.json", "--redis", redis.url, "--out", "out"], { cwd });
+
+  await until(async () => (await redis.client.llen("tillgreen:model:wait")) === 1);
+  process.kill(submitter.pid, "SIGSTOP");
+  await cancel(eventsIn(join(cwd, "out"))[0].run, { redis: redis.url, discard: true });
+  process.kill(submitter.pid, "SIGCONT");
+
+  expect(await submitter.ended).toMatchObject({ status: 2, stderr: expect.stringContaining("It was cancelled.") });
+  expect(epochsOf(join(cwd, "out"))).toBe(1);
+});
+
+test("a reply that a full Redis cannot store is kept until it can, and one that nothing can store stops the run", async () => {
+  const redis = await sharedRedis();
+  let sabotage = (): Promise<unknown> => redis.client.config("SET", "maxmemory", "1");
+
+  const { env, requests } = await messagesServer(
+    () => (response) => void sabotage().then(() => draft(RIGHT)(response)),
+  );
+  await worker(redis.url, "both", [], env);
+  const full = await run(addTask(), { redis: redis.url, out: folderWith(), detach: true });
+
+  await until(async () => (await redis.client.info("errorstats")).includes("OOM"));
+  await redis.client.config("SET", "maxmemory", "0");
+  expect([(await resume(full.dir, { redis: redis.url })).outcomes.solved, requests.length]).toEqual([1, 1]);
+
+  const out = folderWith();
+  sabotage = () => redis.client.set(`tillgreen:{${eventsIn(out)[0].run}}:receipts`, "of the wrong type");
+
+  expect((await run(addTask(), { redis: redis.url, out })).stopped).toContain("A step failed unexpectedly");
+  expect(requests).toHaveLength(4);
 });

@@ -205,6 +205,9 @@ test("on a shared Redis it says what is missing, and a run outlives it", async (
   const { id } = (await first.post("/v1/runs", { tasks: [addTask()], samples: [sleeper(0)] })).body;
   await until(async () => (await first.get(`/v1/runs/${id}`)).body.problem?.includes("No check worker is alive"));
 
+  redis.signal("SIGSTOP");
+  expect((await first.get("/healthz")).status).toBe(503);
+
   const following = first.events(id);
   await redis.kill();
   expect((await following).at(-1)).toMatchObject({ event: "error", data: { error: { code: "no_redis" } } });

@@ -1,6 +1,8 @@
 import { readdirSync } from "node:fs";
 import { request } from "node:http";
+import { connect } from "node:net";
 import { join } from "node:path";
+import { text } from "node:stream/consumers";
 import { expect, test } from "vitest";
 import { tillgreen, until } from "../support/cli.js";
 import { server, sleeper } from "../support/cluster.js";
@@ -85,6 +87,7 @@ test("no request can name a file, a URL or a command of the server's", async () 
     ["runs", { tasks, replay: "secret.py" }, "replay: must be a list"],
     ["runs", { tasks, max_attempts: 0 }, "max_attempts: must be a whole number"],
     ["runs", { tasks, samples: [sleeper(0)], model: "m" }, "model: ready-made samples"],
+    ["exec", { code: "", packages: [`a${">1 ".repeat(60)}?`] }, "must be the name of a package"],
     ["runs", "{", "not valid JSON"],
     ...["holdout", "out", "save", "env", "base_url", "redis", "on_host", "agent", "runtime"].map(
       (key): [string, unknown, string] => ["runs", { tasks, [key]: "x" }, `${key}: unknown key`],
@@ -126,4 +129,24 @@ test("bodies, the backlog and waiting requests are bounded", async () => {
 
   expect((await submit(3)).status).toBe(429);
   expect([(await waiting).status, (await submit(3)).status]).toEqual([200, 201]);
+});
+
+test("a body may come in chunks, with a byte order mark or not at all, and a wrong method is named", async () => {
+  const api = await server();
+  const body = new Blob(['\ufeff{"code": "print(\'é\')"}']).stream();
+  const chunked = await fetch(`${api.url}/v1/exec`, {
+    method: "POST",
+    body,
+    duplex: "half",
+    headers: { "content-type": "application/json" },
+  });
+  expect(await chunked.json()).toMatchObject({ stdout: "é\n" });
+
+  // fetch would send a Content-Length of 0.
+  const bare = connect(Number(new URL(api.url).port), "127.0.0.1");
+  bare.write("POST /v1/exec HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n");
+  expect(await text(bare)).toMatch(/^HTTP.1.1 400[^]*code: is missing/);
+
+  const wrong = await api.get("/v1/exec");
+  expect([wrong.status, wrong.headers.get("allow")]).toEqual([405, "POST"]);
 });

@@ -119,14 +119,17 @@ test("500 samples come out of every kind of fault as they do out of a calm run",
   delay = 0;
 
   await afterMore(10);
-  await other.restart();
 
-  const linesBefore = replacement.logs().length;
-  await soon(() => replacement.logs().some(({ msg }, at) => msg === "step" && at >= linesBefore));
+  do {
+    await other.restart();
+
+    const linesBefore = replacement.logs().length;
+    await soon(() => replacement.logs().some(({ verdict }, at) => verdict && at >= linesBefore));
+  } while (!replacement.logs().some(({ msg, fault }) => fault ?? msg.includes("during a check")));
 
   await afterMore(10);
   await redis.kill();
-  await sleep(7000);
+  await sleep(10_000);
   await redis.restart();
 
   await afterMore(10);

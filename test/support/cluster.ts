@@ -44,6 +44,8 @@ export async function sharedRedis(...more: string[]) {
     client,
     keysOf: (run: string) => client.keys(`*${run}*`),
 
+    signal: (name: NodeJS.Signals) => process.kill(server.pid, name),
+
     async kill() {
       process.kill(server.pid, "SIGKILL");
       await server.ended;

@@ -144,11 +144,36 @@ describe("an operator's policy", () => {
     expect(checksIn(dir).map((event) => event.worker)).toEqual([roomy.name, roomy.name, roomy.name]);
   });
 
+  test("counts a compiler's limits, and says when the only worker that allows a task has no engine", async () => {
+    const redis = await sharedRedis();
+    await worker(redis.url, "check", ["--max-memory", "1g"]);
+
+    const task = { id: "add", prompt: "Add.", language: "cpp", tests: { stdio: [{ output: "1" }] } };
+    await expect(check(task, right, { redis: redis.url, out: folderWith() })).rejects.toThrow(
+      "a compiler's memory: 2 GiB",
+    );
+
+    await worker(redis.url, "check", [], { DOCKER_HOST: "unix:///no/engine" });
+    const events: RunEvent[] = [];
+    await check(addTask(), right, {
+      redis: redis.url,
+      out: folderWith(),
+      memory: "2g",
+      detach: true,
+      onEvent: (event) => events.push(event),
+    });
+
+    expect(events).toContainEqual({ type: "notice", message: expect.stringContaining("only 1 GiB") });
+  });
+
   test("a model worker needs its provider's key", async () => {
     const redis = await sharedRedis();
     await worker(redis.url, "model");
 
     await expect(run(addTask(), { redis: redis.url, out: folderWith() })).rejects.toThrow("ANTHROPIC_API_KEY set");
+
+    await worker(redis.url, "both", [], (await messagesServer(steadyModel)).env);
+    expect((await run(addTasks(3), { redis: redis.url, out: folderWith() })).status).toBe("green");
   });
 });
 

@@ -16,6 +16,8 @@ const CANNOT_START = new RegExp(
     String.raw`^No tests found|^No test files found|^Error: No test files found`,
     String.raw`^\S*python[\d.]*: (No module named|can't open file)|^ImportError: Start directory is not importable`,
     String.raw`^ERROR: (usage:|file or directory not found|not found:)|^=* ?(no tests ran|\d+ deselected) in |^NO TESTS RAN`,
+    String.raw`^\S*python[\d.]* -m unittest[^:\n]*: error: `,
+    String.raw`Failed to import test module: (?<module>\w+)\n(.*\n){1,8}ModuleNotFoundError: No module named '\k<module>'`,
     String.raw`^make: \*\*\* (No rule to make target '[^']*'\.|No targets specified)|^make: \*\*\* .* Error 12[67]$`,
     String.raw`go\.mod file not found|does not contain main module|^error: could not find .Cargo\.toml`,
   ].join("|"),

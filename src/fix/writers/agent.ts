@@ -41,6 +41,10 @@ export function agentWriter(workspace: Workspace, { command, seconds, onOutput }
       return { entry: { type: "declined", step: "generate", message: `the agent changed nothing, and ${late}` } };
     }
 
+    if (isUnchanged && exit.code !== 0) {
+      return { fatal: `--agent: it ended ${describeExit(exit)} and changed nothing. Its own output may say why.` };
+    }
+
     const notes = exit.isLate ? `The agent ${late}.` : exit.code === 0 ? "" : `The agent ended ${describeExit(exit)}.`;
     return { entry: { type: "draft", draft, notes } };
   };
