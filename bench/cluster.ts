@@ -18,9 +18,9 @@ import { DEFAULT_LIMITS } from "../src/task/limits.js";
 
 const MAIN = fileURLToPath(new URL("../dist/cli/main.js", import.meta.url));
 
-const SLEEP_SECONDS = 2;
-const SAMPLES_A_WORKER = 20;
-const STEPS = 20_000;
+const SLEEP_SECONDS = 10;
+const SAMPLES_A_WORKER = 5;
+const STEPS = 10_000;
 const SLOTS = 64;
 
 const TASK = { id: "add", prompt: "Add.", entry_point: "add", tests: { cases: [{ args: [2, 3], returns: 5 }] } };

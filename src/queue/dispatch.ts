@@ -84,16 +84,16 @@ export class Dispatcher {
 
   /** Queues a sample's next step. If it has none, ends it and gives its place in the window to the next. */
   async advance(store: RunStore, index: number): Promise<void> {
-    if (!(await this.queueStep(store, index))) await this.admit(store);
+    if (!(await this.queueStep(store, index))) await this.admit(store, index);
   }
 
   /** Fills the window from the backlog, and queues the first step of each sample that enters it. */
-  async admit(store: RunStore): Promise<void> {
-    let admitted = await store.admit([]);
+  async admit(store: RunStore, usher?: number): Promise<void> {
+    let admitted = await store.admit([], usher);
 
     while (admitted.length > 0) {
       await Promise.all(admitted.toSorted((a, b) => a - b).map((index) => this.queueStep(store, index)));
-      admitted = await store.admit(admitted);
+      admitted = await store.admit(admitted, usher);
     }
   }
 

@@ -21,7 +21,7 @@ export interface StepHandling {
 
   /** For a worker of a shared queue: its name in the record, how wide a run's window should now be, and a listener. */
   name?: string;
-  windowFor?: (settings: Settings) => number;
+  windowFor?: (settings: Settings, present: number) => Promise<number>;
   onStep?: (run: string, event: StepEvent) => void;
 }
 
@@ -40,9 +40,11 @@ export async function handleStep(
     const { step, position, settings } = situation;
 
     // A detached run has nobody else to notice that workers have come or gone.
-    if (windowFor && windowFor(settings) !== situation.window) {
-      await store.resize(windowFor(settings));
-      await dispatcher.admit(store);
+    const window = (await windowFor?.(settings, situation.window)) ?? situation.window;
+
+    if (window !== situation.window) {
+      await store.resize(window);
+      await dispatcher.admit(store, job.index);
     }
 
     const started = performance.now();

@@ -6,7 +6,7 @@
 //   tasks       hash: a task's JSON by its id
 //   backlog     list: "index json" for samples that wait for room in the window
 //   live        hash: the JSON of each sample in the window, by index
-//   admitted    set: live samples whose first job may not have been queued yet
+//   admitted    sorted set: live samples whose first job may not have been queued yet, by who is to queue it
 //   parked      set: live samples that wait for a call which the budget does not allow
 //   receipts    sorted set: the latest calls that were charged, so that a command which is sent again is not
 //   history:N   list: the entries appended to live sample N in this epoch
@@ -146,10 +146,10 @@ export const SCRIPTS = {
       stopIfAllAreParked()
     end`,
 
-  /** ARGV: epoch, then samples whose first job has been queued. Fills the window, and returns those still without. */
+  /** ARGV: epoch, usher, then samples whose first job has been queued. Fills the window, and returns the usher's others. */
   admit: `${PRELUDE}
     if not isOpen(ARGV[1]) then return {} end
-    for position = 2, #ARGV do redis.call('SREM', admitted, ARGV[position]) end
+    for position = 3, #ARGV do redis.call('ZREM', admitted, ARGV[position]) end
 
     local window = tonumber(redis.call('HGET', state, 'window'))
     while redis.call('HLEN', live) < window do
@@ -159,9 +159,9 @@ export const SCRIPTS = {
       local space = string.find(waiting, ' ', 1, true)
       local index = string.sub(waiting, 1, space - 1)
       redis.call('HSET', live, index, string.sub(waiting, space + 1))
-      redis.call('SADD', admitted, index)
+      redis.call('ZADD', admitted, ARGV[2], index)
     end
-    return redis.call('SMEMBERS', admitted)`,
+    return redis.call('ZRANGEBYSCORE', admitted, ARGV[2], ARGV[2])`,
 
   /** ARGV: epoch, event. Only the first reason to stop is recorded. */
   stop: `${PRELUDE}

@@ -54,6 +54,7 @@ const StreamEntries = z.array(z.tuple([z.string(), z.tuple([z.string(), z.string
 const StreamReply = z.array(z.tuple([z.string(), StreamEntries]));
 
 const EVENTS_A_READ = 500;
+const SUBMITTER = -1;
 
 const DIGESTS = new Map(Object.values(SCRIPTS).map((lua) => [lua, createHash("sha1").update(lua).digest("hex")]));
 
@@ -164,9 +165,12 @@ export class RunStore {
     await this.script(SCRIPTS.finish, this.epoch.epoch, event.index, JSON.stringify(event));
   }
 
-  /** Fills the window. A sample is returned by every call until one names it as `launched`. */
-  async admit(launched: readonly number[]): Promise<number[]> {
-    return z.array(z.coerce.number()).parse(await this.script(SCRIPTS.admit, this.epoch.epoch, ...launched));
+  /**
+   * Fills the window. A sample is returned to the usher that admitted it until that names it as `launched`. An usher is
+   * the index of the sample whose job is asking, so a job that is delivered again finishes what it began.
+   */
+  async admit(launched: readonly number[], usher = SUBMITTER): Promise<number[]> {
+    return z.array(z.coerce.number()).parse(await this.script(SCRIPTS.admit, this.epoch.epoch, usher, ...launched));
   }
 
   async stop(reason: string): Promise<void> {

@@ -62,6 +62,12 @@ export async function join({ server, offer, name, env, log, onDisk }: Joining): 
 
   const admit = admitting(offer, () => roster);
 
+  // Another process may have set the window from a later roster than ours.
+  const windowFor: StepHandling["windowFor"] = async (settings, present) => {
+    if (roster.windowFor(settings) !== present) await beat();
+    return roster.windowFor(settings);
+  };
+
   const start = (queue: QueueName, perform: Performer): StepWorker =>
     startWorker({
       queue,
@@ -71,7 +77,7 @@ export async function join({ server, offer, name, env, log, onDisk }: Joining): 
       onDisk,
       onError,
       concurrency: offer[queue]?.concurrency ?? 1,
-      windowFor: (settings) => roster.windowFor(settings),
+      windowFor,
       onStep: (run, event) => log.info({ run, ...aboutStep(event) }, "step"),
       shared: { onLeft: warn, doErrand: checker?.doErrand },
     });

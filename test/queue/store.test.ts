@@ -127,6 +127,7 @@ test("the window admits a sample when one ends, and offers it until its job is k
 
   expect(await store.admit([])).toEqual([0, 1]);
   expect(await store.admit([0])).toEqual([1]);
+  expect(await store.admit([], 0), "nobody else repeats that work").toEqual([]);
 
   const ended = { type: "ended", time: now(), index: 0, task_id: "add", sample: 0, outcome: "solved" } as const;
   await store.finish(ended);
