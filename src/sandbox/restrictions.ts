@@ -9,7 +9,7 @@ export const PLACES: Record<Role, { user: number; home: string; tmp: string }> =
 };
 
 /** The process limit counts threads, so the supervisor's are added to what the task allows. */
-const SUPERVISOR_THREADS = 12;
+const SUPERVISOR_THREADS = 16;
 
 /** So are those of a runtime with a kernel of its own, such as gVisor, which ends if it cannot start one. */
 const RUNTIME_THREADS = 512;

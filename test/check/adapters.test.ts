@@ -330,7 +330,7 @@ const ROWS: Row[] = [
 describe.concurrent.each(["python", "javascript", "typescript"] as const)("%s", (language) => {
   test.each(ROWS)("$name", async ({ verdict, feedback = /^/, ...versions }) => {
     const [tests, solution] = versions[language === "python" ? language : "javascript"];
-    const limits = { timeout: verdict === "timeout" ? 1 : 10 };
+    const limits = { timeout: verdict === "timeout" ? 3 : 10 };
 
     const result = await checkAgainst(typeof tests === "string" ? { code: tests } : tests, solution, {
       language,

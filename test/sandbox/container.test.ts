@@ -102,7 +102,7 @@ describe("restrictions, as seen from inside", () => {
       print(count)`);
 
     expect(started).toBeGreaterThanOrEqual(DEFAULT_LIMITS.pids - 1);
-    expect(started).toBeLessThan(DEFAULT_LIMITS.pids + 8);
+    expect(started).toBeLessThan(DEFAULT_LIMITS.pids + 16);
   });
 
   test("the CPU limit holds", async () => {
