@@ -23,7 +23,13 @@ const SAMPLES_A_WORKER = 5;
 const STEPS = 10_000;
 const SLOTS = 64;
 
-const TASK = { id: "add", prompt: "Add.", entry_point: "add", tests: { cases: [{ args: [2, 3], returns: 5 }] } };
+const TASK = {
+  id: "add",
+  prompt: "Add.",
+  entry_point: "add",
+  limits: { timeout: 30 },
+  tests: { cases: [{ args: [2, 3], returns: 5 }] },
+};
 
 const folder = mkdtempSync(join(tmpdir(), "tillgreen-bench-"));
 const socket = join(folder, "redis.sock");

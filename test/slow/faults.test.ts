@@ -170,4 +170,4 @@ test("500 samples come out of every kind of fault as they do out of a calm run",
   process.stderr.write(
     `${JSON.stringify({ resumedAfter, repeatedCalls: requests.length - calmCalls, faults: faults.map(({ entry }) => entry.message), endedBeforeTheLast })}\n`,
   );
-});
+}, 900_000);
