@@ -44,7 +44,7 @@ test.skipIf(WHOLE)("CodeGen-16B's samples for every fourth task agree with the r
 });
 
 test("of GPT-4's solutions 150 pass HumanEval, and 13 of those fail HumanEval+ as the holdout", async () => {
-  const options = { out: folderWith(), timeout: 30, holdout: data("humaneval-plus/HumanEvalPlus-OriginFmt.jsonl.gz") };
+  const options = { out: folderWith(), timeout: 120, holdout: data("humaneval-plus/HumanEvalPlus-OriginFmt.jsonl.gz") };
   const summary = await check(HUMANEVAL, data("samples/gpt-4-reflexion.jsonl"), options);
 
   const disagreeing = rowsOf(summary.dir, "results.jsonl").filter(

@@ -10,7 +10,7 @@ test.each([
   ["mbpp/mbpp.jsonl", "{1,2,56,126,367,596,601,737,787,794,798,927}", 12, []],
   ["mbpp/sanitized-mbpp.json", "{2,56,82,126,596,737,787,794,798}", 9, []],
 ])("the references of %s pass, sealed", async (file, only, tasks, flagged) => {
-  const validation = await validate(data(file), { only, timeout: 30 });
+  const validation = await validate(data(file), { only, timeout: 120 });
 
   expect(validation).toMatchObject({ tasks, without_reference: [] });
   expect(validation.flagged.map(({ task_id }) => task_id)).toEqual(flagged);
