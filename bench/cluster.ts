@@ -66,7 +66,9 @@ async function rateOf(redis: Redis, count: number): Promise<number> {
   const solution = `import time\ntime.sleep(${SLEEP_SECONDS})\nadd = int.__add__\n`;
   const { samples, seconds } = await score(count * SAMPLES_A_WORKER, solution);
 
-  await Promise.all(workers.map((worker) => worker.kill() && once(worker, "exit")));
+  for (const worker of workers) worker.kill();
+  await Promise.all(workers.map((worker) => once(worker, "exit")));
+
   return samples / seconds;
 }
 

@@ -77,7 +77,13 @@ test("the stack runs a batch on two check workers, and takes another through its
 
   const ask = (path: string, body?: object) =>
     inside([
-      ...["curl", "--silent", "--fail-with-body", "--noproxy", "*", "--oauth2-bearer", SECRETS.TILLGREEN_TOKEN],
+      "curl",
+      "--silent",
+      "--fail-with-body",
+      "--noproxy",
+      "*",
+      "--oauth2-bearer",
+      SECRETS.TILLGREEN_TOKEN,
       ...(body ? ["--json", JSON.stringify(body)] : []),
       `http://127.0.0.1:8484${path}`,
     ]);

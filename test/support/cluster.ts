@@ -8,11 +8,11 @@ import { folderWith } from "./files.js";
 export const PASSWORD = "canary-redis-password";
 
 export async function freePort(): Promise<number> {
-  const server = createServer();
-  await once(server.listen(0, "127.0.0.1"), "listening");
+  const probe = createServer();
+  await once(probe.listen(0, "127.0.0.1"), "listening");
 
-  const { port } = server.address() as AddressInfo;
-  await new Promise((resolve) => server.close(resolve));
+  const { port } = probe.address() as AddressInfo;
+  await new Promise((resolve) => probe.close(resolve));
   return port;
 }
 
@@ -33,7 +33,7 @@ export async function sharedRedis(...more: string[]) {
   const url = `redis://:${PASSWORD}@127.0.0.1:${port}`;
 
   const launch = () => startProgram("redis-server", args, { cwd });
-  let server = launch();
+  let redis = launch();
 
   const client = new Redis(url, { maxRetriesPerRequest: null, retryStrategy: () => 20 }).on("error", () => {});
   onTestFinished(() => client.disconnect());
@@ -44,15 +44,15 @@ export async function sharedRedis(...more: string[]) {
     client,
     keysOf: (run: string) => client.keys(`*${run}*`),
 
-    signal: (name: NodeJS.Signals) => process.kill(server.pid, name),
+    signal: (name: NodeJS.Signals) => process.kill(redis.pid, name),
 
     async kill() {
-      process.kill(server.pid, "SIGKILL");
-      await server.ended;
+      process.kill(redis.pid, "SIGKILL");
+      await redis.ended;
     },
 
     async restart() {
-      server = launch();
+      redis = launch();
       await client.ping();
     },
   };
