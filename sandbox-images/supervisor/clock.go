@@ -13,6 +13,10 @@ type clock struct {
 	started   time.Time
 	cpus      float64
 	cpuBefore time.Duration
+	residents map[int]bool
+
+	// What programs that were started ahead had used by then.
+	before schedule
 
 	// The last reading of every thread seen, so that those that have ended still count.
 	threads map[string]schedule
@@ -23,8 +27,12 @@ type schedule struct {
 	waiting time.Duration // ready to run, with no core free
 }
 
-func startClock(cpus float64) *clock {
-	return &clock{started: time.Now(), cpus: cpus, cpuBefore: othersCPU(), threads: map[string]schedule{}}
+func startClock(cpus float64, residents map[int]bool) *clock {
+	c := &clock{cpus: cpus, residents: residents, threads: map[string]schedule{}}
+	c.before = c.read()
+	c.started, c.cpuBefore = time.Now(), othersCPU()
+
+	return c
 }
 
 func (c *clock) wall() time.Duration {
@@ -34,13 +42,7 @@ func (c *clock) wall() time.Duration {
 func (c *clock) charged() time.Duration {
 	// Read first: a delay while reading the threads must not be charged without its waits.
 	wall := c.wall()
-	readThreads("/proc", c.threads)
-
-	var total schedule
-	for _, thread := range c.threads {
-		total.running += thread.running
-		total.waiting += thread.waiting
-	}
+	total := c.read()
 
 	// The cgroup also counts threads that came and went between two readings.
 	if cpu := othersCPU() - c.cpuBefore; cpu > total.running {
@@ -48,6 +50,18 @@ func (c *clock) charged() time.Duration {
 	}
 
 	return charge(wall, total, c.cpus)
+}
+
+func (c *clock) read() schedule {
+	readThreads("/proc", c.residents, c.threads)
+
+	total := schedule{running: -c.before.running, waiting: -c.before.waiting}
+	for _, thread := range c.threads {
+		total.running += thread.running
+		total.waiting += thread.waiting
+	}
+
+	return total
 }
 
 // charge is the larger of CPU time per allowed core, which catches a program that spins,
@@ -69,14 +83,10 @@ func othersCPU() time.Duration {
 	return cpuTime(cgroupRoot) - time.Duration(own.Utime.Nano()+own.Stime.Nano())
 }
 
-// readThreads updates the readings of all threads but the supervisor's.
-func readThreads(proc string, threads map[string]schedule) {
-	for _, pid := range names(proc) {
-		if number, err := strconv.Atoi(pid); err != nil || number == 1 {
-			continue
-		}
-
-		tasks := proc + "/" + pid + "/task"
+// readThreads updates the readings of all threads but the residents'.
+func readThreads(proc string, residents map[int]bool, threads map[string]schedule) {
+	for _, pid := range processes(proc, residents) {
+		tasks := proc + "/" + strconv.Itoa(pid) + "/task"
 		for _, tid := range names(tasks) {
 			text, _ := os.ReadFile(tasks + "/" + tid + "/schedstat")
 

@@ -22,9 +22,13 @@ const (
 	notExecutable = 126
 )
 
+var errStandbyEnded = errors.New("a process that was started ahead has ended")
+
 // An execution is one candidate, with or without tests, from its files to its ending.
 type execution struct {
-	host    *line
+	*container
+	*cast
+
 	check   string
 	plan    plan
 	archive []byte
@@ -34,29 +38,26 @@ type execution struct {
 	fixed []string
 	own   []string
 
-	candidate *child
-	tests     *child
-	wire      *os.File // the candidate's end
-	relays    sync.WaitGroup
-	overflow  atomic.Bool
-	over      chan struct{}
-	ending    ending
+	relays   sync.WaitGroup
+	overflow atomic.Bool
+	over     chan struct{}
+	ending   ending
 }
 
-func newExecution(host *line, check string, what plan, archive []byte) *execution {
+func newExecution(in *container, check string, what plan, archive []byte) *execution {
 	return &execution{
-		host:    host,
-		check:   check,
-		plan:    what,
-		archive: archive,
-		input:   make(chan []byte, 1),
-		over:    make(chan struct{}),
+		container: in,
+		check:     check,
+		plan:      what,
+		archive:   archive,
+		input:     make(chan []byte, 1),
+		over:      make(chan struct{}),
 	}
 }
 
-// run returns once every process but the supervisor is gone and all their output is sent.
+// run returns once every process but the residents is gone and all their output is sent.
 // An error is the sandbox's failure, never the candidate's.
-func (e *execution) run() (*ending, error) {
+func (e *execution) run() (_ *ending, err error) {
 	deadline := time.Duration(e.plan.WallSeconds * float64(time.Second))
 	watchdog := time.AfterFunc(deadline+closingTime, func() { os.Exit(1) })
 	defer watchdog.Stop()
@@ -69,22 +70,24 @@ func (e *execution) run() (*ending, error) {
 
 	// From here on, whatever befalls the container may be the candidate's doing.
 	e.host.send(message{Check: e.check, Type: "started"}, nil)
-	timer := startClock(e.plan.CPUs)
+	timer := startClock(e.plan.CPUs, e.residents)
 
-	if err := e.startCandidate(); errors.Is(err, errNotStarted) && e.plan.Candidate.isOwn() {
+	if e.cast, err = e.start(e.plan); errors.Is(err, errNotStarted) && e.plan.Candidate.isOwn() {
 		return &ending{Candidate: &exit{Code: notExecutable}}, nil
 	} else if err != nil {
 		return nil, err
 	}
+	e.relayAll()
 
-	reaped := reap()
-	outOfTime := e.watch(reaped, timer, deadline, killsBefore)
+	outOfTime := e.watch(timer, deadline, killsBefore)
 	e.ending.Seconds = timer.charged().Seconds()
 
 	if outOfTime {
-		e.hearLastWords(reaped)
+		e.hearLastWords()
 	}
-	e.killEverything(reaped)
+	if err := e.killEverything(); err != nil {
+		return nil, err
+	}
 
 	close(e.over)
 	e.relays.Wait()
@@ -98,6 +101,8 @@ func (e *execution) run() (*ending, error) {
 	switch {
 	case memoryKills(cgroupRoot) > killsBefore:
 		e.ending.Limit = "memory"
+	case e.parent != nil && e.parent.isLost.Load():
+		return nil, errParentLost
 	case e.overflow.Load():
 		e.ending.Limit = "output"
 	case outOfTime || e.ending.Seconds > e.plan.Seconds:
@@ -109,103 +114,75 @@ func (e *execution) run() (*ending, error) {
 
 // prepare does all that can be done before the candidate runs and might get in the way.
 func (e *execution) prepare() (err error) {
-	candidate := &e.plan.Candidate
-	if err := candidate.locate(); err != nil {
+	if len(reap()) > 0 {
+		return errStandbyEnded
+	}
+	if err := e.admit(&e.plan); err != nil {
 		return err
 	}
 
-	if err := grant(*candidate); err != nil {
-		return err
-	}
+	candidate, tests := e.plan.Candidate, e.plan.Tests
 	if e.fixed, err = unpack(e.archive, "fixed", candidate.Folder, root); err != nil {
 		return err
 	}
 	if e.own, err = unpack(e.archive, "candidate", candidate.Folder, candidate.User); err != nil {
 		return err
 	}
-
-	if e.plan.Tests != nil {
-		if err := e.startTests(*e.plan.Tests); err != nil {
+	if tests != nil {
+		if _, err := unpack(e.archive, "tests", tests.Folder, tests.User); err != nil {
 			return err
 		}
 	}
 
 	e.archive = nil
-	return nil
+	return e.awaitParent()
 }
 
-func (e *execution) startCandidate() (err error) {
-	e.candidate, err = firstToBeKilled(func() (*child, error) {
-		return spawn(e.plan.Candidate, e.plan.Input, e.wire)
-	})
-	if err != nil {
-		return err
+// noteDeaths waits until some process ends or the time comes, and reports whether the time came.
+func (e *execution) noteDeaths(until <-chan time.Time) bool {
+	select {
+	case <-e.childEnded:
+		for _, dead := range reap() {
+			e.note(dead)
+		}
+
+	case dead, isOpen := <-e.forked:
+		if isOpen {
+			e.note(dead)
+		} else {
+			e.forked = nil
+		}
+
+	case <-until:
+		return true
 	}
 
-	e.relayAll("candidate", e.candidate, e.plan.Candidate)
-	if e.plan.Input {
-		e.relays.Add(1)
-		go e.feed(e.candidate.stdin)
-	}
-
-	return nil
-}
-
-func (e *execution) startTests(tests program) error {
-	if err := tests.locate(); err != nil {
-		return err
-	}
-	if err := grant(tests); err != nil {
-		return err
-	}
-	if _, err := unpack(e.archive, "tests", tests.Folder, tests.User); err != nil {
-		return err
-	}
-
-	pair, err := socketPair()
-	if err != nil {
-		return err
-	}
-
-	e.wire = os.NewFile(uintptr(pair[0]), "wire")
-	theirs := os.NewFile(uintptr(pair[1]), "wire")
-	defer theirs.Close()
-
-	if e.tests, err = spawn(tests, false, theirs); err != nil {
-		return err
-	}
-
-	e.relayAll("tests", e.tests, tests)
-	return nil
+	return false
 }
 
 // watch waits until the deciding program ends or a limit is reached. The tests decide,
 // if there are any. It reports whether the limit was time.
-func (e *execution) watch(reaped <-chan death, timer *clock, deadline time.Duration, killsBefore int64) bool {
+func (e *execution) watch(timer *clock, deadline time.Duration, killsBefore int64) bool {
 	ticker := time.NewTicker(measureEvery)
 	defer ticker.Stop()
 
-	for {
-		select {
-		case dead := <-reaped:
-			e.note(dead)
-			if e.ending.Tests != nil || (e.tests == nil && e.ending.Candidate != nil) {
-				return false
-			}
-
-		case <-ticker.C:
-			if e.overflow.Load() || memoryKills(cgroupRoot) > killsBefore {
-				return false
-			}
-			if timer.charged().Seconds() >= e.plan.Seconds || timer.wall() >= deadline {
-				return true
-			}
+	for e.ending.Tests == nil && (e.tests != nil || e.ending.Candidate == nil) {
+		if !e.noteDeaths(ticker.C) {
+			continue
+		}
+		if e.overflow.Load() || memoryKills(cgroupRoot) > killsBefore {
+			return false
+		}
+		if timer.charged().Seconds() >= e.plan.Seconds || timer.wall() >= deadline {
+			return true
 		}
 	}
+
+	return false
 }
 
 // hearLastWords lets programs with a report socket write down where they were.
-func (e *execution) hearLastWords(reaped <-chan death) {
+func (e *execution) hearLastWords() {
 	if e.candidate.report == nil {
 		return
 	}
@@ -219,22 +196,30 @@ func (e *execution) hearLastWords(reaped <-chan death) {
 
 	patience := time.After(lastWords)
 	for e.ending.Candidate == nil || (e.tests != nil && e.ending.Tests == nil) {
-		select {
-		case dead := <-reaped:
-			e.note(dead)
-		case <-patience:
+		if e.noteDeaths(patience) {
 			return
 		}
 	}
 }
 
-// killEverything relies on the kernel: no fork can slip past a signal to all processes.
-func (e *execution) killEverything(reaped <-chan death) {
-	_ = syscall.Kill(-1, syscall.SIGKILL)
+// killEverything signals again until all are gone, since a child that was only just forked is still root's.
+func (e *execution) killEverything() error {
+	ticker := time.NewTicker(measureEvery)
+	defer ticker.Stop()
 
-	for dead := range reaped {
-		e.note(dead)
+	for isDue := true; e.forked != nil || len(processes("/proc", e.residents)) > 0; isDue = e.noteDeaths(ticker.C) {
+		if !isDue {
+			continue
+		}
+
+		for user := range e.users {
+			if err := killAllOf(user); err != nil {
+				return err
+			}
+		}
 	}
+
+	return nil
 }
 
 func (e *execution) note(dead death) {

@@ -6,13 +6,15 @@ import (
 	"io"
 	"os"
 	"sync"
+	"time"
 )
 
 // A message is two 32-bit big-endian lengths, a JSON header and a body of raw bytes.
 // src/sandbox/line.ts is the other end.
 //
-// From the host: "run" (the body is a tar) and "input" (an empty body ends the input).
-// To the host: "started", "output", "want_input", and to close a check "end" or "fault".
+// From the host: "stand_by" (a plan of what is to come), "run" (the body is a tar), "input"
+// (an empty body ends the input) and "scrub".
+// To the host: "started", "output", "want_input", to close a check "end" or "fault", and "scrubbed".
 type message struct {
 	Check   string  `json:"check"`
 	Type    string  `json:"type"`
@@ -24,12 +26,21 @@ type message struct {
 
 	// The fault is that the image lacks a program, so trying again cannot help.
 	Missing bool `json:"missing,omitempty"`
+
+	// The container was scrubbed, and nothing of its programs is left.
+	Clean bool `json:"clean,omitempty"`
 }
 
 // A plan says what to run and within which limits. The engine enforces the others.
 type plan struct {
 	Candidate program  `json:"candidate"`
 	Tests     *program `json:"tests"`
+
+	// Empty, or one of the ways in container.go.
+	Start string `json:"start"`
+
+	// Whether to scrub the container afterwards, unless a limit was reached.
+	Scrub bool `json:"scrub"`
 
 	// Whether the host feeds the candidate's standard input. Otherwise it is /dev/null.
 	Input bool `json:"input"`
@@ -79,9 +90,14 @@ type exit struct {
 	Signal int `json:"signal"`
 }
 
+// Each write wakes three processes on its way to the host, so output waits this long for company.
+const gathering = 10 * time.Millisecond
+
 type line struct {
-	lock sync.Mutex
-	out  io.Writer
+	lock    sync.Mutex
+	out     io.Writer
+	pending []byte
+	due     *time.Timer
 }
 
 func (l *line) send(header message, body []byte) {
@@ -90,17 +106,34 @@ func (l *line) send(header message, body []byte) {
 		panic(err)
 	}
 
-	frame := make([]byte, 8, 8+len(encoded)+len(body))
-	binary.BigEndian.PutUint32(frame[0:], uint32(len(encoded)))
-	binary.BigEndian.PutUint32(frame[4:], uint32(len(body)))
-	frame = append(append(frame, encoded...), body...)
-
 	l.lock.Lock()
 	defer l.lock.Unlock()
 
-	if _, err := l.out.Write(frame); err != nil {
+	l.pending = binary.BigEndian.AppendUint32(l.pending, uint32(len(encoded)))
+	l.pending = binary.BigEndian.AppendUint32(l.pending, uint32(len(body)))
+	l.pending = append(append(l.pending, encoded...), body...)
+
+	if header.Type != "output" || len(l.pending) >= pieceBytes {
+		l.flush()
+	} else if l.due == nil {
+		l.due = time.AfterFunc(gathering, func() {
+			l.lock.Lock()
+			defer l.lock.Unlock()
+
+			l.flush()
+		})
+	}
+}
+
+func (l *line) flush() {
+	if l.due != nil {
+		l.due.Stop()
+	}
+	if _, err := l.out.Write(l.pending); err != nil {
 		os.Exit(1)
 	}
+
+	l.pending, l.due = l.pending[:0], nil
 }
 
 func receive(in io.Reader) (header message, body []byte, err error) {

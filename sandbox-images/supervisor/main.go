@@ -5,6 +5,7 @@
 package main
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -27,28 +28,22 @@ func main() {
 	reserveThreads()
 
 	host := &line{out: os.Stdout}
-	executions := make(chan *execution, 1)
-	go listen(host, executions)
+	jobs := make(chan func(), 2)
+	go listen(newContainer(host), jobs)
 
-	for next := range executions {
-		ending, err := next.run()
-		if err != nil {
-			missing := errors.Is(err, errNoProgram)
-			host.send(message{Check: next.check, Type: "fault", Reason: err.Error(), Missing: missing}, nil)
-			os.Exit(1)
-		}
-
-		host.send(message{Check: next.check, Type: "end", Ending: ending}, nil)
+	for job := range jobs {
+		job()
 	}
 }
 
 // listen reads the host's messages. When the line closes, for whatever reason, PID 1
 // exits and takes the container with it, so a dead worker leaves nothing running.
-func listen(host *line, executions chan<- *execution) {
+func listen(c *container, jobs chan<- func()) {
 	var current *execution
+	in := bufio.NewReader(os.Stdin)
 
 	for {
-		header, body, err := receive(os.Stdin)
+		header, body, err := receive(in)
 		if err == io.EOF {
 			os.Exit(0)
 		}
@@ -58,14 +53,36 @@ func listen(host *line, executions chan<- *execution) {
 		}
 
 		switch {
+		case header.Type == "stand_by" && header.Plan != nil:
+			jobs <- func() { c.standBy(*header.Plan) }
+
 		case header.Type == "run" && header.Plan != nil:
-			current = newExecution(host, header.Check, *header.Plan, body)
-			executions <- current
+			current = newExecution(c, header.Check, *header.Plan, body)
+			jobs <- current.runAndReport
+
+		case header.Type == "scrub":
+			jobs <- func() { c.host.send(message{Check: header.Check, Type: "scrubbed", Clean: c.scrub()}, nil) }
 
 		// The host sends one piece of input for each request, so this never blocks.
 		case header.Type == "input" && current != nil && header.Check == current.check:
 			current.input <- body
 		}
+	}
+}
+
+func (e *execution) runAndReport() {
+	ending, err := e.run()
+	if err != nil {
+		missing := errors.Is(err, errNoProgram)
+		e.host.send(message{Check: e.check, Type: "fault", Reason: err.Error(), Missing: missing}, nil)
+		os.Exit(1)
+	}
+
+	isClean := e.plan.Scrub && ending.Limit == "" && e.scrub()
+	e.host.send(message{Check: e.check, Type: "end", Ending: ending, Clean: isClean}, nil)
+
+	if isClean && e.plan.Start == byWaiting {
+		e.standBy(e.plan)
 	}
 }
 

@@ -63,7 +63,7 @@ func TestThreadsThatEndedStillCountAndTheSupervisorDoesNot(t *testing.T) {
 		"7/task/7/schedstat":    "10 20 1\n",
 		"7/task/8/schedstat":    "30 40 1\n",
 		"self/task/1/schedstat": "900 900 1\n",
-	}), threads)
+	}), map[int]bool{1: true}, threads)
 
 	if len(threads) != 3 || threads["5"].waiting != 2 || threads["8"] != (schedule{30, 40}) {
 		t.Errorf("got %v", threads)

@@ -1,6 +1,13 @@
 package main
 
-import "syscall"
+import (
+	"runtime"
+	"strconv"
+	"syscall"
+)
+
+// A user that no process runs as.
+const nobody = 61000
 
 type death struct {
 	pid    int
@@ -8,40 +15,63 @@ type death struct {
 	memory int64 // the most that it ever had resident, in bytes
 }
 
-// reap collects every process that ends, orphans too. The channel closes when none is left.
-func reap() <-chan death {
-	deaths := make(chan death, 16)
+func deathOf(pid int, status syscall.WaitStatus, kibibytes int64) death {
+	dead := death{pid: pid, exit: exit{Code: status.ExitStatus()}, memory: kibibytes * 1024}
+	if status.Signaled() {
+		dead.exit = exit{Code: 128 + int(status.Signal()), Signal: int(status.Signal())}
+	}
 
-	go func() {
-		defer close(deaths)
+	return dead
+}
 
-		for {
-			var status syscall.WaitStatus
-			var usage syscall.Rusage
+// reap collects our children that have ended, orphans too. It never waits.
+func reap() (deaths []death) {
+	for {
+		var status syscall.WaitStatus
+		var usage syscall.Rusage
 
-			pid, err := syscall.Wait4(-1, &status, syscall.WALL, &usage)
-			if err == syscall.EINTR {
-				continue
-			}
-			if err != nil {
-				return
-			}
-
-			// A child that asked to be traced reports its stops here too.
-			if !status.Exited() && !status.Signaled() {
-				continue
-			}
-
-			dead := death{pid: pid, memory: int64(usage.Maxrss) * 1024}
-			if status.Signaled() {
-				dead.exit = exit{Code: 128 + int(status.Signal()), Signal: int(status.Signal())}
-			} else {
-				dead.exit = exit{Code: status.ExitStatus()}
-			}
-
-			deaths <- dead
+		pid, err := syscall.Wait4(-1, &status, syscall.WALL|syscall.WNOHANG, &usage)
+		if err == syscall.EINTR {
+			continue
 		}
-	}()
+		if err != nil || pid == 0 {
+			return deaths
+		}
 
-	return deaths
+		// A child that asked to be traced reports its stops here too.
+		if status.Exited() || status.Signaled() {
+			deaths = append(deaths, deathOf(pid, status, int64(usage.Maxrss)))
+		}
+	}
+}
+
+// killAllOf relies on the kernel: no fork can slip past a signal to all processes.
+//
+// The signal is sent as the user, which spares root's fork parent. This thread's real id is
+// nobody's meanwhile, since with root's it would reach that parent, and with the user's the
+// user could signal back.
+func killAllOf(user int) error {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+
+	if _, _, errno := syscall.RawSyscall(syscall.SYS_SETRESUID, nobody, uintptr(user), root); errno != 0 {
+		return errno
+	}
+	_ = syscall.Kill(-1, syscall.SIGKILL)
+
+	if _, _, errno := syscall.RawSyscall(syscall.SYS_SETRESUID, root, root, root); errno != 0 {
+		return errno
+	}
+	return nil
+}
+
+// processes lists every process but the residents, and those that wait to be reaped too.
+func processes(proc string, residents map[int]bool) (pids []int) {
+	for _, name := range names(proc) {
+		if pid, err := strconv.Atoi(name); err == nil && !residents[pid] {
+			pids = append(pids, pid)
+		}
+	}
+
+	return pids
 }

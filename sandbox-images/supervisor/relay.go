@@ -5,16 +5,26 @@ import (
 	"sync/atomic"
 )
 
-// relayAll passes on what a program writes. Its stdout and stderr share one allowance.
-func (e *execution) relayAll(role string, from *child, what program) {
-	var output, report atomic.Int64
-	output.Store(e.plan.OutputBytes)
-	report.Store(what.ReportBytes)
+// relayAll passes on what the programs write. Each one's stdout and stderr share one allowance.
+func (e *execution) relayAll() {
+	for _, from := range e.children() {
+		var output, report atomic.Int64
+		output.Store(e.plan.OutputBytes)
+		report.Store(e.plan.Candidate.ReportBytes)
+		if from == e.tests {
+			report.Store(e.plan.Tests.ReportBytes)
+		}
 
-	e.relay(role, "stdout", from.stdout, &output)
-	e.relay(role, "stderr", from.stderr, &output)
-	if from.report != nil {
-		e.relay(role, "report", from.report, &report)
+		e.relay(from.role, "stdout", from.stdout, &output)
+		e.relay(from.role, "stderr", from.stderr, &output)
+		if from.report != nil {
+			e.relay(from.role, "report", from.report, &report)
+		}
+	}
+
+	if e.plan.Input {
+		e.relays.Add(1)
+		go e.feed(e.candidate.stdin)
 	}
 }
 
@@ -26,7 +36,8 @@ func (e *execution) relay(role, channel string, source *os.File, allowance *atom
 		defer e.relays.Done()
 		defer source.Close()
 
-		buffer := make([]byte, 32*1024)
+		// Most programs write next to nothing.
+		buffer := make([]byte, 2048)
 		for {
 			count, err := source.Read(buffer)
 
@@ -49,6 +60,9 @@ func (e *execution) relay(role, channel string, source *os.File, allowance *atom
 			}
 			if err != nil {
 				return
+			}
+			if count == len(buffer) && count < pieceBytes {
+				buffer = make([]byte, pieceBytes)
 			}
 		}
 	}()

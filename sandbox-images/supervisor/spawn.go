@@ -9,13 +9,18 @@ import (
 	"syscall"
 )
 
-// A child is a started program, and the supervisor's ends of its descriptors.
+// A child is a program, and the supervisor's ends of its descriptors.
 type child struct {
+	role   string
+	what   program
 	pid    int
 	stdin  *os.File // nil if it reads /dev/null
 	stdout *os.File
 	stderr *os.File
 	report *os.File // nil if it has none
+
+	// Its own ends, by the numbers that it will have them under.
+	theirs []*os.File
 }
 
 var (
@@ -65,94 +70,100 @@ func environment(image, planned []string) []string {
 	return append(merged, planned...)
 }
 
-// spawn starts a program as its user, with no capabilities and only these descriptors:
+// newChild opens a program's descriptors. It will have only these:
 //
 //	0 a pipe if withInput, else /dev/null    3 its report socket, if it has one
 //	1 and 2 pipes                            4 the wire to the other program, if there is one
 //
 // Everything else that the supervisor has open is close-on-exec.
-func spawn(what program, withInput bool, wire *os.File) (*child, error) {
-	started := &child{}
+func newChild(role string, what program, withInput bool, wire *os.File) (*child, error) {
 	theirs := []*os.File{nil, nil, nil, nil, wire}
+	c := &child{role: role, what: what, theirs: theirs}
 
 	// The user must own the pipes, or opening /dev/stdout would be refused.
-	err := asUser(what.User, func() (err error) {
+	return c, asUser(what.User, func() (err error) {
 		if withInput {
-			theirs[0], started.stdin, err = os.Pipe()
+			theirs[0], c.stdin, err = os.Pipe()
 		} else {
 			theirs[0], err = os.Open(os.DevNull)
 		}
 		if err == nil {
-			started.stdout, theirs[1], err = os.Pipe()
+			c.stdout, theirs[1], err = os.Pipe()
 		}
 		if err == nil {
-			started.stderr, theirs[2], err = os.Pipe()
+			c.stderr, theirs[2], err = os.Pipe()
 		}
 		if err == nil && what.ReportBytes > 0 {
-			started.report, theirs[3], err = reportSocket()
+			var ours int
+			if ours, theirs[3], err = socketTo(syscall.SOCK_STREAM); err == nil {
+				c.report = os.NewFile(uintptr(ours), "report")
+			}
 		}
 		return err
 	})
-	if err != nil {
-		return nil, err
-	}
+}
+
+// spawn starts the program as its user, with no capabilities.
+func (c *child) spawn() error {
+	what := c.what
 
 	process, err := os.StartProcess(what.path, what.Argv, &os.ProcAttr{
 		Dir:   what.Folder,
 		Env:   environment(os.Environ(), what.Env),
-		Files: theirs,
+		Files: c.theirs,
 		Sys: &syscall.SysProcAttr{
 			Setsid:     true,
 			Credential: &syscall.Credential{Uid: uint32(what.User), Gid: uint32(what.User)},
 		},
 	})
 	if err != nil {
-		return nil, fmt.Errorf("%w %s: %v", errNotStarted, what.Argv[0], err)
+		return fmt.Errorf("%w %s: %v", errNotStarted, what.Argv[0], err)
 	}
 
-	// The wire is the caller's to close.
-	closeAll(theirs[:4]...)
+	c.started(process.Pid)
+	return process.Release()
+}
 
-	started.pid = process.Pid
-	return started, process.Release()
+func (c *child) started(pid int) {
+	c.pid = pid
+
+	// The wire is the caller's to close.
+	closeAll(c.theirs[:4]...)
 }
 
 // firstToBeKilled makes the process that start creates the kernel's first choice when
 // memory runs out. The score is inherited, so there is no moment at which it lacks it.
-func firstToBeKilled(start func() (*child, error)) (*child, error) {
+func firstToBeKilled(start func() error) error {
 	const path = "/proc/self/oom_score_adj"
 
 	own, err := os.ReadFile(path)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if err := os.WriteFile(path, []byte("1000"), 0); err != nil {
-		return nil, err
+		return err
 	}
 
-	started, err := start()
+	err = start()
 	if restoring := os.WriteFile(path, own, 0); restoring != nil {
-		return nil, restoring
+		return restoring
 	}
 
-	return started, err
+	return err
 }
 
-func socketPair() ([2]int, error) {
-	return syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
+func socketPair(kind int) ([2]int, error) {
+	return syscall.Socketpair(syscall.AF_UNIX, kind|syscall.SOCK_CLOEXEC, 0)
 }
 
 // Our end does not block, so that reading it takes no thread.
-func reportSocket() (ours, theirs *os.File, err error) {
-	pair, err := socketPair()
+func socketTo(kind int) (ours int, theirs *os.File, err error) {
+	pair, err := socketPair(kind)
 	if err != nil {
-		return nil, nil, err
-	}
-	if err := syscall.SetNonblock(pair[0], true); err != nil {
-		return nil, nil, err
+		return 0, nil, err
 	}
 
-	return os.NewFile(uintptr(pair[0]), "report"), os.NewFile(uintptr(pair[1]), "report"), nil
+	return pair[0], os.NewFile(uintptr(pair[1]), "socket"), syscall.SetNonblock(pair[0], true)
 }
 
 func closeAll(files ...*os.File) {

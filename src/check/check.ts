@@ -1,5 +1,5 @@
 import type { CheckResult, Verdict } from "../loop/verdict.js";
-import { NO_ENDING, SandboxFault, type Ending, type Sandbox } from "../sandbox/sandbox.js";
+import { NO_ENDING, SandboxFault, type Cast, type Ending, type Sandbox } from "../sandbox/sandbox.js";
 import { admit } from "../task/admission.js";
 import type { Draft } from "../task/draft.js";
 import { needsHostsFile, specOf } from "../task/image-spec.js";
@@ -8,7 +8,7 @@ import { tryCases } from "./cases.js";
 import { tryCode } from "./code.js";
 import { tryCommand } from "./command/command.js";
 import { feedbackOn } from "./feedback.js";
-import { saysOutOfMemory } from "./languages/languages.js";
+import { adapterFor, saysOutOfMemory } from "./languages/languages.js";
 import { LIMIT_VERDICTS, MOST_RESULTS_KEPT, Observation, type Trial } from "./observation.js";
 import { tryStdio } from "./stdio.js";
 
@@ -43,6 +43,17 @@ export async function checkDraft(sandbox: Sandbox, request: CheckRequest, signal
     exit_status_only: seen.exitStatusOnly || undefined,
     seconds: Number(ending.seconds.toFixed(3)),
     memory: ending.memory,
+  };
+}
+
+/** What a check against a suite will run in its container, as far as that is known without a draft. */
+export function castFor({ language, limits }: Task, suite: Suite): Cast {
+  if (!callsEntryPoint(suite)) return { candidate: { argv: [], env: [] } };
+
+  const adapter = adapterFor(language);
+  return {
+    candidate: adapter.command("candidate", limits),
+    tests: suite.kind === "code" ? adapter.command("tests", limits) : undefined,
   };
 }
 

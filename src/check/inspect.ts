@@ -1,7 +1,6 @@
 import { z } from "zod";
 import { SuiteName } from "../loop/history.js";
-import { roomFor } from "../sandbox/docker-sandbox.js";
-import { diskSpace } from "../sandbox/restrictions.js";
+import { diskSpace, roomFor } from "../sandbox/restrictions.js";
 import { SandboxFault, type Sandbox } from "../sandbox/sandbox.js";
 import { LANGUAGES } from "../task/language.js";
 import { DEFAULT_LIMITS, showSize } from "../task/limits.js";

@@ -15,6 +15,10 @@ export const LIMITS: Flag[] = [
 
 export const JSON_SUMMARY: Flag = ["--json", "print summary.json on stdout"];
 export const CONCURRENCY: Flag = ["--concurrency <n>", "checks at once (default: the number of cores)"];
+export const CONTAINERS: Flag = [
+  "--containers <mode>",
+  "fresh, a new one for each check, or reused, scrubbed between checks and much faster (default: fresh)",
+];
 export const MODEL_CONCURRENCY: Flag = ["--model-concurrency <n>", "model calls at once (default: 8)"];
 export const SAVE: Flag = ["--save <path>", "also write a single task's solution here"];
 
@@ -29,6 +33,7 @@ export const SELECTION: Flag[] = [
   ["--holdout <file>", "use this dataset's tests, matched by id, as holdout"],
   ...LIMITS,
   CONCURRENCY,
+  CONTAINERS,
 ];
 
 export const REDIS: Flag = [

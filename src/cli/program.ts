@@ -5,6 +5,7 @@ import {
   BATCH,
   BUDGET,
   CONCURRENCY,
+  CONTAINERS,
   FIX,
   JSON_SUMMARY,
   LIMITS,
@@ -95,6 +96,7 @@ export function program(interruption: Interruption): Command {
     ...QUEUE,
     JSON_SUMMARY,
     CONCURRENCY,
+    CONTAINERS,
     MODEL_CONCURRENCY,
     SAVE,
   ]).action(async (run: string, flags: Flags) => (await import("./resume.js")).resumeCommand(run, flags, signal));

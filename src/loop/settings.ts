@@ -9,6 +9,10 @@ export type Effort = z.infer<typeof Effort>;
 export const Strategy = z.enum(["critic", "feedback", "resample"]);
 export type Strategy = z.infer<typeof Strategy>;
 
+/** A new container for each check, or new processes in a scrubbed one. */
+export const Containers = z.enum(["fresh", "reused"]);
+export type Containers = z.infer<typeof Containers>;
+
 export const Provider = z.enum(["anthropic", "openai", "ollama"]);
 export type Provider = z.infer<typeof Provider>;
 
@@ -94,6 +98,9 @@ export const Settings = z.object({
 
   /** The OCI runtime of its containers, if not the engine's default. */
   runtime: z.string().optional(),
+
+  /** As the user chose. The default is fresh. */
+  containers: Containers.optional(),
 
   /** Null means as many as the machine has cores. */
   concurrency: z.number().nullable(),

@@ -47,6 +47,7 @@ const TASKS_REMEMBERED = 64;
 const LONGEST_CLEARING_MS = 10_000;
 
 export interface Situation extends LiveSample {
+  run: string;
   task: Task;
   step: Step | Ending;
 }
@@ -79,7 +80,14 @@ export class Dispatcher {
     if (!live) return undefined;
 
     const task = await this.taskOf(store, live.sample.task_id);
-    return task && { ...live, task, step: next(task, live.settings, historyOf(live.sample, live.entries)) };
+    if (!task) return undefined;
+
+    return {
+      ...live,
+      run: store.epoch.run,
+      task,
+      step: next(task, live.settings, historyOf(live.sample, live.entries)),
+    };
   }
 
   /** Queues a sample's next step. If it has none, ends it and gives its place in the window to the next. */

@@ -2,7 +2,7 @@ import { checkDraft } from "../check/check.js";
 import { runScratch } from "../check/scratch.js";
 import { exhaustedBudget } from "../loop/budget.js";
 import type { Entry } from "../loop/history.js";
-import { choiceFor, isServed, labelOf, type ServedModel } from "../loop/settings.js";
+import { choiceFor, isServed, labelOf, type ServedModel, type Settings } from "../loop/settings.js";
 import type { CheckStep, ModelStep, Step, ToolStep } from "../loop/step.js";
 import { refusalOf, toolsFor } from "../loop/tools.js";
 import { ask, type Form } from "../model/ask.js";
@@ -12,6 +12,7 @@ import { costOf } from "../model/prices.js";
 import { replay } from "../model/replay.js";
 import type { Call } from "../record/events.js";
 import { SandboxFault, type Sandbox } from "../sandbox/sandbox.js";
+import type { Tenancy } from "../sandbox/tenant.js";
 import { TillgreenError } from "../task/errors.js";
 import { enclosureOf } from "../task/image-spec.js";
 import { briefOf, type Task } from "../task/task.js";
@@ -93,6 +94,10 @@ async function useTool(
   if (!called) return { fatal: `This worker does not have the tool ${step.call.name}.` };
 
   return { entry: await callTool(called, step.call, task.id, signal) };
+}
+
+export function tenancyOf(run: string, { command, containers }: Settings): Tenancy {
+  return { owner: run, reuses: containers === "reused", isLoop: command === "run" };
 }
 
 /** It throws as the sandbox does, so it is for use inside `sandboxed`. */

@@ -9,9 +9,9 @@ import type { RunFolder } from "../record/folder.js";
 import type { Past } from "../record/past.js";
 import { noOutcomes, type Summary } from "../record/summary.js";
 import { RunWriter } from "../record/writer.js";
-import { openSandbox } from "../sandbox/docker-sandbox.js";
 import { messageOf } from "../task/errors.js";
 import { Collector } from "./collector.js";
+import { openRunSandbox } from "./engine.js";
 import type { Machine } from "./machine.js";
 import type { Context } from "./options.js";
 import type { Reopening } from "./reopen.js";
@@ -62,12 +62,13 @@ export function openingEvents(
 
 /** Runs a private Redis and both workers until there is nothing left to do. Returns why it stopped early, if it did. */
 async function work(
-  { manifest: { id: run, settings } }: RunFolder,
+  folder: RunFolder,
   epoch: number,
   writer: RunWriter,
   machine: Machine,
   context: Context,
 ): Promise<string | null> {
+  const { id: run, settings } = folder.manifest;
   const checks = settings.concurrency ?? availableParallelism();
   const calls = settings.model_concurrency;
   const window = 2 * (checks + calls);
@@ -75,7 +76,7 @@ async function work(
   const redis = await startPrivateRedis(machine.redisServer);
   const connections = [redis.connect(), redis.connect()] as const;
   const { docker } = machine;
-  const sandbox = docker && openSandbox(docker.engine, docker.runtime);
+  const sandbox = docker && openRunSandbox(docker, folder, checks);
   const dispatcher = new Dispatcher(connections[0]);
   const store = new RunStore(connections[1], { run, epoch });
   const collector = new Collector(writer, store, dispatcher, window);

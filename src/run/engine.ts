@@ -1,10 +1,13 @@
 import { z } from "zod";
-import { openSandbox } from "../sandbox/docker-sandbox.js";
+import { castFor } from "../check/check.js";
+import { tenancyOf } from "../queue/steps.js";
+import type { RunFolder } from "../record/folder.js";
+import { openSandbox, type DockerSandbox } from "../sandbox/docker-sandbox.js";
 import { findEngine, type Engine } from "../sandbox/engine.js";
 import { ensureImageFor } from "../sandbox/images.js";
 import { SandboxFault, type Sandbox } from "../sandbox/sandbox.js";
 import { TillgreenError } from "../task/errors.js";
-import { specName, type ImageSpec } from "../task/image-spec.js";
+import { enclosureOf, specName, type ImageSpec } from "../task/image-spec.js";
 import type { Context } from "./options.js";
 
 export interface ReadyEngine {
@@ -44,6 +47,24 @@ export async function assertHasRuntime(engine: Engine, runtime: string): Promise
     `--runtime: the engine has no runtime called ${runtime}, only ${known.join(", ") || "its default"}. ` +
       "Install it and restart the engine: docs/security.md says how.",
   );
+}
+
+/** The sandbox of a run whose checks this process does, `checks` at a time. */
+export function openRunSandbox(
+  { engine, runtime, images }: ReadyEngine,
+  { manifest: { id, settings, samples }, tasks }: RunFolder,
+  checks: number,
+): Sandbox & Pick<DockerSandbox, "close"> {
+  // A check of `fix` takes far longer than its container does to start, and a few samples all start at once.
+  const hasUseForPool = settings.command === "run" || (settings.command === "check" && samples > checks);
+
+  const docker = openSandbox(engine, runtime, hasUseForPool ? checks : 0);
+  const sandbox = docker.pooledFor(tenancyOf(id, settings));
+
+  const [task] = tasks.values();
+  if (task?.tests && settings.command === "run") sandbox.expect(enclosureOf(task, images), castFor(task, task.tests));
+
+  return { ...sandbox, close: () => docker.close() };
 }
 
 /** Uses a sandbox outside the queue. Nothing retries a fault there, so it becomes the error that `explain` words. */

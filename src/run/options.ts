@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Effort, Strategy, type Price } from "../loop/settings.js";
+import { Containers, Effort, Strategy, type Price } from "../loop/settings.js";
 import type { Functions, Scorer } from "../model/functions.js";
 import type { RunEvent } from "../record/events.js";
 import type { Environment } from "../sandbox/program.js";
@@ -38,6 +38,9 @@ export interface ValidateOptions extends CommonOptions, LimitOptions {
   limit?: Amount;
   holdout?: string;
   concurrency?: Amount;
+
+  /** With "reused", one container serves many checks, and is scrubbed after each. The default is "fresh". */
+  containers?: Containers;
 }
 
 export interface QueueOptions {
@@ -71,6 +74,7 @@ export interface LoopOptions extends Functions {
 
 export interface ResumeOptions extends CommonOptions, LoopOptions, QueueOptions {
   hint?: string;
+  containers?: Containers;
 
   /** A run of `fix` that was started with this goes on only if it is given again. */
   onHost?: boolean;
@@ -180,6 +184,7 @@ const selecting = {
   limit: wholeNumber(1, 1_000_000_000).optional(),
   holdout: words.optional(),
   concurrency: looping.concurrency,
+  containers: Containers.optional(),
 };
 
 const queueing = { redis: words.optional(), detach: z.boolean().optional() };
@@ -286,6 +291,7 @@ export const readResumeOptions = reader({
   ...looping,
   ...queueing,
   hint: words.optional(),
+  containers: selecting.containers,
   onHost: fixing.onHost,
   cwd: fixing.cwd,
 });

@@ -163,12 +163,15 @@ async function keep(stored: RunFolder, kept: RunFolder, redis: string | undefine
 /** The settings that `resume` may change for good. */
 function changesTo(
   { command, max_attempts }: Settings,
-  { maxAttempts, hint, maxCost, tokenBudget, maxTokens }: ReadResumeOptions,
+  { maxAttempts, hint, maxCost, tokenBudget, maxTokens, containers }: ReadResumeOptions,
 ): Partial<Settings> {
   if (command === "check" && (maxAttempts ?? hint ?? maxCost ?? tokenBudget ?? maxTokens) !== undefined) {
     throw new TillgreenError(
       "This run only checks ready-made samples, so it takes neither --max-attempts nor --hint, and no budget.",
     );
+  }
+  if (command === "fix" && containers !== undefined) {
+    throw new TillgreenError("--containers: each check of `fix` has a new container. Leave it out.");
   }
   if (maxAttempts !== undefined && maxAttempts < max_attempts) {
     throw new TillgreenError(`--max-attempts: this run's cap is ${max_attempts}, and it can only be raised.`);
@@ -179,6 +182,7 @@ function changesTo(
     ...(maxTokens !== undefined && { max_tokens: maxTokens }),
     ...(maxCost !== undefined && { max_cost: maxCost }),
     ...(tokenBudget !== undefined && { token_budget: tokenBudget }),
+    ...(containers !== undefined && { containers }),
   };
 }
 

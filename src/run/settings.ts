@@ -24,6 +24,7 @@ export function checkSettings(options: Options): Settings {
     k: options.k ?? null,
     min_pass_rate: options.minPassRate ?? 0,
     runtime: runtimeIn(options),
+    containers: options.containers,
     concurrency: options.concurrency ?? null,
     model_concurrency: options.modelConcurrency ?? 8,
   };

@@ -4,7 +4,15 @@ import { TillgreenError } from "../task/errors.js";
 import type { Limits } from "../task/limits.js";
 import { encodeMessage, readMessages, type Message } from "./line.js";
 import { PLACES } from "./restrictions.js";
-import { SandboxFault, type Ending, type Program, type Programs, type Role, type SandboxFile } from "./sandbox.js";
+import {
+  SandboxFault,
+  type Cast,
+  type Command,
+  type Ending,
+  type Programs,
+  type Role,
+  type SandboxFile,
+} from "./sandbox.js";
 import { tarOf } from "./tar.js";
 
 /** However busy the machine, no execution lasts longer than this many times its limit. */
@@ -19,33 +27,43 @@ export function wallSeconds(limits: Limits): number {
 
 /** The line closed before the supervisor's closing message. */
 export interface Silence {
-  candidateStarted: boolean;
   complaints: string;
 }
 
 /** Has the supervisor of an attached container run executions, one at a time. */
 export class Conversation {
   private readonly messages: AsyncGenerator<Message>;
-  private readonly silence: Silence = { candidateStarted: false, complaints: "" };
+  private readonly silence: Silence = { complaints: "" };
 
-  constructor(
-    private readonly attached: Duplex,
-    private readonly limits: Limits,
-  ) {
+  constructor(private readonly attached: Duplex) {
     this.messages = readMessages(untilClosed(attached), (text) => {
       this.silence.complaints = (this.silence.complaints + text).slice(0, 500);
     });
   }
 
-  async run(programs: Programs): Promise<Ending | Silence> {
-    const check = randomUUID();
-    const send = (header: object, body: Uint8Array): void => {
-      this.attached.write(encodeMessage({ check, ...header }, body));
+  /** There is no reply. What goes wrong now is told when the programs are to run. */
+  standBy({ candidate, tests }: Cast): void {
+    const plan = {
+      start: candidate.start,
+      candidate: placed("candidate", candidate, 1),
+      tests: tests && placed("tests", tests, 1),
     };
+
+    this.send({ type: "stand_by", plan });
+  }
+
+  async run(
+    programs: Programs,
+    limits: Limits,
+    scrub: boolean,
+    onStart: () => void,
+  ): Promise<{ ending: Ending; isClean: boolean } | Silence> {
+    const check = randomUUID();
+    const send = (header: object, body?: Uint8Array): void => this.send({ check, ...header }, body);
 
     const { fixed, candidate, tests } = programs;
     const files = [...under("fixed", fixed), ...under("candidate", candidate.files), ...under("tests", tests?.files)];
-    send({ type: "run", plan: planOf(programs, this.limits) }, await tarOf(files));
+    send({ type: "run", plan: { ...planOf(programs, limits), scrub } }, await tarOf(files));
 
     const input = piecesOf(programs.input ?? []);
 
@@ -55,7 +73,7 @@ export class Conversation {
 
       switch (message.type) {
         case "started":
-          this.silence.candidateStarted = true;
+          onStart();
           break;
 
         case "output":
@@ -65,8 +83,8 @@ export class Conversation {
         // Not awaited: output must flow while the input is slow to come. Input that fails has ended.
         case "want_input":
           input.next().then(
-            ({ value }) => send({ type: "input" }, value ?? Buffer.alloc(0)),
-            () => send({ type: "input" }, Buffer.alloc(0)),
+            ({ value }) => send({ type: "input" }, value),
+            () => send({ type: "input" }),
           );
           break;
 
@@ -75,11 +93,26 @@ export class Conversation {
           throw new SandboxFault(`the supervisor failed: ${message.reason}`);
 
         case "end":
-          return message.ending;
+          return { ending: message.ending, isClean: message.clean };
+
+        case "scrubbed":
+          throw new SandboxFault("the supervisor spoke out of turn");
       }
     }
 
     return this.silence;
+  }
+
+  async scrub(): Promise<boolean> {
+    const check = randomUUID();
+    this.send({ check, type: "scrub" });
+
+    const next = await this.messages.next();
+    return !next.done && next.value.check === check && next.value.type === "scrubbed" && next.value.clean;
+  }
+
+  private send(header: object, body: Uint8Array = Buffer.alloc(0)): void {
+    this.attached.write(encodeMessage(header, body));
   }
 }
 
@@ -94,8 +127,9 @@ async function* untilClosed(attached: Duplex): AsyncGenerator<Buffer> {
 
 function planOf({ candidate, tests, input, collect }: Programs, limits: Limits): object {
   return {
-    candidate: placed("candidate", candidate),
-    tests: tests && placed("tests", tests),
+    start: candidate.start,
+    candidate: placed("candidate", candidate, candidate.reportBytes),
+    tests: tests && placed("tests", tests, tests.reportBytes),
     input: input !== undefined,
     collect,
     seconds: limits.timeout,
@@ -105,7 +139,7 @@ function planOf({ candidate, tests, input, collect }: Programs, limits: Limits):
   };
 }
 
-function placed(role: Role, { argv, env, reportBytes }: Program): object {
+function placed(role: Role, { argv, env }: Command, reportBytes: number): object {
   const { user, home, tmp } = PLACES[role];
 
   return {

@@ -4,29 +4,31 @@ import { z } from "zod";
 
 const Exit = z.object({ code: z.number(), signal: z.number() }).nullable();
 
-const Header = z.intersection(
-  z.object({ check: z.string() }),
-  z.discriminatedUnion("type", [
-    z.object({
-      type: z.literal("output"),
-      role: z.enum(["candidate", "tests"]),
-      channel: z.enum(["stdout", "stderr", "report", "file"]),
+const About = z.object({ check: z.string() });
+const Clean = z.boolean().default(false);
+
+const Header = z.discriminatedUnion("type", [
+  About.extend({
+    type: z.literal("output"),
+    role: z.enum(["candidate", "tests"]),
+    channel: z.enum(["stdout", "stderr", "report", "file"]),
+  }),
+  About.extend({ type: z.enum(["started", "want_input"]) }),
+  About.extend({ type: z.literal("fault"), reason: z.string(), missing: z.boolean().optional() }),
+  About.extend({ type: z.literal("scrubbed"), clean: Clean }),
+  About.extend({
+    type: z.literal("end"),
+    clean: Clean,
+    ending: z.object({
+      limit: z.enum(["", "memory", "output", "time"]).transform((limit) => limit || null),
+      candidate: Exit,
+      tests: Exit,
+      seconds: z.number(),
+      memory: z.number(),
+      files_read: z.boolean(),
     }),
-    z.object({ type: z.enum(["started", "want_input"]) }),
-    z.object({ type: z.literal("fault"), reason: z.string(), missing: z.boolean().optional() }),
-    z.object({
-      type: z.literal("end"),
-      ending: z.object({
-        limit: z.enum(["", "memory", "output", "time"]).transform((limit) => limit || null),
-        candidate: Exit,
-        tests: Exit,
-        seconds: z.number(),
-        memory: z.number(),
-        files_read: z.boolean(),
-      }),
-    }),
-  ]),
-);
+  }),
+]);
 
 export type Message = z.infer<typeof Header> & { body: Buffer };
 

@@ -1,6 +1,7 @@
 import type { ContainerCreateOptions } from "dockerode";
 import type { Limits } from "../task/limits.js";
-import type { Enclosure, Role } from "./sandbox.js";
+import { foldersAbove } from "../task/paths.js";
+import type { Enclosure, Programs, Role, SandboxFile } from "./sandbox.js";
 
 /** Each role has its own user and private folders. Neither can read the other's, or signal its processes. */
 export const PLACES: Record<Role, { user: number; home: string; tmp: string }> = {
@@ -22,6 +23,22 @@ export function diskSpace(limits: Limits): Record<Role | "tmp" | "shm", number> 
   const share = (fraction: number): number => Math.floor(limits.memory * fraction);
 
   return { candidate: share(0.2), tests: share(0.1), tmp: share(0.1), shm: share(0.08) };
+}
+
+/** The room that files may take in a sandbox, where each, and each folder, takes a page of memory more. */
+export function roomFor(files: readonly SandboxFile[] = []): number {
+  const page = process.arch === "x64" ? 4096 : 64 * 1024;
+
+  const folders = new Set(files.flatMap(({ path }) => foldersAbove(path)));
+
+  return files.reduce((total, { content }) => total + Buffer.byteLength(content) + page, folders.size * page);
+}
+
+/** A candidate too large to be unpacked must get a verdict, not a fault. */
+export function filesFit({ candidate, tests, fixed }: Programs, limits: Limits): boolean {
+  const disk = diskSpace(limits);
+
+  return roomFor(candidate.files) + roomFor(fixed) <= disk.candidate && roomFor(tests?.files) <= disk.tests;
 }
 
 /** Every restriction that the engine puts on a sandbox. Time and output are the supervisor's to limit. */

@@ -11,10 +11,24 @@ export interface SandboxFile {
   executable?: boolean;
 }
 
-export interface Program {
+export interface Command {
   argv: string[];
   env: string[];
 
+  /**
+   * How it is started before its files are there, if it can be. With "fork", this command is a parent that forks the
+   * candidate and the tests. With "wait", it reads a byte from its report socket first. Neither takes input.
+   */
+  start?: "fork" | "wait";
+}
+
+/** What is known of an execution ahead of it. */
+export interface Cast {
+  candidate: Command;
+  tests?: Command;
+}
+
+export interface Program extends Command {
   /** Written to the program's own folder, which is also where it starts. */
   files: SandboxFile[];
 
@@ -81,6 +95,8 @@ export const NO_ENDING: Ending = {
   files_read: false,
 };
 
+export const OUT_OF_MEMORY: Ending = { ...NO_ENDING, limit: "memory" };
+
 /** The sandbox failed, so nothing is known about the candidate. Trying again may help. */
 export class SandboxFault extends Error {
   override name = "SandboxFault";
@@ -96,7 +112,7 @@ export class SandboxFault extends Error {
 
 export interface Sandbox {
   /**
-   * Runs programs in a container of their own. Whatever they do is an Ending. It throws a SandboxFault if the sandbox
+   * Runs programs in a container that holds nothing else. Whatever they do is an Ending. It throws a SandboxFault if the sandbox
    * failed, a TillgreenError if trying again cannot help, and the signal's reason if it was aborted.
    */
   execute(execution: Execution, signal?: AbortSignal): Promise<Ending>;
@@ -110,7 +126,4 @@ export interface Sandbox {
     use: (execute: (programs: Programs) => Promise<Ending>) => Promise<Value>,
     signal?: AbortSignal,
   ): Promise<Value>;
-
-  /** Resolves once every container of ended executions is gone. */
-  close(): Promise<void>;
 }

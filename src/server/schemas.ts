@@ -2,7 +2,7 @@
 // The library checks the values, as it does those of the command line.
 
 import { z } from "zod";
-import { Effort, Strategy } from "../loop/settings.js";
+import { Containers, Effort, Strategy } from "../loop/settings.js";
 import { CheckResult, Verdict } from "../loop/verdict.js";
 import { Result } from "../record/results.js";
 import { Summary } from "../record/summary.js";
@@ -58,6 +58,7 @@ export const RunRequest = fields({
   prices: z.record(z.string(), z.record(z.string(), z.number())).optional(),
   ...budgets,
   ...limits,
+  containers: Containers.optional(),
   only: z.union([z.string(), z.array(z.string())]).optional(),
   limit: amount,
   k: z.array(z.number()).optional(),

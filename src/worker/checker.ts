@@ -1,8 +1,9 @@
 import type { Redis } from "ioredis";
 import { z } from "zod";
 import { demandOfErrand, doErrand, type Errand, type Reply } from "../queue/errands.js";
-import { demandOf, type CheckPolicy, type Demand, type SandboxDemand } from "../queue/policy.js";
-import { checkPerformer, mishap, type Performer } from "../queue/steps.js";
+import { demandOf, type Demand, type Offer, type SandboxDemand } from "../queue/policy.js";
+import { checkPerformer, mishap, tenancyOf, type Performer } from "../queue/steps.js";
+import { RunStore } from "../queue/store.js";
 import { LeftForOthers } from "../queue/worker.js";
 import { assertHasRuntime } from "../run/engine.js";
 import { openSandbox, type DockerSandbox } from "../sandbox/docker-sandbox.js";
@@ -10,6 +11,7 @@ import { findEngine, ping, type Engine } from "../sandbox/engine.js";
 import type { Environment } from "../sandbox/program.js";
 import { SandboxFault, type Sandbox } from "../sandbox/sandbox.js";
 import { sweep } from "../sandbox/sweep.js";
+import type { Tenancy } from "../sandbox/tenant.js";
 import { messageOf, TillgreenError } from "../task/errors.js";
 import { parseFields } from "../task/fields.js";
 import { imageName, problemWithPackages, specName } from "../task/image-spec.js";
@@ -18,11 +20,14 @@ import { watchForFreezes } from "./freezes.js";
 import { Images } from "./images.js";
 import type { Log } from "./log.js";
 
+/** No run can have this id. */
+const ERRANDS: Tenancy = { owner: "", reuses: false, isLoop: false };
+
 interface Surroundings {
   redis: Redis;
   env: Environment;
   log: Log;
-  policy: CheckPolicy;
+  policy: NonNullable<Offer["check"]>;
 
   /** Aborted when the worker has ended. */
   signal: AbortSignal;
@@ -47,13 +52,13 @@ export class Checker {
   readonly perform: Performer = (step, situation, signal) => {
     const demand = demandOf(situation.task, situation.settings.runtime);
 
-    return this.meet(demand, signal, (sandbox, images) =>
+    return this.meet(demand, tenancyOf(situation.run, situation.settings), signal, (sandbox, images) =>
       checkPerformer(sandbox, images)(step, situation, signal),
     ).catch((error: unknown) => mishap(error, step.type));
   };
 
   readonly doErrand = (errand: Errand, signal: AbortSignal): Promise<Reply> =>
-    this.meet(demandOfErrand(errand), signal, (sandbox, images) =>
+    this.meet(demandOfErrand(errand), ERRANDS, signal, (sandbox, images) =>
       doErrand(errand, sandbox, images, this.around.policy.ceilings, signal),
     ).catch((error: unknown) => mishap(error, "check"));
 
@@ -71,6 +76,16 @@ export class Checker {
     }
 
     return problem === undefined;
+  }
+
+  /** Gives up the containers that wait for runs which are over. */
+  async retire(): Promise<void> {
+    const sandbox = this.docker?.sandbox;
+
+    for (const run of sandbox?.owners().filter((owner) => owner !== ERRANDS.owner) ?? []) {
+      const standing = await new RunStore(this.around.redis, { run, epoch: 0 }).standing();
+      if (!standing?.open) sandbox?.retire(run);
+    }
   }
 
   /** Removes the containers that an outage or a dead worker left. */
@@ -96,12 +111,13 @@ export class Checker {
     if (policy.runtime !== undefined) await assertHasRuntime(engine, policy.runtime);
 
     const images = new Images(redis, { engine, env, signal, notify: (message) => log.info(message) });
-    this.docker ??= { engine, images, sandbox: openSandbox(engine, policy.runtime) };
+    this.docker ??= { engine, images, sandbox: openSandbox(engine, policy.runtime, policy.concurrency) };
   }
 
   /** It throws as a sandbox does, or LeftForOthers. */
   private async meet<Value>(
     demand: SandboxDemand,
+    tenancy: Tenancy,
     signal: AbortSignal,
     use: (sandbox: Sandbox, images: Record<string, string>) => Promise<Value>,
   ): Promise<Value> {
@@ -109,7 +125,8 @@ export class Checker {
     this.around.admit(demand);
 
     if (!this.docker || this.problem !== undefined) throw new LeftForOthers("The engine is down.");
-    const { sandbox, images } = this.docker;
+    const { images } = this.docker;
+    const sandbox = this.docker.sandbox.pooledFor(tenancy);
     const { spec } = demand;
 
     const attempt = async (mayRetry: boolean): Promise<Value> => {

@@ -117,6 +117,7 @@ export async function join({ server, offer, name, env, log, onDisk }: Joining): 
 
   if (checker) {
     repeat(LOOK_EVERY_MS, ended.signal, () => checker.look(), onError);
+    repeat(LOOK_EVERY_MS, ended.signal, () => checker.retire(), onError);
     repeat(TIDY_EVERY_MS, ended.signal, () => checker.tidy((other) => roster.isGone(other)), onError);
   }
 

@@ -15,7 +15,7 @@ test("an image's tag follows its content and the supervisor's, and nothing else"
   const tags = [tag()];
   expect(tags[0]).toBe(recipeFor("python").tag);
 
-  for (const file of ["python/adapter/run_tests.py", "supervisor/main.go"]) {
+  for (const file of ["python/adapter/run_parent.py", "supervisor/main.go"]) {
     appendFileSync(join(sources, file), "\n");
     tags.push(tag());
   }

@@ -1,11 +1,16 @@
 // What a process is told by the host, and what it tells the host.
 
-import { readFileSync, unlinkSync, writeSync } from "node:fs";
+import { readFileSync, readSync, unlinkSync, writeSync } from "node:fs";
 
 export const WIRE_DESCRIPTOR = 4;
 
 const REPORT_DESCRIPTOR = 3;
 const JOB_FILE = ".tillgreen-job.json";
+
+/** A process may be started before there is a check. The supervisor sends a byte when its files are in place. */
+export function awaitFiles(): void {
+  if (readSync(REPORT_DESCRIPTOR, Buffer.alloc(1)) === 0) exit(1);
+}
 
 /** Reads the job and deletes it, so that no stack trace can quote from it. */
 export function takeJob(): ReturnType<JSON["parse"]> {

@@ -1,7 +1,7 @@
 // The program that runs as the candidate's user: it loads the solution, then runs cases or answers the tests.
 
 import { runCases, type CasesJob } from "./cases.js";
-import { exit, takeJob } from "./host.js";
+import { awaitFiles, exit, takeJob } from "./host.js";
 import { load, type SolutionJob } from "./load.js";
 import { CandidatePeer } from "./serving.js";
 
@@ -18,4 +18,5 @@ async function main(): Promise<CandidatePeer> {
   return exit(0);
 }
 
+awaitFiles();
 void main();

@@ -1,6 +1,7 @@
 // The program that runs as the tests' user.
 
-import { takeJob } from "./host.js";
+import { awaitFiles, takeJob } from "./host.js";
 import { TestRun } from "./test-run.js";
 
+awaitFiles();
 void new TestRun(takeJob()).run();

@@ -1,4 +1,4 @@
-import type { Program, SandboxFile } from "../../sandbox/sandbox.js";
+import type { Command, Program, SandboxFile } from "../../sandbox/sandbox.js";
 import type { Limits } from "../../task/limits.js";
 import type { Value } from "../../task/value.js";
 import type { ErrorFamily } from "./error-family.js";
@@ -8,7 +8,7 @@ export type AdapterScript = "candidate" | "tests" | "inspection";
 /** The host's side of one language's sealed `cases` and `code`. */
 export interface Adapter {
   /** How to start one of the adapter's programs in sandbox-images/. */
-  command(script: AdapterScript, limits: Limits): Pick<Program, "argv" | "env">;
+  command(script: AdapterScript, limits: Limits): Command;
 
   /** A value as the language would print it, in pieces, so that a long one can be cut short. */
   piecesOf(value: Value): Iterable<string>;

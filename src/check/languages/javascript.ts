@@ -17,7 +17,12 @@ export const JAVASCRIPT: Adapter = {
   command(script, limits) {
     const reporter = script === "tests" ? [`--test-reporter=${FOLDER}/reporter.mjs`] : [];
 
-    return { argv: ["node", ...nodeOptions(limits), ...reporter, `${FOLDER}/run-${script}.cjs`], env: [] };
+    // Node cannot fork, so the next best is to start it while there is nothing to do.
+    return {
+      argv: ["node", ...nodeOptions(limits), ...reporter, `${FOLDER}/run-${script}.cjs`],
+      env: [],
+      start: script === "inspection" ? undefined : "wait",
+    };
   },
   piecesOf,
   errors: new ErrorFamily({

@@ -8,8 +8,9 @@ export const PYTHON_COMMAND = ["python3", "-s", "-u", "-B"];
 
 export const PYTHON: Adapter = {
   command: (script, limits) => ({
-    argv: [...PYTHON_COMMAND, `/opt/tillgreen/python/run_${script}.py`],
+    argv: [...PYTHON_COMMAND, `/opt/tillgreen/python/run_${script === "inspection" ? script : "parent"}.py`],
     env: pythonSettings(limits),
+    start: script === "inspection" ? undefined : "fork",
   }),
   piecesOf,
   errors: PYTHON_ERRORS,

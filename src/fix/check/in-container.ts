@@ -1,9 +1,8 @@
 import { HOOKS, hooksFor, REPORTS } from "../../check/command/hooks.js";
 import { goSettings } from "../../check/languages/languages.js";
 import { pythonSettings } from "../../check/languages/python.js";
-import { roomFor } from "../../sandbox/docker-sandbox.js";
 import { readSources } from "../../sandbox/images.js";
-import { diskSpace, PLACES } from "../../sandbox/restrictions.js";
+import { diskSpace, roomFor, PLACES } from "../../sandbox/restrictions.js";
 import { NO_ENDING, SandboxFault, type Sandbox, type SandboxFile } from "../../sandbox/sandbox.js";
 import { TillgreenError } from "../../task/errors.js";
 import { showSize, type Limits } from "../../task/limits.js";

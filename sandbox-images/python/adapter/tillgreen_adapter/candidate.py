@@ -7,6 +7,9 @@ from types import ModuleType
 from typing import Any, NoReturn
 
 from . import host
+from .cases import run_cases
+from .preload import make_way_for
+from .serving import serve
 from .show import show_stack, show_traceback
 
 MODULE = "solution"
@@ -24,18 +27,12 @@ def main() -> NoReturn:
     faulthandler.enable()
     host.when_time_is_up(lambda frame: host.report("interrupted", traceback=show_stack(frame)))
 
-    # Imported first, since the solution's files may share a name with a standard module.
-    if "calls" in job:
-        from .cases import run_cases
+    solution = load(job)
+    rejoin()
 
-        solution = load(job)
-        rejoin()
+    if "calls" in job:
         run_cases(getattr(solution, job["entry_point"]), job, rejoin)
     else:
-        from .serving import serve
-
-        solution = load(job)
-        rejoin()
         serve(solution, rejoin)
 
     # Threads that the solution left running must not delay the verdict.
@@ -55,8 +52,9 @@ def load(job: dict[str, Any]) -> ModuleType:
 
     solution = ModuleType(MODULE)
     solution.__file__ = os.path.abspath(main_file)
-    sys.modules[MODULE] = solution
     sys.path[0] = os.path.dirname(solution.__file__)
+    make_way_for(sys.path[0])
+    sys.modules[MODULE] = solution
     sys.argv = [main_file]
 
     try:

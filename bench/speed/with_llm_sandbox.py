@@ -1,0 +1,42 @@
+"""Scores programs with llm-sandbox: in a container each, or in its pool, which reuses them as they are."""
+
+import json
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from llm_sandbox import SandboxSession
+from llm_sandbox.exceptions import SandboxTimeoutError
+from llm_sandbox.pool import PoolConfig, create_pool_manager
+
+programs_file, image, concurrency, timeout, mode = sys.argv[1:]
+
+# The image is ready, so the virtual environment that it would make in each container is left out.
+SETTINGS = {
+    "lang": "python",
+    "image": image,
+    "skip_environment_setup": True,
+    "keep_template": True,
+    "runtime_configs": {"network_mode": "none"},
+}
+
+size = PoolConfig(min_pool_size=int(concurrency), max_pool_size=int(concurrency))
+pool = create_pool_manager(backend="docker", config=size, **SETTINGS) if mode == "pooled" else None
+
+
+def passes(program: str) -> bool:
+    with SandboxSession(pool=pool, skip_environment_setup=True) if pool else SandboxSession(**SETTINGS) as session:
+        try:
+            return session.run(program, timeout=int(timeout)).exit_code == 0
+        except SandboxTimeoutError:
+            return False
+
+
+try:
+    with ThreadPoolExecutor(int(concurrency)) as threads:
+        verdicts = list(threads.map(passes, json.loads(Path(programs_file).read_text())))
+finally:
+    if pool:
+        pool.close()
+
+print(json.dumps(verdicts))

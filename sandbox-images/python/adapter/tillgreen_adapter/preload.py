@@ -1,0 +1,24 @@
+"""What the fork parent does once, so that no child has to."""
+
+import os
+import sys
+from importlib import import_module
+
+# What the adapter imports when it is first needed, and what solutions and tests import most.
+MODULES = ("traceback", "reprlib", "math", "random", "string", "heapq", "bisect")
+
+# An interpreter has these before it runs any program.
+BUILT_IN = frozenset({*sys.builtin_module_names, "os", "abc", "codecs", "encodings", "io", "site", "stat"})
+
+
+def preload() -> None:
+    for name in MODULES:
+        import_module(name)
+
+
+def make_way_for(folder: str) -> None:
+    """Let a solution import its own files, although a module of that name was preloaded."""
+    for name in os.listdir(folder):
+        module = name.removesuffix(".py")
+        if module != name and module not in BUILT_IN:
+            sys.modules.pop(module, None)

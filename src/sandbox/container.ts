@@ -1,0 +1,141 @@
+import { randomUUID } from "node:crypto";
+import { Duplex } from "node:stream";
+import { messageOf, TillgreenError } from "../task/errors.js";
+import type { Limits } from "../task/limits.js";
+import { Conversation, wallSeconds, type Silence } from "./conversation.js";
+import { dial, ping, statusOf, type Engine } from "./engine.js";
+import { restrictedContainer } from "./restrictions.js";
+import { OUT_OF_MEMORY, SandboxFault, type Cast, type Enclosure, type Ending, type Programs } from "./sandbox.js";
+import { ownerLabels } from "./sweep.js";
+
+const REQUEST_TIMEOUT_MS = 60_000;
+
+/** The supervisor keeps the deadline. The host steps in only if it has not, this much later. */
+const BACKSTOP_GRACE_SECONDS = 10;
+
+/** One container, from its creation until we hang up on its supervisor, which ends it. */
+export class Container {
+  /** Known beforehand, so the container can be removed even if its creation seemed to fail. */
+  readonly name = `tillgreen-${randomUUID()}`;
+
+  /** Resolves when the engine is done starting it, or has failed to. */
+  readonly settled: Promise<void>;
+  isSettled = false;
+
+  private readonly conversation: Promise<Conversation>;
+  private attached: Duplex | undefined;
+  private hasHungUp = false;
+
+  /** With a cast, the supervisor starts what it can of those programs at once. */
+  constructor(
+    private readonly engine: Engine,
+    enclosure: Enclosure,
+    runtime: string | undefined,
+    cast?: Cast,
+  ) {
+    this.conversation = this.start(enclosure, runtime, cast);
+    this.settled = Promise.allSettled([this.conversation]).then(() => void (this.isSettled = true));
+  }
+
+  /**
+   * Throws as a sandbox does, or what the engine answered. With `scrub`, the ending says whether the container is clean.
+   * `onStart` is called when the programs start. Until then, nothing that goes wrong can be their doing.
+   */
+  async execute(
+    programs: Programs,
+    limits: Limits,
+    { scrub, onStart }: { scrub: boolean; onStart: () => void },
+  ): Promise<{ ending: Ending; isClean: boolean } | Silence> {
+    const conversation = await this.conversation;
+
+    return this.within(wallSeconds(limits), conversation.run(programs, limits, scrub, onStart));
+  }
+
+  /** Wipes what the programs left. Returns whether the supervisor confirms that nothing of theirs is there. */
+  scrub(): Promise<boolean> {
+    return this.conversation.then((conversation) => this.within(0, conversation.scrub())).catch(() => false);
+  }
+
+  readonly hangUp = (): void => {
+    this.hasHungUp = true;
+    this.attached?.destroy();
+  };
+
+  /** Asks the engine what became of a container whose supervisor fell silent. If it cannot say, that is its fault. */
+  async inquest({ complaints }: Silence, candidateStarted: boolean): Promise<Ending> {
+    const container = this.engine.getContainer(this.name);
+    await container.wait({ abortSignal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) }).catch(() => {});
+
+    const { State } = await container.inspect({ abortSignal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) });
+    if (State.OOMKilled && candidateStarted) return OUT_OF_MEMORY;
+
+    // No candidate can send the supervisor a SIGTERM, of which it dies without a word. An engine that stops does.
+    const wasStopped = [2, 143].includes(State.ExitCode) && complaints.trim() === "";
+    const isSuspect = candidateStarted && !wasStopped && !(await ping(this.engine));
+
+    const detail = complaints.trim() ? `: ${complaints.trim().split("\n")[0]}` : "";
+    throw new SandboxFault(
+      `the container ended without a closing message (status ${State.ExitCode})${detail}`,
+      isSuspect,
+    );
+  }
+
+  private within<Value>(seconds: number, work: Promise<Value>): Promise<Value> {
+    const backstop = setTimeout(this.hangUp, (seconds + BACKSTOP_GRACE_SECONDS) * 1000);
+
+    return work.finally(() => clearTimeout(backstop));
+  }
+
+  private async start(enclosure: Enclosure, runtime: string | undefined, cast?: Cast): Promise<Conversation> {
+    await this.create(enclosure, runtime);
+    const attached = (this.attached = await this.attach());
+
+    if (this.hasHungUp) {
+      attached.destroy();
+      throw new SandboxFault("the container was given up before it started");
+    }
+
+    await this.engine.getContainer(this.name).start({ abortSignal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) });
+
+    const conversation = new Conversation(attached);
+    if (cast?.candidate.start) conversation.standBy(cast);
+
+    return conversation;
+  }
+
+  private async create(enclosure: Enclosure, runtime: string | undefined): Promise<void> {
+    try {
+      await this.engine.createContainer({
+        ...restrictedContainer(enclosure, ownerLabels(), runtime),
+        name: this.name,
+        abortSignal: AbortSignal.timeout(REQUEST_TIMEOUT_MS),
+      });
+    } catch (error) {
+      if (statusOf(error) === 404) {
+        throw new TillgreenError("The sandbox image is no longer in the engine. `tillgreen setup` builds it again.");
+      }
+      if (statusOf(error) === 400) {
+        throw new TillgreenError(`The engine refuses the sandbox's settings: ${messageOf(error).trim()}`);
+      }
+      throw error;
+    }
+  }
+
+  /** dockerode's own attach sends its options as a body, which can turn up on the container's stdin. */
+  private async attach(): Promise<Duplex> {
+    const attached = await dial(this.engine, {
+      path: `/containers/${this.name}/attach?`,
+      method: "POST",
+      options: { stream: true, stdin: true, stdout: true, stderr: true },
+      file: Buffer.alloc(0),
+      hijack: true,
+      isStream: true,
+      abortSignal: AbortSignal.timeout(REQUEST_TIMEOUT_MS),
+    });
+    if (!(attached instanceof Duplex)) throw new SandboxFault("the engine did not hand over the container's stdin");
+
+    // Reading reports the same errors. Unheard, one would end the process.
+    attached.on("error", () => {});
+    return attached;
+  }
+}

@@ -1,0 +1,79 @@
+/** Any member of a kind can stand in for any other. */
+export interface Kind {
+  /** The run that its members serve. They serve no other. */
+  owner: string;
+
+  /** All else that tells them apart. */
+  key: string;
+}
+
+interface Idle<Member> extends Kind {
+  member: Member;
+  since: number;
+  expiry: NodeJS.Timeout;
+}
+
+/** A member that nobody has asked for in this long is given up. */
+const LONGEST_IDLE_MS = 120_000;
+
+/** One that has waited this long gives way to a kind that is being asked for. Sooner, two kinds would push each other out. */
+const STALE_AFTER_MS = 2000;
+
+/** Containers that wait for a check: at most `size`, of whichever kinds are in use. */
+export class Pool<Member> {
+  /** The oldest first. */
+  private idle: Idle<Member>[] = [];
+
+  constructor(
+    private size: number,
+    private readonly discard: (member: Member) => void,
+  ) {}
+
+  get owners(): string[] {
+    return [...new Set(this.idle.map(({ owner }) => owner))];
+  }
+
+  /** The member of a kind that has waited longest. */
+  take({ owner, key }: Kind): Member | undefined {
+    const found = this.idle.find((each) => each.owner === owner && each.key === key);
+
+    return found && this.leave(found);
+  }
+
+  /** Adds a new member, if there is room or another kind's has gone stale. */
+  stock(kind: Kind, make: () => Member): void {
+    const stale = this.idle.find(
+      ({ owner, key, since }) =>
+        (owner !== kind.owner || key !== kind.key) && performance.now() - since > STALE_AFTER_MS,
+    );
+
+    if (this.idle.length >= this.size && stale) this.discard(this.leave(stale));
+    if (this.idle.length < this.size) this.add(kind, make());
+  }
+
+  /** Adds a member that has just been of use. The oldest makes room for it. */
+  add(kind: Kind, member: Member): void {
+    const expiry = setTimeout(() => this.discard(this.leave(added)), LONGEST_IDLE_MS).unref();
+    const added = { ...kind, member, since: performance.now(), expiry };
+
+    this.idle.push(added);
+    if (this.idle.length > this.size) this.discard(this.leave(this.idle[0] ?? added));
+  }
+
+  retire(owner: string): void {
+    for (const each of this.idle) if (each.owner === owner) this.discard(this.leave(each));
+  }
+
+  /** Discards every member, and any that is added later. */
+  close(): void {
+    this.size = 0;
+    for (const owner of this.owners) this.retire(owner);
+  }
+
+  private leave(leaving: Idle<Member>): Member {
+    clearTimeout(leaving.expiry);
+    this.idle = this.idle.filter((each) => each !== leaving);
+
+    return leaving.member;
+  }
+}
