@@ -1,7 +1,6 @@
 package main
 
 import (
-	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -26,15 +25,12 @@ func cpuTime(root string) time.Duration {
 		return time.Duration(microseconds) * time.Microsecond
 	}
 
-	nanoseconds, _ := os.ReadFile(root + "/cpuacct/cpuacct.usage")
-	return time.Duration(integer(string(nanoseconds)))
+	return time.Duration(integer(contents(root + "/cpuacct/cpuacct.usage")))
 }
 
 // counter reads one value from a file of "name value" lines.
 func counter(path, name string) (value int64, found bool) {
-	text, _ := os.ReadFile(path)
-
-	for _, row := range strings.Split(string(text), "\n") {
+	for _, row := range strings.Split(contents(path), "\n") {
 		if fields := strings.Fields(row); len(fields) == 2 && fields[0] == name {
 			return integer(fields[1]), true
 		}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"os"
 	"strconv"
 	"strings"
 	"syscall"
@@ -87,10 +86,10 @@ func othersCPU() time.Duration {
 func readThreads(proc string, residents map[int]bool, threads map[string]schedule) {
 	for _, pid := range processes(proc, residents) {
 		tasks := proc + "/" + strconv.Itoa(pid) + "/task"
-		for _, tid := range names(tasks) {
-			text, _ := os.ReadFile(tasks + "/" + tid + "/schedstat")
+		tids, _ := names(tasks)
 
-			if fields := strings.Fields(string(text)); len(fields) >= 2 {
+		for _, tid := range tids {
+			if fields := strings.Fields(contents(tasks + "/" + tid + "/schedstat")); len(fields) >= 2 {
 				threads[tid] = schedule{
 					running: time.Duration(integer(fields[0])),
 					waiting: time.Duration(integer(fields[1])),
@@ -98,16 +97,4 @@ func readThreads(proc string, residents map[int]bool, threads map[string]schedul
 			}
 		}
 	}
-}
-
-// names lists a folder, or nothing if it has gone.
-func names(path string) []string {
-	folder, err := os.Open(path)
-	if err != nil {
-		return nil
-	}
-	defer folder.Close()
-
-	found, _ := folder.Readdirnames(0)
-	return found
 }

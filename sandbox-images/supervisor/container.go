@@ -71,6 +71,9 @@ func (c *container) admit(p *plan) (err error) {
 		if err := each.locate(); err != nil {
 			return err
 		}
+		if c.users[each.User] {
+			continue
+		}
 		if err := grant(*each); err != nil {
 			return err
 		}
@@ -146,7 +149,7 @@ func (c *container) launch(p plan) (*cast, error) {
 	}
 
 	if p.Start == byForking {
-		started.forked, err = c.parent.fork(started.children())
+		started.forked, err = c.parent.fork(started.children(), p.Scrub)
 		return started, err
 	}
 

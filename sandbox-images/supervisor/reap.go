@@ -67,7 +67,9 @@ func killAllOf(user int) error {
 
 // processes lists every process but the residents, and those that wait to be reaped too.
 func processes(proc string, residents map[int]bool) (pids []int) {
-	for _, name := range names(proc) {
+	found, _ := names(proc)
+
+	for _, name := range found {
 		if pid, err := strconv.Atoi(name); err == nil && !residents[pid] {
 			pids = append(pids, pid)
 		}

@@ -56,6 +56,10 @@ func (c *container) wiped(isGone func() bool, remove func()) bool {
 			remove()
 			return nil
 		})
+
+		if isGone() {
+			return true
+		}
 	}
 	remove()
 
@@ -63,13 +67,15 @@ func (c *container) wiped(isGone func() bool, remove func()) bool {
 }
 
 func isEmpty(path string) bool {
-	entries, err := os.ReadDir(path)
-	return err == nil && len(entries) == 0
+	found, isWhole := names(path)
+	return isWhole && len(found) == 0
 }
 
 // wipe empties a folder as far as this user may. It follows no link.
 func wipe(folder string, seen *int) {
-	for _, name := range names(folder) {
+	found, _ := names(folder)
+
+	for _, name := range found {
 		if *seen++; *seen > mostFilesWiped {
 			return
 		}
@@ -89,9 +95,8 @@ func wipe(folder string, seen *int) {
 // Engines differ in which they add.
 func openToAll(mounts string) map[string]bool {
 	found := map[string]bool{}
-	text, _ := os.ReadFile(mounts)
 
-	for _, row := range strings.Split(string(text), "\n") {
+	for _, row := range strings.Split(contents(mounts), "\n") {
 		fields := strings.Fields(row)
 		if len(fields) < 4 || !strings.HasPrefix(fields[3], "rw") || fields[2] == "proc" || strings.HasPrefix(fields[1], "/sys") {
 			continue
@@ -112,15 +117,13 @@ func openToAll(mounts string) map[string]bool {
 
 // A list of System V objects has a heading, and a row for each with its id in the second column.
 func hasNoObjects(list string) bool {
-	text, err := os.ReadFile(list)
-	return err == nil && strings.Count(string(text), "\n") == 1
+	return strings.Count(contents(list), "\n") == 1
 }
 
 func removeObjects(list string, call uintptr) {
 	const remove = 0 // IPC_RMID, whether it is the second argument or the third
 
-	text, _ := os.ReadFile(list)
-	for index, row := range strings.Split(string(text), "\n") {
+	for index, row := range strings.Split(contents(list), "\n") {
 		if fields := strings.Fields(row); index > 0 && len(fields) > 1 {
 			_, _, _ = syscall.Syscall(call, uintptr(integer(fields[1])), remove, remove)
 		}
@@ -130,8 +133,7 @@ func removeObjects(list string, call uintptr) {
 // hasNoSockets notices what outlives its process and cannot be removed: a port in TIME_WAIT,
 // and a socket that was sent to itself, along with every file that was sent with it.
 func hasNoSockets(statistics string, ours int64) bool {
-	text, _ := os.ReadFile(statistics)
-	fields := strings.Fields(string(text))
+	fields := strings.Fields(contents(statistics))
 
 	counts := map[string]int64{}
 	for index := 0; index+1 < len(fields); index++ {

@@ -1,5 +1,10 @@
 """The program that the candidate and the tests are forked from."""
 
-from tillgreen_adapter.parent import main
+import gc
+
+# Nothing that is imported here becomes garbage. Each child collects again.
+gc.disable()
+
+from tillgreen_adapter.parent import main  # noqa: E402
 
 main()

@@ -1,14 +1,18 @@
 """Rewrites the tests so that a failed `assert` can show the values that it compared."""
 
+from __future__ import annotations
+
 import ast
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from types import FunctionType, MethodType
 
 from .calls import RecentCalls
+from .hints import Any
 
 TESTS_FILE = "<tests>"
 WATCH = "__tillgreen_watch__"
+LOAD = ast.Load()
 
 
 class Evaluation:
@@ -136,7 +140,7 @@ class _Rewriter(ast.NodeTransformer):
 
         if self.depth == 0 and node.name.startswith("test"):
             self.watch.defined_tests.append(node.name)
-            watched = ast.With([ast.withitem(_call(node, "running", node.name))], node.body)
+            watched = ast.With([ast.withitem(_call(_place_of(node), "running", node.name))], node.body)
             node.body = [ast.copy_location(watched, node)]
 
         return node
@@ -148,28 +152,31 @@ class _Rewriter(ast.NodeTransformer):
         number = len(self.watch.asserts)
         self.watch.asserts.append(node)
 
-        test = node.test
+        test, at = node.test, _place_of(node)
         if isinstance(test, ast.Compare) and len(test.ops) == 1:
-            left = _call(node, "operand", number, test.left)
-            right = _call(node, "operand", number, test.comparators[0])
-            test = ast.copy_location(ast.Compare(left, test.ops, [right]), test)
+            left = _call(at, "operand", number, test.left)
+            right = _call(at, "operand", number, test.comparators[0])
+            test = ast.Compare(left, test.ops, [right], **_place_of(test))
 
         # In `assert isclose(out, expected)` the text alone would not say what was wanted.
         if isinstance(test, ast.Call):
-            args = [_call(node, "operand", number, arg) if isinstance(arg, ast.Name) else arg for arg in test.args]
-            test = ast.copy_location(ast.Call(test.func, args, test.keywords), test)
+            args = [_call(at, "operand", number, arg) if isinstance(arg, ast.Name) else arg for arg in test.args]
+            test = ast.Call(test.func, args, test.keywords, **_place_of(test))
 
-        checked = ast.copy_location(ast.Assert(test, node.msg), node)
-        return [_statement(node, "begin", number), checked, _statement(node, "end", number)]
-
-
-def _call(at: ast.AST, method: str, key: int | str, *arguments: ast.expr) -> ast.expr:
-    watch = ast.copy_location(ast.Name(WATCH, ast.Load()), at)
-    function = ast.copy_location(ast.Attribute(watch, method, ast.Load()), at)
-    constant = ast.copy_location(ast.Constant(key), at)
-
-    return ast.copy_location(ast.Call(function, [constant, *arguments], []), at)
+        begin, end = _call(at, "begin", number), _call(at, "end", number)
+        return [ast.Expr(begin, **at), ast.Assert(test, node.msg, **at), ast.Expr(end, **at)]
 
 
-def _statement(at: ast.AST, method: str, key: int) -> ast.stmt:
-    return ast.copy_location(ast.Expr(_call(at, method, key)), at)
+def _place_of(node: ast.stmt | ast.expr) -> dict[str, Any]:
+    return {
+        "lineno": node.lineno,
+        "col_offset": node.col_offset,
+        "end_lineno": node.end_lineno,
+        "end_col_offset": node.end_col_offset,
+    }
+
+
+def _call(at: dict[str, Any], method: str, key: int | str, *arguments: ast.expr) -> ast.expr:
+    function = ast.Attribute(ast.Name(WATCH, LOAD, **at), method, LOAD, **at)
+
+    return ast.Call(function, [ast.Constant(key, **at), *arguments], [], **at)

@@ -1,5 +1,7 @@
 """The tests' latest calls to the candidate, remembered for feedback."""
 
+from __future__ import annotations
+
 import sys
 from collections import deque
 from collections.abc import Iterator

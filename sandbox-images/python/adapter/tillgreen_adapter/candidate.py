@@ -1,13 +1,15 @@
 """The candidate's process: loads the solution, then runs cases or answers the tests."""
 
+from __future__ import annotations
+
 import faulthandler
 import os
 import sys
 from types import ModuleType
-from typing import Any, NoReturn
 
 from . import host
 from .cases import run_cases
+from .hints import Any, NoReturn
 from .preload import make_way_for
 from .serving import serve
 from .show import show_stack, show_traceback

@@ -3,13 +3,15 @@
 The values are those of src/task/value.ts.
 """
 
+from __future__ import annotations
+
 import json
 import sys
 from collections.abc import Callable
 from types import CoroutineType
-from typing import Any
 
 from . import host
+from .hints import Any
 from .numbers import decode_number, encode_float, encode_int
 from .show import clip, message_of, show, show_traceback
 

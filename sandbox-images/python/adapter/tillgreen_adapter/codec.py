@@ -12,9 +12,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from enum import Enum
-from typing import TYPE_CHECKING, Any
 
 from .errors import pedigree_of
+from .hints import TYPE_CHECKING, Any
 from .numbers import decode_number, encode_float, encode_int, pack_numbers, unpack_numbers
 from .shapes import PLAIN_CLASSES, SHAPES, is_plain_class, tag_for
 from .shared import Copy

@@ -1,12 +1,14 @@
 """Runs the tests that a test program only defined: functions, unittest and pytest."""
 
+from __future__ import annotations
+
 import sys
 from collections.abc import Callable
 from functools import partial
 from types import CoroutineType, FunctionType, GeneratorType, ModuleType, SimpleNamespace
-from typing import Any
 
 from .assertions import TESTS_FILE, Watch
+from .hints import Any
 from .names import is_own_class
 from .stand_ins import StandIn
 

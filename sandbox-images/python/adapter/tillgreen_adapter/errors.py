@@ -5,10 +5,12 @@ exception can be of every kind at once. Those that would steer the receiver inst
 failing it (SystemExit, a skip, StopIteration) arrive as ordinary errors.
 """
 
+from __future__ import annotations
+
 import builtins
 import sys
-from typing import Any
 
+from .hints import Any
 from .show import message_of
 
 STEERING = (StopIteration, StopAsyncIteration, BaseExceptionGroup)

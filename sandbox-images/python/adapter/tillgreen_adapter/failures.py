@@ -1,13 +1,14 @@
 """Describes a failure by its assertion and values. No other line of the tests is quoted."""
 
+from __future__ import annotations
+
 import ast
-import copy
 from types import FrameType
-from typing import Any
 
 from .assertions import TESTS_FILE, Evaluation, Watch
 from .calls import NOTHING, Call, RecentCalls
 from .errors import TRACEBACK
+from .hints import Any
 from .show import clip, message_of, show, show_error
 
 RELATIONS: dict[type, str] = {
@@ -22,6 +23,8 @@ RELATIONS: dict[type, str] = {
     ast.In: "something in ",
     ast.NotIn: "something not in ",
 }
+
+TABLES = (ast.List, ast.Tuple, ast.Set, ast.Dict)
 
 UNCHANGING = (type(None), bool, int, float, str, bytes)
 
@@ -67,7 +70,7 @@ def describe_place(evaluation: Evaluation | None, calls: RecentCalls) -> dict[st
         return describe_call(call, is_fresh=True)
 
     test, operands = evaluation.node.test, evaluation.operands
-    failure = {"assertion": clip(f"assert {ast.unparse(_Eliding().visit(copy.deepcopy(test)))}")}
+    failure = {"assertion": clip(f"assert {without_tables(test)}")}
 
     if isinstance(test, ast.Compare) and len(operands) == 2:
         relation = RELATIONS[type(test.ops[0])]
@@ -121,11 +124,15 @@ def first_difference(got: Any, wanted: Any) -> dict[str, str]:
     return {"difference": f"in length: got {len(got)}, expected {len(wanted)}"} if len(got) != len(wanted) else {}
 
 
-class _Eliding(ast.NodeTransformer):
+def without_tables(test: ast.expr) -> str:
     """A table that an assertion loops over holds cases that did not fail, and so stay hidden."""
+    text = ast.unparse(test)
+    if " for " not in text:
+        return text
 
-    def visit_comprehension(self, node: ast.comprehension) -> ast.comprehension:
-        if any(isinstance(part, ast.List | ast.Tuple | ast.Set | ast.Dict) for part in ast.walk(node.iter)):
+    tree = ast.parse(f"({text})")
+    for node in ast.walk(tree):
+        if isinstance(node, ast.comprehension) and any(isinstance(part, TABLES) for part in ast.walk(node.iter)):
             node.iter = ast.Constant(...)
 
-        return node
+    return ast.unparse(tree)

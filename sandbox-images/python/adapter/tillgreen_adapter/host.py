@@ -1,11 +1,14 @@
 """What a process is told by the host, and what it tells the host."""
 
+from __future__ import annotations
+
 import json
 import os
 import signal
 from collections.abc import Callable
 from types import FrameType
-from typing import Any
+
+from .hints import Any
 
 REPORT_DESCRIPTOR = 3
 WIRE_DESCRIPTOR = 4

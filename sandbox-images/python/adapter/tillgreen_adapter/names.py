@@ -4,6 +4,8 @@ The candidate supplies the entry point. Other names go to the tests' own, the pr
 helpers, the builtins, the standard modules, and only then to the candidate's.
 """
 
+from __future__ import annotations
+
 import ast
 import builtins
 import symtable
@@ -11,8 +13,8 @@ import sys
 from contextlib import suppress
 from importlib import import_module
 from types import ModuleType
-from typing import Any
 
+from .hints import Any
 from .tests_peer import TestsPeer
 
 SOLUTION = "solution"

@@ -1,10 +1,13 @@
 """Numbers that survive any JSON reader: tagged wherever a bare one could be misread."""
 
+from __future__ import annotations
+
 import math
 from array import array
 from binascii import a2b_base64, b2a_base64
 from itertools import compress, repeat
-from typing import Any
+
+from .hints import Any
 
 EXACT_IN_JSON = 2**53
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from types import CoroutineType
-from typing import TYPE_CHECKING, Any
 
+from .hints import TYPE_CHECKING, Any
 from .shapes import tag_for
 from .stand_ins import Link, StandIn, link_of, make_stand_in
 

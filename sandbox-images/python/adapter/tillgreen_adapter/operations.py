@@ -1,10 +1,12 @@
 """Everything that one side can ask the other to do with an object."""
 
+from __future__ import annotations
+
 import copy
 import operator
 from collections.abc import Callable
-from typing import Any
 
+from .hints import Any
 from .shapes import plain_copy
 
 COMPARISONS = ["eq", "ne", "lt", "le", "gt", "ge"]

@@ -4,6 +4,8 @@ This process is root, and outlives its children. It never opens a file of theirs
 they write, so a child inherits nothing of the checks before it.
 """
 
+from __future__ import annotations
+
 import _socket
 import gc
 import json
@@ -11,9 +13,9 @@ import os
 import signal
 import sys
 from array import array
-from typing import Any, NoReturn
 
 from . import candidate, tests
+from .hints import Any, NoReturn
 from .preload import preload
 
 SUPERVISOR_DESCRIPTOR = 3
@@ -33,11 +35,10 @@ def main() -> NoReturn:
     # Those that arrive must not land on a number that a child needs.
     os.dup2(0, FIRST_SPARE_DESCRIPTOR - 1)
 
-    preload()
-
     # A collection in a child would touch, and so copy, every page.
     gc.freeze()
     say(type="ready")
+    has_preloaded = False
 
     while True:
         packet, rights, _, _ = supervisor.recvmsg(LARGEST_ORDERS, _socket.CMSG_SPACE(4 * MOST_DESCRIPTORS))
@@ -45,9 +46,17 @@ def main() -> NoReturn:
             os._exit(0)
 
         descriptors = array("i", rights[0][2]).tolist()
-        say(type="forked", pids=[fork(order, descriptors) for order in json.loads(packet)])
+        request = json.loads(packet)
+        say(type="forked", pids=[fork(order, descriptors) for order in request["orders"]])
 
         report_deaths()
+
+        # This pays only in a container that is reused, and here it is on nobody's clock.
+        if request["more_to_come"] and not has_preloaded:
+            has_preloaded = True
+            preload()
+            gc.freeze()
+
         say(type="idle")
 
 
@@ -75,6 +84,8 @@ def run(order: dict[str, Any], descriptors: dict[int, int]) -> NoReturn:
         # This is no verdict on the candidate. Without its parent, the supervisor reports a fault.
         os.kill(os.getppid(), signal.SIGKILL)
         raise
+
+    gc.enable()
 
     try:
         (candidate if order["role"] == "candidate" else tests).main()

@@ -9,12 +9,14 @@ A frame is a 32-bit length and a JSON array, one of:
 Either side may ask while it waits for an answer, which is how callbacks work.
 """
 
+from __future__ import annotations
+
 import json
 from _thread import RLock
-from typing import Any, NoReturn
 
 from .codec import Decoder, Encoder
 from .errors import Errors
+from .hints import Any, NoReturn
 from .host import WIRE_DESCRIPTOR, write_all
 from .objects import Objects
 from .operations import BASIC_OPERATIONS, OPERATIONS

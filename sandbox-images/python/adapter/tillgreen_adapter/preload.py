@@ -1,11 +1,13 @@
 """What the fork parent does once, so that no child has to."""
 
+from __future__ import annotations
+
 import os
 import sys
 from importlib import import_module
 
 # What the adapter imports when it is first needed, and what solutions and tests import most.
-MODULES = ("traceback", "reprlib", "math", "random", "string", "heapq", "bisect")
+MODULES = ("traceback", "tokenize", "unicodedata", "typing", "math", "random", "string", "heapq", "bisect")
 
 # An interpreter has these before it runs any program.
 BUILT_IN = frozenset({*sys.builtin_module_names, "os", "abc", "codecs", "encodings", "io", "site", "stat"})

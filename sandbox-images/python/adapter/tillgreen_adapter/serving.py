@@ -1,11 +1,13 @@
 """The candidate's end of the wire."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Callable
 from functools import partial
 from types import ModuleType
-from typing import Any, NoReturn
 
+from .hints import Any, NoReturn
 from .peer import Peer
 from .shapes import is_plain_class
 from .shared import FEW_ITEMS, MANY_ITEMS

@@ -4,13 +4,16 @@ A value is taken apart into simpler values, and a new one is built from them by 
 constructors named here. The sender never chooses any other code to run.
 """
 
+from __future__ import annotations
+
 import sys
 from collections import ChainMap, Counter, OrderedDict, UserDict, UserList, defaultdict, deque, namedtuple
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
 from types import MappingProxyType
-from typing import Any
+
+from .hints import Any
 
 # Booleans, numbers, text and times: the kinds of array whose bytes hold no pointers.
 FLAT_ARRAY_KINDS = "biufcSUmM"
@@ -32,6 +35,7 @@ class Shape:
         fill: Callable[[Any, list[Any]], None] | None = None,
     ) -> None:
         self.kind = kind
+        self.module, _, self.name = kind.rpartition(".") if isinstance(kind, str) else ("", "", "")
         self.parts = parts
         self.build = build
         self.contents = contents
@@ -42,8 +46,7 @@ class Shape:
             return issubclass(kind, self.kind)
 
         # A module that was never imported has made no values.
-        module, name = self.kind.rsplit(".", 1)
-        return issubclass(kind, getattr(sys.modules.get(module), name, ()))
+        return self.module in sys.modules and issubclass(kind, getattr(sys.modules[self.module], self.name, ()))
 
 
 def imported(path: str) -> Any:

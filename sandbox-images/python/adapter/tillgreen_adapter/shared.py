@@ -2,9 +2,11 @@
 that it behaves as one object would: a change shows on the other side, and what comes back
 is the very object that was sent."""
 
-from operator import is_
-from typing import Any
+from __future__ import annotations
 
+from operator import is_
+
+from .hints import Any
 from .shapes import SHAPES
 
 # Every message costs a look at all that is remembered beyond the call that it was part of.

@@ -1,11 +1,17 @@
 """Values and tracebacks as short text, for feedback."""
 
+from __future__ import annotations
+
 import os
 from types import FrameType
-from typing import Any
+
+from .hints import Any
 
 LONGEST_VALUE = 400
 LONGEST_TRACEBACK = 2000
+
+# The innermost. Formatting all of a runaway recursion takes a hundred times as long as a usual check.
+MOST_FRAMES = 50
 ADAPTER_FOLDER = os.path.dirname(os.path.dirname(__file__))
 
 
@@ -49,7 +55,7 @@ def show_traceback(error: BaseException) -> str:
     import traceback
 
     try:
-        summary = traceback.TracebackException.from_exception(error)
+        summary = traceback.TracebackException.from_exception(error, limit=-MOST_FRAMES)
         link: traceback.TracebackException | None = summary
         while link is not None:
             link.stack[:] = _without_adapter(link.stack)
@@ -63,7 +69,7 @@ def show_traceback(error: BaseException) -> str:
 def show_stack(frame: FrameType | None) -> str:
     import traceback
 
-    frames = _without_adapter(traceback.extract_stack(frame))
+    frames = _without_adapter(traceback.extract_stack(frame, MOST_FRAMES))
     return clip("".join(traceback.format_list(frames)).rstrip(), LONGEST_TRACEBACK)
 
 

@@ -9,8 +9,8 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable
 from functools import cache
-from typing import TYPE_CHECKING, Any
 
+from .hints import TYPE_CHECKING, Any
 from .operations import ARITHMETIC, BITWISE, COMPARISONS, UNARY, is_dunder
 
 if TYPE_CHECKING:

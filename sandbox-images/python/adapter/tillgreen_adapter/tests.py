@@ -1,5 +1,7 @@
 """The tests' process. It tells the host of each failure, and then how the tests ended."""
 
+from __future__ import annotations
+
 import ast
 import os
 import sys
@@ -7,13 +9,13 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FrameType, FunctionType, MethodType, ModuleType
-from typing import Any, NoReturn
 
 from . import host
 from .assertions import TESTS_FILE, WATCH, Watch, instrument
 from .collect import disarm_runners, run_defined
 from .errors import TRACEBACK
 from .failures import describe_error, describe_frame
+from .hints import Any, NoReturn
 from .names import bind_names
 from .show import show, show_error
 from .tests_peer import TestsPeer

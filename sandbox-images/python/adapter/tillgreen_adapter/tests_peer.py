@@ -1,14 +1,16 @@
 """The tests' end of the wire: whom it trusts, and with what."""
 
+from __future__ import annotations
+
 import io
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from types import SimpleNamespace
-from typing import Any, NoReturn
 
 from .assertions import line_that_raised
 from .calls import Call, RecentCalls
 from .errors import TRACEBACK, pedigree_of
+from .hints import Any, NoReturn
 from .peer import Peer
 from .shapes import is_plain_class
 from .shared import FEW_ITEMS, MANY_ITEMS
