@@ -27,7 +27,8 @@ if (!existsSync(tasksFileIn(data)) || parts.some((part) => !PARTS.some((known) =
 const search = await searchForEngine(process.env.DOCKER_HOST);
 if (!search.engine) quit("No Docker engine is running. Start yours, or run `tillgreen setup`.");
 
-const own = Object.entries(process.env).filter(([name]) => !/^(ANTHROPIC|OPENAI|TILLGREEN)_/.test(name));
+// NODE_EXTRA_CA_CERTS and the like slow the start of a bare node too, which would flatter ours.
+const own = Object.entries(process.env).filter(([name]) => !/^(ANTHROPIC|OPENAI|TILLGREEN|NODE)_/.test(name));
 const env = { ...Object.fromEntries(own), DOCKER_HOST: search.address };
 await ensureImage({ engine: search.engine, env, notify: print }, "python");
 
@@ -136,8 +137,8 @@ const measure: Record<(typeof PARTS)[number], () => Promise<void>> = {
     const help: number[] = [];
 
     for (let round = 0; round < HELP_ROUNDS; round++) {
-      bare.push((await succeed([process.execPath, "-e", "0"])).seconds);
-      help.push((await succeed([...TILLGREEN, "--help"])).seconds);
+      bare.push((await succeed([process.execPath, "-e", "0"], { env })).seconds);
+      help.push((await succeed([...TILLGREEN, "--help"], { env })).seconds);
     }
 
     print(`--help: ${(1000 * median(help)).toFixed(0)} ms; node -e 0: ${(1000 * median(bare)).toFixed(0)} ms`);

@@ -17,7 +17,7 @@ SETTINGS = {
     "image": image,
     "skip_environment_setup": True,
     "keep_template": True,
-    "runtime_configs": {"network_mode": "none"},
+    "runtime_configs": {"network_mode": "none", "command": ["tail", "-f", "/dev/null"], "init": True},
 }
 
 size = PoolConfig(min_pool_size=int(concurrency), max_pool_size=int(concurrency))
@@ -25,7 +25,7 @@ pool = create_pool_manager(backend="docker", config=size, **SETTINGS) if mode ==
 
 
 def passes(program: str) -> bool:
-    with SandboxSession(pool=pool, skip_environment_setup=True) if pool else SandboxSession(**SETTINGS) as session:
+    with SandboxSession(pool=pool) if pool else SandboxSession(**SETTINGS) as session:
         try:
             return session.run(program, timeout=int(timeout)).exit_code == 0
         except SandboxTimeoutError:

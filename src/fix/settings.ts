@@ -8,7 +8,7 @@ import { TillgreenError } from "../task/errors.js";
 import { isFolder } from "../task/files.js";
 import { withLimits, type Limits } from "../task/limits.js";
 import type { Task } from "../task/task.js";
-import { shellWord } from "../task/text.js";
+import { shellWord } from "../task/shell.js";
 import { PATCH_FILE } from "./workspace.js";
 
 export type ReadFixOptions = ReturnType<typeof readFixOptions>;

@@ -106,7 +106,7 @@ export async function createFolder(
     tasks,
     samples,
     files = {},
-  }: { tasks: readonly Task[]; samples: readonly Sample[]; files?: Record<string, Buffer | string> },
+  }: { tasks: readonly Task[]; samples: Iterable<Sample>; files?: Record<string, Buffer | string> },
 ): Promise<{ folder: RunFolder; lock: Lock }> {
   const root = manifest.settings.fix?.root ?? ".";
   const ignoreFile = join(root, HOME, ".gitignore");

@@ -79,8 +79,9 @@ export async function writeWhole(path: string, pieces: Iterable<string | Buffer>
   await rename(partial, path);
 }
 
-export function* inBatches(rows: readonly unknown[]): Generator<string> {
-  const batch = 256;
+export function* inBatches(rows: Iterable<unknown>): Generator<string> {
+  const batch: unknown[] = [];
 
-  for (let start = 0; start < rows.length; start += batch) yield asLines(rows.slice(start, start + batch));
+  for (const row of rows) if (batch.push(row) === 256) yield asLines(batch.splice(0));
+  yield asLines(batch);
 }

@@ -83,6 +83,11 @@ export class RunWriter {
     return this.live.size;
   }
 
+  /** Whether the run calls no model. */
+  get isFree(): boolean {
+    return this.folder.manifest.settings.command === "check";
+  }
+
   get isComplete(): boolean {
     return this.rowsWritten === this.folder.manifest.samples;
   }

@@ -1,10 +1,14 @@
 import { EventEmitter, once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Dispatcher } from "../queue/dispatch.js";
 import type { RunStore } from "../queue/store.js";
 import type { RunWriter } from "../record/writer.js";
 
 /** How long a wait for events may keep the collector from noticing that it should stop. */
 const POLL_MS = 200;
+
+/** Each write to the record costs a sync and several round trips, however few events it has. */
+const GATHER_MS = 50;
 
 const SAMPLES_AN_UPLOAD = 500;
 
@@ -38,7 +42,8 @@ export class Collector {
       await this.topUp(2 * this.window - this.writer.liveSamples);
       if (this.writer.isComplete) return;
 
-      await this.collect(POLL_MS);
+      const collected = await this.collect(POLL_MS);
+      if (this.mayGather && collected > 0 && collected < this.window) await sleep(GATHER_MS);
     }
   }
 
@@ -55,6 +60,11 @@ export class Collector {
   /** Resolves when an event is on disk, or when the signal is aborted. */
   async onDisk(seq: number, signal: AbortSignal): Promise<void> {
     while (this.writer.seq < seq && !signal.aborted) await once(this.written, "events", { signal }).catch(() => {});
+  }
+
+  /** Only where no step waits for the disk, as one that was paid for does, and the end is not near. */
+  private get mayGather(): boolean {
+    return this.writer.isFree && this.writer.liveSamples > this.window;
   }
 
   /** A second window of samples is kept waiting, so that workers never wait for the disk. Returns how many it took. */

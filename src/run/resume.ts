@@ -9,7 +9,7 @@ import { readPast, type Past } from "../record/past.js";
 import type { Summary } from "../record/summary.js";
 import { writing } from "../record/writer.js";
 import { TillgreenError } from "../task/errors.js";
-import { shellWord } from "../task/text.js";
+import { shellWord } from "../task/shell.js";
 import { sharedRedisIn, withCluster, type Cluster } from "./cluster.js";
 import { conduct } from "./conduct.js";
 import { assertPriced, prepareMachine, type Machine } from "./machine.js";

@@ -1,4 +1,4 @@
-import type { Settings } from "../loop/settings.js";
+import { servedModels, type Settings } from "../loop/settings.js";
 import type { Functions } from "../model/functions.js";
 import {
   assertUnused,
@@ -13,7 +13,7 @@ import { Past } from "../record/past.js";
 import type { Summary } from "../record/summary.js";
 import { TillgreenError } from "../task/errors.js";
 import type { LoadedTask } from "../task/load.js";
-import type { Task } from "../task/task.js";
+import { needsSandbox, type Task } from "../task/task.js";
 import { VERSION } from "../version.js";
 import { sharedRedisIn, withCluster, type Cluster } from "./cluster.js";
 import { conduct } from "./conduct.js";
@@ -41,6 +41,11 @@ export interface Submission<Kind extends Task = Task> {
   id?: string;
   served?: Manifest["served"];
 }
+
+const LONG_BATCH = 200;
+const ON_REUSE =
+  "Each check gets a new container. --containers reused is many times faster, and keeps candidates a little less " +
+  "far apart: see docs/security.md.";
 
 type SubmitOptions = Context & QueueOptions & { out?: string };
 
@@ -97,20 +102,12 @@ async function inNewFolder(
 ): Promise<Summary> {
   options.signal?.throwIfAborted();
 
-  const counts = new Map<string, number>();
-  const samples = submission.samples.map((sample, index): Sample => {
-    const number = counts.get(sample.task_id) ?? 0;
-    counts.set(sample.task_id, number + 1);
-
-    return { index, sample: number, ...sample };
-  });
-
   const manifest: Manifest = {
     format: FORMAT,
     id: submission.id ?? newRunId(),
     created: new Date().toISOString(),
     settings: submission.settings,
-    samples: samples.length,
+    samples: submission.samples.length,
     sources: submission.sources ?? {},
     tasks_without_samples: submission.tasksWithoutSamples ?? [],
     warnings: submission.warnings ?? [],
@@ -119,12 +116,32 @@ async function inNewFolder(
     ...place,
   };
 
-  const { folder, lock } = await createFolder(options.out, manifest, { ...submission, samples });
+  const { folder, lock } = await createFolder(options.out, manifest, { ...submission, samples: numbered(submission) });
   try {
+    if (mayGainFromReuse(submission)) options.onEvent({ type: "notice", message: ON_REUSE });
+
     return await carry(folder);
   } finally {
     await lock.release();
   }
+}
+
+function* numbered({ samples }: Submission): Generator<Sample> {
+  const counts = new Map<string, number>();
+
+  for (const [index, sample] of samples.entries()) {
+    const number = counts.get(sample.task_id) ?? 0;
+    counts.set(sample.task_id, number + 1);
+
+    yield { index, sample: number, ...sample };
+  }
+}
+
+/** A loop waits for its model and not for containers, and whoever has chosen a mode knows of both. */
+function mayGainFromReuse({ settings, samples, tasks }: Submission): boolean {
+  const asksModel = servedModels(settings).length > 0;
+
+  return samples.length >= LONG_BATCH && settings.containers === undefined && !asksModel && tasks.some(needsSandbox);
 }
 
 export function samplesPerTask(samples: Submission["samples"]): Map<string, number> {

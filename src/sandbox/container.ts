@@ -9,6 +9,7 @@ import { OUT_OF_MEMORY, SandboxFault, type Cast, type Enclosure, type Ending, ty
 import { ownerLabels } from "./sweep.js";
 
 const REQUEST_TIMEOUT_MS = 60_000;
+const EXIT_GRACE_MS = 1000;
 
 /** The supervisor keeps the deadline. The host steps in only if it has not, this much later. */
 const BACKSTOP_GRACE_SECONDS = 10;
@@ -18,10 +19,10 @@ export class Container {
   /** Known beforehand, so the container can be removed even if its creation seemed to fail. */
   readonly name = `tillgreen-${randomUUID()}`;
 
-  /** Resolves when the engine is done starting it, or has failed to. */
-  readonly settled: Promise<void>;
+  /** Whether the engine is done starting it, or has failed to. */
   isSettled = false;
 
+  private readonly settled: Promise<void>;
   private readonly conversation: Promise<Conversation>;
   private attached: Duplex | undefined;
   private hasHungUp = false;
@@ -61,11 +62,17 @@ export class Container {
     this.attached?.destroy();
   };
 
+  /** Gives it a moment to end after a hang-up, since the engine starts a process to kill one that has not. */
+  async ended(): Promise<void> {
+    await this.settled;
+    await this.exit(EXIT_GRACE_MS);
+  }
+
   /** Asks the engine what became of a container whose supervisor fell silent. If it cannot say, that is its fault. */
   async inquest({ complaints }: Silence, candidateStarted: boolean): Promise<Ending> {
-    const container = this.engine.getContainer(this.name);
-    await container.wait({ abortSignal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) }).catch(() => {});
+    await this.exit(REQUEST_TIMEOUT_MS);
 
+    const container = this.engine.getContainer(this.name);
     const { State } = await container.inspect({ abortSignal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) });
     if (State.OOMKilled && candidateStarted) return OUT_OF_MEMORY;
 
@@ -78,6 +85,12 @@ export class Container {
       `the container ended without a closing message (status ${State.ExitCode})${detail}`,
       isSuspect,
     );
+  }
+
+  private async exit(withinMs: number): Promise<void> {
+    const abortSignal = AbortSignal.timeout(withinMs);
+
+    await Promise.allSettled([this.engine.getContainer(this.name).wait({ abortSignal })]);
   }
 
   private within<Value>(seconds: number, work: Promise<Value>): Promise<Value> {

@@ -15,7 +15,7 @@ export class Removals {
 
   readonly discard = (container: Container): void => {
     container.hangUp();
-    this.inBackground(container.settled.then(() => this.remove(container.name)));
+    this.inBackground(container.ended().then(() => this.remove(container.name)));
   };
 
   /** Tries again to remove the containers that the engine failed to. */

@@ -13,6 +13,11 @@ const RECORDING = /\.replay\.jsonl$/i;
 
 /** The records of a YAML, JSON, JSON Lines or Parquet file. Only YAML and JSON are told apart by name. */
 export async function readRecords(file: string): Promise<FileRecord[]> {
+  return [...(await eachRecord(file))];
+}
+
+/** The same, once through. A line of JSON is parsed only when its turn comes, so that it need not be kept. */
+export async function eachRecord(file: string): Promise<Iterable<FileRecord>> {
   const bytes = readBytes(file);
 
   const records =
@@ -20,11 +25,21 @@ export async function readRecords(file: string): Promise<FileRecord[]> {
       ? await (await import("./parquet.js")).parquetRecords(file, bytes)
       : textRecords(file, decode(file, bytes));
 
-  if (records.length === 0) throw new TillgreenError(`${file}: the file is empty.`);
-  return records;
+  return atLeastOne(file, records);
 }
 
-function textRecords(file: string, text: string): FileRecord[] {
+function* atLeastOne(file: string, records: Iterable<FileRecord>): Generator<FileRecord> {
+  let isEmpty = true;
+
+  for (const record of records) {
+    isEmpty = false;
+    yield record;
+  }
+
+  if (isEmpty) throw new TillgreenError(`${file}: the file is empty.`);
+}
+
+function textRecords(file: string, text: string): Iterable<FileRecord> {
   if (text.startsWith("version https://git-lfs")) {
     throw new TillgreenError(`${file}: this is a Git LFS pointer and not the data. Run \`git lfs pull\`.`);
   }

@@ -19,15 +19,15 @@ interface Span {
  * Reads a file of JSON objects or arrays, one after another. That covers a JSON file, JSON Lines, and whatever
  * joining or reformatting those gives.
  */
-export function jsonRecords(file: string, text: string): FileRecord[] {
-  const records: FileRecord[] = [];
+export function* jsonRecords(file: string, text: string): Generator<FileRecord> {
+  let count = 0;
 
   for (const span of spansIn(file, text)) {
-    for (const record of recordsIn(file, text, span)) records.push(record);
-    if (records.length > MOST_RECORDS) throw tooMany(file);
-  }
+    const records = recordsIn(file, text, span);
+    if ((count += records.length) > MOST_RECORDS) throw tooMany(file);
 
-  return records;
+    yield* records;
+  }
 }
 
 /** The records under one key of a text that is known to be a JSON object. Each is located by its place there. */
@@ -36,7 +36,7 @@ export function recordsUnder(key: string, text: string): FileRecord[] {
   const span = whole?.items.findLast((item) => item.key !== undefined && JSON.parse(item.key) === key);
   const json = span ? text.slice(span.start, span.end) : "";
 
-  return jsonRecords(key, json).map((record, index) => ({
+  return Array.from(jsonRecords(key, json), (record, index) => ({
     ...record,
     locate: () => (json.startsWith("[") ? `${key}[${index}]` : key),
   }));

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { draftOf, mainCode, type Draft } from "./draft.js";
 import { TillgreenError } from "./errors.js";
 import { fieldIn, id, parseFields } from "./fields.js";
-import { readRecords } from "./files.js";
+import { eachRecord } from "./files.js";
 import { finder, suggestId } from "./ids.js";
 import { languageOfFile } from "./language.js";
 import { mainPathOf, problemWithPaths } from "./paths.js";
@@ -45,13 +45,13 @@ export async function loadCandidates(
   const find = finder(tasks);
   const records =
     typeof source === "string"
-      ? await readRecords(source)
+      ? await eachRecord(source)
       : [source].flat().map((row, index) => recordOf(row, `samples[${index}]`));
 
   const suspects: FileRecord[] = [];
   const unjoined: FileRecord[] = [];
 
-  const candidates = records.map((record): Candidate => {
+  const candidates = Array.from(records, (record): Candidate => {
     const { task_id, completion, solution, files, ...input } = parseFields(Row, record.value, fieldIn(record));
 
     const task = find(task_id);

@@ -94,8 +94,3 @@ function encodingOf([first, second]: Buffer): string {
   if ((first === 0xfe && second === 0xff) || (first === 0 && second !== 0)) return "utf-16be";
   return "utf-8";
 }
-
-/** A word as a shell must be given it. */
-export function shellWord(word: string): string {
-  return /^[\w./=:@+,-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
-}

@@ -6,7 +6,7 @@ import { diskSpace, roomFor, PLACES } from "../../sandbox/restrictions.js";
 import { NO_ENDING, SandboxFault, type Sandbox, type SandboxFile } from "../../sandbox/sandbox.js";
 import { TillgreenError } from "../../task/errors.js";
 import { showSize, type Limits } from "../../task/limits.js";
-import { shellWord } from "../../task/text.js";
+import { shellWord } from "../../task/shell.js";
 import type { Tree } from "../tree/tree.js";
 import { commandIn, type Workspace } from "../workspace.js";
 import type { Place } from "./check.js";

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { z } from "zod";
-import { jsonIn, shellWord } from "../../task/text.js";
+import { shellWord } from "../../task/shell.js";
+import { jsonIn } from "../../task/text.js";
 import type { Workspace } from "../workspace.js";
 import { names } from "./toolchain.js";
 

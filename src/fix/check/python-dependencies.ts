@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { parse } from "smol-toml";
 import { z } from "zod";
 import { PYTHON_ENVIRONMENT } from "../../sandbox/project-image.js";
-import { shellWord } from "../../task/text.js";
+import { shellWord } from "../../task/shell.js";
 import type { Workspace } from "../workspace.js";
 import { names } from "./toolchain.js";
 

@@ -6,7 +6,7 @@ import { deflateSync } from "node:zlib";
 import { structuredPatch } from "diff";
 import { inline } from "../../record/wording.js";
 import type { Change } from "../../task/draft.js";
-import { shellWord } from "../../task/text.js";
+import { shellWord } from "../../task/shell.js";
 import { fileAfter, type Tree, type TreeFile } from "./tree.js";
 
 const MODES: Record<TreeFile["kind"], string> = { file: "100644", executable: "100755", link: "120000" };
