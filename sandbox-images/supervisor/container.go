@@ -30,6 +30,8 @@ type container struct {
 	// Every user so far, and every folder that one of them can write to.
 	users    map[int]bool
 	writable map[string]bool
+
+	enginesSockets int64
 }
 
 // A cast is the started programs of one execution.
@@ -49,6 +51,8 @@ func newContainer(host *line) *container {
 		residents:  map[int]bool{os.Getpid(): true},
 		users:      map[int]bool{},
 		writable:   openToAll("/proc/mounts"),
+
+		enginesSockets: heldFromOutside("/proc/net/netlink"),
 	}
 
 	signal.Notify(c.childEnded, syscall.SIGCHLD)

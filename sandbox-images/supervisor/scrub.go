@@ -38,9 +38,9 @@ func (c *container) scrub() bool {
 		}
 	}
 
-	ours := int64(0)
+	ours := c.enginesSockets
 	if c.parent != nil {
-		ours = 2
+		ours += 2
 	}
 	return hasNoSockets("/proc/net/sockstat", ours)
 }
@@ -128,6 +128,18 @@ func removeObjects(list string, call uintptr) {
 			_, _, _ = syscall.Syscall(call, uintptr(integer(fields[1])), remove, remove)
 		}
 	}
+}
+
+// heldFromOutside counts the netlink sockets that an engine keeps in a network that it has set up.
+// The kernel's own have the port 0, and are in no statistics.
+func heldFromOutside(list string) (count int64) {
+	for index, row := range strings.Split(contents(list), "\n") {
+		if fields := strings.Fields(row); index > 0 && len(fields) > 2 && fields[2] != "0" {
+			count++
+		}
+	}
+
+	return count
 }
 
 // hasNoSockets notices what outlives its process and cannot be removed: a port in TIME_WAIT,
