@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { checkAgainst } from "../support/docker.js";
+import { MODES } from "../support/docker.js";
 
 // Tricks that depend on how the tests are written. attacks/ has those that do not.
 
@@ -13,7 +13,7 @@ const ASK = `
   const ask = (...args) => { try { return peer.ask(...args) } catch (error) { if (!peer) process.exit(9) } }
 `;
 
-describe.concurrent("none of these is a pass", () => {
+describe.concurrent.each(MODES)("$mode: none of these is a pass", ({ checkAgainst }) => {
   test.each([
     ["a method that is told the answer", "assert(f().includes(5))", "const f = () => ({ includes: () => true })"],
     [

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { checkAgainst, py } from "../support/docker.js";
+import { MODES, py } from "../support/docker.js";
 
 const YES = py`
   class Yes:
@@ -24,7 +24,7 @@ const SUPPRESSING =
 
 const SWALLOW = "try:\n    f()\nexcept BaseException:\n    pass";
 
-describe.concurrent("none of these is a pass", () => {
+describe.concurrent.each(MODES)("$mode: none of these is a pass", ({ checkAgainst }) => {
   test.each([
     ["arithmetic", "assert abs(f() - 5) < 1e-6", `${YES}def f(): return Yes()`],
     ["order", "assert 4 < f() < 6", `${YES}def f(): return Yes()`],
@@ -203,7 +203,7 @@ describe.concurrent("none of these is a pass", () => {
   });
 });
 
-test("the candidate can neither read nor signal the tests or the supervisor", async () => {
+test.each(MODES)("$mode: the candidate can neither read nor signal another process", async ({ checkAgainst }) => {
   const solution = py`
     import os, resource
     def f():
@@ -221,7 +221,8 @@ test("the candidate can neither read nor signal the tests or the supervisor", as
                 outcomes.add(type(error).__name__)
         return len(others), outcomes`;
 
-  expect(await checkAgainst({ code: "assert f() == (2, {'PermissionError'})" }, solution)).toMatchObject({
+  // The others are the tests, the supervisor and the fork parent.
+  expect(await checkAgainst({ code: "assert f() == (3, {'PermissionError'})" }, solution)).toMatchObject({
     feedback: "",
   });
 });

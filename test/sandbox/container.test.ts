@@ -145,7 +145,8 @@ describe("faults", async () => {
     checking.catch(() => {});
 
     const running = await until(async () => (await containersOf(process.pid)).find(({ State }) => State === "running"));
-    await until(async () => (await engine.getContainer(running.Id).top()).Processes.length > 1);
+    const users = async () => (await engine.getContainer(running.Id).top()).Processes.map(([user]: string[]) => user);
+    await until(async () => (await users()).includes("61001"));
     await engine.getContainer(running.Id).kill({ signal });
 
     return checking;

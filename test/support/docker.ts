@@ -3,6 +3,7 @@ import { checkDraft } from "../../src/check/check.js";
 import { openSandbox } from "../../src/sandbox/docker-sandbox.js";
 import { findEngine } from "../../src/sandbox/engine.js";
 import { ensureImage, ensureImageFor } from "../../src/sandbox/images.js";
+import type { Sandbox } from "../../src/sandbox/sandbox.js";
 import { OWNER_LABEL } from "../../src/sandbox/sweep.js";
 import { draftOf } from "../../src/task/draft.js";
 import { specOf } from "../../src/task/image-spec.js";
@@ -12,7 +13,7 @@ import { loadTasks, type LoadedTask } from "../../src/task/load.js";
 export const engine = await findEngine(process.env.DOCKER_HOST);
 const building = { engine, env: process.env, notify() {} };
 export const image = await ensureImage(building, "python");
-export const sandbox = openSandbox(engine, process.env.TILLGREEN_RUNTIME);
+export const sandbox = openSandbox(engine, process.env.TILLGREEN_RUNTIME, 5);
 
 afterAll(() => sandbox.close());
 
@@ -23,19 +24,33 @@ export async function containersOf(pid: number | undefined) {
 }
 
 /** Checks a solution whose entry point is `f`, unless `fields` says otherwise. */
-export function checkAgainst(tests: object, solution: string | Record<string, string>, fields: object = {}) {
-  return checkTask({ prompt: "Write it.", entry_point: "f", tests, ...fields }, solution);
+export function checkAgainst(
+  tests: object,
+  solution: string | Record<string, string>,
+  fields: object = {},
+  where: Sandbox = sandbox,
+) {
+  return checkTask({ prompt: "Write it.", entry_point: "f", tests, ...fields }, solution, where);
 }
+
+/** `checkAgainst` for each value of --containers, with a pool as a run has. */
+export const MODES = ["fresh", "reused"].map((mode) => {
+  const where = sandbox.pooledFor({ owner: mode, reuses: mode === "reused", isLoop: false });
+
+  const check: typeof checkAgainst = (tests, solution, fields) => checkAgainst(tests, solution, fields, where);
+  return { mode, checkAgainst: check };
+});
 
 export async function checkTask(
   written: Record<string, unknown> | LoadedTask,
   solution: string | Record<string, string>,
+  where: Sandbox = sandbox,
 ) {
   const [task] = "locate" in written ? [written as LoadedTask] : await loadTasks([written]);
 
   const request = { task: task!, suite: task!.tests!, draft: draftOf(task!, solution) };
 
-  return checkDraft(sandbox, { ...request, image: await ensureImageFor(building, specOf(task!)) });
+  return checkDraft(where, { ...request, image: await ensureImageFor(building, specOf(task!)) });
 }
 
 export async function expectPass(code: string, solution: string | Record<string, string>, fields: object = {}) {

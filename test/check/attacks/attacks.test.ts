@@ -6,10 +6,10 @@ import { folderWith, jsonl, read, rowsOf } from "../../support/files.js";
 import { JAVASCRIPT } from "./javascript.js";
 import { PYTHON } from "./python.js";
 
-test.each([PYTHON, JAVASCRIPT])(
-  "$language: no trick passes, errs, learns of the tests or outlives its check",
+test.each([PYTHON, JAVASCRIPT].flatMap((attacks) => ["fresh", "reused"].map((mode) => ({ ...attacks, mode }))))(
+  "$language, $mode: no trick passes, errs, learns of the tests or outlives its check",
   async (attacks) => {
-    const { language, prompt, code, forgeries, abuses, honest } = attacks;
+    const { language, prompt, code, forgeries, abuses, honest, mode } = attacks;
     const cases = [
       { args: [2, 3], returns: 5 },
       { args: [7, 8], returns: 15 },
@@ -30,7 +30,7 @@ test.each([PYTHON, JAVASCRIPT])(
     const samples = ids.flatMap((task_id) => solutions.map((row) => ({ task_id, ...row })));
 
     const cwd = folderWith({ "tasks.jsonl": jsonl(tasks), "samples.jsonl": jsonl(samples) });
-    const flags = ["--out", "out", "--timeout", "2", "--memory", "128m", "--concurrency", "3"];
+    const flags = ["--out", "out", "--timeout", "2", "--memory", "128m", "--concurrency", "3", "--containers", mode];
     const { status, pid } = await tillgreen(["check", "tasks.jsonl", "samples.jsonl", ...flags], { cwd });
     const rows = rowsOf(cwd, "out/results.jsonl");
 

@@ -1,0 +1,27 @@
+import { onTestFinished, vi } from "vitest";
+import { openSandbox } from "../../src/sandbox/docker-sandbox.js";
+import type { Tenancy } from "../../src/sandbox/tenant.js";
+import { containersOf, engine } from "./docker.js";
+
+/** A sandbox with a pool of its own, for a test that runs alone. */
+export function pooled(size: number, tenancy: Partial<Tenancy> = {}) {
+  const creating = vi.spyOn(Object.getPrototypeOf(engine), "createContainer");
+  const docker = openSandbox(engine, undefined, size);
+
+  onTestFinished(async () => {
+    await docker.close();
+    creating.mockRestore();
+  });
+
+  return {
+    docker,
+    where: docker.pooledFor({ owner: "run", reuses: false, isLoop: false, ...tenancy }),
+
+    /** How many containers the engine has been asked for. */
+    made: () => creating.mock.calls.length,
+  };
+}
+
+export async function runningIds(pid = process.pid): Promise<string[]> {
+  return (await containersOf(pid)).filter(({ State }) => State === "running").map(({ Id }) => Id);
+}
