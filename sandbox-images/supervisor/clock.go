@@ -84,7 +84,8 @@ func othersCPU() time.Duration {
 
 // readThreads updates the readings of all threads but the residents'.
 func readThreads(proc string, residents map[int]bool, threads map[string]schedule) {
-	for _, pid := range processes(proc, residents) {
+	pids, _ := processes(proc, residents)
+	for _, pid := range pids {
 		tasks := proc + "/" + strconv.Itoa(pid) + "/task"
 		tids, _ := names(tasks)
 

@@ -21,8 +21,12 @@ type container struct {
 	host       *line
 	childEnded chan os.Signal
 
-	parent  *parent
-	waiting *cast
+	parent *parent
+
+	// The programs that were started ahead, or why they could not be, and the plan for their successors.
+	waiting    *cast
+	notWaiting error
+	nextToWait *plan
 
 	// The processes that no execution ends: the supervisor, and the fork parent.
 	residents map[int]bool
@@ -62,7 +66,17 @@ func newContainer(host *line) *container {
 // standBy starts whatever a plan allows before there is a check. An error comes up again then.
 func (c *container) standBy(p plan) {
 	if c.admit(&p) == nil && p.Start == byWaiting {
-		c.waiting, _ = c.launch(p)
+		c.waiting, c.notWaiting = c.launch(p)
+	}
+}
+
+// scrubAndReport comes after a check's ending has been sent, so that nothing here can change a verdict.
+func (c *container) scrubAndReport(check string) {
+	isClean := c.scrub()
+	c.host.send(message{Check: check, Type: "scrubbed", Clean: isClean}, nil)
+
+	if isClean && c.nextToWait != nil {
+		c.standBy(*c.nextToWait)
 	}
 }
 
@@ -92,7 +106,7 @@ func (c *container) admit(p *plan) (err error) {
 	return err
 }
 
-// awaitParent keeps the parent's own start off the clock.
+// awaitParent keeps the parent's own start off the clock, and ahead of any file that it might import.
 func (c *container) awaitParent() error {
 	if c.parent == nil || c.parent.isReady {
 		return nil
@@ -102,12 +116,19 @@ func (c *container) awaitParent() error {
 	}
 
 	// An image's interpreter may be a wrapper, which stays beside the real one.
-	for _, pid := range processes("/proc", c.residents) {
+	others, _ := processes("/proc", c.residents)
+	for _, pid := range others {
 		c.residents[pid] = true
 	}
 
 	c.parent.isReady = true
 	return nil
+}
+
+// isVacant tells whether only the residents are left.
+func (c *container) isVacant() bool {
+	others, isWhole := processes("/proc", c.residents)
+	return isWhole && len(others) == 0
 }
 
 // start returns a plan's programs, running. Their files must be in place.
@@ -121,6 +142,8 @@ func (c *container) start(p plan) (started *cast, err error) {
 	}
 
 	if err == nil && p.Start == byWaiting {
+		c.nextToWait = &p
+
 		for _, each := range started.children() {
 			_, _ = each.report.Write([]byte{0})
 		}
@@ -153,7 +176,7 @@ func (c *container) launch(p plan) (*cast, error) {
 	}
 
 	if p.Start == byForking {
-		started.forked, err = c.parent.fork(started.children(), p.Scrub)
+		started.forked, err = c.parent.fork(started.children())
 		return started, err
 	}
 

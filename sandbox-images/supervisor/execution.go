@@ -114,10 +114,16 @@ func (e *execution) run() (_ *ending, err error) {
 
 // prepare does all that can be done before the candidate runs and might get in the way.
 func (e *execution) prepare() (err error) {
+	if e.notWaiting != nil {
+		return e.notWaiting
+	}
 	if len(reap()) > 0 {
 		return errStandbyEnded
 	}
 	if err := e.admit(&e.plan); err != nil {
+		return err
+	}
+	if err := e.awaitParent(); err != nil {
 		return err
 	}
 
@@ -135,7 +141,7 @@ func (e *execution) prepare() (err error) {
 	}
 
 	e.archive = nil
-	return e.awaitParent()
+	return nil
 }
 
 // noteDeaths waits until some process ends or the time comes, and reports whether the time came.
@@ -207,7 +213,7 @@ func (e *execution) killEverything() error {
 	ticker := time.NewTicker(measureEvery)
 	defer ticker.Stop()
 
-	for isDue := true; e.forked != nil || len(processes("/proc", e.residents)) > 0; isDue = e.noteDeaths(ticker.C) {
+	for isDue := true; e.forked != nil || !e.isVacant(); isDue = e.noteDeaths(ticker.C) {
 		if !isDue {
 			continue
 		}

@@ -39,9 +39,6 @@ type plan struct {
 	// Empty, or one of the ways in container.go.
 	Start string `json:"start"`
 
-	// Whether to scrub the container afterwards, unless a limit was reached.
-	Scrub bool `json:"scrub"`
-
 	// Whether the host feeds the candidate's standard input. Otherwise it is /dev/null.
 	Input bool `json:"input"`
 

@@ -61,7 +61,7 @@ func listen(c *container, jobs chan<- func()) {
 			jobs <- current.runAndReport
 
 		case header.Type == "scrub":
-			jobs <- func() { c.host.send(message{Check: header.Check, Type: "scrubbed", Clean: c.scrub()}, nil) }
+			jobs <- func() { c.scrubAndReport(header.Check) }
 
 		// The host sends one piece of input for each request, so this never blocks.
 		case header.Type == "input" && current != nil && header.Check == current.check:
@@ -78,12 +78,7 @@ func (e *execution) runAndReport() {
 		os.Exit(1)
 	}
 
-	isClean := e.plan.Scrub && ending.Limit == "" && e.scrub()
-	e.host.send(message{Check: e.check, Type: "end", Ending: ending, Clean: isClean}, nil)
-
-	if isClean && e.plan.Start == byWaiting {
-		e.standBy(e.plan)
-	}
+	e.host.send(message{Check: e.check, Type: "end", Ending: ending}, nil)
 }
 
 // reserveThreads makes the Go runtime create its threads now. It keeps idle ones, and

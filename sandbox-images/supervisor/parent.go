@@ -70,7 +70,7 @@ func startParent(what program) (*parent, error) {
 }
 
 // fork starts the children. The channel gives their deaths, and closes when none is left.
-func (p *parent) fork(children []*child, moreToCome bool) (<-chan death, error) {
+func (p *parent) fork(children []*child) (<-chan death, error) {
 	var orders []order
 	var passed []int
 
@@ -88,7 +88,7 @@ func (p *parent) fork(children []*child, moreToCome bool) (<-chan death, error) 
 		orders = append(orders, next)
 	}
 
-	encoded, err := json.Marshal(map[string]any{"orders": orders, "more_to_come": moreToCome})
+	encoded, err := json.Marshal(orders)
 	if err != nil {
 		return nil, err
 	}

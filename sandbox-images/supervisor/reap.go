@@ -66,8 +66,8 @@ func killAllOf(user int) error {
 }
 
 // processes lists every process but the residents, and those that wait to be reaped too.
-func processes(proc string, residents map[int]bool) (pids []int) {
-	found, _ := names(proc)
+func processes(proc string, residents map[int]bool) (pids []int, isWhole bool) {
+	found, isWhole := names(proc)
 
 	for _, name := range found {
 		if pid, err := strconv.Atoi(name); err == nil && !residents[pid] {
@@ -75,5 +75,5 @@ func processes(proc string, residents map[int]bool) (pids []int) {
 		}
 	}
 
-	return pids
+	return pids, isWhole
 }

@@ -22,7 +22,7 @@ var systemV = map[string]uintptr{
 // theirs is there. Whatever cannot be looked at counts as being there.
 func (c *container) scrub() bool {
 	// With no process left, nothing can be put back behind us.
-	if len(processes("/proc", c.residents)) > 0 || (c.parent != nil && c.parent.isLost.Load()) {
+	if !c.isVacant() || (c.parent != nil && c.parent.isLost.Load()) {
 		return false
 	}
 

@@ -121,7 +121,7 @@ export class RunStore {
     const { sample, entries } = StoredSample.parse(JSON.parse(stored));
 
     return {
-      settings: settingsIn(settings),
+      settings: Settings.parse(JSON.parse(settings)),
       spent: { dollars, tokens },
       window,
       sample,
@@ -228,15 +228,6 @@ export class RunStore {
       return this.redis.eval(lua, 1, state, ...args);
     }
   }
-}
-
-let lastSettings: { json: string; parsed: Settings } | undefined;
-
-/** They come with every step, and are nearly always the last step's. */
-function settingsIn(json: string): Settings {
-  if (lastSettings?.json !== json) lastSettings = { json, parsed: Settings.parse(JSON.parse(json)) };
-
-  return lastSettings.parsed;
 }
 
 function eventsIn(entries: z.infer<typeof StreamEntries>): RecordedEvent[] {

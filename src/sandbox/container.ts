@@ -39,17 +39,13 @@ export class Container {
   }
 
   /**
-   * Throws as a sandbox does, or what the engine answered. With `scrub`, the ending says whether the container is clean.
+   * Throws as a sandbox does, or what the engine answered.
    * `onStart` is called when the programs start. Until then, nothing that goes wrong can be their doing.
    */
-  async execute(
-    programs: Programs,
-    limits: Limits,
-    { scrub, onStart }: { scrub: boolean; onStart: () => void },
-  ): Promise<{ ending: Ending; isClean: boolean } | Silence> {
+  async execute(programs: Programs, limits: Limits, onStart: () => void): Promise<Ending | Silence> {
     const conversation = await this.conversation;
 
-    return this.within(wallSeconds(limits), conversation.run(programs, limits, scrub, onStart));
+    return this.within(wallSeconds(limits), conversation.run(programs, limits, onStart));
   }
 
   /** Wipes what the programs left. Returns whether the supervisor confirms that nothing of theirs is there. */

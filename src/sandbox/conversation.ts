@@ -52,18 +52,13 @@ export class Conversation {
     this.send({ type: "stand_by", plan });
   }
 
-  async run(
-    programs: Programs,
-    limits: Limits,
-    scrub: boolean,
-    onStart: () => void,
-  ): Promise<{ ending: Ending; isClean: boolean } | Silence> {
+  async run(programs: Programs, limits: Limits, onStart: () => void): Promise<Ending | Silence> {
     const check = randomUUID();
     const send = (header: object, body?: Uint8Array): void => this.send({ check, ...header }, body);
 
     const { fixed, candidate, tests } = programs;
     const files = [...under("fixed", fixed), ...under("candidate", candidate.files), ...under("tests", tests?.files)];
-    send({ type: "run", plan: { ...planOf(programs, limits), scrub } }, await tarOf(files));
+    send({ type: "run", plan: planOf(programs, limits) }, await tarOf(files));
 
     const input = piecesOf(programs.input ?? []);
 
@@ -90,10 +85,10 @@ export class Conversation {
 
         case "fault":
           if (message.missing) throw new TillgreenError(`The image has ${message.reason}. Name one that has.`);
-          throw new SandboxFault(`the supervisor failed: ${message.reason}`);
+          throw new SandboxFault(`the supervisor failed: ${message.reason}\n${this.silence.complaints}`.trim());
 
         case "end":
-          return { ending: message.ending, isClean: message.clean };
+          return message.ending;
 
         case "scrubbed":
           throw new SandboxFault("the supervisor spoke out of turn");

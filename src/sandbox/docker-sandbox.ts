@@ -59,19 +59,15 @@ export function openSandbox(engine: Engine, runtime?: string, poolSize = 0): Doc
 }
 
 function sandboxOf(lender: Lender): Sandbox {
-  const borrow = async <Value>(loan: Loan, use: (loan: Loan) => Promise<Value>): Promise<Value> => {
+  const enclose: Sandbox["enclose"] = async (enclosure, use, signal) => {
+    const loan = new Loan(lender, enclosure, signal);
+
     try {
-      return await use(loan);
+      return await use((programs) => loan.execute(programs));
     } finally {
       await loan.end();
     }
   };
 
-  return {
-    execute: (execution, signal) =>
-      borrow(new Loan(lender, execution, signal), (loan) => loan.execute(execution, true)),
-
-    enclose: (enclosure, use, signal) =>
-      borrow(new Loan(lender, enclosure, signal), (loan) => use((programs) => loan.execute(programs, false))),
-  };
+  return { enclose, execute: (execution, signal) => enclose(execution, (execute) => execute(execution), signal) };
 }

@@ -5,7 +5,6 @@ import { z } from "zod";
 const Exit = z.object({ code: z.number(), signal: z.number() }).nullable();
 
 const About = z.object({ check: z.string() });
-const Clean = z.boolean().default(false);
 
 const Header = z.discriminatedUnion("type", [
   About.extend({
@@ -15,10 +14,9 @@ const Header = z.discriminatedUnion("type", [
   }),
   About.extend({ type: z.enum(["started", "want_input"]) }),
   About.extend({ type: z.literal("fault"), reason: z.string(), missing: z.boolean().optional() }),
-  About.extend({ type: z.literal("scrubbed"), clean: Clean }),
+  About.extend({ type: z.literal("scrubbed"), clean: z.boolean().default(false) }),
   About.extend({
     type: z.literal("end"),
-    clean: Clean,
     ending: z.object({
       limit: z.enum(["", "memory", "output", "time"]).transform((limit) => limit || null),
       candidate: Exit,

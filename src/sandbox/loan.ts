@@ -21,8 +21,8 @@ export class Loan {
   private held: { container: Container; cast: Cast; hasWaited: boolean } | undefined;
   private hasStarted = false;
 
-  /** Undefined until a scrub, a limit or a fault has settled it. */
-  private isClean: boolean | undefined;
+  /** After a limit or a fault, the container is not worth a scrub. */
+  private isSpoilt = false;
 
   constructor(
     private readonly lender: Lender,
@@ -30,8 +30,8 @@ export class Loan {
     private readonly signal: AbortSignal | undefined,
   ) {}
 
-  /** It throws as a sandbox does. If this execution is known to be the last, the scrub needs no message of its own. */
-  async execute(programs: Programs, isLast: boolean): Promise<Ending> {
+  /** It throws as a sandbox does. */
+  async execute(programs: Programs): Promise<Ending> {
     const { lender, enclosure, signal } = this;
 
     signal?.throwIfAborted();
@@ -46,9 +46,9 @@ export class Loan {
     signal?.addEventListener("abort", container.hangUp);
 
     try {
-      return await this.executeIn(container, programs, isLast, hasWaited);
+      return await this.executeIn(container, programs, hasWaited);
     } catch (error) {
-      this.isClean = false;
+      this.isSpoilt = true;
       signal?.throwIfAborted();
 
       if (!hasWaited || this.hasStarted) {
@@ -62,40 +62,32 @@ export class Loan {
     // It died while it waited, which says nothing of the candidate or of the engine as it is now.
     lender.giveBack(container, enclosure, cast, false);
     this.held = { container: lender.make(enclosure), cast, hasWaited: false };
-    this.isClean = undefined;
+    this.isSpoilt = false;
 
-    return this.execute(programs, isLast);
+    return this.execute(programs);
   }
 
   async end(): Promise<void> {
     if (!this.held) return;
 
     const { container, cast } = this.held;
-    const isClean = this.isClean ?? (this.lender.reuses && (await container.scrub()));
+    const isClean = this.lender.reuses && !this.isSpoilt && (await container.scrub());
 
     this.lender.giveBack(container, this.enclosure, cast, isClean);
   }
 
-  private async executeIn(
-    container: Container,
-    programs: Programs,
-    isLast: boolean,
-    hasWaited: boolean,
-  ): Promise<Ending> {
-    const scrub = isLast && this.lender.reuses;
-    const onStart = (): void => void (this.hasStarted = true);
-
-    const result = await container.execute(programs, this.enclosure.limits, { scrub, onStart });
+  private async executeIn(container: Container, programs: Programs, hasWaited: boolean): Promise<Ending> {
+    const result = await container.execute(programs, this.enclosure.limits, () => (this.hasStarted = true));
     this.signal?.throwIfAborted();
 
     if ("complaints" in result) {
-      this.isClean = false;
+      this.isSpoilt = true;
 
       if (hasWaited && !this.hasStarted) throw new SandboxFault("the container had ended");
       return container.inquest(result, this.hasStarted);
     }
 
-    if (scrub || result.ending.limit) this.isClean = result.isClean;
-    return result.ending;
+    this.isSpoilt ||= result.limit !== null;
+    return result;
   }
 }

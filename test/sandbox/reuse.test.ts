@@ -1,6 +1,10 @@
-import { describe, expect, test } from "vitest";
-import { checkAgainst, js, py } from "../support/docker.js";
-import { pooled } from "../support/pool.js";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { checkDraft } from "../../src/check/check.js";
+import { draftOf } from "../../src/task/draft.js";
+import { loadTasks } from "../../src/task/load.js";
+import { until } from "../support/cli.js";
+import { checkAgainst, engine, image, js, py } from "../support/docker.js";
+import { pooled, runningIds } from "../support/pool.js";
 import { DOUBLING } from "../support/programs.js";
 
 const PASSED = { verdict: "passed", feedback: "" };
@@ -221,11 +225,57 @@ test("time and memory are each check's own, and random numbers do not repeat", a
   expect(made()).toBe(1);
 });
 
-test("a solution's own file wins over a module that the parent has loaded", async () => {
+test.each(["heapq.py", "heapq/__init__.py"])("a solution's %s wins over what the parent has loaded", async (path) => {
   const { where } = pooled(1, { reuses: true });
-  const draft = { "solution.py": "from heapq import own as f", "heapq.py": "def own(): return 1" };
+  const draft = { "solution.py": "from heapq import own as f", [path]: "def own(): return 1" };
 
   for (let round = 0; round < 2; round++) {
-    expect(await checkAgainst(returning(1), draft, { writes: ["*.py"] }, where)).toMatchObject(PASSED);
+    expect(await checkAgainst(returning(1), draft, { writes: ["**/*.py"] }, where)).toMatchObject(PASSED);
   }
+});
+
+test("a container that is too full to be scrubbed changes no verdict", async () => {
+  const { where } = pooled(1, { reuses: true });
+  const solution = "for n in range(36000): open(f'{n:250}', 'w').close()\ndef f(): return 1";
+
+  expect(await checkAgainst(returning(1), solution, { limits: { memory: "64m" } }, where)).toMatchObject(PASSED);
+});
+
+test("the parent imports no file of a candidate's, although the image has its folder on the path", async () => {
+  const { where, made } = pooled(1, { reuses: true });
+  const [task] = await loadTasks([{ prompt: "p", entry_point: "f", tests: { code: "assert f() == 1" }, writes: ["*.py"] }]);
+
+  const seed = await engine.createContainer({ Image: image, Cmd: ["true"], Env: ["PYTHONPATH=/work"] });
+  const { Id } = await seed.commit();
+  await seed.remove();
+  onTestFinished(() => engine.getImage(Id).remove({ force: true }).then(() => {}));
+
+  const poison = "import os\nif os.getuid() == 0: os._exit(9)";
+  const shadows = Object.fromEntries(["json", "heapq", "bisect", "string"].map((name) => [`${name}.py`, poison]));
+  const draft = draftOf(task!, { "solution.py": "def f(): return 1", ...shadows });
+
+  for (let round = 0; round < 2; round++) {
+    expect(await checkDraft(where, { task: task!, suite: task!.tests!, draft, image: Id })).toMatchObject(PASSED);
+  }
+
+  // The other is the image's seed.
+  expect(made()).toBe(2);
+});
+
+test.each([
+  ["python", "def f(): return 1"],
+  ["javascript", "const f = () => 1"],
+])("if what was started ahead for %s has died, another container is used", async (language, solution) => {
+  const { where, made } = pooled(1, { reuses: true });
+  await checkAgainst(returning(1), solution, { language }, where);
+
+  const container = engine.getContainer((await runningIds())[0]!);
+  await until(async () => (await container.top()).Processes.length > 1);
+
+  const killing = await container.exec({ Cmd: ["sh", "-c", "kill -9 -1"] });
+  await killing.start({ Detach: true });
+  await until(async () => (await killing.inspect()).ExitCode === 0);
+
+  expect(await checkAgainst(returning(1), solution, { language }, where)).toMatchObject(PASSED);
+  expect(made()).toBe(2);
 });

@@ -35,10 +35,12 @@ def main() -> NoReturn:
     # Those that arrive must not land on a number that a child needs.
     os.dup2(0, FIRST_SPARE_DESCRIPTOR - 1)
 
+    # Nothing may be imported once a candidate's files are there, since an image can put their folder on the path.
+    preload()
+
     # A collection in a child would touch, and so copy, every page.
     gc.freeze()
     say(type="ready")
-    has_preloaded = False
 
     while True:
         packet, rights, _, _ = supervisor.recvmsg(LARGEST_ORDERS, _socket.CMSG_SPACE(4 * MOST_DESCRIPTORS))
@@ -46,17 +48,9 @@ def main() -> NoReturn:
             os._exit(0)
 
         descriptors = array("i", rights[0][2]).tolist()
-        request = json.loads(packet)
-        say(type="forked", pids=[fork(order, descriptors) for order in request["orders"]])
+        say(type="forked", pids=[fork(order, descriptors) for order in json.loads(packet)])
 
         report_deaths()
-
-        # This pays only in a container that is reused, and here it is on nobody's clock.
-        if request["more_to_come"] and not has_preloaded:
-            has_preloaded = True
-            preload()
-            gc.freeze()
-
         say(type="idle")
 
 

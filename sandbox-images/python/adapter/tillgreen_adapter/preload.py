@@ -7,7 +7,7 @@ import sys
 from importlib import import_module
 
 # What the adapter imports when it is first needed, and what solutions and tests import most.
-MODULES = ("traceback", "tokenize", "unicodedata", "typing", "math", "random", "string", "heapq", "bisect")
+MODULES = ("tokenize", "unicodedata", "typing", "math", "random", "string", "heapq", "bisect")
 
 # An interpreter has these before it runs any program.
 BUILT_IN = frozenset({*sys.builtin_module_names, "os", "abc", "codecs", "encodings", "io", "site", "stat"})
@@ -22,5 +22,9 @@ def make_way_for(folder: str) -> None:
     """Let a solution import its own files, although a module of that name was preloaded."""
     for name in os.listdir(folder):
         module = name.removesuffix(".py")
-        if module != name and module not in BUILT_IN:
-            sys.modules.pop(module, None)
+        if module not in sys.modules or module in BUILT_IN:
+            continue
+
+        if module != name or os.path.isfile(os.path.join(folder, name, "__init__.py")):
+            for loaded in [each for each in sys.modules if each.partition(".")[0] == module]:
+                del sys.modules[loaded]

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import reprlib
+import traceback
 from types import FrameType
 
 from .hints import Any
@@ -25,8 +27,6 @@ def clip(text: str, longest: int = LONGEST_VALUE) -> str:
 
 def show(value: object) -> str:
     """Like repr, but short, and it never raises."""
-    import reprlib
-
     short = reprlib.Repr()
     short.maxlist = short.maxtuple = short.maxset = short.maxdict = short.maxdeque = 40
     short.maxstring = short.maxlong = short.maxother = LONGEST_VALUE
@@ -52,8 +52,6 @@ def show_error(error: BaseException) -> str:
 
 def show_traceback(error: BaseException) -> str:
     """The traceback as Python would print it, without the adapter's own frames."""
-    import traceback
-
     try:
         summary = traceback.TracebackException.from_exception(error, limit=-MOST_FRAMES)
         link: traceback.TracebackException | None = summary
@@ -67,8 +65,6 @@ def show_traceback(error: BaseException) -> str:
 
 
 def show_stack(frame: FrameType | None) -> str:
-    import traceback
-
     frames = _without_adapter(traceback.extract_stack(frame, MOST_FRAMES))
     return clip("".join(traceback.format_list(frames)).rstrip(), LONGEST_TRACEBACK)
 
