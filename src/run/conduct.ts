@@ -89,12 +89,16 @@ async function work(
   context.signal?.addEventListener("abort", interrupt);
   if (context.signal?.aborted) interrupt();
 
-  const isRedisGone = (): boolean => connections.some(({ status }) => status === "end" || status === "close");
-  const onError = (error: unknown): void =>
-    halt.abort(isRedisGone() ? REDIS_DIED : `A step failed unexpectedly: ${messageOf(error)}`);
-  const unlessRedisIsGone = (error: unknown): void => {
-    if (!isRedisGone()) throw error;
-    halt.abort(REDIS_DIED);
+  // Another connection may hear of its death before ours does, so it is asked.
+  const isRedisGone = (): Promise<boolean> =>
+    connections[0].ping().then(
+      () => false,
+      () => true,
+    );
+
+  const onError = (error: unknown): void => halt.abort(`A step failed unexpectedly: ${messageOf(error)}`);
+  const unlessRedisIsGone = async (error: unknown): Promise<void> => {
+    if (!(await isRedisGone())) throw error;
   };
 
   const shared = { dispatcher, onError, onDisk: (seq: number) => collector.onDisk(seq, halt.signal) };
@@ -120,7 +124,8 @@ async function work(
 
     if (collector.stopped !== undefined || writer.isComplete) return collector.stopped ?? null;
 
-    const reason = String(halt.signal.reason);
+    const isRedisToBlame = halt.signal.reason !== INTERRUPTED && (await isRedisGone());
+    const reason = isRedisToBlame ? REDIS_DIED : String(halt.signal.reason);
     await writer.note([{ type: "stopped", time: now(), reason }]);
     return reason;
   } finally {

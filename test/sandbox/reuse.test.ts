@@ -242,13 +242,18 @@ test("a container that is too full to be scrubbed changes no verdict", async () 
 });
 
 test("the parent imports no file of a candidate's, although the image has its folder on the path", async () => {
-  const { where, made } = pooled(1, { reuses: true });
-  const [task] = await loadTasks([{ prompt: "p", entry_point: "f", tests: { code: "assert f() == 1" }, writes: ["*.py"] }]);
+  const { docker, where, made } = pooled(1, { reuses: true });
+  const [task] = await loadTasks([
+    { prompt: "p", entry_point: "f", tests: { code: "assert f() == 1" }, writes: ["*.py"] },
+  ]);
 
   const seed = await engine.createContainer({ Image: image, Cmd: ["true"], Env: ["PYTHONPATH=/work"] });
   const { Id } = await seed.commit();
   await seed.remove();
-  onTestFinished(() => engine.getImage(Id).remove({ force: true }).then(() => {}));
+  onTestFinished(async () => {
+    await docker.close();
+    await engine.getImage(Id).remove();
+  });
 
   const poison = "import os\nif os.getuid() == 0: os._exit(9)";
   const shadows = Object.fromEntries(["json", "heapq", "bisect", "string"].map((name) => [`${name}.py`, poison]));
