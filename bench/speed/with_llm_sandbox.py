@@ -12,12 +12,16 @@ from llm_sandbox.pool import PoolConfig, create_pool_manager
 programs_file, image, concurrency, timeout, mode = sys.argv[1:]
 
 # The image is ready, so the virtual environment that it would make in each container is left out.
+# Its pool looks for the interpreter there all the same.
+BIN = "/sandbox/.sandbox-venv/bin"
+IDLE = f"mkdir -p {BIN} && ln -s $(command -v python3) {BIN}/python && exec tail -f /dev/null"
+
 SETTINGS = {
     "lang": "python",
     "image": image,
     "skip_environment_setup": True,
     "keep_template": True,
-    "runtime_configs": {"network_mode": "none", "command": ["tail", "-f", "/dev/null"], "init": True},
+    "runtime_configs": {"network_mode": "none", "command": ["sh", "-c", IDLE], "init": True},
 }
 
 size = PoolConfig(min_pool_size=int(concurrency), max_pool_size=int(concurrency))
