@@ -276,3 +276,14 @@ describe.concurrent("honest programs pass", () => {
     await expectPass(code, solution, { entry_point: entryPoint });
   });
 });
+
+test.each(["fork", "spawn", "forkserver"])("a solution can use multiprocessing by %s", async (method) => {
+  const solution = py`
+    import multiprocessing
+    def double(n): return 2 * n
+    def f():
+        with multiprocessing.get_context("${method}").Pool(1) as pool:
+            return pool.map(double, [1, 2])`;
+
+  await expectPass("assert f() == [2, 4]", solution);
+});

@@ -35,6 +35,9 @@ def main() -> NoReturn:
     # Those that arrive must not land on a number that a child needs.
     os.dup2(0, FIRST_SPARE_DESCRIPTOR - 1)
 
+    # Or multiprocessing would run this program again in each process that it spawns.
+    del sys.modules["__main__"].__file__
+
     # Nothing may be imported once a candidate's files are there, since an image can put their folder on the path.
     preload()
 
