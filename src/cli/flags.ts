@@ -17,7 +17,7 @@ export const JSON_SUMMARY: Flag = ["--json", "print summary.json on stdout"];
 export const CONCURRENCY: Flag = ["--concurrency <n>", "checks at once (default: the number of cores)"];
 export const CONTAINERS: Flag = [
   "--containers <mode>",
-  "fresh, a new one for each check, or reused, scrubbed between checks and much faster (default: fresh)",
+  "fresh for each check, or reused, which is much faster but isolates less (default: fresh)",
 ];
 export const MODEL_CONCURRENCY: Flag = ["--model-concurrency <n>", "model calls at once (default: 8)"];
 export const SAVE: Flag = ["--save <path>", "also write a single task's solution here"];

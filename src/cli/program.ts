@@ -5,7 +5,6 @@ import {
   BATCH,
   BUDGET,
   CONCURRENCY,
-  CONTAINERS,
   FIX,
   JSON_SUMMARY,
   LIMITS,
@@ -96,7 +95,7 @@ export function program(interruption: Interruption): Command {
     ...QUEUE,
     JSON_SUMMARY,
     CONCURRENCY,
-    CONTAINERS,
+    ["--containers <mode>", "go on with fresh or reused ones (default: as before)"],
     MODEL_CONCURRENCY,
     SAVE,
   ]).action(async (run: string, flags: Flags) => (await import("./resume.js")).resumeCommand(run, flags, signal));

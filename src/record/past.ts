@@ -35,6 +35,9 @@ export class Past {
   /** The latest event. */
   last: RecordedEvent | undefined;
 
+  /** Whether any check so far was done with reused containers. */
+  hasReused = false;
+
   private settings: Settings | undefined;
 
   /** The length of the file's whole lines. Anything after them was half written. */
@@ -47,6 +50,8 @@ export class Past {
     this.spending.add(event);
 
     if (event.type === "stopped") this.stopped = event.reason;
+    if (event.type === "step" && event.entry.type === "check")
+      this.hasReused ||= this.settings?.containers === "reused";
 
     if (event.type === "started") {
       this.epoch = event.epoch;

@@ -6,6 +6,7 @@ import type { Settings } from "../loop/settings.js";
 import type { CheckResult } from "../loop/verdict.js";
 import type { Task } from "../task/task.js";
 import type { RunFolder } from "./folder.js";
+import type { Past } from "./past.js";
 import { Bill, type Spending } from "./spending.js";
 import { interval, mean, passAtK } from "./statistics.js";
 import { counted } from "./wording.js";
@@ -69,6 +70,9 @@ export const Summary = z.object({
   seconds: z.number(),
   fix: Repair.optional(),
 
+  /** At least one check was, whatever the run was resumed with. */
+  containers: z.literal("reused").optional(),
+
   /** The run goes on without this process. Its unfinished samples are in no count. */
   detached: z.literal(true).optional(),
 });
@@ -129,7 +133,7 @@ export class Tally {
     if (outcome === "solved") this.solvedOn[on] = (this.solvedOn[on] ?? 0) + 1;
   }
 
-  summary({ dir, manifest }: RunFolder, spending: Spending, stopped: string | null): Summary {
+  summary({ dir, manifest }: RunFolder, { spending, hasReused }: Past, stopped: string | null): Summary {
     const { settings, samples } = manifest;
     const tasks = [...this.tasks.values()];
 
@@ -163,6 +167,7 @@ export class Tally {
       ...spending.total,
       by_role: spending.byRole,
       seconds: Number(spending.seconds.toFixed(3)),
+      ...(hasReused && { containers: "reused" }),
     };
   }
 

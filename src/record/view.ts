@@ -53,7 +53,7 @@ export async function viewRun(dir: string): Promise<RunView> {
 
   return {
     summary: {
-      ...tally.summary(folder, past.spending, tally.outcomes.cancelled > 0 ? stopped : (past.stopped ?? null)),
+      ...tally.summary(folder, past, tally.outcomes.cancelled > 0 ? stopped : (past.stopped ?? null)),
       ...(folder.manifest.settings.fix && (await fateOfTheTree(dir))),
     },
     settings: folder.manifest.settings,

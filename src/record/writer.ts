@@ -149,7 +149,7 @@ export class RunWriter {
 
     await this.note([{ type: "finished", time: now() }]);
 
-    const summary = this.tally.summary(this.folder, this.past.spending, stopped);
+    const summary = this.tally.summary(this.folder, this.past, stopped);
     await writing(this.folder, async () => {
       await this.files.results.datasync();
       await writeJson(join(this.folder.dir, FILES.summary), summary);

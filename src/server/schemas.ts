@@ -39,6 +39,10 @@ export const CheckRequest = fields({
   ...limits,
 });
 
+const containers = Containers.optional().describe(
+  "A new one for each check, as by default, or reused, which is faster and keeps candidates less far apart",
+);
+
 export const RunRequest = fields({
   tasks: z.array(task).min(1, "is empty"),
   samples: z
@@ -58,14 +62,14 @@ export const RunRequest = fields({
   prices: z.record(z.string(), z.record(z.string(), z.number())).optional(),
   ...budgets,
   ...limits,
-  containers: Containers.optional(),
+  containers,
   only: z.union([z.string(), z.array(z.string())]).optional(),
   limit: amount,
   k: z.array(z.number()).optional(),
   min_pass_rate: amount,
 });
 
-export const ResumeRequest = fields({ hint: text, ...budgets });
+export const ResumeRequest = fields({ hint: text, ...budgets, containers });
 
 const [OFFSET, LIMIT] = ["must be a whole number", "must be a whole number from 1 to 10000"];
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { castFor } from "../../src/check/check.js";
-import { check, report, run, type RunEvent } from "../../src/index.js";
+import { check, report, resume, run, type RunEvent } from "../../src/index.js";
 import type { Sandbox } from "../../src/sandbox/sandbox.js";
 import { loadTasks } from "../../src/task/load.js";
 import { start, until } from "../support/cli.js";
@@ -108,10 +108,14 @@ describe("a run", () => {
 
     const reused = await check(addTask(), samples(8), { out: folderWith(), concurrency: 2, containers: "reused" });
     expect([reused.outcomes.solved, made() <= 2]).toEqual([8, true]);
+
+    expect((await resume(reused.dir, { containers: "fresh" })).containers).toBe("reused");
     expect(await report(reused.dir)).toMatch(/Containers.*reused/);
 
     const before = made();
-    await check(addTask(), samples(8), { out: folderWith(), concurrency: 2 });
+    const fresh = await check(addTask(), samples(8), { out: folderWith(), concurrency: 2 });
+
+    expect(fresh).not.toHaveProperty("containers");
     expect(made() - before).toBeGreaterThanOrEqual(8);
     expect(await containersOf(process.pid)).toEqual([]);
   });

@@ -10,7 +10,8 @@ export function outlineOfComparison(comparison: Comparison): Outline {
   const caps = [before, after].map(({ solved_by_attempt }) => solved_by_attempt.length);
 
   const side = (summary: Summary): string =>
-    `${summary.dir}: ${showCounts(summary.outcomes)} in ${showSeconds(summary.seconds)}`;
+    `${summary.dir}: ${showCounts(summary.outcomes)} in ${showSeconds(summary.seconds)}` +
+    (summary.containers ? ", with reused containers" : "");
   const paired = (rate: PairedRate): string =>
     `${rate.before.toFixed(4)} to ${rate.after.toFixed(4)}, a difference of ${withInterval(rate.difference, rate.interval, true)}`;
 

@@ -28,6 +28,7 @@ export function factsOf(summary: Summary, { command }: Settings): Fact[] {
   }
 
   facts.push(...spendingFacts(summary));
+  if (summary.containers) facts.push(["Containers", "reused, with a scrub between checks"]);
   facts.push(["Time", showSeconds(summary.seconds)]);
 
   return facts;

@@ -27,7 +27,6 @@ export function outlineOfRun({ summary, settings, sources, results }: RunView): 
   const facts = factsOf(summary, settings);
   if (Object.keys(sources).length > 0) facts.unshift(["Given", showSources(sources)]);
   if (settings.models) facts.unshift(["Model", showSetUp(settings)]);
-  if (settings.containers === "reused") facts.push(["Containers", "reused, with a scrub between checks"]);
   if (Object.keys(verdicts).length > 0) facts.push(["Last verdicts", showCounts(verdicts)]);
   if (scores.length > 0)
     facts.push(["Mean score", `${mean(scores).toFixed(2)} of 5, over ${counted(scores.length, "judged sample")}`]);
