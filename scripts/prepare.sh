@@ -14,11 +14,9 @@ if ! cmp -s package-lock.json "$installed"; then
 fi
 
 built=dist/.built
-if [ ! -f "$built" ] || [ -n "$(find src workers tsconfig.json "$installed" -newer "$built")" ]; then
+if [ ! -f "$built" ] || [ -n "$(find src workers scripts tsconfig.json "$installed" -newer "$built")" ]; then
   echo "Compiling."
-  rm -rf dist
   npm run --silent build
-  touch "$built"
 fi
 
 node dist/cli/main.js setup --quiet "$@"

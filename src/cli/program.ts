@@ -80,7 +80,7 @@ export function program(interruption: Interruption): Command {
   );
 
   define("report <run> [other]", "show a run, or compare it with a later one", [
-    ["--format <name>", "text, json, markdown, csv or junit (default: text)"],
+    ["--format <name>", "text, json, markdown, csv, junit or html (default: text)"],
     ["--json", "the same as --format json"],
   ]).action(async (run: string, other: string | undefined, flags: Flags) =>
     (await import("./report.js")).reportCommand(run, other, flags),
@@ -112,9 +112,10 @@ export function program(interruption: Interruption): Command {
     ...WORKING,
   ]).action(async (flags: Flags) => (await import("./worker.js")).workerCommand(flags, interruption));
 
-  define("serve", "the HTTP API; with no --redis it is its own worker", [...SERVING, ...WORKING]).action(
-    async (flags: Flags) => (await import("./serve.js")).serveCommand(flags, interruption),
-  );
+  define("serve", "the dashboard and the HTTP API; with no --redis it is its own worker", [
+    ...SERVING,
+    ...WORKING,
+  ]).action(async (flags: Flags) => (await import("./serve.js")).serveCommand(flags, interruption));
 
   define("init [dir]", "write a starter task").action(async (dir: string | undefined) =>
     (await import("./init.js")).initCommand(dir),

@@ -4,6 +4,7 @@ import { openLog } from "../worker/log.js";
 import { EXIT } from "./exit.js";
 import type { Interruption } from "./interruption.js";
 import type { Flags } from "./program.js";
+import { colour, say } from "./terminal.js";
 
 export async function serveCommand(flags: Flags, interruption: Interruption): Promise<void> {
   const options = readServeOptions(flags, process.env);
@@ -11,6 +12,8 @@ export async function serveCommand(flags: Flags, interruption: Interruption): Pr
 
   const serving = await serve(options, process.env, log, interruption.signal);
   log.info({ url: serving.url, token: options.token !== undefined }, "listening");
+  // Elsewhere, stderr is a log, and holds only JSON.
+  if (process.stderr.isTTY) say(`\nThe dashboard is at ${colour.green(serving.url)}. Ctrl-C stops it.\n`);
 
   const hurry = await Promise.race([interruption.asService(), serving.broken.then(() => undefined)]);
 

@@ -1,23 +1,24 @@
 import { join } from "node:path";
 import { attemptsOf, bestAttempt } from "../loop/attempts.js";
-import { FILES, historyOf, readFolder, writeJson } from "../record/folder.js";
-import { readPast } from "../record/past.js";
+import { FILES, writeJson } from "../record/folder.js";
+import { RunReader } from "../record/reader.js";
+import { scoresOf } from "../record/reports/scores.js";
 import type { Repair, Summary } from "../record/summary.js";
-import { viewRun } from "../record/view.js";
 import { writing } from "../record/writer.js";
 import { messageOf, TillgreenError } from "../task/errors.js";
 import { noteTrespass } from "./trespass.js";
 import { applyChanges, conflictsIn } from "./tree/apply.js";
-import { draftOnDisk, forbidden, permitted, UNTOUCHED, type Workspace } from "./workspace.js";
+import { draftOnDisk, forbidden, permitted, type Workspace } from "./workspace.js";
 
 /** Applies the built-in writer's change if it passed, and adds to the summary what became of the tree. */
 export async function conclude(workspace: Workspace, summary: Summary): Promise<Summary & { fix: Repair }> {
   const { root, base, dry_run, on_host } = workspace;
-  const [folder, past] = await Promise.all([readFolder(summary.dir), readPast(summary.dir)]);
-  const [row] = (await viewRun(summary.dir)).results;
+  const reader = await RunReader.open(summary.dir);
+  const { folder } = reader;
+  const [row] = scoresOf(reader).results;
 
-  const [task = {}] = folder.tasks.values();
-  const best = bestAttempt(task, attemptsOf(historyOf({ draft: UNTOUCHED }, past.samples.get(0)?.entries ?? [])));
+  const { task = {}, history = [] } = reader.sampleAt(0) ?? {};
+  const best = bestAttempt(task, attemptsOf(history));
   const changes = permitted(workspace, best?.draft ?? {});
 
   const isOutside = folder.manifest.settings.models?.generate.provider === "agent";

@@ -65,7 +65,13 @@ export type Happening = z.infer<typeof Happening>;
 /** A line of events.jsonl. `seq` counts from 1 without a gap. */
 export type RecordedEvent = Happening & { seq: number };
 
-export const RecordedEvent: z.ZodType<RecordedEvent> = z.intersection(z.object({ seq: z.number() }), Happening);
+
+// An intersection would compare each event with itself, which doubles the time that a record takes to read.
+export const RecordedEvent: z.ZodType<RecordedEvent> = z.looseObject({ seq: z.number() }).transform((line, context) => {
+  const { data } = Happening.safeParse(line);
+  if (!data) context.addIssue({ code: "custom", message: "is no event" });
+  return data ? { seq: line.seq, ...data } : z.NEVER;
+});
 
 /** Takes the place of `started` when a run that is live on a shared queue is taken up again. It is not recorded. */
 export type Attached = Omit<Extract<Happening, { type: "started" }>, "type"> & { type: "attached" };

@@ -12,7 +12,7 @@ import { Task } from "../task/task.js";
 import { jsonIn, readText } from "../task/text.js";
 import { SampleName } from "./events.js";
 import { inBatches, parseStored, readLines, writeWhole } from "./lines.js";
-import { lockFolder, type Lock } from "./lock.js";
+import { isLocked, lockFolder, type Lock } from "./lock.js";
 
 export const FORMAT = 1;
 
@@ -186,6 +186,15 @@ export async function readFolder(dir: string): Promise<RunFolder> {
 /** Whether the latest epoch was seen to its end, so that the folder lacks nothing that Redis may hold. */
 export function isCollected(dir: string): boolean {
   return existsSync(join(dir, FILES.summary));
+}
+
+/** A halted run has not ended, and nobody is carrying it. */
+export const RunState = z.enum(["running", "ended", "halted"]);
+export type RunState = z.infer<typeof RunState>;
+
+export async function stateOf(dir: string): Promise<RunState> {
+  if (await isLocked(dir).catch(() => false)) return "running";
+  return isCollected(dir) ? "ended" : "halted";
 }
 
 /** The run's samples in input order, each with its task. */

@@ -33,8 +33,9 @@ export async function* readLines<Row>(
       if (torn) throw torn;
 
       const json = jsonIn(text);
-      if (json === undefined) torn = damaged(`${path}:${number}`);
-      else yield { row: parseStored(json, schema, `${path}:${number}`), end };
+      const place = from === 0 ? `${path}:${number}` : `${path}, before byte ${end}`;
+      if (json === undefined) torn = damaged(place);
+      else yield { row: parseStored(json, schema, place), end };
     }
 
     pending.push(piece.subarray(start));

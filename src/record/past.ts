@@ -80,16 +80,27 @@ export class Past {
   }
 }
 
-export async function readPast(dir: string): Promise<Past> {
-  const path = join(dir, FILES.events);
-  const past = new Past();
+export function readPast(dir: string): Promise<Past> {
+  return readOn(new Past(), dir);
+}
 
-  for await (const { row, end } of readLines(path, RecordedEvent)) {
+/** Adds the events that a past lacks. `onEvent` is told of each, and of the bytes of the file that hold it. */
+export async function readOn(
+  past: Past,
+  dir: string,
+  onEvent?: (event: RecordedEvent, start: number, end: number) => void,
+): Promise<Past> {
+  const path = join(dir, FILES.events);
+
+  for await (const { row, end } of readLines(path, RecordedEvent, past.bytes)) {
     if (row.seq > past.seq + 1) {
       throw new TillgreenError(`${path}: event ${past.seq + 1} is missing. Restore the file, or start a new run.`);
     }
 
-    if (row.seq > past.seq) past.add(row);
+    if (row.seq > past.seq) {
+      onEvent?.(row, past.bytes, end);
+      past.add(row);
+    }
     past.bytes = end;
   }
 

@@ -1,3 +1,5 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { z } from "zod";
 import { attemptsOf, standingOf } from "../loop/attempts.js";
 import { gaveNoFirstDraft, hintsOf, notesOf, Role, type History } from "../loop/history.js";
@@ -5,7 +7,8 @@ import { Outcome } from "../loop/loop.js";
 import type { Settings } from "../loop/settings.js";
 import type { CheckResult } from "../loop/verdict.js";
 import type { Task } from "../task/task.js";
-import type { RunFolder } from "./folder.js";
+import { jsonIn } from "../task/text.js";
+import { FILES, type RunFolder } from "./folder.js";
 import type { Past } from "./past.js";
 import { Bill, type Spending } from "./spending.js";
 import { interval, mean, passAtK } from "./statistics.js";
@@ -77,6 +80,17 @@ export const Summary = z.object({
   detached: z.literal(true).optional(),
 });
 export type Summary = z.infer<typeof Summary>;
+
+/** Undefined unless the run has ended. */
+export function storedSummary(dir: string): Summary | undefined {
+  try {
+    const stored = Summary.safeParse(jsonIn(readFileSync(join(dir, FILES.summary), "utf8"))).data;
+    // The folder may have been moved.
+    return stored && { ...stored, dir };
+  } catch {
+    return undefined;
+  }
+}
 
 export function noOutcomes(): Record<Outcome, number> {
   return { solved: 0, overfit: 0, unsolved: 0, errored: 0, cancelled: 0 };

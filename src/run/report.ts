@@ -1,7 +1,6 @@
-import { compareRuns } from "../record/comparison.js";
 import { locateRun } from "../record/folder.js";
-import { Format, FORMATS } from "../record/reports/formats.js";
-import { viewRun } from "../record/view.js";
+import { RunReader } from "../record/reader.js";
+import { Format, writeReport } from "../record/reports/formats.js";
 import { parseFields } from "../task/fields.js";
 
 export interface ReportOptions {
@@ -14,8 +13,8 @@ export interface ReportOptions {
 
 /** A report on a run, given its id or its folder. It only reads, so the run may still be going. */
 export async function report(run: string, { format = "text", other }: ReportOptions = {}): Promise<string> {
-  const render = FORMATS[parseFields(Format, format, () => "--format")];
-  const view = await viewRun(locateRun(run));
+  const known = parseFields(Format, format, () => "--format");
+  const open = (given: string): Promise<RunReader> => RunReader.open(locateRun(given));
 
-  return other === undefined ? render.run(view) : render.comparison(compareRuns(view, await viewRun(locateRun(other))));
+  return writeReport(known, await open(run), other === undefined ? undefined : await open(other));
 }

@@ -3,8 +3,8 @@ import { RunStore, type Standing } from "../queue/store.js";
 import { now, type RecordedEvent } from "../record/events.js";
 import type { RunFolder } from "../record/folder.js";
 import { readPast, type Past } from "../record/past.js";
+import { RunReader } from "../record/reader.js";
 import type { Summary } from "../record/summary.js";
-import { summarySoFar } from "../record/view.js";
 import { RunWriter } from "../record/writer.js";
 import { TillgreenError } from "../task/errors.js";
 import type { Cluster } from "./cluster.js";
@@ -131,7 +131,7 @@ async function follow(
 
   if (isLeaving && collector.stopped === undefined && !writer.isComplete) {
     if (!detach) await collector.drain();
-    return { ...(await summarySoFar(folder.dir)), detached: true };
+    return { ...(await RunReader.open(folder.dir)).summarySoFar(), detached: true };
   }
 
   if (!writer.isComplete) await store.stop(signal.reason === CANCELLED ? CANCELLED : INTERRUPTED);

@@ -1,8 +1,10 @@
 import { Hono } from "hono";
+import { compress } from "hono/compress";
 import { secureHeaders } from "hono/secure-headers";
 import type { Log } from "../worker/log.js";
+import { dashboardHandlers } from "./dashboard.js";
 import { atMost, ownOriginOnly, tokenHoldersOnly, type Access } from "./guards.js";
-import type { Route } from "./openapi.js";
+import type { Handler } from "./openapi.js";
 import { Refusal } from "./refusal.js";
 import { routesOf } from "./routes.js";
 import type { Services } from "./services.js";
@@ -14,7 +16,7 @@ export interface Gate extends Access {
 /** The routes behind their guards. `closing` is aborted, with a Refusal, when requests should end. */
 export function appOf(services: Services, gate: Gate, log: Log, closing: AbortSignal): Pick<Hono, "fetch"> {
   const { cluster, metrics, explain } = services;
-  const app = new Hono<{ Variables: { route?: string } }>({ strict: false });
+  const app = new Hono<{ Variables: { route?: string; isRoutine?: boolean } }>({ strict: false });
 
   // The log has the route and never the URL, in which a careless client may have put its token.
   app.use(async (context, next) => {
@@ -26,18 +28,20 @@ export function appOf(services: Services, gate: Gate, log: Log, closing: AbortSi
     const method = route === undefined ? "other" : context.req.method;
 
     metrics.countRequest(method, route ?? "other", status);
-    if (status === 200 && (route === "/healthz" || route === "/metrics")) return;
+    if (status === 200 && context.get("isRoutine")) return;
 
     log.info({ method: context.req.method, route, status, ms: Math.round(performance.now() - started) }, "request");
   });
 
   app.use(secureHeaders({ strictTransportSecurity: false }), ownOriginOnly(gate));
+  app.use("/ui/*", compress());
 
   const bounds = [atMost(gate.maxWaiting)];
 
-  const serve = ({ method, path, body, isOpen, needsRedis, handle }: Route): void => {
+  const serve = ({ method, path, body, isOpen, needsRedis, isRoutine, handle }: Handler): void => {
     app.on(method, path, (context, next) => {
       context.set("route", path);
+      context.set("isRoutine", isRoutine);
       return next();
     });
 
@@ -63,7 +67,7 @@ export function appOf(services: Services, gate: Gate, log: Log, closing: AbortSi
     });
   };
 
-  const routes = routesOf(services);
+  const routes = [...routesOf(services), ...dashboardHandlers(services)];
   for (const route of routes) serve(route);
 
   for (const path of new Set(routes.map((route) => route.path))) {

@@ -62,7 +62,7 @@ export async function sendEvents(
       told = problem;
 
       const now = performance.now();
-      if (cluster.isUp || !run.served) lastUp = now;
+      if (cluster.isUp || !run.manifest.served) lastUp = now;
       if (now - lastUp > LONGEST_OUTAGE_MS) throw new Refusal("no_redis", `${cluster.outage} The run waits for it.`);
 
       if (now - lastSent > KEEP_ALIVE_MS) {

@@ -1,8 +1,10 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { RunEvent } from "../record/events.js";
-import { FILES, isCollected, newRunId, readFolder, readManifest } from "../record/folder.js";
+import { FILES, isCollected, newRunId, readFolder, stateOf } from "../record/folder.js";
 import { isLocked, lockFolder } from "../record/lock.js";
+import { storedSummary } from "../record/summary.js";
+import type { Whereabouts } from "../record/views/run.js";
 import { cancelShared, closeFolder } from "../run/cancel.js";
 import type { Cluster } from "../run/cluster.js";
 import { readResumeOptions, type Context } from "../run/options.js";
@@ -14,8 +16,7 @@ import { messageOf } from "../task/errors.js";
 import type { LoadedTask } from "../task/load.js";
 import type { Log } from "../worker/log.js";
 import { Refusal } from "./refusal.js";
-import type { RunRow } from "./schemas.js";
-import { storedSummary, type Shelf, type Shelved } from "./shelf.js";
+import type { Shelf, Shelved } from "./shelf.js";
 
 /** Each holds a connection to Redis and three open files. */
 const MOST_LIVE_RUNS = 200;
@@ -56,11 +57,11 @@ export class Keeper {
   async pickUp(): Promise<void> {
     const { shelf, cluster, log } = this.around;
 
-    for (const { id, dir, samples } of shelf.all().filter((run) => run.served && !isCollected(run.dir))) {
+    for (const { dir, manifest } of shelf.all().filter((run) => run.manifest.served && !isCollected(run.dir))) {
+      const { id, samples, redis } = manifest;
       log.info({ run: id }, "picking up");
 
       const carry = async (context: Context): Promise<void> => {
-        const { redis } = readManifest(dir);
         if (redis !== undefined && cluster.server.address === undefined) {
           throw new Error(
             `It was left with ${redis}. Start the server with that --redis, or cancel and resume the run.`,
@@ -95,9 +96,9 @@ export class Keeper {
   async resume(run: Shelved, options: object): Promise<void> {
     await this.assertIdle(run);
 
-    const open = run.samples - (storedSummary(run)?.outcomes.solved ?? 0);
+    const open = run.manifest.samples - (storedSummary(run.dir)?.outcomes.solved ?? 0);
     this.assertRoomFor(open);
-    await this.launch(run.id, open, (context) =>
+    await this.launch(run.manifest.id, open, (context) =>
       resumeShared(run.dir, this.around.cluster, readResumeOptions({ ...options, ...context })),
     );
   }
@@ -105,7 +106,7 @@ export class Keeper {
   /** Resolves once the run has ended. */
   async cancel(run: Shelved): Promise<void> {
     const { dispatcher } = this.around.cluster;
-    const live = this.live.get(run.id);
+    const live = this.live.get(run.manifest.id);
 
     if (live) {
       live.stop.abort(CANCELLED);
@@ -116,9 +117,13 @@ export class Keeper {
     await this.assertIdle(run);
 
     // A halted run may still be going on in Redis.
-    const standing = await dispatcher.storeOf({ run: run.id, epoch: 0 }).standing();
+    const standing = await dispatcher.storeOf({ run: run.manifest.id, epoch: 0 }).standing();
     if (standing)
-      await cancelShared(run.id, run.dir, this.around.cluster, { env: this.around.env, onEvent() {}, discard: true });
+      await cancelShared(run.manifest.id, run.dir, this.around.cluster, {
+        env: this.around.env,
+        onEvent() {},
+        discard: true,
+      });
     if (!isCollected(run.dir)) await closeFolder(run.dir);
   }
 
@@ -129,16 +134,15 @@ export class Keeper {
     // Without this file it is no run, however much of the rest a crash leaves.
     await rm(join(run.dir, FILES.manifest), { force: true });
     await rm(run.dir, { recursive: true, force: true });
-    this.failures.delete(run.id);
+    this.failures.delete(run.manifest.id);
   }
 
-  async stateOf(run: Shelved): Promise<Pick<RunRow, "state" | "problem">> {
-    const live = this.live.get(run.id);
+  async stateOf({ dir, manifest: { id } }: Shelved): Promise<Whereabouts> {
+    const live = this.live.get(id);
+    const state = live ? "running" : await stateOf(dir);
+    if (state !== "halted") return { state, problem: live?.notice };
 
-    if (live || (await isLocked(run.dir).catch(() => false))) return { state: "running", problem: live?.notice };
-    if (isCollected(run.dir)) return { state: "ended" };
-
-    return { state: "halted", problem: this.failures.get(run.id) ?? "Its submitter has detached or died. Resume it." };
+    return { state, problem: this.failures.get(id) ?? "Its submitter has detached or died. Resume it." };
   }
 
   /** Lets go of every run without stopping it, so that the next server can pick it up. */
@@ -206,7 +210,7 @@ export class Keeper {
   }
 
   private async assertIdle(run: Shelved): Promise<void> {
-    if (this.live.has(run.id)) throw stillGoing();
+    if (this.live.has(run.manifest.id)) throw stillGoing();
     if (await isLocked(run.dir))
       throw new Refusal("conflict", "Another tillgreen process is writing this run. Stop that first.");
   }

@@ -2,6 +2,7 @@ import { Counter, Gauge, Histogram, Registry } from "prom-client";
 import { tokensIn } from "../loop/usage.js";
 import type { RunEvent } from "../record/events.js";
 import type { Cluster } from "../run/cluster.js";
+import { queuesOf } from "./workers.js";
 
 /** The counters are of the runs that this process carries. The queues and the workers are the whole Redis's. */
 export class Metrics {
@@ -57,16 +58,12 @@ export class Metrics {
     this.backlog.set(load.samples);
     for (const gauge of [this.jobs, this.workers, this.slots]) gauge.reset();
 
-    const roster = cluster.isUp && (await cluster.roster());
-
-    for (const role of ["check", "model"] as const) {
-      if (!roster) break;
-
-      this.workers.set({ role }, roster.working(role).length);
-      this.slots.set({ role }, roster.capacity(role));
-
-      const depths = await cluster.dispatcher.depthOf(role);
-      for (const [state, count] of Object.entries(depths)) this.jobs.set({ queue: role, state }, count);
+    for (const { role, slots, waiting, active, delayed, workers } of cluster.isUp ? await queuesOf(cluster) : []) {
+      this.workers.set({ role }, workers);
+      this.slots.set({ role }, slots);
+      for (const [state, count] of Object.entries({ waiting, active, delayed })) {
+        this.jobs.set({ queue: role, state }, count);
+      }
     }
 
     return new Response(await this.registry.metrics(), { headers: { "content-type": this.registry.contentType } });

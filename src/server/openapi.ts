@@ -3,23 +3,26 @@ import { z } from "zod";
 import { VERSION } from "../version.js";
 import { ErrorReply } from "./refusal.js";
 
-/** One entry both serves a route and describes it. */
-export interface Route {
-  name: string;
+export interface Handler {
   method: "get" | "post" | "delete";
   path: string;
-  summary: string;
   body?: z.ZodType;
-  query?: z.ZodObject;
-  headers?: Record<string, string>;
-
-  /** By status: what it means, and its JSON or its media type. */
-  replies: Record<number, [description: string, content?: z.ZodType | string]>;
-
   /** It needs no token. */
   isOpen?: boolean;
   needsRedis?: boolean;
+  /** It is asked again and again, so only its failures are logged. */
+  isRoutine?: boolean;
   handle: (context: Context, signal: AbortSignal) => Promise<Response>;
+}
+
+/** One entry both serves a route of the API and describes it. */
+export interface Route extends Handler {
+  name: string;
+  summary: string;
+  query?: z.ZodObject;
+  headers?: Record<string, string>;
+  /** By status: what it means, and its JSON or its media type. */
+  replies: Record<number, [description: string, content?: z.ZodType | string]>;
 }
 
 export function openApiOf(routes: readonly Route[]): object {

@@ -45,6 +45,7 @@ export function routesOf(services: Services): Route[] {
       summary: "Whether the server and its Redis answer",
       replies: { 200: ["They do", HealthReply] },
       isOpen: true,
+      isRoutine: true,
       needsRedis: true,
       async handle(context) {
         const roster = await cluster.unlessAway(cluster.roster());
@@ -59,6 +60,7 @@ export function routesOf(services: Services): Route[] {
       path: "/metrics",
       summary: "Figures for Prometheus",
       replies: { 200: ["Its text format", "text/plain"] },
+      isRoutine: true,
       handle: () => cluster.unlessAway(metrics.response(cluster, keeper.load)),
     },
     {

@@ -4,9 +4,8 @@ import type { Context } from "hono";
 import { streamSSE } from "hono/streaming";
 import type { z } from "zod";
 import { FILES } from "../record/folder.js";
-import { readPast } from "../record/past.js";
 import { readResults, type Result } from "../record/results.js";
-import { summarySoFar } from "../record/view.js";
+import { storedSummary } from "../record/summary.js";
 import { parseFields } from "../task/fields.js";
 import { sendEvents } from "./events.js";
 import { digestOf } from "./guards.js";
@@ -15,29 +14,29 @@ import { Refusal } from "./refusal.js";
 import { optionsOf, planRequest, readBody } from "./requests.js";
 import { Page, ResultsReply, ResumeRequest, RunReply, RunRequest, RunsReply, type RunRow } from "./schemas.js";
 import type { Services } from "./services.js";
-import { storedSummary, type Shelved } from "./shelf.js";
+import type { Shelved } from "./shelf.js";
 
-export function runRoutes({ keeper, shelf, cluster, env, maxBody, explain }: Services): Route[] {
+export function runRoutes({ keeper, shelf, readers, cluster, env, maxBody, explain }: Services): Route[] {
   const runIn = ({ req }: Context): Shelved => shelf.find(req.param("id"));
 
   const ownRunIn = (context: Context): Shelved => {
     const run = runIn(context);
-    if (run.served) return run;
+    if (run.manifest.served) return run;
 
     throw new Refusal("forbidden", "The server did not submit this run, and only reads it. Use the command line.");
   };
 
   const rowOf = async (run: Shelved): Promise<RunRow> => {
-    const { id, created, command, samples } = run;
+    const { id, created, settings, samples } = run.manifest;
     const state = await keeper.stateOf(run);
-    const status = (state.state === "ended" && storedSummary(run)?.status) || "unfinished";
+    const status = (state.state === "ended" && storedSummary(run.dir)?.status) || "unfinished";
 
-    return { id, created, command, samples, ...state, status };
+    return { id, created, command: settings.command, samples, ...state, status };
   };
 
   const replyOf = async (run: Shelved): Promise<z.infer<typeof RunReply>> => ({
     ...(await rowOf(run)),
-    summary: storedSummary(run) ?? (await summarySoFar(run.dir)),
+    summary: storedSummary(run.dir) ?? (await readers.of(run)).summarySoFar(),
   });
 
   /** By the digest of its Idempotency-Key: each submission that is not on disk yet. */
@@ -49,15 +48,16 @@ export function runRoutes({ keeper, shelf, cluster, env, maxBody, explain }: Ser
     const served = { key: given ? digestOf(given) : undefined, body: digestOf(text) };
 
     while (pending.has(served.key)) await pending.get(served.key);
-    const earlier = served.key === undefined ? undefined : shelf.all().find((run) => run.served?.key === served.key);
+    const earlier =
+      served.key === undefined ? undefined : shelf.all().find((run) => run.manifest.served?.key === served.key);
 
-    if (earlier && earlier.served?.body !== served.body) {
+    if (earlier && earlier.manifest.served?.body !== served.body) {
       throw new Refusal(
         "key_reused",
-        `This Idempotency-Key began the run ${earlier.id} with another body. Use a new key.`,
+        `This Idempotency-Key began the run ${earlier.manifest.id} with another body. Use a new key.`,
       );
     }
-    if (earlier) return context.json(await replyOf(earlier), 200, { location: `/v1/runs/${earlier.id}` });
+    if (earlier) return context.json(await replyOf(earlier), 200, { location: `/v1/runs/${earlier.manifest.id}` });
 
     const submitting = planRequest(body, text, env, (samples) => keeper.assertRoomFor(samples)).then((submission) =>
       keeper.submit({ ...submission, served }),
@@ -81,7 +81,7 @@ export function runRoutes({ keeper, shelf, cluster, env, maxBody, explain }: Ser
     // An EventSource comes back after every stream, until it is told that there is no more.
     const after = Number(last);
     const hasEnded = after > 0 && (await keeper.stateOf(run)).state === "ended";
-    if (hasEnded && after >= (await readPast(run.dir)).seq) return context.body(null, 204);
+    if (hasEnded && after >= (await readers.of(run)).past.seq) return context.body(null, 204);
 
     context.header("x-accel-buffering", "no");
 

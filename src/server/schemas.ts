@@ -4,6 +4,7 @@
 import { z } from "zod";
 import { Containers, Effort, Strategy } from "../loop/settings.js";
 import { CheckResult, Verdict } from "../loop/verdict.js";
+import { RunState } from "../record/folder.js";
 import { Result } from "../record/results.js";
 import { Summary } from "../record/summary.js";
 import { fields } from "../task/fields.js";
@@ -89,7 +90,7 @@ export const RunRow = z.object({
   created: z.string(),
   command: z.string(),
   samples: z.number(),
-  state: z.enum(["running", "ended", "halted"]).describe("A halted run has not ended, and nobody is carrying it"),
+  state: RunState.describe("A halted run has not ended, and nobody is carrying it"),
   status: Summary.shape.status,
   problem: z.string().optional().describe("Why it is halted, or has to wait"),
 });

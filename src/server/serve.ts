@@ -14,6 +14,7 @@ import { openBackend } from "./backend.js";
 import { Keeper } from "./keeper.js";
 import { Metrics } from "./metrics.js";
 import type { ServeOptions } from "./options.js";
+import { Readers } from "./readers.js";
 import { Refusal } from "./refusal.js";
 import { inFields } from "./requests.js";
 import { Shelf } from "./shelf.js";
@@ -55,7 +56,7 @@ export async function serve(
   };
 
   const app = appOf(
-    { cluster, keeper, shelf, metrics, env, maxBody: options.maxBody, explain },
+    { cluster, keeper, shelf, readers: new Readers(), metrics, env, maxBody: options.maxBody, explain },
     options,
     log,
     closing.signal,

@@ -2,6 +2,7 @@ import type { Cluster } from "../run/cluster.js";
 import type { Environment } from "../sandbox/program.js";
 import type { Keeper } from "./keeper.js";
 import type { Metrics } from "./metrics.js";
+import type { Readers } from "./readers.js";
 import type { Refusal } from "./refusal.js";
 import type { Shelf } from "./shelf.js";
 
@@ -10,6 +11,7 @@ export interface Services {
   cluster: Cluster;
   keeper: Keeper;
   shelf: Shelf;
+  readers: Readers;
   metrics: Metrics;
   env: Environment;
   maxBody: number;

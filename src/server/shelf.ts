@@ -1,55 +1,66 @@
-import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { readdirSync, statSync } from "node:fs";
+import { basename, join } from "node:path";
 import { FILES, readManifest, type Manifest } from "../record/folder.js";
-import { Summary } from "../record/summary.js";
-import { jsonIn } from "../task/text.js";
+import type { RunsView } from "../record/views/run.js";
+import { messageOf } from "../task/errors.js";
 import { Refusal } from "./refusal.js";
 
-/** What never changes about a run. */
-export interface Shelved extends Pick<Manifest, "id" | "created" | "samples" | "served"> {
+/** It stays the same object for as long as its run.json does. */
+export interface Shelved {
   dir: string;
-  command: string;
+  manifest: Manifest;
 }
 
-/** The run folders in a folder, whoever made them. An id is only ever compared, so none can lead to another path. */
+/** What was found in a run.json, and when that was written. */
+type Slot = { written: number; run?: Shelved; problem?: string };
+
+/**
+ * The run folders in a folder, whoever made them, and that folder itself if it is one. An id is only ever compared, so
+ * none can lead to another path.
+ */
 export class Shelf {
-  private known = new Map<string, Shelved>();
+  private slots = new Map<string, Slot>();
 
   constructor(readonly dir: string) {}
 
-  /** The newest first. A folder that holds no run which we can read is passed over. */
+  /** The newest first. Of copies of one run, only the first by name counts. */
   all(): Shelved[] {
-    const found = readdirSync(this.dir).flatMap((name) => {
-      const run = this.known.get(name) ?? shelvedAt(join(this.dir, name));
-      return run ? [[name, run] as const] : [];
-    });
+    const dirs = [this.dir, ...namesIn(this.dir).map((name) => join(this.dir, name))];
+    this.slots = new Map(dirs.flatMap((dir) => this.look(dir)));
 
-    this.known = new Map(found);
-    return [...this.known.values()].toSorted((a, b) => b.created.localeCompare(a.created));
+    const byId = new Map<string, Shelved>();
+    for (const { run } of this.slots.values()) if (run && !byId.has(run.manifest.id)) byId.set(run.manifest.id, run);
+    return [...byId.values()].toSorted((a, b) => b.manifest.created.localeCompare(a.manifest.created));
+  }
+
+  /** The folders that the last look passed over. */
+  get unreadable(): RunsView["unreadable"] {
+    return [...this.slots].flatMap(([dir, { problem }]) => (problem ? [{ name: basename(dir), problem }] : []));
   }
 
   find(id: string | undefined): Shelved {
-    const run = this.all().find((other) => other.id === id);
+    const run = this.all().find(({ manifest }) => manifest.id === id);
     if (!run) throw new Refusal("not_found", "There is no such run. GET /v1/runs lists them.");
-
     return run;
   }
-}
 
-/** Undefined unless the run has ended. */
-export function storedSummary({ dir }: Shelved): Summary | undefined {
-  try {
-    return Summary.safeParse(jsonIn(readFileSync(join(dir, FILES.summary), "utf8"))).data;
-  } catch {
-    return undefined;
+  private look(dir: string): [string, Slot][] {
+    let written: number | undefined;
+    try {
+      written = statSync(join(dir, FILES.manifest)).mtimeMs;
+      const known = this.slots.get(dir);
+      return [[dir, known?.written === written ? known : { written, run: { dir, manifest: readManifest(dir) } }]];
+    } catch (error) {
+      return written === undefined ? [] : [[dir, { written, problem: messageOf(error) }]];
+    }
   }
 }
 
-function shelvedAt(dir: string): Shelved | undefined {
+/** A folder that somebody has removed holds no runs. */
+function namesIn(dir: string): string[] {
   try {
-    const { id, created, samples, served, settings } = readManifest(dir);
-    return { id, created, samples, served, dir, command: settings.command };
+    return readdirSync(dir).toSorted();
   } catch {
-    return undefined;
+    return [];
   }
 }

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { report } from "../../src/index.js";
-import { viewRun } from "../../src/record/view.js";
+import { RunReader } from "../../src/record/reader.js";
 import { read, rowsOf } from "../support/files.js";
 import { newFolder, play, recordedRun, type Scripted } from "../support/record.js";
 
@@ -37,7 +37,7 @@ test("a record that is cut at any byte resumes to the same rows and totals, in a
           truncateSync(events, at % readFileSync(events).length);
           appendFileSync(events, rubbish);
 
-          expect((await viewRun(folder.dir)).results).toHaveLength(script.length);
+          expect((await RunReader.open(folder.dir)).samples()).toHaveLength(script.length);
           summary = await play(folder, script, pick);
         }
 
@@ -94,5 +94,5 @@ test.each<[string, (text: string) => string, string]>([
   const dir = await recordedRun([{ id: "a", checks: ["passed"] }]);
   writeFileSync(join(dir, file), damage(read(dir, file)));
 
-  await expect(viewRun(dir)).rejects.toThrow(message);
+  await expect(RunReader.open(dir)).rejects.toThrow(message);
 });

@@ -1,5 +1,5 @@
 import { listIds } from "../../task/ids.js";
-import type { Comparison, PairedRate, TaskChange } from "../comparison.js";
+import type { Comparison, PairedRate, TaskChange } from "./comparison.js";
 import type { Summary } from "../summary.js";
 import { counted, showCounts, showSeconds } from "../wording.js";
 import { showSetUp, showSources, spendingFacts, withInterval, type Fact } from "./facts.js";

@@ -1,7 +1,7 @@
 import { stringify } from "csv-stringify/sync";
-import type { Comparison } from "../comparison.js";
+import type { Comparison } from "./comparison.js";
 import { Bill } from "../spending.js";
-import type { RunView } from "../view.js";
+import type { Scores } from "./scores.js";
 import { plain } from "../wording.js";
 
 const COLUMNS = [
@@ -28,7 +28,7 @@ const COLUMNS = [
 const USAGE_COLUMNS = Bill.shape.usage.keyof().options;
 
 /** A sample's own fields follow, each in a column named input.FIELD. */
-export function runAsCsv({ results }: RunView): string {
+export function runAsCsv({ results }: Scores): string {
   const fields = [...new Set(results.flatMap(({ input = {} }) => Object.keys(input)))];
 
   const rows = results.map((row) => {

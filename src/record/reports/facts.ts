@@ -3,7 +3,7 @@ import { labelOf, type ModelChoice, type Settings } from "../../loop/settings.js
 import { tokensIn } from "../../loop/usage.js";
 import type { Bill } from "../spending.js";
 import type { Summary } from "../summary.js";
-import type { RunView } from "../view.js";
+import type { Scores } from "./scores.js";
 import { counted, showCounts, showSeconds } from "../wording.js";
 
 export type Fact = [label: string, value: string];
@@ -107,7 +107,7 @@ export function withInterval(value: number, [low, high]: [number, number], signe
   return `${show(value)} (95% interval ${show(low)} to ${show(high)})`;
 }
 
-export function showSources(sources: RunView["sources"]): string {
+export function showSources(sources: Scores["sources"]): string {
   return Object.entries(sources)
     .map((pair) => pair.join(" "))
     .join("; ");

@@ -1,25 +1,38 @@
 import { z } from "zod";
-import type { Comparison } from "../comparison.js";
-import type { RunView } from "../view.js";
+import type { RunReader } from "../reader.js";
 import { asJson } from "../wording.js";
 import { outlineOfComparison } from "./comparison-outline.js";
+import { compareRuns, type Comparison } from "./comparison.js";
 import { comparisonAsCsv, runAsCsv } from "./csv.js";
+import { asHtml } from "./html.js";
 import { comparisonAsJunit, runAsJunit } from "./junit.js";
 import { asMarkdown } from "./markdown.js";
 import { outlineOfRun } from "./outline.js";
+import { scoresOf, totalsOf, type Scores } from "./scores.js";
 import { asText } from "./text.js";
 
-export const Format = z.enum(["text", "json", "markdown", "csv", "junit"]);
+export const Format = z.enum(["text", "json", "markdown", "csv", "junit", "html"]);
 export type Format = z.infer<typeof Format>;
 
-/** In every format, text from a user, a model or a candidate stays text. None shows a run's inputs. */
-export const FORMATS: Record<Format, { run(view: RunView): string; comparison(comparison: Comparison): string }> = {
-  text: { run: (view) => asText(outlineOfRun(view)), comparison: (both) => asText(outlineOfComparison(both)) },
+const WRITERS: Record<
+  Exclude<Format, "html">,
+  { run(scores: Scores): string; comparison(both: Comparison): string }
+> = {
+  text: { run: (scores) => asText(outlineOfRun(scores)), comparison: (both) => asText(outlineOfComparison(both)) },
   json: { run: ({ summary, sources, results }) => asJson({ ...summary, sources, results }), comparison: asJson },
   markdown: {
-    run: (view) => asMarkdown(outlineOfRun(view)),
+    run: (scores) => asMarkdown(outlineOfRun(scores)),
     comparison: (both) => asMarkdown(outlineOfComparison(both)),
   },
   csv: { run: runAsCsv, comparison: comparisonAsCsv },
   junit: { run: runAsJunit, comparison: comparisonAsJunit },
 };
+
+/** In every format, text from a user, a model or a candidate stays text. None shows a run's tests. */
+export async function writeReport(format: Format, run: RunReader, later?: RunReader): Promise<string> {
+  if (format === "html") return asHtml(later ? [run, later] : [run], await writeReport("text", run, later));
+
+  return later
+    ? WRITERS[format].comparison(compareRuns(totalsOf(run), totalsOf(later)))
+    : WRITERS[format].run(scoresOf(run));
+}

@@ -1,7 +1,7 @@
 import XmlBuilder from "fast-xml-builder";
-import type { Comparison } from "../comparison.js";
+import type { Comparison } from "./comparison.js";
 import type { Result } from "../results.js";
-import type { RunView } from "../view.js";
+import type { Scores } from "./scores.js";
 import { inline, plain } from "../wording.js";
 import { shareOf } from "./comparison-outline.js";
 import { causeOf } from "./outline.js";
@@ -15,7 +15,7 @@ interface TestCase {
 /** A fault of ours is an error and a cancelled sample is skipped, so that neither counts as a failure. */
 const TAGS = { unsolved: "failure", overfit: "failure", errored: "error", cancelled: "skipped" } as const;
 
-export function runAsJunit({ summary, results }: RunView): string {
+export function runAsJunit({ summary, results }: Scores): string {
   const nameOf = ({ task_id, sample }: Result): string =>
     summary.samples > summary.tasks ? `${task_id} #${sample}` : task_id;
 

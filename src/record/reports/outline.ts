@@ -1,6 +1,6 @@
 import type { Result } from "../results.js";
 import { mean } from "../statistics.js";
-import type { RunView } from "../view.js";
+import type { Scores } from "./scores.js";
 import { counted, showCounts } from "../wording.js";
 import { factsOf, showSetUp, showSources, type Fact } from "./facts.js";
 
@@ -12,9 +12,9 @@ export interface Outline {
   tables: { title: string; header: string[]; rows: string[][] }[];
 }
 
-const LONGEST_CAUSE = 160;
+const START_OF_A_CAUSE = /^.{0,160}/u;
 
-export function outlineOfRun({ summary, settings, sources, results }: RunView): Outline {
+export function outlineOfRun({ summary, settings, sources, results }: Scores): Outline {
   const verdicts: Record<string, number> = {};
   for (const { verdict, holdout_verdict } of results) {
     const name = holdout_verdict && holdout_verdict !== "passed" ? `${holdout_verdict} on the holdout` : verdict;
@@ -76,7 +76,7 @@ export function causeOf({ outcome, feedback, reason = "" }: Result): string {
 }
 
 function shortened(text: string): string {
-  const characters = Array.from(text.replace(/\s+/g, " "));
-
-  return characters.length > LONGEST_CAUSE ? `${characters.slice(0, LONGEST_CAUSE).join("")}...` : characters.join("");
+  const line = text.replace(/\s+/g, " ");
+  const [start = ""] = START_OF_A_CAUSE.exec(line) ?? [];
+  return start.length < line.length ? `${start}...` : line;
 }

@@ -1,7 +1,7 @@
-import { TillgreenError } from "../task/errors.js";
-import { mean, pairedInterval } from "./statistics.js";
-import type { Summary, TaskCounts } from "./summary.js";
-import type { RunView } from "./view.js";
+import { TillgreenError } from "../../task/errors.js";
+import { mean, pairedInterval } from "../statistics.js";
+import type { Summary, TaskCounts } from "../summary.js";
+import type { Totals } from "./scores.js";
 
 export interface TaskChange {
   task_id: string;
@@ -23,8 +23,8 @@ export interface PairedRate {
 export interface Comparison {
   before: Summary;
   after: Summary;
-  sources: Record<"before" | "after", RunView["sources"]>;
-  settings: Record<"before" | "after", RunView["settings"]>;
+  sources: Record<"before" | "after", Totals["sources"]>;
+  settings: Record<"before" | "after", Totals["settings"]>;
 
   solve_rate: PairedRate;
   pass_at_1: PairedRate;
@@ -42,7 +42,7 @@ export interface Comparison {
   tests_differ: string[];
 }
 
-export function compareRuns(before: RunView, after: RunView): Comparison {
+export function compareRuns(before: Totals, after: Totals): Comparison {
   const shared = [...before.counts].flatMap(([id, earlier]) => {
     const later = after.counts.get(id);
     return later ? [{ id, earlier, later, isFinished: !Number.isNaN(earlier.solved + later.solved) }] : [];

@@ -1,0 +1,105 @@
+// The dashboard's page, and the views that it asks for. They change together, so they are no part of the API.
+
+import { basename } from "node:path";
+import type { Context } from "hono";
+import { z } from "zod";
+import type { RunReader } from "../record/reader.js";
+import { showSetUp } from "../record/reports/facts.js";
+import { storedSummary } from "../record/summary.js";
+import { comparisonViewOf } from "../record/views/comparison.js";
+import { pageOf, viewAsJson } from "../record/views/page.js";
+import {
+  overviewFrom,
+  overviewOf,
+  runViewOf,
+  type Overview,
+  type RunsView,
+  type Whereabouts,
+} from "../record/views/run.js";
+import { storyOf } from "../record/views/story.js";
+import { messageOf } from "../task/errors.js";
+import { parseFields } from "../task/fields.js";
+import { wholeNumber } from "../task/limits.js";
+import type { Handler } from "./openapi.js";
+import { Refusal } from "./refusal.js";
+import type { Services } from "./services.js";
+import type { Shelved } from "./shelf.js";
+import { workersViewOf } from "./workers.js";
+
+const Query = z.object({
+  search: z.string().default(""),
+  limit: wholeNumber(1, 1_000_000).default(50),
+  after: wholeNumber(0, Number.MAX_SAFE_INTEGER).optional(),
+});
+
+export function dashboardHandlers(services: Services): Handler[] {
+  const { shelf, keeper, readers, cluster } = services;
+  let page: string | undefined;
+
+  const view = (
+    path: string,
+    make: (context: Context, query: z.output<typeof Query>) => Promise<unknown>,
+  ): Handler => ({
+    method: "get",
+    path: `/ui/${path}`,
+    isRoutine: true,
+    async handle(context) {
+      const made = await make(
+        context,
+        parseFields(Query, context.req.query(), (at) => at.join(".")),
+      );
+      return context.body(viewAsJson(made), 200, { "content-type": "application/json", "cache-control": "no-store" });
+    },
+  });
+
+  // The state is read first, so that a run which has ended lacks no event.
+  const look = async (id: string | undefined): Promise<{ whereabouts: Whereabouts; reader: RunReader }> => {
+    const run = shelf.find(id);
+    return { whereabouts: await keeper.stateOf(run), reader: await readers.of(run) };
+  };
+
+  return [
+    { method: "get", path: "/", isOpen: true, handle: async (context) => context.html((page ??= pageOf())) },
+    view("runs", (_context, { search, limit }) => runsViewOf(services, search, limit)),
+    view("runs/:id", async ({ req }, { after }) => {
+      const { reader, whereabouts } = await look(req.param("id"));
+      return runViewOf(reader, whereabouts, after);
+    }),
+    view("runs/:id/samples/:index", async ({ req }) => {
+      const story = storyOf((await look(req.param("id"))).reader, Number(req.param("index")));
+      if (!story) throw new Refusal("not_found", "This run has no such sample.");
+      return story;
+    }),
+    view("runs/:id/against/:later", async ({ req }) => {
+      const [before, after] = [await look(req.param("id")), await look(req.param("later"))];
+      return comparisonViewOf(
+        { ...before, run: overviewFrom(before.reader, before.whereabouts) },
+        { ...after, run: overviewFrom(after.reader, after.whereabouts) },
+      );
+    }),
+    { ...view("workers", () => cluster.unlessAway(workersViewOf(cluster, keeper.load))), needsRedis: true },
+  ];
+}
+
+async function runsViewOf({ shelf, keeper, readers }: Services, search: string, limit: number): Promise<RunsView> {
+  const words = search.toLowerCase().split(/\s+/);
+  const found = shelf.all().filter((run) => words.every((word) => textOf(run).includes(word)));
+  const { unreadable } = shelf;
+  const runs: Overview[] = [];
+
+  for (const run of found.slice(0, limit)) {
+    try {
+      const whereabouts = await keeper.stateOf(run);
+      const summary = storedSummary(run.dir);
+      runs.push(summary ? overviewOf(run, whereabouts, summary) : overviewFrom(await readers.of(run), whereabouts));
+    } catch (error) {
+      unreadable.push({ name: basename(run.dir), problem: messageOf(error) });
+    }
+  }
+
+  return { runs, matches: found.length, unreadable };
+}
+
+function textOf({ dir, manifest: { id, settings, sources } }: Shelved): string {
+  return [basename(dir), id, settings.command, showSetUp(settings), ...Object.values(sources)].join(" ").toLowerCase();
+}

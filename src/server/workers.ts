@@ -1,0 +1,36 @@
+import type { QueueRow, WorkerRow, WorkersView } from "../record/views/workers.js";
+import type { Cluster } from "../run/cluster.js";
+
+/** The workers of the last hour, and the depth of both queues. */
+export async function workersViewOf(cluster: Cluster, load: WorkersView["load"]): Promise<WorkersView> {
+  const roster = await cluster.roster();
+  const alive = new Set(roster.alive);
+
+  const workers = roster.members
+    .toSorted((a, b) => Number(alive.has(b)) - Number(alive.has(a)) || a.id.localeCompare(b.id))
+    .map((member): WorkerRow => {
+      const { id, version, state, silent, check, model } = member;
+      return {
+        id,
+        version,
+        state: state === "left" || alive.has(member) ? state : "silent",
+        silent,
+        slots: { check: check?.concurrency, model: model?.concurrency },
+        providers: model?.providers ?? [],
+      };
+    });
+
+  return { redis: cluster.server.address ?? null, queues: await queuesOf(cluster), workers, load };
+}
+
+export async function queuesOf(cluster: Cluster): Promise<QueueRow[]> {
+  const roster = await cluster.roster();
+
+  return Promise.all(
+    (["model", "check"] as const).map(async (role) => {
+      const { waiting = 0, active = 0, delayed = 0 } = await cluster.dispatcher.depthOf(role);
+      const staff = { workers: roster.working(role).length, slots: roster.capacity(role) };
+      return { role, waiting, active, delayed, ...staff, problem: roster.absenceOf(role) };
+    }),
+  );
+}

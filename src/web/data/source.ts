@@ -1,0 +1,35 @@
+import { createContext } from "preact";
+import { useContext } from "preact/hooks";
+import type { ComparisonView } from "../../record/views/comparison.js";
+import type { RunsView, RunView } from "../../record/views/run.js";
+import type { Story } from "../../record/views/story.js";
+import type { WorkersView } from "../../record/views/workers.js";
+
+/** Where the views come from: a server, or the report's own file. Each rejects with a Trouble. */
+export interface Source {
+  /** A file never changes, and opens at this path. */
+  file?: { home: string[] };
+  runs(search: string, limit: number): Promise<RunsView>;
+  run(id: string, after?: number): Promise<RunView>;
+  story(id: string, index: number): Promise<Story>;
+  comparison(before: string, after: string): Promise<ComparisonView>;
+  workers(): Promise<WorkersView>;
+}
+
+/** Why there is no view. The code is one of the API's, or "unreachable". */
+export class Trouble extends Error {
+  constructor(
+    readonly code: string,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export const SourceContext = createContext<Source | undefined>(undefined);
+
+export function useSource(): Source {
+  const source = useContext(SourceContext);
+  if (!source) throw new TypeError("a page is outside the app");
+  return source;
+}

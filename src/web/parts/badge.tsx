@@ -1,0 +1,29 @@
+import type { VNode } from "preact";
+import type { Overview } from "../../record/views/run.js";
+import { inWords } from "../figures.js";
+
+type Tone = "good" | "bad" | "warn" | "odd" | "busy" | "idle";
+
+const TONES: Record<Tone, string[]> = {
+  good: ["solved", "passed", "accepted", "ready", "fixed", "green", "met"],
+  bad: ["unsolved", "failed", "rejected", "regressed", "red", "silent", "not_met"],
+  warn: ["overfit", "timeout", "memory_limit", "output_limit", "halted", "unfinished", "draining", "no_engine"],
+  odd: ["errored", "crashed", "compile_error"],
+  busy: ["running"],
+  idle: [],
+};
+
+/** The class that gives an outcome, a verdict or a state its colour. The word is always shown too. */
+export function toneOf(word: string): string {
+  return Object.entries(TONES).find(([, words]) => words.includes(word))?.[0] ?? "idle";
+}
+
+export function Badge({ word }: { word: string }): VNode {
+  return <span class={`badge ${toneOf(word)}`}>{inWords(word)}</span>;
+}
+
+/** Any score makes a run of `check` green by default, so that word would mislead. */
+export function RunBadge({ run: { state, command, summary } }: { run: Overview }): VNode {
+  if (state !== "ended") return <Badge word={state} />;
+  return <Badge word={command === "check" && summary.status === "green" ? "scored" : summary.status} />;
+}

@@ -1,0 +1,106 @@
+import type { VNode } from "preact";
+import type { Overview, RunView } from "../../record/views/run.js";
+import { showSeconds } from "../../record/wording.js";
+import { useSource } from "../data/source.js";
+import { costOf, decidedIn, finishedIn, many, showCount, showDate, showShare, solveRateOf } from "../figures.js";
+import { RunBadge } from "../parts/badge.js";
+import { OutcomeBar } from "../parts/outcome-bar.js";
+import { Heading, Notice, Tile } from "../parts/page.js";
+import { href, type Query } from "../route.js";
+import { SampleStory } from "../story/story-page.js";
+import { AttemptsChart } from "./attempts-chart.js";
+import { PassRates } from "./pass-rates.js";
+import { SamplesTable } from "./samples-table.js";
+import { Spending, tokensOf } from "./spending.js";
+import { TaskMap } from "./task-map.js";
+import { Verdicts } from "./verdicts.js";
+
+export function RunPage({ view, query }: { view: RunView; query: Query }): VNode {
+  const { file } = useSource();
+  const { run, rows } = view;
+  const { summary } = run;
+  const [only] = rows.length === 1 ? rows : [];
+  const home: [string, string] = [file ? "Comparison" : "Runs", href([])];
+
+  return (
+    <>
+      <Heading title={run.title} badge={<RunBadge run={run} />} above={file?.home[0] === "runs" ? [] : [home]}>
+        <Byline run={run} />
+      </Heading>
+      {run.problem && <Notice>{run.problem}</Notice>}
+      {summary.stopped && <Notice>The run was stopped. {summary.stopped}</Notice>}
+      {summary.warnings.map((warning) => (
+        <Notice key={warning}>{warning}</Notice>
+      ))}
+      <Tiles run={run} />
+      {only && <SampleStory run={run} row={only} query={query} />}
+      <div class="panels">
+        {summary.solved_by_attempt.length > 1 || only ? (
+          <AttemptsChart run={run} />
+        ) : (
+          <TaskMap rows={rows} query={query} />
+        )}
+        <PassRates run={run} />
+        <Verdicts rows={rows} query={query} />
+      </div>
+      {summary.usage.calls > 0 && <Spending summary={summary} />}
+      {!only && <SamplesTable view={view} query={query} />}
+    </>
+  );
+}
+
+export function Byline({ run }: { run: Overview }): VNode {
+  const { id, command, created, setUp, sources, summary } = run;
+
+  return (
+    <>
+      <span>
+        {command} <code>{id}</code>
+      </span>
+      <span>{showDate(created)}</span>
+      {setUp && <span>{setUp}</span>}
+      {Object.entries(sources).map(([name, given]) => (
+        <span key={name}>
+          {name} <code>{given}</code>
+        </span>
+      ))}
+      {summary.containers && <span>reused containers</span>}
+    </>
+  );
+}
+
+function Tiles({ run }: { run: Overview }): VNode {
+  const { samples, tasks, outcomes, intervals, usage, seconds, fix } = run.summary;
+  const finished = finishedIn(run);
+
+  return (
+    <div class="tiles">
+      {fix?.patch ? (
+        <Tile label="Patch" value={fix.applied ? "Applied" : "Not applied"}>
+          {fix.conflicts.length > 0 ? `Changed meanwhile: ${fix.conflicts.join(", ")}` : many(fix.files.length, "file")}
+        </Tile>
+      ) : (
+        <Tile label="Solve rate" value={showShare(solveRateOf(run))}>
+          {intervals.solve_rate && samples > 1
+            ? `95% interval ${intervals.solve_rate.map(showShare).join(" to ")}`
+            : `${showCount(outcomes.solved)} of ${showCount(decidedIn(run))}${decidedIn(run) < samples ? " so far" : ""}`}
+        </Tile>
+      )}
+      <Tile
+        label="Samples"
+        value={finished < samples ? `${showCount(finished)} of ${showCount(samples)}` : showCount(samples)}
+      >
+        <OutcomeBar run={run} />
+      </Tile>
+      <Tile label="Cost" value={costOf(run)}>
+        {usage.calls === 0 ? "No model was called" : `${many(usage.calls, "call")}, ${many(tokensOf(usage), "token")}`}
+      </Tile>
+      <Tile label="Time" value={showSeconds(seconds)}>
+        {many(tasks, "task")}
+        {finished > 1 &&
+          seconds > 0 &&
+          `, ${(finished / seconds).toFixed(finished < seconds ? 2 : 1)} samples a second`}
+      </Tile>
+    </div>
+  );
+}

@@ -1,0 +1,64 @@
+import type { VNode } from "preact";
+import type { Usage } from "../../loop/usage.js";
+import type { Overview } from "../../record/views/run.js";
+import { showCost, showCount } from "../figures.js";
+import { Card } from "../parts/page.js";
+
+export const ROLE_NAMES = { research: "Research", generate: "Generator", critique: "Critic", judge: "Judge" };
+
+export function tokensIn({ input_tokens, cache_read_tokens, cache_write_tokens }: Usage): number {
+  return input_tokens + cache_read_tokens + cache_write_tokens;
+}
+
+export function tokensOf(usage: Usage): number {
+  return tokensIn(usage) + usage.output_tokens;
+}
+
+export function Spending({ summary }: { summary: Overview["summary"] }): VNode {
+  const bills = new Map(Object.entries(summary.by_role));
+
+  return (
+    <Card title="Cost by role" note={summary.cost_usd === null ? "--price gives a price that is unknown" : undefined}>
+      <div class="scroller" tabIndex={0}>
+        <table class="rows">
+          <thead>
+            <tr>
+              <th>Role</th>
+              {["Calls", "Tokens in", "From the cache", "Tokens out", "Searches", "Cost"].map((name) => (
+                <th key={name} class="number">
+                  {name}
+                </th>
+              ))}
+            </tr>
+          </thead>
+          <tbody>
+            {Object.entries(ROLE_NAMES).map(([role, name]) => {
+              const bill = bills.get(role);
+              if (!bill) return null;
+
+              const { usage } = bill;
+              const counts = [
+                usage.calls,
+                tokensIn(usage),
+                usage.cache_read_tokens,
+                usage.output_tokens,
+                usage.web_searches,
+              ];
+              return (
+                <tr key={role}>
+                  <td>{name}</td>
+                  {counts.map((count, column) => (
+                    <td key={column} class="number">
+                      {showCount(count)}
+                    </td>
+                  ))}
+                  <td class="number strong">{showCost(bill.cost_usd)}</td>
+                </tr>
+              );
+            })}
+          </tbody>
+        </table>
+      </div>
+    </Card>
+  );
+}

@@ -1,0 +1,96 @@
+import type { VNode } from "preact";
+import type { Draft } from "../../task/draft.js";
+import type { Story, StoryAttempt } from "../../record/views/story.js";
+import { showSeconds } from "../../record/wording.js";
+import { many, sum } from "../figures.js";
+import { Badge } from "../parts/badge.js";
+import { Empty } from "../parts/page.js";
+import { tokensOf } from "../run/spending.js";
+import { DraftFiles } from "./draft.js";
+import { Frame, Step } from "./step.js";
+
+export function Attempts({ story: { attempts } }: { story: Story }): VNode {
+  if (attempts.every(({ given, steps }) => !given && steps.length === 0)) {
+    return (
+      <div class="card">
+        <Empty title="No attempt yet">No model has answered for this sample.</Empty>
+      </div>
+    );
+  }
+
+  return (
+    <>
+      {attempts.map((attempt, at) => (
+        <Attempt key={at} attempt={attempt} previous={draftOf(attempts[at - 1])} hasRivals={attempts.length > 1} />
+      ))}
+    </>
+  );
+}
+
+function Attempt({
+  attempt,
+  previous,
+  hasRivals,
+}: {
+  attempt: StoryAttempt;
+  previous?: Draft;
+  hasRivals: boolean;
+}): VNode {
+  const { number, given, standing, isBest, steps } = attempt;
+  const word = fateOf(attempt);
+  const tokens = sum(steps.map(({ call }) => (call ? tokensOf(call.usage) : 0)));
+
+  return (
+    <section id={`attempt-${number}`} class="card attempt" aria-label={`Attempt ${number}`} tabIndex={-1} data-stop>
+      <header>
+        <h2>Attempt {number}</h2>
+        {word && <Badge word={word} />}
+        {isBest && hasRivals && standing !== "accepted" && <span class="quiet">the best attempt</span>}
+        <span class="quiet push">
+          {showSeconds(sum(steps.map(({ seconds = 0 }) => seconds)))}
+          {tokens > 0 && ` · ${many(tokens, "token")}`}
+        </span>
+      </header>
+      <ol>
+        {given && (
+          <Frame icon="code" title={given.changes ? "The tree as it stood" : "Ready-made sample"}>
+            {!given.changes && <DraftFiles draft={given} />}
+          </Frame>
+        )}
+        {steps.map((step) => (
+          <Step key={step.seq} step={step} previous={previous} />
+        ))}
+      </ol>
+    </section>
+  );
+}
+
+export function Contents({ story: { attempts } }: { story: Story }): VNode | null {
+  if (attempts.length < 2) return null;
+
+  const jumpTo = (number: number): void => {
+    const section = document.getElementById(`attempt-${number}`);
+    section?.focus({ preventScroll: true });
+    section?.scrollIntoView();
+  };
+
+  return (
+    <nav class="card contents" aria-label="Attempts">
+      {attempts.map((attempt) => (
+        <button key={attempt.number} type="button" onClick={() => jumpTo(attempt.number)}>
+          Attempt {attempt.number} <Badge word={fateOf(attempt) ?? "unchecked"} />
+        </button>
+      ))}
+    </nav>
+  );
+}
+
+/** Its last verdict, unless the judge had the last word. */
+function fateOf({ standing, steps }: StoryAttempt): string | undefined {
+  const verdict = steps.flatMap(({ entry }) => (entry?.type === "check" ? entry.result.verdict : [])).at(-1);
+  return standing === "rejected" || (standing === "accepted" && !verdict) ? standing : verdict;
+}
+
+function draftOf(attempt: StoryAttempt | undefined): Draft | undefined {
+  return attempt?.given ?? attempt?.steps.flatMap(({ entry }) => (entry?.type === "draft" ? entry.draft : []))[0];
+}

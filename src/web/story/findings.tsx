@@ -1,0 +1,98 @@
+// What the tests, the critic, the judge and research each had to say.
+
+import type { VNode } from "preact";
+import type { CheckResult } from "../../loop/verdict.js";
+import type { Critique } from "../../task/recording.js";
+import type { Notes } from "../../task/research.js";
+import type { Judgement } from "../../task/rubric.js";
+import { showSeconds } from "../../record/wording.js";
+import { many, showCount } from "../figures.js";
+import { Badge } from "../parts/badge.js";
+import { Code } from "./code.js";
+
+export function CheckFindings({ result }: { result: CheckResult }): VNode {
+  const { feedback, tests = [], tests_passed, seconds, memory, trust, exit_status_only } = result;
+  const facts = [
+    exit_status_only ? "only the exit status was checked" : `${many(tests_passed, "test")} held`,
+    `${showSeconds(seconds)} charged`,
+    memory > 0 && `${showCount(Math.round(memory / 2 ** 20))} MiB`,
+    trust,
+  ];
+
+  return (
+    <>
+      {feedback && <Code text={feedback} isBare />}
+      <p class="quiet fine">{facts.filter(Boolean).join(" · ")}</p>
+      {tests.length > 0 && (
+        <details>
+          <summary>{many(tests.length, "test")}</summary>
+          <ul class="findings">
+            {tests.map(({ name, verdict }, at) => (
+              <li key={at}>
+                <Badge word={verdict} />
+                <code>{name}</code>
+              </li>
+            ))}
+          </ul>
+        </details>
+      )}
+    </>
+  );
+}
+
+export function Diagnosis({ critique: { root_cause, fix_plan } }: { critique: Critique }): VNode {
+  return (
+    <div class="diagnosis">
+      <p class="said">{root_cause}</p>
+      {fix_plan.length > 0 && (
+        <ul class="bullets" aria-label="Fix plan">
+          {fix_plan.map((step, at) => (
+            <li key={at}>{step}</li>
+          ))}
+        </ul>
+      )}
+    </div>
+  );
+}
+
+export function JudgeFindings({ judgement: { findings, feedback } }: { judgement: Judgement }): VNode {
+  return (
+    <>
+      {findings.length > 0 && (
+        <ul class="findings">
+          {findings.map(({ criterion, finding, met }, at) => (
+            <li key={at}>
+              <Badge word={met ? "met" : "not_met"} />
+              <p class="said">
+                <strong>{criterion}</strong> <span class="quiet">{finding}</span>
+              </p>
+            </li>
+          ))}
+        </ul>
+      )}
+      {feedback && <p class="said diagnosis">{feedback}</p>}
+    </>
+  );
+}
+
+/** An address comes from a model or a page that it read, so it is shown and is no link. */
+export function Citations({ notes: { text, citations, errors } }: { notes: Notes }): VNode {
+  return (
+    <>
+      <Code text={text} isProse isBare />
+      <ol class="citations" aria-label="Citations">
+        {citations.map(({ title, url, cited_text }, at) => (
+          <li key={at}>
+            <strong>{title}</strong> <code>{url}</code>
+            {cited_text && <blockquote>{cited_text}</blockquote>}
+          </li>
+        ))}
+      </ol>
+      {errors.map((error, at) => (
+        <p key={at} class="said ink warn">
+          Failed: {error}
+        </p>
+      ))}
+    </>
+  );
+}
