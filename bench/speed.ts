@@ -4,7 +4,7 @@ import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
-import { searchForEngine } from "../src/sandbox/engine.js";
+import { searchForEngine } from "../src/sandbox/search.js";
 import { ensureImage, recipeFor } from "../src/sandbox/images.js";
 import { messageOf } from "../src/task/errors.js";
 import { checksInLoop, score, TILLGREEN } from "./speed/ours.js";
@@ -24,8 +24,8 @@ const [given = "", ...parts] = parseArgs({ allowPositionals: true, strict: false
 const data = resolve(process.env.INIT_CWD ?? ".", given);
 if (!existsSync(tasksFileIn(data)) || parts.some((part) => !PARTS.some((known) => known === part))) quit(USAGE);
 
-const search = await searchForEngine(process.env.DOCKER_HOST);
-if (!search.engine) quit("No Docker engine is running. Start yours, or run `tillgreen setup`.");
+const search = await searchForEngine(process.env);
+if (!search) quit("No Docker engine is running. Start yours, or run `tillgreen setup`.");
 
 // NODE_EXTRA_CA_CERTS and the like slow the start of a bare node too, which would flatter ours.
 const own = Object.entries(process.env).filter(([name]) => !/^(ANTHROPIC|OPENAI|TILLGREEN|NODE)_/.test(name));

@@ -16,7 +16,7 @@ import {
   type Summary,
 } from "../src/index.js";
 import { Strategy } from "../src/loop/settings.js";
-import { tokensIn } from "../src/loop/usage.js";
+import { tokensIn } from "../src/loop/tokens.js";
 import { inline, showSeconds } from "../src/record/wording.js";
 
 const RUBRIC_TASK = fileURLToPath(new URL("../examples/explain-index.yaml", import.meta.url));

@@ -4,6 +4,7 @@ import { execFileSync } from "node:child_process";
 import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
+import { taskJsonSchema } from "../src/task/json-schema.js";
 
 rmSync("dist", { recursive: true, force: true });
 for (const project of [".", "workers"]) {
@@ -12,6 +13,7 @@ for (const project of [".", "workers"]) {
 chmodSync("dist/cli/main.js", 0o755);
 
 await bundleDashboard();
+writeFileSync("dist/task.schema.json", taskJsonSchema());
 
 // scripts/prepare.sh builds again if any source is newer than this.
 writeFileSync("dist/.built", "");

@@ -6,15 +6,10 @@ set -eu
 cd "$(dirname "$0")/.."
 exec >&2 </dev/null
 
-installed=node_modules/.installed-lock.json
-if ! cmp -s package-lock.json "$installed"; then
-  echo "Installing the npm packages."
-  npm ci --include=dev --ignore-scripts --no-audit --no-fund --loglevel=error
-  cp package-lock.json "$installed"
-fi
+sh scripts/install.sh
 
 built=dist/.built
-if [ ! -f "$built" ] || [ -n "$(find src workers scripts tsconfig.json "$installed" -newer "$built")" ]; then
+if [ ! -f "$built" ] || [ -n "$(find src workers scripts tsconfig.json node_modules/.installed-lock.json -newer "$built")" ]; then
   echo "Compiling."
   npm run --silent build
 fi

@@ -17,6 +17,8 @@ node dist/cli/main.js run examples/parse-duration.yaml --replay examples/parse-d
 
 cat >&2 <<END
 
+To look through it in the dashboard:
+  npm start -- serve
 To have a real model solve it, which calls a paid API:
   ANTHROPIC_API_KEY=... npm start -- run examples/parse-duration.yaml
 END

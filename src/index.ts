@@ -1,27 +1,30 @@
-export { cancel, type Cancellation } from "./run/cancel.js";
-export { check } from "./run/check.js";
+// Whatever is exported here is kept for good: see docs/compatibility.md.
+
+export { check, fix, resume, run } from "./library/runs.js";
+export { cancel } from "./run/cancel.js";
 export { exec } from "./run/exec.js";
+export { report } from "./run/report.js";
+export { validate } from "./run/validate.js";
+export { readResults } from "./record/results.js";
+export { tool } from "./model/functions.js";
+export { TillgreenError } from "./task/errors.js";
+
 export type {
   CancelOptions,
   CheckOptions,
   ExecOptions,
   FixOptions,
+  ReportOptions,
   ResumeOptions,
   RunOptions,
   ValidateOptions,
 } from "./run/options.js";
-export { report, type ReportOptions } from "./run/report.js";
-export { fix } from "./fix/fix.js";
-export { resume } from "./fix/resume.js";
-export { run } from "./run/run.js";
-export { validate, type Validation } from "./run/validate.js";
-export { init } from "./setup/init.js";
-
-export { tool, type Scored, type Scorer, type Tool } from "./model/functions.js";
-
+export type { Running } from "./library/running.js";
+export type { Cancellation } from "./run/cancel.js";
+export type { Validation } from "./run/validate.js";
 export type { ExecResult } from "./check/program.js";
+export type { Scored, Scorer, Tool } from "./model/functions.js";
 export type { RunEvent } from "./record/events.js";
-export { readResults, type Result } from "./record/results.js";
+export type { Result } from "./record/results.js";
 export type { Summary } from "./record/summary.js";
 export type { Language } from "./task/language.js";
-export { TillgreenError } from "./task/errors.js";

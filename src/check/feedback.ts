@@ -1,4 +1,3 @@
-import { constants } from "node:os";
 import type { Verdict } from "../loop/verdict.js";
 import type { Ending, Exit } from "../sandbox/sandbox.js";
 import { showSize, type Limits } from "../task/limits.js";
@@ -7,6 +6,8 @@ import type { Tail } from "./streams.js";
 
 const LONGEST_FEEDBACK = 3000;
 
+/** Linux's, from 1, whatever the host is. */
+const SIGNALS = "HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM".split(" ");
 const CUT = "[... cut ...]";
 
 interface Section {
@@ -64,10 +65,8 @@ export function describeLimit(limit: NonNullable<Ending["limit"]>, limits: Limit
 export function describeExit({ code, signal }: Exit): string {
   if (signal === 0) return `with exit status ${code}`;
 
-  // The numbers are Linux's, whatever the host is.
-  const name =
-    process.platform === "linux" && Object.entries(constants.signals).find(([, number]) => number === signal);
-  return `killed by signal ${signal}${name ? ` (${name[0]})` : ""}`;
+  const name = SIGNALS[signal - 1];
+  return `killed by signal ${signal}${name ? ` (SIG${name})` : ""}`;
 }
 
 function describe(failure: Failure): string {

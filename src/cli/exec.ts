@@ -1,5 +1,5 @@
 import { exec } from "../run/exec.js";
-import { readExecOptions } from "../run/options.js";
+import { readExecOptions } from "../run/read-options.js";
 import { TillgreenError } from "../task/errors.js";
 import { EXIT } from "./exit.js";
 import type { Flags } from "./program.js";

@@ -1,6 +1,6 @@
 export type Flag = [flags: string, description: string, isRepeatable?: boolean];
 
-const RUNTIME: Flag = [
+export const RUNTIME: Flag = [
   "--runtime <name>",
   "the OCI runtime, such as runsc (default: TILLGREEN_RUNTIME, or the engine's)",
 ];

@@ -13,6 +13,7 @@ import {
   MODEL_CONCURRENCY,
   QUEUE,
   REDIS,
+  RUNTIME,
   SAVE,
   SELECTION,
   SERVING,
@@ -128,6 +129,12 @@ export function program(interruption: Interruption): Command {
   ).action(async (languages: string[], flags: Flags) =>
     (await import("./setup.js")).setupCommand(languages, flags, signal),
   );
+
+  define("doctor", "say what is wrong with this machine and what to do, and prove that the limits hold", [
+    ["--json", "print the findings as JSON"],
+    REDIS,
+    RUNTIME,
+  ]).action(async (flags: Flags) => (await import("./doctor.js")).doctorCommand(flags, signal));
 
   return root;
 }

@@ -20,6 +20,6 @@ export async function setupCommand(names: string[], { quiet }: Flags, signal: Ab
   if (steps > 0) say(`This machine is ready. That took ${showSeconds(process.uptime())}.`);
   else if (!quiet) {
     const titles = languages.map((language) => LANGUAGES[language].title).join(", ");
-    say(`This machine is ready: it has a Docker engine, a Redis server and the images for ${titles}.`);
+    say(`This machine is ready: it has a Docker engine, Redis and the images for ${titles}.`);
   }
 }

@@ -49,7 +49,12 @@ export function showPath(path: string): string {
 /** A command that is safe to paste into a shell, in the form in which this one was started. */
 export function command(...args: string[]): string {
   const quoted = args.map((arg) => shellWord(inline(arg)));
-  const { npm_package_name: project, npm_lifecycle_event: script } = process.env;
+  return [ownName(process.env), ...quoted].join(" ");
+}
 
-  return [project === "tillgreen" && script === "start" ? "npm start --" : "tillgreen", ...quoted].join(" ");
+function ownName({ npm_package_name, npm_lifecycle_event, npm_lifecycle_script = "" }: NodeJS.ProcessEnv): string {
+  if (npm_package_name === "tillgreen" && npm_lifecycle_event === "start") return "npm start --";
+  return npm_lifecycle_event === "npx" && /^["']?tillgreen\b/.test(npm_lifecycle_script)
+    ? "npx tillgreen"
+    : "tillgreen";
 }

@@ -1,4 +1,4 @@
-import { flagFor } from "../run/options.js";
+import { flagFor } from "../run/read-options.js";
 import { TillgreenError } from "../task/errors.js";
 import { openLog } from "../worker/log.js";
 import { checking, offerOf, readWorkerOptions } from "../worker/options.js";

@@ -4,7 +4,8 @@ import { assertUnused, FILES } from "../record/folder.js";
 import { lockFolder } from "../record/lock.js";
 import type { Repair, Summary } from "../record/summary.js";
 import { counted, inline } from "../record/wording.js";
-import { readFixOptions, type FixOptions } from "../run/options.js";
+import type { FixOptions } from "../run/options.js";
+import { readFixOptions } from "../run/read-options.js";
 import { loadRecordingsFrom } from "../run/recordings.js";
 import { begin } from "../run/submit.js";
 import { Warnings } from "../run/tasks.js";
@@ -27,10 +28,6 @@ import { Signals } from "./writers/signals.js";
 
 const USUAL_AGENT_SECONDS = 30 * 60;
 
-/**
- * Changes a working tree until a command passes: a string for a shell, or a program and its arguments. It resolves and
- * rejects as `run` does, and the summary's `fix` says what became of the tree.
- */
 export async function fix(
   command: string | readonly string[],
   options: FixOptions = {},

@@ -3,8 +3,8 @@ import { NO_CONTAINER } from "../loop/history.js";
 import type { Settings } from "../loop/settings.js";
 import { sandboxed, type Performer } from "../queue/steps.js";
 import { historyOf } from "../record/folder.js";
-import { assertPriced, requireRedisServer, type Machine } from "../run/machine.js";
-import type { Context } from "../run/options.js";
+import { assertPriced, redisFor, type Machine } from "../run/machine.js";
+import type { Context } from "../run/read-options.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
 import type { Task } from "../task/task.js";
 import { checkTree } from "./check/check.js";
@@ -21,13 +21,12 @@ export async function prepareRepair(
   context: Context,
 ): Promise<Machine> {
   await assertPriced(settings);
-  const redisServer = requireRedisServer(context.env);
 
   if (!workspace.on_host) assertFits(workspace.base, task.limits);
   const docker = workspace.on_host ? undefined : await prepareImage(workspace, task.image, settings.runtime, context);
 
   return {
-    redisServer,
+    startRedis: await redisFor(context),
     docker,
     performers: (sandbox) => ({
       model: sandboxed(writer),

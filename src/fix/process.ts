@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { closeSync } from "node:fs";
 import { constants } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Environment } from "../sandbox/program.js";
+import type { Environment } from "../sandbox/host.js";
 import type { Exit } from "../sandbox/sandbox.js";
 import { messageOf, TillgreenError } from "../task/errors.js";
 import { openStreams } from "./streams.js";

@@ -1,9 +1,11 @@
 import { join } from "node:path";
-import { FILES, locateRun, readFolder, RUNS } from "../record/folder.js";
+import type { FixSettings } from "../loop/settings.js";
+import { FILES, RUNS, type RunFolder } from "../record/folder.js";
 import type { Summary } from "../record/summary.js";
-import { readResumeOptions, type ResumeOptions } from "../run/options.js";
-import { resumeFolder, resumeRun } from "../run/resume.js";
+import type { readResumeOptions } from "../run/read-options.js";
+import { resumeFolder } from "../run/resume.js";
 import { TillgreenError } from "../task/errors.js";
+import type { Task } from "../task/task.js";
 import { conclude } from "./conclude.js";
 import { prepareRepair } from "./machine.js";
 import { rootOf } from "./settings.js";
@@ -11,23 +13,18 @@ import { readArchive } from "./tree/archive.js";
 import { workspaceOf } from "./workspace.js";
 import { modelWriter } from "./writers/model.js";
 
-/** Continues a run, given its id or its folder. No step that is in its folder is done again. */
-export async function resume(run: string, options: ResumeOptions = {}): Promise<Summary> {
-  const read = readResumeOptions(options);
-  const dir = locateRun(run);
-  const { manifest, tasks } = await readFolder(dir);
-  const { fix, models } = manifest.settings;
-  const [task] = tasks.values();
-
-  if (read.onHost && !fix?.on_host)
-    throw new TillgreenError("--on-host: this run was not started with it. Leave it out.");
-  if (!fix || !task) return resumeRun(dir, read);
-
+/** Continues a run of `fix` with the tree that it began with. */
+export async function resumeRepair(
+  { dir, manifest }: RunFolder,
+  fix: FixSettings,
+  task: Task,
+  read: ReturnType<typeof readResumeOptions>,
+): Promise<Summary> {
   if (read.detach || (read.redis ?? "none") !== "none") {
     throw new TillgreenError("A run of fix cannot travel to a worker. Leave --redis and --detach out.");
   }
 
-  if (models?.generate.provider === "agent") {
+  if (manifest.settings.models?.generate.provider === "agent") {
     throw new TillgreenError(
       "An agent's work is already in the tree, so run `tillgreen fix` again to go on from there.",
     );

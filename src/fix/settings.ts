@@ -2,7 +2,7 @@ import { realpathSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { z } from "zod";
 import type { FixSettings, Settings } from "../loop/settings.js";
-import { asking, flagFor, type readFixOptions } from "../run/options.js";
+import { asking, flagFor, type readFixOptions } from "../run/read-options.js";
 import { runSettings } from "../run/settings.js";
 import { TillgreenError } from "../task/errors.js";
 import { isFolder } from "../task/files.js";

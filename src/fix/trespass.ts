@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { HOME } from "../record/folder.js";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { HOME, makeHome } from "../record/folder.js";
 import type { Change } from "../task/draft.js";
 import { TillgreenError } from "../task/errors.js";
 import { applyCommand, patchOf } from "./tree/patch.js";
@@ -19,8 +19,7 @@ export function noteTrespass({ root, base }: Workspace, touched: readonly Change
   const [path, left] = [join(root, UNDO_PATCH), withChanges(base, touched)];
   const marks = touched.map((change) => `${markOf(change.path, fileAfter(change))}\n`);
 
-  mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(join(root, HOME, ".gitignore"), "*\n");
+  makeHome(root);
   writeFileSync(path, marks.join("") + patchOf(left, changesBetween(left, base)));
 }
 

@@ -1,7 +1,7 @@
 import { invocationOf, type Invocation, type ReadFile } from "../check/command/invocation.js";
 import { runnersOf, type Runner } from "../check/command/runners.js";
 import type { FixSettings } from "../loop/settings.js";
-import type { Environment } from "../sandbox/program.js";
+import type { Environment } from "../sandbox/host.js";
 import type { Change, Draft } from "../task/draft.js";
 import { readTree } from "./tree/disk.js";
 import { patchOf } from "./tree/patch.js";

@@ -19,11 +19,3 @@ export const NO_USAGE: Usage = {
   web_searches: 0,
   web_fetches: 0,
 };
-
-export function tokensIn({ input_tokens, cache_read_tokens, cache_write_tokens }: Usage): number {
-  return input_tokens + cache_read_tokens + cache_write_tokens;
-}
-
-export function allTokens(usage: Usage): number {
-  return tokensIn(usage) + usage.output_tokens;
-}

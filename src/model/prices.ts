@@ -1,5 +1,6 @@
 import type { Price, ServedModel } from "../loop/settings.js";
-import { NO_USAGE, tokensIn, type Usage } from "../loop/usage.js";
+import { tokensIn } from "../loop/tokens.js";
+import { NO_USAGE, type Usage } from "../loop/usage.js";
 
 /** As listed in December 2026, for models that the catalogue lacks. What their cache costs is not known. */
 const UNCATALOGUED = new Map<string, Price>([

@@ -1,5 +1,5 @@
 import type { Provider } from "../loop/settings.js";
-import type { Environment } from "../sandbox/program.js";
+import type { Environment } from "../sandbox/host.js";
 import { TillgreenError } from "../task/errors.js";
 import type { Model } from "./model.js";
 

@@ -65,7 +65,6 @@ export type Happening = z.infer<typeof Happening>;
 /** A line of events.jsonl. `seq` counts from 1 without a gap. */
 export type RecordedEvent = Happening & { seq: number };
 
-
 // An intersection would compare each event with itself, which doubles the time that a record takes to read.
 export const RecordedEvent: z.ZodType<RecordedEvent> = z.looseObject({ seq: z.number() }).transform((line, context) => {
   const { data } = Happening.safeParse(line);

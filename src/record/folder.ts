@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { z } from "zod";
@@ -81,6 +81,13 @@ export function newRunId(): string {
   return `${time}-${randomBytes(3).toString("hex")}`;
 }
 
+/** Makes our folder under `root`, in which git sees nothing. */
+export function makeHome(root: string): void {
+  const ignoreFile = join(root, HOME, ".gitignore");
+  mkdirSync(join(root, HOME), { recursive: true });
+  if (!existsSync(ignoreFile)) writeFileSync(ignoreFile, "*\n");
+}
+
 export function assertUnused(dir: string): void {
   let names: string[];
   try {
@@ -109,13 +116,12 @@ export async function createFolder(
   }: { tasks: readonly Task[]; samples: Iterable<Sample>; files?: Record<string, Buffer | string> },
 ): Promise<{ folder: RunFolder; lock: Lock }> {
   const root = manifest.settings.fix?.root ?? ".";
-  const ignoreFile = join(root, HOME, ".gitignore");
   const dir = resolve(out ?? join(root, RUNS, manifest.id));
   let lock: Lock | undefined;
 
   try {
     await mkdir(dir, { recursive: true });
-    if (out === undefined && !existsSync(ignoreFile)) await writeFile(ignoreFile, "*\n");
+    if (out === undefined) makeHome(root);
 
     lock = await lockFolder(dir);
     assertUnused(dir);

@@ -76,7 +76,15 @@ export class RunReader {
 
     const { entries = [], bill = NO_BILL, ending } = this.past.samples.get(index) ?? {};
     const { seq = 0, seconds = 0 } = this.trails.get(index) ?? {};
-    return { sample: input.sample, task: input.task, history: historyOf(input.sample, entries), ending, bill, seq, seconds };
+    return {
+      sample: input.sample,
+      task: input.task,
+      history: historyOf(input.sample, entries),
+      ending,
+      bill,
+      seq,
+      seconds,
+    };
   }
 
   /** In input order. With `after`, only those that have a later event. */

@@ -1,7 +1,8 @@
 import { z } from "zod";
 import type { Spent } from "../loop/budget.js";
 import type { Role } from "../loop/history.js";
-import { allTokens, NO_USAGE, Usage } from "../loop/usage.js";
+import { allTokens } from "../loop/tokens.js";
+import { NO_USAGE, Usage } from "../loop/usage.js";
 import type { Call, RecordedEvent } from "./events.js";
 
 /** What some calls add up to. The cost is null as soon as one call's is unknown. */

@@ -1,3 +1,12 @@
+import type { Role } from "../loop/history.js";
+
+export const ROLE_NAMES: Record<Role, string> = {
+  research: "Research",
+  generate: "Generator",
+  critique: "Critic",
+  judge: "Judge",
+};
+
 /** Text from a user, a model or a candidate, without anything that a terminal would obey or XML would refuse. */
 export function plain(text: string): string {
   return text.replace(/(?![\n\t])[\p{Cc}\p{Cs}\u202a-\u202e\u2066-\u2069\ufffe\uffff]/gu, "\ufffd");

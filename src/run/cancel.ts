@@ -6,7 +6,8 @@ import type { Summary } from "../record/summary.js";
 import { RunWriter } from "../record/writer.js";
 import { TillgreenError } from "../task/errors.js";
 import { sharedRedisIn, withCluster, type Cluster } from "./cluster.js";
-import { readCancelOptions, type CancelOptions, type Context } from "./options.js";
+import type { CancelOptions } from "./options.js";
+import { readCancelOptions, type Context } from "./read-options.js";
 import { CANCELLED, conductShared, standingAfter } from "./shared.js";
 
 export interface Cancellation {

@@ -3,12 +3,12 @@ import { TillgreenError } from "../task/errors.js";
 import { listIds, selectTasks } from "../task/ids.js";
 import { loadTasks, type LoadedTask, type TaskSource, type TaskSources } from "../task/load.js";
 import { loadCandidates, type SampleSource } from "../task/samples.js";
-import { readCheckOptions, type CheckOptions } from "./options.js";
+import type { CheckOptions } from "./options.js";
+import { readCheckOptions } from "./read-options.js";
 import { checkSettings } from "./settings.js";
 import { samplesPerTask, submit, type Submission } from "./submit.js";
 import { adjustTasks, sourcesOf, Warnings } from "./tasks.js";
 
-/** Scores ready-made candidates, from a file or as objects in the sample format. It resolves and rejects as `run` does. */
 export async function check(
   sources: TaskSource | readonly TaskSource[],
   samples: SampleSource,

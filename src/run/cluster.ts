@@ -4,7 +4,8 @@ import { Dispatcher } from "../queue/dispatch.js";
 import { Roster } from "../queue/roster.js";
 import { reachRedis, RedisUnreachable, type RedisServer } from "../queue/shared-redis.js";
 import { TillgreenError } from "../task/errors.js";
-import { flagFor, type Context, type QueueOptions } from "./options.js";
+import type { QueueOptions } from "./options.js";
+import { flagFor, type Context } from "./read-options.js";
 
 const PATIENCE_MS = 2000;
 const PING_EVERY_MS = 500;

@@ -1,7 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { availableParallelism } from "node:os";
 import { Dispatcher } from "../queue/dispatch.js";
-import { startPrivateRedis } from "../queue/private-redis.js";
 import { RunStore } from "../queue/store.js";
 import { startWorker } from "../queue/worker.js";
 import { now, type Happening } from "../record/events.js";
@@ -13,7 +12,7 @@ import { messageOf } from "../task/errors.js";
 import { Collector } from "./collector.js";
 import { openRunSandbox } from "./engine.js";
 import type { Machine } from "./machine.js";
-import type { Context } from "./options.js";
+import type { Context } from "./read-options.js";
 import type { Reopening } from "./reopen.js";
 
 export const INTERRUPTED = "It was interrupted.";
@@ -73,7 +72,7 @@ async function work(
   const calls = settings.model_concurrency;
   const window = 2 * (checks + calls);
 
-  const redis = await startPrivateRedis(machine.redisServer);
+  const redis = await machine.startRedis();
   const connections = [redis.connect(), redis.connect()] as const;
   const { docker } = machine;
   const sandbox = docker && openRunSandbox(docker, folder, checks);

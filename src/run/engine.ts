@@ -1,14 +1,14 @@
-import { z } from "zod";
 import { castFor } from "../check/check.js";
 import { tenancyOf } from "../queue/steps.js";
 import type { RunFolder } from "../record/folder.js";
 import { openSandbox, type DockerSandbox } from "../sandbox/docker-sandbox.js";
-import { findEngine, type Engine } from "../sandbox/engine.js";
+import type { Engine } from "../sandbox/engine.js";
 import { ensureImageFor } from "../sandbox/images.js";
 import { SandboxFault, type Sandbox } from "../sandbox/sandbox.js";
+import { examineEngine, findEngine, warningAbout } from "../sandbox/search.js";
 import { TillgreenError } from "../task/errors.js";
 import { enclosureOf, specName, type ImageSpec } from "../task/image-spec.js";
-import type { Context } from "./options.js";
+import type { Context } from "./read-options.js";
 
 export interface ReadyEngine {
   engine: Engine;
@@ -20,16 +20,15 @@ export interface ReadyEngine {
   images: Record<string, string>;
 }
 
-const Info = z.object({ Runtimes: z.record(z.string(), z.unknown()).nullish() });
-
 /** Finds the engine, and builds whatever image it lacks. */
 export async function prepareEngine(
   { env, signal, onEvent }: Context,
   specs: Iterable<ImageSpec>,
   runtime: string | undefined,
 ): Promise<ReadyEngine> {
-  const engine = await findEngine(env.DOCKER_HOST);
-  if (runtime !== undefined) await assertHasRuntime(engine, runtime);
+  const engine = await findEngine(env);
+  const warning = warningAbout(await examineEngine(engine, runtime));
+  if (warning) onEvent({ type: "warning", message: warning });
 
   const notify = (message: string): void => onEvent({ type: "notice", message });
   const images: Record<string, string> = {};
@@ -37,16 +36,6 @@ export async function prepareEngine(
   for (const spec of specs) images[specName(spec)] ??= await ensureImageFor({ engine, env, signal, notify }, spec);
 
   return { engine, runtime, images };
-}
-
-export async function assertHasRuntime(engine: Engine, runtime: string): Promise<void> {
-  const known = Object.keys(Info.parse(await engine.info()).Runtimes ?? {});
-  if (known.includes(runtime)) return;
-
-  throw new TillgreenError(
-    `--runtime: the engine has no runtime called ${runtime}, only ${known.join(", ") || "its default"}. ` +
-      "Install it and restart the engine: docs/security.md says how.",
-  );
 }
 
 /** The sandbox of a run whose checks this process does, `checks` at a time. */

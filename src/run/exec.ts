@@ -4,7 +4,8 @@ import { imageOf, needsHostsFile, problemWithPackages, specOfProgram } from "../
 import { DEFAULT_LIMITS, withLimits } from "../task/limits.js";
 import { prepareEngine, withSandbox } from "./engine.js";
 import { readProgram, type ExecSource } from "./exec-files.js";
-import { readExecOptions, type ExecOptions } from "./options.js";
+import type { ExecOptions } from "./options.js";
+import { readExecOptions } from "./read-options.js";
 import { runtimeIn } from "./settings.js";
 
 /** Runs one untrusted program, from a file or as text. It rejects only if there was no way to try. */

@@ -2,18 +2,19 @@ import { labelOf, servedModels, type Settings } from "../loop/settings.js";
 import type { Functions } from "../model/functions.js";
 import { hasPrice } from "../model/prices.js";
 import { openProviders } from "../model/providers.js";
-import { findRedisServer } from "../queue/private-redis.js";
+import { prepareRedis } from "../queue/private/redis.js";
+import type { StartRedis } from "../queue/private/server.js";
 import { checkPerformer, modelPerformer, sandboxed, type Performer } from "../queue/steps.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
 import { TillgreenError } from "../task/errors.js";
 import { specOf } from "../task/image-spec.js";
 import { needsSandbox, type Task } from "../task/task.js";
 import { prepareEngine, type ReadyEngine } from "./engine.js";
-import type { Context } from "./options.js";
+import type { Context } from "./read-options.js";
 
 /** All that a run needs from this machine and this process. */
 export interface Machine {
-  redisServer: string;
+  startRedis: StartRedis;
 
   /** Missing if no code is to run in a container. */
   docker: ReadyEngine | undefined;
@@ -36,13 +37,11 @@ export async function prepareMachine(
     env,
   );
 
-  const redisServer = requireRedisServer(env);
-
   const specs = [...tasks].filter(needsSandbox).map(specOf);
   const docker = specs.length > 0 ? await prepareEngine(context, specs, settings.runtime) : undefined;
 
   return {
-    redisServer,
+    startRedis: await redisFor(context),
     docker,
     performers: (sandbox) => ({
       model: modelPerformer(model, { scorer, tools }),
@@ -51,11 +50,8 @@ export async function prepareMachine(
   };
 }
 
-export function requireRedisServer(env: Context["env"]): string {
-  const found = findRedisServer(env);
-  if (found) return found;
-
-  throw new TillgreenError("Neither redis-server nor valkey-server is on PATH. Install one, or run `tillgreen setup`.");
+export function redisFor({ env, onEvent, signal }: Context): Promise<StartRedis> {
+  return prepareRedis(env, (message) => onEvent({ type: "notice", message }), signal);
 }
 
 export async function assertPriced(settings: Settings): Promise<void> {

@@ -2,14 +2,7 @@ import { locateRun } from "../record/folder.js";
 import { RunReader } from "../record/reader.js";
 import { Format, writeReport } from "../record/reports/formats.js";
 import { parseFields } from "../task/fields.js";
-
-export interface ReportOptions {
-  /** The default is "text". */
-  format?: Format;
-
-  /** A later run to compare this one with. */
-  other?: string;
-}
+import type { ReportOptions } from "./options.js";
 
 /** A report on a run, given its id or its folder. It only reads, so the run may still be going. */
 export async function report(run: string, { format = "text", other }: ReportOptions = {}): Promise<string> {

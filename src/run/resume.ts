@@ -13,7 +13,7 @@ import { shellWord } from "../task/shell.js";
 import { sharedRedisIn, withCluster, type Cluster } from "./cluster.js";
 import { conduct } from "./conduct.js";
 import { assertPriced, prepareMachine, type Machine } from "./machine.js";
-import type { readResumeOptions } from "./options.js";
+import type { readResumeOptions } from "./read-options.js";
 import { reopenings, type Reopening } from "./reopen.js";
 import { assertCanSave, saveSolution } from "./save.js";
 import { conductShared, standingAfter } from "./shared.js";

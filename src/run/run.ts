@@ -5,17 +5,14 @@ import { selectTasks } from "../task/ids.js";
 import { loadTasks, type LoadedTask, type TaskSource, type TaskSources } from "../task/load.js";
 import type { Recordings } from "../task/recording.js";
 import { USUAL_MIN_SCORE } from "../task/rubric.js";
-import { readRunOptions, type RunOptions } from "./options.js";
+import type { RunOptions } from "./options.js";
+import { readRunOptions } from "./read-options.js";
 import { loadRecordingsFrom, recordingFinder } from "./recordings.js";
 import { assertCanSave, saveSolution } from "./save.js";
 import { runSettings } from "./settings.js";
 import { submit, type Submission } from "./submit.js";
 import { adjustTasks, sourcesOf, Warnings } from "./tasks.js";
 
-/**
- * Runs the loop on tasks: paths of files or folders, or objects in the task format. It resolves with the summary
- * however the samples end, and rejects with a TillgreenError if the run cannot start or its folder cannot be written.
- */
 export async function run(sources: TaskSource | readonly TaskSource[], options: RunOptions = {}): Promise<Summary> {
   const read = readRunOptions(options);
   const summary = await submit(await planRun([sources].flat(), read), read);

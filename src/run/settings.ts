@@ -4,7 +4,7 @@ import { TillgreenError } from "../task/errors.js";
 import { takesSeveralFiles } from "../task/paths.js";
 import type { Task } from "../task/task.js";
 import type { NamedModel } from "./model-options.js";
-import type { readRunOptions } from "./options.js";
+import type { readRunOptions } from "./read-options.js";
 
 type Options = Partial<ReturnType<typeof readRunOptions>>;
 

@@ -10,7 +10,7 @@ import { TillgreenError } from "../task/errors.js";
 import type { Cluster } from "./cluster.js";
 import { Collector, EpochLost } from "./collector.js";
 import { INTERRUPTED, openingEvents } from "./conduct.js";
-import type { Context } from "./options.js";
+import type { Context } from "./read-options.js";
 import type { Reopening } from "./reopen.js";
 import { Tender } from "./tender.js";
 

@@ -6,7 +6,7 @@ import { imageOf, specOf } from "../task/image-spec.js";
 import { withLimits, type Limits } from "../task/limits.js";
 import type { LoadedTask } from "../task/load.js";
 import { withSandbox, type ReadyEngine } from "./engine.js";
-import type { Context } from "./options.js";
+import type { Context } from "./read-options.js";
 
 const MOST_PROBLEMS_SHOWN = 10;
 

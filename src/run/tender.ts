@@ -6,7 +6,7 @@ import type { RunWriter } from "../record/writer.js";
 import { needsSandbox } from "../task/task.js";
 import type { Cluster } from "./cluster.js";
 import type { Collector } from "./collector.js";
-import type { Context } from "./options.js";
+import type { Context } from "./read-options.js";
 
 const ROUND_MS = 1000;
 

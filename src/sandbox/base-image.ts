@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { messageOf, TillgreenError } from "../task/errors.js";
 import type { Engine } from "./engine.js";
-import { findProgram, runTool, type Environment } from "./program.js";
+import { findProgram, runTool, type Environment } from "./host.js";
 import { finished, imageId } from "./progress.js";
 
 const RELEASE = "trixie";

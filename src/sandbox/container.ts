@@ -1,14 +1,14 @@
 import { randomUUID } from "node:crypto";
-import { Duplex } from "node:stream";
+import type { Duplex } from "node:stream";
 import { messageOf, TillgreenError } from "../task/errors.js";
 import type { Limits } from "../task/limits.js";
+import { attachTo, REQUEST_TIMEOUT_MS } from "./attach.js";
 import { Conversation, wallSeconds, type Silence } from "./conversation.js";
-import { dial, ping, statusOf, type Engine } from "./engine.js";
+import { ping, statusOf, type Engine } from "./engine.js";
 import { restrictedContainer } from "./restrictions.js";
 import { OUT_OF_MEMORY, SandboxFault, type Cast, type Enclosure, type Ending, type Programs } from "./sandbox.js";
 import { ownerLabels } from "./sweep.js";
 
-const REQUEST_TIMEOUT_MS = 60_000;
 const EXIT_GRACE_MS = 1000;
 
 /** The supervisor keeps the deadline. The host steps in only if it has not, this much later. */
@@ -97,7 +97,7 @@ export class Container {
 
   private async start(enclosure: Enclosure, runtime: string | undefined, cast?: Cast): Promise<Conversation> {
     await this.create(enclosure, runtime);
-    const attached = (this.attached = await this.attach());
+    const attached = (this.attached = await attachTo(this.engine, this.name));
 
     if (this.hasHungUp) {
       attached.destroy();
@@ -128,23 +128,5 @@ export class Container {
       }
       throw error;
     }
-  }
-
-  /** dockerode's own attach sends its options as a body, which can turn up on the container's stdin. */
-  private async attach(): Promise<Duplex> {
-    const attached = await dial(this.engine, {
-      path: `/containers/${this.name}/attach?`,
-      method: "POST",
-      options: { stream: true, stdin: true, stdout: true, stderr: true },
-      file: Buffer.alloc(0),
-      hijack: true,
-      isStream: true,
-      abortSignal: AbortSignal.timeout(REQUEST_TIMEOUT_MS),
-    });
-    if (!(attached instanceof Duplex)) throw new SandboxFault("the engine did not hand over the container's stdin");
-
-    // Reading reports the same errors. Unheard, one would end the process.
-    attached.on("error", () => {});
-    return attached;
   }
 }

@@ -6,7 +6,7 @@ import type { Toolchain } from "../task/language.js";
 import type { BuildContext } from "./base-image.js";
 import { ensureBuilt, tagFor, type Recipe } from "./build.js";
 import { statusOf } from "./engine.js";
-import type { Environment } from "./program.js";
+import type { Environment } from "./host.js";
 import { finished } from "./progress.js";
 
 // Images that start from a user's own, or that add packages.

@@ -1,52 +1,13 @@
 import Docker from "dockerode";
 import { z } from "zod";
-import { codeOf, messageOf, TillgreenError } from "../task/errors.js";
+import { messageOf } from "../task/errors.js";
 import { isListening } from "./socket.js";
 
 export type Engine = Docker;
 
-/** Where `tillgreen setup` starts an engine of its own. */
-export const PRIVATE_ENGINE_SOCKET = "/run/tillgreen/docker.sock";
+export type Certificates = Partial<Record<"ca" | "cert" | "key", string>>;
 
-const USUAL_SOCKETS = ["/var/run/docker.sock", PRIVATE_ENGINE_SOCKET];
 const PING_TIMEOUT_MS = 5000;
-
-export type EngineSearch = { engine: Engine; address: string } | { engine?: undefined; denied: string[] };
-
-/** Looks at DOCKER_HOST if it is set, and nowhere else. Otherwise it tries the usual sockets. */
-export async function searchForEngine(dockerHost: string | undefined): Promise<EngineSearch> {
-  const denied: string[] = [];
-
-  for (const address of dockerHost ? [dockerHost] : USUAL_SOCKETS.map((socket) => `unix://${socket}`)) {
-    const engine = engineAt(address);
-    const problem = await ping(engine);
-
-    if (problem === undefined) return { engine, address };
-    if (codeOf(problem) === "EACCES") denied.push(address);
-  }
-
-  return { denied };
-}
-
-export async function findEngine(dockerHost: string | undefined): Promise<Engine> {
-  const search = await searchForEngine(dockerHost);
-  if (search.engine) return search.engine;
-
-  throw new TillgreenError(
-    knownRemedy(dockerHost, search.denied) ?? "No Docker engine is running. Start yours, or run `tillgreen setup`.",
-  );
-}
-
-/** What to do about a failed search, where the cause is not simply that there is no engine. */
-export function knownRemedy(dockerHost: string | undefined, denied: readonly string[]): string | undefined {
-  if (denied.length > 0) {
-    return `You may not use the Docker engine at ${denied[0]}. Run \`sudo usermod -aG docker $USER\` and log in again.`;
-  }
-
-  return dockerHost
-    ? `No Docker engine answers at DOCKER_HOST (${dockerHost}). Start it, or unset the variable.`
-    : undefined;
-}
 
 /** Why the engine does not answer, or undefined if it does. */
 export async function ping(engine: Engine): Promise<Error | undefined> {
@@ -61,25 +22,30 @@ export async function ping(engine: Engine): Promise<Error | undefined> {
   }
 }
 
-export function engineAt(address: string): Engine {
-  // dockerode merges these over what it reads from the environment, so each of them is stated.
-  if (address.startsWith("unix://") || address.startsWith("npipe://")) {
+export function isSocket(address: string): boolean {
+  return /^(unix|npipe):\/\//.test(address);
+}
+
+export function isAddress(address: string): boolean {
+  return isSocket(address) || (/^(tcp|https?|ssh):\/\//.test(address) && URL.canParse(address));
+}
+
+/** dockerode merges these settings over what it reads from DOCKER_HOST and its companions, so each of them is stated. */
+export function engineAt(address: string, certificates?: Certificates, sshAgent?: string): Engine {
+  if (isSocket(address)) {
     return new Docker({ socketPath: address.replace(/^\w+:\/\//, ""), host: undefined, protocol: "http" });
   }
 
-  const url = URL.canParse(address) ? new URL(address) : undefined;
-  if (!url || !["tcp:", "http:", "https:", "ssh:"].includes(url.protocol)) {
-    throw new TillgreenError(`DOCKER_HOST (${address}) must start with unix://, tcp:// or ssh://.`);
+  const { protocol, hostname, port, username } = new URL(address);
+  const remote = { socketPath: undefined, host: hostname };
+
+  if (protocol === "ssh:") {
+    return new Docker({ ...remote, protocol: "ssh", port: port || 22, username, sshOptions: { agent: sshAgent } });
   }
 
-  const ssh = url.protocol === "ssh:";
-  return new Docker({
-    socketPath: undefined,
-    host: url.hostname,
-    port: url.port || (ssh ? 22 : 2375),
-    ...(ssh && { protocol: "ssh", username: url.username }),
-    ...(url.protocol === "https:" && { protocol: "https" }),
-  });
+  return certificates || protocol === "https:" || port === "2376"
+    ? new Docker({ ...remote, protocol: "https", port: port || 2376, ...certificates })
+    : new Docker({ ...remote, protocol: "http", port: port || 2375 });
 }
 
 /** A request that dockerode has no fitting method for. */

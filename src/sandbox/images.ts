@@ -14,6 +14,8 @@ const SOURCES = fileURLToPath(new URL("../../sandbox-images", import.meta.url));
 /** Caches and the settings of linters are no part of an image. */
 const NOT_SOURCE = /^\.|^__pycache__$|^pyproject\.toml$|^tsconfig\.json$|_test\.go$/;
 
+export type ImageName = Toolchain | "supervisor" | "redis";
+
 /** The files of a folder in sandbox-images/. A mode may not survive npm, so scripts are known by their first line. */
 export function readSources(name: string, sources = SOURCES): SandboxFile[] {
   const folder = join(sources, name);
@@ -24,18 +26,18 @@ export function readSources(name: string, sources = SOURCES): SandboxFile[] {
     .map((file) => ({ ...file, executable: isScript(file.content) }));
 }
 
-export function recipeFor(name: Toolchain | "supervisor", sources = SOURCES): Recipe {
+export function recipeFor(name: ImageName, sources = SOURCES): Recipe {
   const files = readSources(name, sources);
-  const tag = tagFor(name, files, name === "supervisor" ? "" : recipeFor("supervisor", sources).tag);
+  const tag = tagFor(name, files, isSandbox(name) ? recipeFor("supervisor", sources).tag : "");
   return { name, tag, files, advice: "The build needs to reach Debian's package servers." };
 }
 
 /** The id of one of the images in sandbox-images/, which is built first if the engine lacks it. */
-export function ensureImage(context: BuildContext, name: Toolchain | "supervisor"): Promise<string> {
+export function ensureImage(context: BuildContext, name: ImageName): Promise<string> {
   return ensureBuilt(context, recipeFor(name), async (): Promise<Record<string, string>> => {
     const BASE = await ensureBase(context);
 
-    return name === "supervisor" ? { BASE } : { BASE, SUPERVISOR: await ensureImage(context, "supervisor") };
+    return isSandbox(name) ? { BASE, SUPERVISOR: await ensureImage(context, "supervisor") } : { BASE };
   });
 }
 
@@ -45,6 +47,10 @@ export async function ensureImageFor(context: BuildContext, spec: ImageSpec): Pr
   const ours = await ensureImage(context, image !== undefined && needs === "supervisor" ? "supervisor" : toolchain);
 
   return image === undefined && packages.length === 0 && !needsNpm ? ours : ensureDerived(context, spec, ours);
+}
+
+function isSandbox(name: ImageName): boolean {
+  return name !== "supervisor" && name !== "redis";
 }
 
 function pathsUnder(folder: string, prefix: string): string[] {

@@ -50,17 +50,24 @@ export async function* readMessages(
   attached: AsyncIterable<Buffer>,
   onComplaint: (text: string) => void,
 ): AsyncGenerator<Message> {
-  const dockerFrames = splitter((prefix) => prefix.readUInt32BE(4));
+  const read = stdoutOf(onComplaint);
   const messages = splitter((prefix) => prefix.readUInt32BE(0) + prefix.readUInt32BE(4));
 
-  for await (const bytes of attached) {
-    for (const frame of dockerFrames(bytes)) {
-      const payload = frame.subarray(PREFIX_BYTES);
+  for await (const bytes of attached) yield* messages(read(bytes)).map(decodeMessage);
+}
 
-      if (frame[0] === DOCKER_STDOUT) yield* messages(payload).map(decodeMessage);
-      else onComplaint(payload.toString());
+/** Returns a function that takes an attached stream's bytes as they come, and gives back those of stdout. */
+export function stdoutOf(onStderr: (text: string) => void = () => {}): (bytes: Buffer) => Buffer {
+  const frames = splitter((prefix) => prefix.readUInt32BE(4));
+
+  return (bytes) => {
+    const pieces: Buffer[] = [];
+    for (const frame of frames(bytes)) {
+      if (frame[0] === DOCKER_STDOUT) pieces.push(frame.subarray(PREFIX_BYTES));
+      else onStderr(frame.toString("utf8", PREFIX_BYTES));
     }
-  }
+    return Buffer.concat(pieces);
+  };
 }
 
 function decodeMessage(message: Buffer): Message {

@@ -15,6 +15,8 @@ const SUPERVISOR_THREADS = 16;
 /** So are those of a runtime with a kernel of its own, such as gVisor, which ends if it cannot start one. */
 const RUNTIME_THREADS = 512;
 
+/** The same for every host, since a verdict must not depend on where its worker runs. */
+const PAGE_BYTES = 4096;
 const OPEN_FILES = 1024;
 const CPU_PERIOD_MICROSECONDS = 100_000;
 
@@ -27,11 +29,12 @@ export function diskSpace(limits: Limits): Record<Role | "tmp" | "shm", number> 
 
 /** The room that files may take in a sandbox, where each, and each folder, takes a page of memory more. */
 export function roomFor(files: readonly SandboxFile[] = []): number {
-  const page = process.arch === "x64" ? 4096 : 64 * 1024;
-
   const folders = new Set(files.flatMap(({ path }) => foldersAbove(path)));
 
-  return files.reduce((total, { content }) => total + Buffer.byteLength(content) + page, folders.size * page);
+  return files.reduce(
+    (total, { content }) => total + Buffer.byteLength(content) + PAGE_BYTES,
+    folders.size * PAGE_BYTES,
+  );
 }
 
 /** A candidate too large to be unpacked must get a verdict, not a fault. */

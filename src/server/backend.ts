@@ -1,9 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { StepHandling } from "../queue/handle.js";
-import { startPrivateRedis } from "../queue/private-redis.js";
+import { prepareRedis } from "../queue/private/redis.js";
 import { Cluster } from "../run/cluster.js";
-import { requireRedisServer } from "../run/machine.js";
-import type { Environment } from "../sandbox/program.js";
+import type { Environment } from "../sandbox/host.js";
 import { awaitRedis } from "../worker/await-redis.js";
 import type { Log } from "../worker/log.js";
 import { offerOf } from "../worker/options.js";
@@ -37,7 +36,8 @@ export async function openBackend(
   // As in a command, Ollama is looked for at its usual address.
   if (offer.model && !offer.model.providers.includes("ollama")) offer.model.providers.push("ollama");
 
-  const server = await startPrivateRedis(requireRedisServer(env));
+  const startRedis = await prepareRedis(env, (message) => log.info(message), signal);
+  const server = await startRedis();
   const worker = await join({ server, offer, name: workerName(), env, log, onDisk }).catch(async (error: unknown) => {
     await server.stop();
     throw error;

@@ -4,7 +4,7 @@ import type { Entry, SuiteName } from "../loop/history.js";
 import { demandOfErrand, sendErrand, type Errand, type Reply } from "../queue/errands.js";
 import type { Cluster } from "../run/cluster.js";
 import { readProgram } from "../run/exec-files.js";
-import { readExecOptions } from "../run/options.js";
+import { readExecOptions } from "../run/read-options.js";
 import { examineTests } from "../run/vet.js";
 import { TillgreenError } from "../task/errors.js";
 import { problemWithPackages } from "../task/image-spec.js";

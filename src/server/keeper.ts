@@ -7,7 +7,7 @@ import { storedSummary } from "../record/summary.js";
 import type { Whereabouts } from "../record/views/run.js";
 import { cancelShared, closeFolder } from "../run/cancel.js";
 import type { Cluster } from "../run/cluster.js";
-import { readResumeOptions, type Context } from "../run/options.js";
+import { readResumeOptions, type Context } from "../run/read-options.js";
 import { resumeShared } from "../run/resume.js";
 import { CANCELLED, conductShared, LEAVE } from "../run/shared.js";
 import { submitShared, type Submission } from "../run/submit.js";

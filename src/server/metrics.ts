@@ -1,5 +1,5 @@
 import { Counter, Gauge, Histogram, Registry } from "prom-client";
-import { tokensIn } from "../loop/usage.js";
+import { tokensIn } from "../loop/tokens.js";
 import type { RunEvent } from "../record/events.js";
 import type { Cluster } from "../run/cluster.js";
 import { queuesOf } from "./workers.js";

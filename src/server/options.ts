@@ -1,5 +1,5 @@
-import { flagFor, oneOrMore, reader } from "../run/options.js";
-import type { Environment } from "../sandbox/program.js";
+import { flagFor, oneOrMore, reader } from "../run/read-options.js";
+import type { Environment } from "../sandbox/host.js";
 import { TillgreenError } from "../task/errors.js";
 import { words } from "../task/fields.js";
 import { size, wholeNumber } from "../task/limits.js";

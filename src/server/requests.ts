@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import type { z } from "zod";
 import { planCheck } from "../run/check.js";
-import { flagFor, readCheckOptions, readRunOptions, type Context } from "../run/options.js";
+import { flagFor, readCheckOptions, readRunOptions, type Context } from "../run/read-options.js";
 import { planRun } from "../run/run.js";
 import type { Submission } from "../run/submit.js";
 import { messageOf, TillgreenError } from "../task/errors.js";

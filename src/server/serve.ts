@@ -1,11 +1,11 @@
 import { once, setMaxListeners } from "node:events";
-import { accessSync, constants, mkdirSync, writeFileSync } from "node:fs";
+import { accessSync, constants, mkdirSync } from "node:fs";
 import { createServer, type Server } from "node:http";
 import { isIP } from "node:net";
-import { join, resolve } from "node:path";
+import { resolve } from "node:path";
 import { getRequestListener } from "@hono/node-server";
-import { HOME, RUNS } from "../record/folder.js";
-import type { Environment } from "../sandbox/program.js";
+import { makeHome, RUNS } from "../record/folder.js";
+import type { Environment } from "../sandbox/host.js";
 import { codeOf, messageOf, TillgreenError } from "../task/errors.js";
 import type { Log } from "../worker/log.js";
 import { briefly } from "../worker/rounds.js";
@@ -95,7 +95,7 @@ function runsFolder(given: string | undefined): string {
   try {
     mkdirSync(dir, { recursive: true });
     accessSync(dir, constants.W_OK);
-    if (given === undefined) writeFileSync(join(HOME, ".gitignore"), "*\n");
+    if (given === undefined) makeHome(".");
   } catch (error) {
     throw new TillgreenError(`--runs: ${dir} cannot be written (${messageOf(error)}). Choose another folder.`);
   }

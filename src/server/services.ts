@@ -1,5 +1,5 @@
 import type { Cluster } from "../run/cluster.js";
-import type { Environment } from "../sandbox/program.js";
+import type { Environment } from "../sandbox/host.js";
 import type { Keeper } from "./keeper.js";
 import type { Metrics } from "./metrics.js";
 import type { Readers } from "./readers.js";

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { findProgram, runTool, type Environment } from "../sandbox/program.js";
+import { findProgram, runTool, type Environment } from "../sandbox/host.js";
 
 export interface Host {
   platform: NodeJS.Platform;
@@ -21,30 +21,30 @@ export function thisHost(): Host {
   return { platform: process.platform, isRoot: process.getuid?.() === 0, family };
 }
 
-export function usesApt({ family }: Host): boolean {
-  return family.includes("debian") || family.includes("ubuntu");
+export function mayInstall(host: Host): boolean {
+  return host.isRoot && usesApt(host);
 }
 
-/** What a person must do to get a Docker engine or a Redis server on this host. */
-export function howToInstall(what: "engine" | "redis", host: Host): string {
-  const pick = (engine: string, redis: string): string => (what === "engine" ? engine : redis);
-  const joinGroup = "sudo systemctl enable --now docker && sudo usermod -aG docker $USER, then log in again";
-
-  if (host.platform === "darwin") {
-    return pick("install and start Docker Desktop, or: brew install colima && colima start", "brew install redis");
-  }
-  if (host.platform === "win32") return "use WSL 2, and run `tillgreen setup` as root inside it";
+/** What a person must do, as a sentence. */
+export function howToGetAnEngine(host: Host): string {
+  if (mayInstall(host)) return "Start yours, or run `tillgreen setup`, which installs and starts one.";
+  if (host.platform === "darwin") return "Start Docker Desktop, or run: brew install colima docker && colima start";
+  if (host.platform === "win32") return "Start Docker Desktop, and use tillgreen inside WSL 2.";
 
   const installers: [boolean, string][] = [
-    [usesApt(host), `sudo apt-get install ${pick("docker.io", "redis-server")}`],
-    [host.family.includes("fedora"), `sudo dnf install ${pick("moby-engine", "valkey")}`],
-    [host.family.includes("arch"), `sudo pacman -S ${pick("docker", "valkey")}`],
+    [usesApt(host), "apt-get install docker.io"],
+    [host.family.includes("fedora"), "dnf install moby-engine"],
+    [host.family.includes("arch"), "pacman -S docker"],
   ];
   const command = installers.find(([applies]) => applies)?.[1];
 
   return command
-    ? pick(`${command} && ${joinGroup}`, command)
-    : pick("install and start Docker Engine 20.10 or later", "install redis-server or valkey-server, 6.2 or later");
+    ? `Start yours, or run this and log in again: sudo ${command} && sudo systemctl enable --now docker && sudo usermod -aG docker $USER`
+    : "Install and start Docker Engine 20.10 or later.";
+}
+
+function usesApt({ family }: Host): boolean {
+  return family.includes("debian") || family.includes("ubuntu");
 }
 
 export async function installPackages(names: readonly string[], env: Environment, signal?: AbortSignal): Promise<void> {

@@ -2,8 +2,9 @@ import { spawn } from "node:child_process";
 import { closeSync, mkdirSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { engineAt, ping, PRIVATE_ENGINE_SOCKET, type Engine } from "../sandbox/engine.js";
-import { findProgram, type Environment } from "../sandbox/program.js";
+import { engineAt, ping, type Engine } from "../sandbox/engine.js";
+import { PRIVATE_ENGINE_SOCKET } from "../sandbox/places.js";
+import { findProgram, type Environment } from "../sandbox/host.js";
 import { TillgreenError } from "../task/errors.js";
 
 const RUNTIME = dirname(PRIVATE_ENGINE_SOCKET);

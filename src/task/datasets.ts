@@ -1,7 +1,7 @@
 import { TillgreenError } from "./errors.js";
 import { EVALPLUS_SECONDS, isEvalPlus, readHumanEval } from "./humaneval.js";
 import { readMbpp } from "./mbpp.js";
-import type { FileRecord } from "./record.js";
+import type { FileRecord } from "./file-record.js";
 import type { Task } from "./task.js";
 import { isPlainObject } from "./value.js";
 

@@ -1,7 +1,7 @@
 import { distance } from "fastest-levenshtein";
 import { z } from "zod";
 import { TillgreenError } from "./errors.js";
-import type { Path } from "./record.js";
+import type { Path } from "./file-record.js";
 import { Float } from "./value.js";
 
 const MOST_PROBLEMS_SHOWN = 5;
@@ -11,7 +11,7 @@ export function fields<Shape extends z.ZodRawShape>(
   shape: Shape,
   shapeAdvice?: string,
 ): z.ZodObject<Shape, z.core.$strict> {
-  const known = Object.keys(shape);
+  const known = Object.keys(shape).filter((key) => key !== "$schema");
 
   return z.strictObject(shape, {
     error: (issue) => {

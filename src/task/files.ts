@@ -2,14 +2,15 @@ import { readdirSync, realpathSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { TillgreenError } from "./errors.js";
 import { jsonRecords } from "./json.js";
-import type { FileRecord } from "./record.js";
+import type { FileRecord } from "./file-record.js";
 import { decode, readBytes, unreadable } from "./text.js";
 import { yamlRecords } from "./yaml.js";
 
 const EXTENSION = /\.(ya?ml|jsonl?|ndjson|parquet)(\.gz)?$/i;
 
-/** A recording may sit beside its task. */
-const RECORDING = /\.replay\.jsonl$/i;
+export const SCHEMA_FILE = "task.schema.json";
+/** A recording and the schema for editors may sit beside a task. */
+const NO_TASK = /\.(replay\.jsonl|schema\.json)$/i;
 
 /** The records of a YAML, JSON, JSON Lines or Parquet file. Only YAML and JSON are told apart by name. */
 export async function readRecords(file: string): Promise<FileRecord[]> {
@@ -92,7 +93,7 @@ function filesUnder(folder: string, visited: Set<string>): string[] {
       const path = join(folder, entry.name);
       if (isFolder(path)) return filesUnder(path, visited);
 
-      return EXTENSION.test(entry.name) && !RECORDING.test(entry.name) ? [path] : [];
+      return EXTENSION.test(entry.name) && !NO_TASK.test(entry.name) ? [path] : [];
     });
 }
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { fieldIn, id, parseFields, words } from "./fields.js";
 import { DEFAULT_LIMITS, type Limits } from "./limits.js";
-import type { FileRecord } from "./record.js";
+import type { FileRecord } from "./file-record.js";
 import { entryPoint } from "./task-file.js";
 import type { Task } from "./task.js";
 

@@ -1,6 +1,6 @@
 import { DEEPEST_DOCUMENT, LARGEST_DOCUMENT, MOST_RECORDS, TOO_DEEP, tooMany } from "./bounds.js";
 import { messageOf, TillgreenError } from "./errors.js";
-import type { FileRecord } from "./record.js";
+import type { FileRecord } from "./file-record.js";
 import { lineAt } from "./text.js";
 import { readYaml, type YamlDocument } from "./yaml.js";
 

@@ -2,7 +2,7 @@ import { dirname, resolve, sep } from "node:path";
 import { readDataset } from "./datasets.js";
 import { TillgreenError } from "./errors.js";
 import { filesAt, readRecords, stemOf } from "./files.js";
-import { recordOf, type FileRecord } from "./record.js";
+import { recordOf, type FileRecord } from "./file-record.js";
 import type { Rubric } from "./rubric.js";
 import { taskReader } from "./task-file.js";
 import type { Task } from "./task.js";

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { TillgreenError } from "./errors.js";
 import { fieldIn, id, parseFields, words } from "./fields.js";
 import { limitsFor, withVisibleComparison } from "./humaneval.js";
-import type { FileRecord } from "./record.js";
+import type { FileRecord } from "./file-record.js";
 import type { Task } from "./task.js";
 
 const Row = z.object({

@@ -2,7 +2,7 @@ import { parquetMetadata, parquetReadObjects } from "hyparquet";
 import { compressors } from "hyparquet-compressors";
 import { LARGEST_FILE, MOST_RECORDS, tooLarge, tooMany } from "./bounds.js";
 import { messageOf, TillgreenError } from "./errors.js";
-import { recordOf, type FileRecord } from "./record.js";
+import { recordOf, type FileRecord } from "./file-record.js";
 
 export async function parquetRecords(file: string, bytes: Buffer): Promise<FileRecord[]> {
   const { buffer } = new Uint8Array(bytes);

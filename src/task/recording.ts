@@ -2,7 +2,7 @@ import { z } from "zod";
 import { Change, SourceFile } from "./draft.js";
 import { fieldIn, id, parseFields } from "./fields.js";
 import { readRecords } from "./files.js";
-import type { FileRecord } from "./record.js";
+import type { FileRecord } from "./file-record.js";
 import { Notes } from "./research.js";
 import { Judgement, WrittenJudgement } from "./rubric.js";
 import { WrittenDraft } from "./task.js";

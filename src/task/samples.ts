@@ -6,7 +6,7 @@ import { eachRecord } from "./files.js";
 import { finder, suggestId } from "./ids.js";
 import { languageOfFile } from "./language.js";
 import { mainPathOf, problemWithPaths } from "./paths.js";
-import { recordOf, type FileRecord } from "./record.js";
+import { recordOf, type FileRecord } from "./file-record.js";
 import type { Task } from "./task.js";
 
 /** A ready-made candidate. `input` holds the other fields of its row. */

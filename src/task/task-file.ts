@@ -5,7 +5,7 @@ import { fieldIn, fields, id, parseFields, words } from "./fields.js";
 import { isScripting, LANGUAGES, languageOfFile, runsOnNode, writtenLanguage, type Language } from "./language.js";
 import { DEFAULT_LIMITS, withLimits, writtenLimits } from "./limits.js";
 import { mainPathOf, problemWithPaths } from "./paths.js";
-import type { FileRecord, Path } from "./record.js";
+import type { FileRecord, Path } from "./file-record.js";
 import { writtenResearch } from "./research.js";
 import { writtenRubric } from "./rubric.js";
 import { NAME, textsByPath, writtenSuite } from "./suite-file.js";
@@ -30,11 +30,13 @@ function listOf<Item>(item: z.ZodType<Item>): z.ZodType<Item[]> {
   return z.preprocess((given) => (typeof given === "string" ? [given] : given), z.array(item));
 }
 
-/** Returns a reader for tasks in tillgreen's own format, whose paths start from `folder`, if they may have any. */
-export function taskReader(folder: string | undefined): (record: FileRecord, defaultId: string | undefined) => Task {
+/** A task in tillgreen's own format, whose paths start from `folder`, if it may have any. */
+// oxlint-disable-next-line typescript/explicit-function-return-type -- the schema is the one source of its type
+export function writtenTask(folder: string | undefined) {
   const suite = writtenSuite(folder);
 
-  const schema = fields({
+  return fields({
+    $schema: z.string().optional(),
     id: id.optional(),
     prompt: words,
     language: writtenLanguage.optional(),
@@ -54,6 +56,10 @@ export function taskReader(folder: string | undefined): (record: FileRecord, def
     research: writtenResearch.optional(),
     tools: listOf(z.literal(RUN_CODE, `must be ${RUN_CODE}. Other tools are passed to the library`)).optional(),
   });
+}
+
+export function taskReader(folder: string | undefined): (record: FileRecord, defaultId: string | undefined) => Task {
+  const schema = writtenTask(folder);
   const schemaWithId = schema.extend({ id });
 
   return (record, defaultId) => {

@@ -2,7 +2,7 @@ import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments
 import { LARGEST_DOCUMENT, TOO_DEEP } from "./bounds.js";
 import { TillgreenError } from "./errors.js";
 import { showSize } from "./limits.js";
-import type { FileRecord, Path } from "./record.js";
+import type { FileRecord, Path } from "./file-record.js";
 import { JAVASCRIPT_TAGS, YamlValues } from "./yaml-values.js";
 
 export interface YamlDocument {

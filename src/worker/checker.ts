@@ -5,11 +5,11 @@ import { demandOf, type Demand, type Offer, type SandboxDemand } from "../queue/
 import { checkPerformer, mishap, tenancyOf, type Performer } from "../queue/steps.js";
 import { RunStore } from "../queue/store.js";
 import { LeftForOthers } from "../queue/worker.js";
-import { assertHasRuntime } from "../run/engine.js";
 import { openSandbox, type DockerSandbox } from "../sandbox/docker-sandbox.js";
-import { findEngine, ping, type Engine } from "../sandbox/engine.js";
-import type { Environment } from "../sandbox/program.js";
+import { ping, type Engine } from "../sandbox/engine.js";
+import type { Environment } from "../sandbox/host.js";
 import { SandboxFault, type Sandbox } from "../sandbox/sandbox.js";
+import { examineEngine, findEngine, warningAbout } from "../sandbox/search.js";
 import { sweep } from "../sandbox/sweep.js";
 import type { Tenancy } from "../sandbox/tenant.js";
 import { messageOf, TillgreenError } from "../task/errors.js";
@@ -107,8 +107,9 @@ export class Checker {
       return;
     }
 
-    const engine = await findEngine(env.DOCKER_HOST);
-    if (policy.runtime !== undefined) await assertHasRuntime(engine, policy.runtime);
+    const engine = await findEngine(env);
+    const warning = warningAbout(await examineEngine(engine, policy.runtime));
+    if (warning) log.warn(warning);
 
     const images = new Images(redis, { engine, env, signal, notify: (message) => log.info(message) });
     this.docker ??= { engine, images, sandbox: openSandbox(engine, policy.runtime, policy.concurrency) };

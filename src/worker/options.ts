@@ -1,9 +1,9 @@
 import { availableParallelism } from "node:os";
 import { z } from "zod";
 import { providersIn, type Offer } from "../queue/policy.js";
-import { oneOrMore, reader } from "../run/options.js";
+import { oneOrMore, reader } from "../run/read-options.js";
 import { runtimeIn } from "../run/settings.js";
-import type { Environment } from "../sandbox/program.js";
+import type { Environment } from "../sandbox/host.js";
 import { words } from "../task/fields.js";
 import { wholeNumber, writtenLimits } from "../task/limits.js";
 

@@ -10,7 +10,7 @@ import type { RedisServer } from "../queue/shared-redis.js";
 import { modelPerformer, sandboxed, type Performer } from "../queue/steps.js";
 import { LeftForOthers, startWorker, type StepWorker } from "../queue/worker.js";
 import { FORMAT } from "../record/folder.js";
-import type { Environment } from "../sandbox/program.js";
+import type { Environment } from "../sandbox/host.js";
 import { OWNER_LABEL, ownerLabels } from "../sandbox/sweep.js";
 import { messageOf, TillgreenError } from "../task/errors.js";
 import { VERSION } from "../version.js";

@@ -5,7 +5,7 @@ import type { Settings } from "../../src/loop/settings.js";
 import { NO_USAGE } from "../../src/loop/usage.js";
 import type { ModelAnswer } from "../../src/model/model.js";
 import { Dispatcher, QUEUE_PREFIX } from "../../src/queue/dispatch.js";
-import { findRedisServer, startPrivateRedis } from "../../src/queue/private-redis.js";
+import { prepareRedis } from "../../src/queue/private/redis.js";
 import { modelPerformer, type Performer } from "../../src/queue/steps.js";
 import { startWorker } from "../../src/queue/worker.js";
 import { now } from "../../src/record/events.js";
@@ -13,7 +13,7 @@ import { loadTasks } from "../../src/task/load.js";
 import { until } from "../support/cli.js";
 import { addTask } from "../support/tasks.js";
 
-const server = await startPrivateRedis(findRedisServer(process.env)!);
+const server = await (await prepareRedis(process.env, () => {}))();
 const redis = server.connect();
 const dispatcher = new Dispatcher(redis);
 const modelQueue = new Queue("model", { connection: redis, prefix: QUEUE_PREFIX });

@@ -1,7 +1,7 @@
 import { afterAll, expect } from "vitest";
 import { checkDraft } from "../../src/check/check.js";
 import { openSandbox } from "../../src/sandbox/docker-sandbox.js";
-import { findEngine } from "../../src/sandbox/engine.js";
+import { findEngine } from "../../src/sandbox/search.js";
 import { ensureImage, ensureImageFor } from "../../src/sandbox/images.js";
 import type { Sandbox } from "../../src/sandbox/sandbox.js";
 import { OWNER_LABEL } from "../../src/sandbox/sweep.js";
@@ -10,7 +10,7 @@ import { specOf } from "../../src/task/image-spec.js";
 import { loadTasks, type LoadedTask } from "../../src/task/load.js";
 
 // Without an engine this throws, and every file that imports it fails.
-export const engine = await findEngine(process.env.DOCKER_HOST);
+export const engine = await findEngine(process.env);
 const building = { engine, env: process.env, notify() {} };
 export const image = await ensureImage(building, "python");
 export const sandbox = openSandbox(engine, process.env.TILLGREEN_RUNTIME, 5);

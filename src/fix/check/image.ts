@@ -1,6 +1,6 @@
 import { invocationOf } from "../../check/command/invocation.js";
 import { prepareEngine, type ReadyEngine } from "../../run/engine.js";
-import type { Context } from "../../run/options.js";
+import type { Context } from "../../run/read-options.js";
 import { ensureProjectImage, PYTHON_ENVIRONMENT, type ProjectRecipe } from "../../sandbox/project-image.js";
 import { imageOf, type ImageSpec } from "../../task/image-spec.js";
 import { archiveOf } from "../tree/archive.js";

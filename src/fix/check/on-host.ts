@@ -3,7 +3,7 @@ import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { delimiter, join, posix, relative, sep } from "node:path";
 import { hooksFor, REPORTS, RUN_SCRIPT } from "../../check/command/hooks.js";
-import type { Environment } from "../../sandbox/program.js";
+import type { Environment } from "../../sandbox/host.js";
 import { NO_ENDING, type Ending } from "../../sandbox/sandbox.js";
 import { runOnHost } from "../process.js";
 import { createTreeFile, statusOf } from "../tree/disk.js";

@@ -1,6 +1,6 @@
 import { lstatSync, mkdirSync, readFileSync, readlinkSync, symlinkSync, writeFileSync, type Stats } from "node:fs";
 import { dirname, join } from "node:path";
-import type { Environment } from "../../sandbox/program.js";
+import type { Environment } from "../../sandbox/host.js";
 import { codeOf, messageOf, TillgreenError } from "../../task/errors.js";
 import { showSize } from "../../task/limits.js";
 import { foldersAbove } from "../../task/paths.js";

@@ -4,7 +4,7 @@ import { join, posix } from "node:path";
 import ignore, { type Ignore } from "ignore";
 import type { ReadFile } from "../../check/command/invocation.js";
 import { FILES } from "../../record/folder.js";
-import type { Environment } from "../../sandbox/program.js";
+import type { Environment } from "../../sandbox/host.js";
 import { TillgreenError } from "../../task/errors.js";
 import { foldersAbove } from "../../task/paths.js";
 

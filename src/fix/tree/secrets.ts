@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import { join, posix } from "node:path";
-import type { Environment } from "../../sandbox/program.js";
+import type { Environment } from "../../sandbox/host.js";
 import { readTreeFile, statusOf } from "./disk.js";
 import { textOf } from "./text.js";
 import type { Tree, TreeFile } from "./tree.js";

@@ -1,10 +1,10 @@
 import { Role } from "../../loop/history.js";
 import { labelOf, type ModelChoice, type Settings } from "../../loop/settings.js";
-import { tokensIn } from "../../loop/usage.js";
+import { tokensIn } from "../../loop/tokens.js";
 import type { Bill } from "../spending.js";
 import type { Summary } from "../summary.js";
 import type { Scores } from "./scores.js";
-import { counted, showCounts, showSeconds } from "../wording.js";
+import { counted, ROLE_NAMES, showCounts, showSeconds } from "../wording.js";
 
 export type Fact = [label: string, value: string];
 
@@ -47,13 +47,6 @@ function repairFacts({ outcomes, solved_by_attempt, fix }: Summary): Fact[] {
 
   return facts;
 }
-
-const ROLE_NAMES: Record<Role, string> = {
-  research: "Research",
-  generate: "Generator",
-  critique: "Critic",
-  judge: "Judge",
-};
 
 /** The total, and each role's part of it if there are several. */
 export function spendingFacts(summary: Summary, suffix = ""): Fact[] {

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import type { Outcome } from "../../loop/loop.js";
 import { labelOf, type Settings } from "../../loop/settings.js";
-import { allTokens } from "../../loop/usage.js";
+import { allTokens } from "../../loop/tokens.js";
 import type { Trust, Verdict } from "../../loop/verdict.js";
 import type { RunFolder, RunState } from "../folder.js";
 import type { RunReader, SampleSoFar } from "../reader.js";

@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { allTokens } from "../../loop/tokens.js";
 import type { Overview, RunView } from "../../record/views/run.js";
 import { showSeconds } from "../../record/wording.js";
 import { useSource } from "../data/source.js";
@@ -11,7 +12,7 @@ import { SampleStory } from "../story/story-page.js";
 import { AttemptsChart } from "./attempts-chart.js";
 import { PassRates } from "./pass-rates.js";
 import { SamplesTable } from "./samples-table.js";
-import { Spending, tokensOf } from "./spending.js";
+import { Spending } from "./spending.js";
 import { TaskMap } from "./task-map.js";
 import { Verdicts } from "./verdicts.js";
 
@@ -93,7 +94,7 @@ function Tiles({ run }: { run: Overview }): VNode {
         <OutcomeBar run={run} />
       </Tile>
       <Tile label="Cost" value={costOf(run)}>
-        {usage.calls === 0 ? "No model was called" : `${many(usage.calls, "call")}, ${many(tokensOf(usage), "token")}`}
+        {usage.calls === 0 ? "No model was called" : `${many(usage.calls, "call")}, ${many(allTokens(usage), "token")}`}
       </Tile>
       <Tile label="Time" value={showSeconds(seconds)}>
         {many(tasks, "task")}

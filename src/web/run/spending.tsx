@@ -1,18 +1,9 @@
 import type { VNode } from "preact";
-import type { Usage } from "../../loop/usage.js";
+import { tokensIn } from "../../loop/tokens.js";
 import type { Overview } from "../../record/views/run.js";
+import { ROLE_NAMES } from "../../record/wording.js";
 import { showCost, showCount } from "../figures.js";
 import { Card } from "../parts/page.js";
-
-export const ROLE_NAMES = { research: "Research", generate: "Generator", critique: "Critic", judge: "Judge" };
-
-export function tokensIn({ input_tokens, cache_read_tokens, cache_write_tokens }: Usage): number {
-  return input_tokens + cache_read_tokens + cache_write_tokens;
-}
-
-export function tokensOf(usage: Usage): number {
-  return tokensIn(usage) + usage.output_tokens;
-}
 
 export function Spending({ summary }: { summary: Overview["summary"] }): VNode {
   const bills = new Map(Object.entries(summary.by_role));

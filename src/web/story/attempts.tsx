@@ -1,11 +1,11 @@
 import type { VNode } from "preact";
+import { allTokens } from "../../loop/tokens.js";
 import type { Draft } from "../../task/draft.js";
 import type { Story, StoryAttempt } from "../../record/views/story.js";
 import { showSeconds } from "../../record/wording.js";
 import { many, sum } from "../figures.js";
 import { Badge } from "../parts/badge.js";
 import { Empty } from "../parts/page.js";
-import { tokensOf } from "../run/spending.js";
 import { DraftFiles } from "./draft.js";
 import { Frame, Step } from "./step.js";
 
@@ -38,7 +38,7 @@ function Attempt({
 }): VNode {
   const { number, given, standing, isBest, steps } = attempt;
   const word = fateOf(attempt);
-  const tokens = sum(steps.map(({ call }) => (call ? tokensOf(call.usage) : 0)));
+  const tokens = sum(steps.map(({ call }) => (call ? allTokens(call.usage) : 0)));
 
   return (
     <section id={`attempt-${number}`} class="card attempt" aria-label={`Attempt ${number}`} tabIndex={-1} data-stop>

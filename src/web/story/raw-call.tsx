@@ -1,10 +1,10 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { StoryStep } from "../../record/views/story.js";
+import { ROLE_NAMES } from "../../record/wording.js";
 import { Dialog } from "../parts/dialog.js";
 import { Switch } from "../parts/switch.js";
 import { amendQuery } from "../route.js";
-import { ROLE_NAMES } from "../run/spending.js";
 import { Code } from "./code.js";
 import { Tree } from "./tree.js";
 

@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { tokensIn } from "../../loop/tokens.js";
 import type { Draft } from "../../task/draft.js";
 import type { StoryStep } from "../../record/views/story.js";
 import { showSeconds } from "../../record/wording.js";
@@ -7,7 +8,6 @@ import { toneOf } from "../parts/badge.js";
 import { Icon, type IconName } from "../parts/icon.js";
 import type { WithChildren } from "../parts/page.js";
 import { amendQuery } from "../route.js";
-import { tokensIn } from "../run/spending.js";
 import { Code } from "./code.js";
 import { DraftFiles } from "./draft.js";
 import { CheckFindings, Citations, Diagnosis, JudgeFindings } from "./findings.js";

@@ -4,12 +4,9 @@ import { mkdtemp } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { Redis } from "ioredis";
-import { isListening } from "../sandbox/socket.js";
-import { findProgram, type Environment } from "../sandbox/program.js";
-import { TillgreenError } from "../task/errors.js";
-
-const START_TIMEOUT_MS = 15_000;
+import { isListening } from "../../sandbox/socket.js";
+import { TillgreenError } from "../../task/errors.js";
+import { argumentsFor, connectionBy, START_TIMEOUT_MS, type PrivateRedis } from "./server.js";
 
 /** A unix socket's path may be about 100 bytes long. */
 const LONGEST_TEMPORARY_PATH = 60;
@@ -30,24 +27,12 @@ kill "$watcher" 2>/dev/null
 rm -rf "$folder"
 `;
 
-export interface PrivateRedis {
-  /** A new connection. It never reconnects, since this server does not come back. */
-  connect(): Redis;
-
-  stop(): Promise<void>;
-}
-
-export function findRedisServer(env: Environment): string | undefined {
-  return findProgram(["redis-server", "valkey-server"], env.PATH);
-}
-
 /** Starts a disposable server on a unix socket that only this user can reach. */
-export async function startPrivateRedis(program: string): Promise<PrivateRedis> {
+export async function startAsProcess(program: string): Promise<PrivateRedis> {
   const folder = await mkdtemp(join(tmpdir().length > LONGEST_TEMPORARY_PATH ? "/tmp" : tmpdir(), "tillgreen-redis-"));
   const socket = join(folder, "redis.sock");
 
-  const settings = { port: "0", unixsocket: socket, dir: folder, save: "", "maxmemory-policy": "noeviction" };
-  const args = Object.entries(settings).flatMap(([name, value]) => [`--${name}`, value]);
+  const args = argumentsFor(folder, socket);
 
   // In a process group of its own, so that Ctrl-C reaches us and we can still save what it holds.
   const keeper = spawn("/bin/sh", ["-c", KEEPER, "tillgreen-redis", folder, program, ...args], {
@@ -78,9 +63,5 @@ export async function startPrivateRedis(program: string): Promise<PrivateRedis> 
     await sleep(5);
   }
 
-  return {
-    // Commands report a lost connection themselves.
-    connect: () => new Redis({ path: socket, maxRetriesPerRequest: null, retryStrategy: null }).on("error", () => {}),
-    stop,
-  };
+  return { connect: () => connectionBy({ path: socket }), stop };
 }

@@ -1,0 +1,11 @@
+// Apart from the schema, so that the dashboard can count without it.
+
+import type { Usage } from "./usage.js";
+
+export function tokensIn({ input_tokens, cache_read_tokens, cache_write_tokens }: Usage): number {
+  return input_tokens + cache_read_tokens + cache_write_tokens;
+}
+
+export function allTokens(usage: Usage): number {
+  return tokensIn(usage) + usage.output_tokens;
+}

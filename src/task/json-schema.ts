@@ -1,0 +1,103 @@
+import { z } from "zod";
+import { Language, LANGUAGES } from "./language.js";
+import { writtenTask } from "./task-file.js";
+
+type Schema = z.core.JSONSchema.JSONSchema;
+
+const TEXT_OR_NUMBER: Schema = { type: ["string", "number"] };
+
+/** What an editor says of each key, and the type of those that the reader takes in more than one spelling. */
+const HELP: Record<string, Schema & { description: string }> = {
+  $schema: { description: "For editors. tillgreen ignores it" },
+  id: {
+    description: "Unique within a run. The default for a lone task is its file's name",
+    type: ["string", "integer"],
+  },
+  prompt: { description: "What the model is asked for" },
+  language: {
+    description: "The default is python, or what a command suggests",
+    anyOf: [{ enum: Language.options }, { enum: Object.values(LANGUAGES).flatMap(({ aliases }) => aliases) }],
+  },
+  entry_point: { description: "The function or class that cases and code use. The model is told it", type: "string" },
+  tests: { description: "Hidden from the generator: one of cases, code, code_file, stdio and command" },
+  holdout: { description: "Further tests, run once after tests pass. No model ever hears of them" },
+  cases: { description: "Calls of the entry point, in Python, JavaScript or TypeScript" },
+  args: { description: "One item for each argument" },
+  returns: { description: "The expected value" },
+  raises: { description: "The name of the expected exception's class" },
+  stdio: { description: "A program's input and output, in any language" },
+  "stdio.input": { description: "What the program reads", type: ["string", "number", "boolean", "null"] },
+  "stdio.output": { description: "What it must print", type: ["string", "number", "boolean", "null"] },
+  tolerance: { description: "By how much floats may differ, in cases and stdio", ...TEXT_OR_NUMBER },
+  code: { description: "A test program that uses the entry point. It fails by raising" },
+  code_file: { description: "The path of such a program, from this file's folder" },
+  command: { description: "A shell command that runs the tests. Its pass is shared, and not sealed" },
+  files: { description: "The command's test files: a folder, or each file's text by its path" },
+  reference: { description: "A solution that is known to be right, for tillgreen validate" },
+  limits: { description: "Of each check" },
+  timeout: { description: "Such as 500ms. A bare number is seconds, and the default 10s", ...TEXT_OR_NUMBER },
+  memory: { description: "Such as 2g. The default is 512m", ...TEXT_OR_NUMBER },
+  cpus: { description: "Cores. The default is 1", ...TEXT_OR_NUMBER },
+  pids: { description: "Processes and threads. The default is 64, or 256 for a command", ...TEXT_OR_NUMBER },
+  output: { description: "How much it may print. The default is 1m", ...TEXT_OR_NUMBER },
+  image: { description: "Your own Docker image" },
+  packages: { description: "From pip or npm, installed once into a cached image" },
+  writes: { description: "The files, folders and globs that a draft may write" },
+  rubric: { description: "For a judge, beside tests or in their place" },
+  criteria: { description: "What a good answer must do" },
+  min_score: { description: "The score to reach, from 1 to 5", type: "integer", minimum: 1, maximum: 5, default: 4 },
+  system: { description: "Your own system prompts, in place of ours" },
+  generator: { description: "For the model that writes" },
+  critic: { description: "For the model that explains a failure" },
+  judge: { description: "For the model that scores" },
+  research: { description: "Lets an Anthropic generator search and fetch" },
+  allowed_domains: { description: "The only sites that it may reach, such as docs.python.org" },
+  max_uses: {
+    description: "The most searches, and fetches, in one request",
+    type: "integer",
+    minimum: 1,
+    maximum: 100,
+    default: 5,
+  },
+  tools: { description: "run_code lets the generator try scratch programs" },
+};
+
+/** One item may stand for a list of one. */
+const LISTS = ["packages", "writes", "tools", "criteria", "allowed_domains"];
+
+/** The JSON Schema of a task file, for editors. The keys are the reader's own. It throws if one has no help. */
+export function taskJsonSchema(): string {
+  const { $schema, ...task } = z.toJSONSchema(writtenTask("."), {
+    io: "input",
+    target: "draft-7",
+    unrepresentable: "any",
+  });
+  const one = { $ref: "#/definitions/task" };
+
+  const schema = {
+    $schema,
+    title: "A tillgreen task, or a list of them",
+    if: { type: "array" },
+    // oxlint-disable-next-line unicorn/no-thenable -- a keyword of JSON Schema
+    then: { type: "array", items: one },
+    else: one,
+    definitions: { task: { ...withHelp(task), anyOf: [{ required: ["tests"] }, { required: ["rubric"] }] } },
+  };
+  return `${JSON.stringify(schema, null, 2)}\n`;
+}
+
+function withHelp(schema: Schema, parent = ""): Schema {
+  const { properties, items } = schema;
+  if (typeof items === "object" && !Array.isArray(items)) return { ...schema, items: withHelp(items, parent) };
+  if (!properties) return schema;
+
+  const described = Object.entries(properties).map(([key, given]) => {
+    const help = HELP[`${parent}.${key}`] ?? HELP[key];
+    if (!help || typeof given !== "object") throw new TypeError(`the key ${key} has no help`);
+
+    if (help.type ?? help.anyOf) return [key, help];
+    return [key, LISTS.includes(key) ? { ...help, anyOf: [given, given.items] } : { ...help, ...withHelp(given, key) }];
+  });
+
+  return { ...schema, properties: Object.fromEntries(described) };
+}
