@@ -7,6 +7,6 @@ exec >&2 </dev/null
 installed=node_modules/.installed-lock.json
 if ! cmp -s package-lock.json "$installed"; then
   echo "Installing the npm packages."
-  npm ci --include=dev --ignore-scripts --no-audit --no-fund --no-dry-run --loglevel=error
+  npm ci --include=dev --ignore-scripts --no-audit --no-fund --no-dry-run --no-json --loglevel=error
   cp package-lock.json "$installed"
 fi
