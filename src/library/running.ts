@@ -30,7 +30,7 @@ export function running<Outcome extends Summary, Options extends CommonOptions>(
 
   // What is malformed is passed on as it is, to be refused with the usual message.
   const isWellFormed =
-    options instanceof Object && (options.onEvent === undefined || typeof options.onEvent === "function");
+    typeof options === "object" && options !== null && ["undefined", "function"].includes(typeof options.onEvent);
   const summary = start(isWellFormed ? { ...options, onEvent } : options);
 
   async function* follow(events: RunEvent[], settled: Promise<unknown>): AsyncGenerator<RunEvent> {
