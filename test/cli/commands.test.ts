@@ -118,18 +118,17 @@ describe("a mistake gets exit 2 and a message, before anything starts", () => {
     expect(existsSync(join(cwd, ".tillgreen"))).toBe(false);
   });
 
-  test("also when the engine or Redis is missing", async () => {
+  test("also when the engine is missing", async () => {
     const cwd = folderWith({
       "t.json": JSON.stringify(addTask()),
       "s.jsonl": jsonl([{ task_id: "add", solution: RIGHT }]),
     });
-    const withEnv = (env: Record<string, string>) => tillgreen(["check", "t.json", "s.jsonl"], { cwd, env });
+    const env = { DOCKER_HOST: `unix://${cwd}/none.sock` };
 
-    expect(await withEnv({ DOCKER_HOST: `unix://${cwd}/none.sock` })).toMatchObject({
+    expect(await tillgreen(["check", "t.json", "s.jsonl"], { cwd, env })).toMatchObject({
       status: 2,
       stderr: expect.stringContaining("No Docker engine answers at DOCKER_HOST"),
     });
-    expect(await withEnv({ PATH: cwd })).toMatchObject({ status: 2, stderr: expect.stringContaining("valkey-server") });
   });
 });
 

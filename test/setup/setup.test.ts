@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { howToGetAnEngine } from "../../src/setup/packages.js";
 import { setup } from "../../src/setup/setup.js";
 import { tillgreen } from "../support/cli.js";
 import { folderWith } from "../support/files.js";
@@ -15,15 +16,14 @@ test("with nothing to do, it does nothing", async () => {
 });
 
 test.each([
-  [{ platform: "linux", isRoot: false, family: ["ubuntu", "debian"] }, "sudo apt-get install redis-server"],
-  [{ platform: "linux", isRoot: true, family: ["fedora"] }, "sudo dnf install valkey"],
-  [{ platform: "darwin", isRoot: false, family: [] }, "brew install redis"],
-] as const)("where it may not install, it says what to: %j", async (host, advice) => {
-  const env = { ...process.env, PATH: folderWith() };
-
-  await expect(
-    setup({ languages: ["python"], env, notify() {}, host: { ...host, family: [...host.family] } }),
-  ).rejects.toThrow(advice);
+  [{ platform: "linux", isRoot: true, family: ["debian"] }, "run `tillgreen setup`"],
+  [{ platform: "linux", isRoot: false, family: ["ubuntu", "debian"] }, "sudo apt-get install docker.io"],
+  [{ platform: "linux", isRoot: true, family: ["fedora"] }, "sudo dnf install moby-engine"],
+  [{ platform: "linux", isRoot: false, family: ["nixos"] }, "Docker Engine 20.10 or later"],
+  [{ platform: "darwin", isRoot: false, family: [] }, "brew install colima"],
+  [{ platform: "win32", isRoot: false, family: [] }, "WSL 2"],
+] as const)("a host with no engine is told how to get one: %j", (host, advice) => {
+  expect(howToGetAnEngine({ ...host, family: [...host.family] })).toContain(advice);
 });
 
 test("it never starts an engine in place of the one that DOCKER_HOST names", async () => {
