@@ -27,13 +27,20 @@ const settings = runSettings({ maxAttempts: 2 }, await loadTasks([addTask()]));
 export async function newFolder(script: Scripted[], fields = {}) {
   const ids = [...new Set(script.map(({ id }) => id))];
   const tasks = await loadTasks(ids.map((id) => addTask({ id, tests: { code: "add  # canary-hidden" }, ...fields })));
-  const samples = script.map(({ id }, index) => ({
-    index,
-    task_id: id,
-    sample: script.slice(0, index).filter((earlier) => earlier.id === id).length,
-  }));
+  const counts = new Map(ids.map((id) => [id, 0]));
+  const samples = script.map(({ id }, index) => {
+    const sample = counts.get(id)!;
+    counts.set(id, sample + 1);
+    return { index, task_id: id, sample };
+  });
 
-  const manifest = { format: FORMAT, id: newRunId(), created: time, settings, samples: script.length } as const;
+  const manifest = {
+    format: FORMAT,
+    id: newRunId(),
+    created: new Date().toISOString(),
+    settings,
+    samples: script.length,
+  } as const;
   const extras = { sources: { tasks: "mine.yaml" }, tasks_without_samples: [], warnings: [], versions: {}, images: {} };
   const { folder, lock } = await createFolder(folderWith(), { ...manifest, ...extras }, { tasks, samples });
   await lock.release();
@@ -91,7 +98,7 @@ export async function play(folder: Awaited<ReturnType<typeof newFolder>>, script
               type: "step",
               time,
               ...name,
-              attempt: 1,
+              attempt: entries.filter(({ type }) => type === "draft").length + Number(step.type === "generate"),
               seconds: 0,
               entry: entryFor(step, entries, script[name.index]!),
               ...(step.type !== "check" && { call }),
