@@ -35,7 +35,7 @@ async function twoRuns(env = {}) {
 }
 
 async function expectTheFiguresOfBefore(page: Page) {
-  await expectText(tile(page, "Solve rate")).toContain("50.0%");
+  await expectText(tile(page, "Solve rate")).toContain("50.0% 95% interval");
   await expectText(tile(page, "Cost")).toContain("$2.50 10 calls, 100 tokens");
   await expectText(region(page, "pass@k")).toMatch(/pass@1 .* 25\.0%$/);
   await expectText(region(page, "Verdicts")).toMatch(/passed 2 timeout 1 failed 1$/);
@@ -169,6 +169,13 @@ test("the HTML report is one file with the same views, and neither shows the tes
   expect(parts.filter((part) => /beta|Write add/.test(part))).toHaveLength(5);
   expect(read(runs, "before/inputs/tasks.jsonl")).toContain("canary-hidden");
   expect(parts.join() + written.stdout).not.toContain("canary-hidden");
+});
+
+test("where tasks differ in their number of samples, the share solved is not given the tasks' interval", async () => {
+  const dir = await recordedRun([BEFORE[0]!, BEFORE[3]!, BEFORE[3]!, BEFORE[3]!]);
+  const page = await open(pathToFileURL(fileWith("report.html", await report(dir, { format: "html" }))).href);
+
+  await expectText(tile(page, "Solve rate")).toMatch(/25\.0% 1 of 4$/);
 });
 
 test("a table of 20,000 samples draws a page of them, and answers a search at once", async () => {

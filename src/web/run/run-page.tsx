@@ -33,7 +33,7 @@ export function RunPage({ view, query }: { view: RunView; query: Query }): VNode
       {summary.warnings.map((warning) => (
         <Notice key={warning}>{warning}</Notice>
       ))}
-      <Tiles run={run} />
+      <Tiles view={view} />
       {only && <SampleStory run={run} row={only} query={query} />}
       <div class="panels">
         {summary.solved_by_attempt.length > 1 || only ? (
@@ -70,9 +70,11 @@ export function Byline({ run }: { run: Overview }): VNode {
   );
 }
 
-function Tiles({ run }: { run: Overview }): VNode {
+function Tiles({ view: { run, rows } }: { view: RunView }): VNode {
   const { samples, tasks, outcomes, intervals, usage, seconds, fix } = run.summary;
   const finished = finishedIn(run);
+  // The interval is for the mean over tasks, which is the share of samples only if every task has as many.
+  const isEven = rows.every(({ sample }) => sample < samples / tasks);
 
   return (
     <div class="tiles">
@@ -82,7 +84,7 @@ function Tiles({ run }: { run: Overview }): VNode {
         </Tile>
       ) : (
         <Tile label="Solve rate" value={showShare(solveRateOf(run))}>
-          {intervals.solve_rate && samples > 1
+          {intervals.solve_rate && samples > 1 && isEven
             ? `95% interval ${intervals.solve_rate.map(showShare).join(" to ")}`
             : `${showCount(outcomes.solved)} of ${showCount(decidedIn(run))}${decidedIn(run) < samples ? " so far" : ""}`}
         </Tile>
