@@ -1,0 +1,129 @@
+// The manual's examples, run as they are written. Only the models are scripted.
+
+import { mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { gzipSync } from "node:zlib";
+import { expect, test } from "vitest";
+import { check, run } from "../../src/index.js";
+import { chatServer, says } from "../support/chat-server.js";
+import { MAIN, startProgram } from "../support/cli.js";
+import { eventsInStream, server } from "../support/cluster.js";
+import { fileWith, folderWith, jsonl, read, ROOT, rowsOf } from "../support/files.js";
+import type { Request } from "../support/loopback.js";
+import { allBlocks, blocksIn } from "../support/manual.js";
+import { answer, calling, draft, judgement, messagesServer } from "../support/messages-server.js";
+import { edit, PYTHON } from "../support/repos.js";
+import { addTask, RIGHT, WRONG } from "../support/tasks.js";
+
+const PARSER = rowsOf(ROOT, "examples/parse-duration.replay.jsonl")[0].drafts.at(-1);
+const STRLEN = {
+  task_id: "HumanEval/23",
+  prompt: "def strlen(string):\n",
+  entry_point: "strlen",
+  canonical_solution: "    return len(string)\n",
+  test: "def check(candidate):\n    assert candidate('ab') == 2\n",
+};
+
+function replyTo({ role, prompt, body }: Request) {
+  const shape = body.output_config.format.schema.properties;
+
+  if (role === "judge") return judgement(5);
+  if (shape.edits) return edit("calc.py", "a - b", "a + b");
+  if (body.tools && body.messages.length === 1) return calling([body.tools[0].name, { table: "orders" }]);
+  return shape.answer ? answer("In short.") : draft(prompt.includes("parse_duration") ? PARSER : RIGHT);
+}
+
+/** A folder in which tillgreen is installed and on PATH. */
+async function projectWith(files: Record<string, string | Buffer>) {
+  const cwd = folderWith(files);
+  mkdirSync(join(cwd, "node_modules/.bin"), { recursive: true });
+  symlinkSync(ROOT, join(cwd, "node_modules/tillgreen"));
+  symlinkSync(join(ROOT, "node_modules/zod"), join(cwd, "node_modules/zod"));
+  symlinkSync(MAIN, join(cwd, "node_modules/.bin/tillgreen"));
+
+  const anthropic = await messagesServer(replyTo);
+  const local = await chatServer(() => says({ code: PARSER, notes: "" }));
+
+  return { cwd, env: { ...anthropic.env, ...local.env, PATH: `${cwd}/node_modules/.bin:${process.env.PATH}` } };
+}
+
+test("the demo prints what the README shows", async () => {
+  const demo = /^node dist\/cli\/main\.js (run .*)/m.exec(read(ROOT, "scripts/start.sh"))![1]!;
+  const { status, stderr } = await startProgram(MAIN, [...demo.split(" "), "--out", folderWith()], { cwd: ROOT }).ended;
+
+  const timeless = (text: string) => text.replace(/[\d.]+ m?s$/gm, "TIME");
+  const pieces = timeless(blocksIn("README.md", "")[0]!).split("...\n");
+
+  expect(status).toBe(0);
+  for (const piece of pieces) expect(timeless(stderr)).toContain(piece);
+});
+
+test("the README's commands work one after another", async () => {
+  const project = await projectWith({
+    ...PYTHON.files,
+    ".gitignore": "node_modules\npaid\nlocal\n*.html\n",
+    "HumanEval.jsonl.gz": gzipSync(jsonl([STRLEN])),
+    "samples.jsonl": blocksIn("docs/evaluation.md", "json")[0]!.split("\n")[0]!,
+    "untrusted.py": "print(6 * 7)",
+  });
+  // The server would never end, and the next test has it.
+  const script = blocksIn("README.md", "sh")[1]!.replace(/^tillgreen serve.*/m, "");
+  const { status, stdout, stderr } = await startProgram("sh", ["-e", "-c", script], project).ended;
+
+  expect({ status, stderr }).toMatchObject({ status: 0 });
+  expect(stdout).toMatch(/^In short\.\n.*^\+ {4}return a \+ b\n.*^42\n/ms);
+  expect(stderr).toMatch(/pass@1: +1\.0000/);
+  expect(read(project.cwd, "comparison.html")).toContain('id="stories-1-0"');
+});
+
+test("the requests in docs/http.md get their answers", async () => {
+  const { env } = await chatServer(
+    [WRONG, "It is 0.", WRONG, "It still is.", RIGHT].map((text, at) =>
+      says(at % 2 === 0 ? { code: text, notes: "" } : { root_cause: text, fix_plan: [] }),
+    ),
+  );
+  const { url, cwd, events } = await server([], env);
+
+  const lines = blocksIn("docs/http.md", "sh").join("").replaceAll("http://127.0.0.1:8484", url).split("\n");
+  const variables = lines.filter((line) => /^\w+=/.test(line)).join("\n");
+  const answers: string[] = [];
+  let id = "ID";
+
+  for (const line of lines.filter((some) => some.startsWith("curl"))) {
+    const script = `${variables}\n${line.replace("/ID/", `/${id}/`)}`;
+    const { stdout } = await startProgram("sh", ["-c", script], { cwd, env: { no_proxy: "*" } }).ended;
+
+    answers.push(stdout);
+    id = /^\{"id":"([^"]+)"/.exec(stdout)?.[1] ?? id;
+  }
+
+  expect(answers.map((text) => (text.startsWith("{") ? JSON.parse(text) : eventsInStream(text).at(-1)))).toMatchObject([
+    { stdout: "42\n" },
+    { passed: true },
+    { id },
+    { event: "finished" },
+    { id },
+  ]);
+  expect((await events(id)).at(-2)?.data).toMatchObject({ outcome: "solved" });
+});
+
+test.each(allBlocks("js"))("a program in %s succeeds, and ends by itself", async (_page, code) => {
+  const project = await projectWith({ "example.mjs": code });
+  const { status, stdout, stderr } = await startProgram(process.execPath, ["example.mjs"], project).ended;
+  expect({ status, stderr }).toMatchObject({ status: 0 });
+
+  const runs = join(project.cwd, ".tillgreen/runs");
+  const result = code.includes("exec(") ? stdout : read(runs, readdirSync(runs)[0]!, "summary.json");
+  expect(result).toMatch(/^42\n|"status": "green"/);
+});
+
+test("its recording is replayed, and its samples are scored", async () => {
+  const replay = fileWith("add.jsonl", blocksIn("docs/tasks.md", "json")[0]!);
+  const task = fileWith("add.yaml", blocksIn("docs/tasks.md", "yaml")[0]!);
+  expect((await run(task, { replay, out: folderWith() })).solved_by_attempt).toEqual([0, 1, 1, 1]);
+
+  const samples = join(folderWith(), "samples.jsonl");
+  writeFileSync(samples, blocksIn("docs/evaluation.md", "json")[0]!.replace("...", "add = lambda a, b: a + b"));
+  const tasks = [fileWith("HumanEval.jsonl", jsonl([STRLEN])), addTask({ writes: ["solution.py", "sums.py"] })];
+  expect((await check(tasks, samples, { out: folderWith() })).outcomes.solved).toBe(3);
+});
