@@ -53,12 +53,11 @@ function fromVariable(env: Environment, settings: string): Place | undefined {
 }
 
 function fromContext(env: Environment, settings: string): Place | undefined {
-  const name =
-    env.DOCKER_CONTEXT || Config.safeParse(jsonIn(textAt(settings, "config.json") ?? "")).data?.currentContext;
+  const name = env.DOCKER_CONTEXT || Config.safeParse(jsonAt(settings, "config.json")).data?.currentContext;
   if (!name || name === "default") return undefined;
 
   const id = createHash("sha256").update(name).digest("hex");
-  const { data } = Context.safeParse(jsonIn(textAt(settings, "contexts", "meta", id, "meta.json") ?? ""));
+  const { data } = Context.safeParse(jsonAt(settings, "contexts", "meta", id, "meta.json"));
   const undo = env.DOCKER_CONTEXT ? "unset DOCKER_CONTEXT" : "run `docker context use default`";
 
   if (!data) {
@@ -119,6 +118,16 @@ function usualPipes(): Place[] {
 
 function certificatesIn(folder: string): Certificates {
   return { ca: textAt(folder, "ca.pem"), cert: textAt(folder, "cert.pem"), key: textAt(folder, "key.pem") };
+}
+
+/** A damaged file is not passed over, since it may have chosen another machine. */
+function jsonAt(...path: string[]): unknown {
+  const json = jsonIn(textAt(...path)?.trim() || "{}");
+  if (json !== undefined) return json;
+
+  throw new TillgreenError(
+    `${join(...path)} is not valid JSON, so the Docker context is unknown. Mend the file, or set DOCKER_HOST.`,
+  );
 }
 
 function textAt(...path: string[]): string | undefined {

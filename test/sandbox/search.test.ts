@@ -70,7 +70,16 @@ describe("where it looks", () => {
     expect(() => placesToLook({ ...env, DOCKER_CONTEXT: "other" })).toThrow("There is no Docker context other.");
   });
 
-  test.each(["", "{", "[]", '{"currentContext": 7}', '{"currentContext": "gone"}'])("past the settings %j", (text) => {
+  test("nowhere, if a file that may choose another machine is damaged", () => {
+    const damaged = [() => ".docker/config.json", (id: string) => `.docker/contexts/meta/${id}/meta.json`];
+
+    for (const pathOf of damaged) {
+      const HOME = homeWith("far", "ssh://far", (id) => ({ [pathOf(id)]: '{"a": 1,}' }));
+      expect(() => placesToLook({ HOME })).toThrow(".json is not valid JSON, so the Docker context is unknown.");
+    }
+  });
+
+  test.each(["", "[]", '{"currentContext": 7}', '{"currentContext": "gone"}'])("past the settings %j", (text) => {
     expect(addressesFor({ HOME: folderWith({ ".docker/config.json": text }) })[0]).toBe("unix:///var/run/docker.sock");
   });
 });
