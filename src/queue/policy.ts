@@ -8,13 +8,13 @@ import { Limits, showSize } from "../task/limits.js";
 import { needsSandbox, runsScratchCode, suitesOf, type Task } from "../task/task.js";
 
 /** What an operator lets a check worker do. */
-export const CheckPolicy = z.object({
+const CheckPolicy = z.object({
   ceilings: Limits,
   images: z.array(z.string()),
   packages: z.boolean(),
   runtime: z.string().optional(),
 });
-export type CheckPolicy = z.infer<typeof CheckPolicy>;
+type CheckPolicy = z.infer<typeof CheckPolicy>;
 
 /** What a worker offers, by role. */
 export const Offer = z.object({

@@ -47,7 +47,7 @@ export async function reachRedis(url: string): Promise<RedisServer> {
 }
 
 /** No message may quote the URL, since it holds the password. */
-export function parseRedisUrl(text: string): { address: string; options: RedisOptions } {
+function parseRedisUrl(text: string): { address: string; options: RedisOptions } {
   const url = URL.canParse(text) ? new URL(text) : undefined;
   if (!url || url.search || url.hash) throw new TillgreenError(FORM);
 

@@ -37,7 +37,7 @@ export const WrittenDraft = z.union([z.string(), z.record(z.string(), z.string()
 export type WrittenDraft = z.infer<typeof WrittenDraft>;
 
 /** The user's own system prompts, each in place of ours. */
-export const SystemPrompts = z.object({ generator: z.string(), critic: z.string(), judge: z.string() }).partial();
+const SystemPrompts = z.object({ generator: z.string(), critic: z.string(), judge: z.string() }).partial();
 
 export const RUN_CODE = "run_code";
 

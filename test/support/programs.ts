@@ -22,7 +22,7 @@ const node = {
   hoard: "const all = []; for (;;) all.push(Array(1e5).fill(n))",
 };
 
-export const PROGRAMS: Record<Language, Programs> = {
+const PROGRAMS: Record<Language, Programs> = {
   python: {
     around: (statement, expression) => `n = int(input())\n${statement}\nprint(${expression})`,
     failOnTwo: "if n == 2: raise ValueError('boom')",

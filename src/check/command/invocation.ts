@@ -131,7 +131,7 @@ function matching(paths: readonly string[], glob: string): string[] {
   return paths.filter((path) => matches(path));
 }
 
-export function isShellScript({ path, content }: { path: string; content: string }): boolean {
+function isShellScript({ path, content }: { path: string; content: string }): boolean {
   return /\.(ba)?sh$/.test(path) || /^#!.*\b(ba|da|z)?sh\b/.test(content);
 }
 

@@ -6,7 +6,7 @@ export const ROWS_A_PAGE = 50;
 
 const byName = new Intl.Collator("en", { numeric: true });
 
-export const ORDERS = new Map<string, (a: SampleRow, b: SampleRow) => number>([
+const ORDERS = new Map<string, (a: SampleRow, b: SampleRow) => number>([
   ["task", (a, b) => byName.compare(a.task_id, b.task_id)],
   ["attempts", (a, b) => a.attempts - b.attempts],
   ["time", (a, b) => a.seconds - b.seconds],
