@@ -1,7 +1,10 @@
+import type { Agent } from "node:http";
 import Docker from "dockerode";
 import { z } from "zod";
-import { messageOf } from "../task/errors.js";
+import { messageOf, TillgreenError } from "../task/errors.js";
+import type { Environment } from "./host.js";
 import { isListening } from "./socket.js";
+import { sshAgentFor } from "./ssh.js";
 
 export type Engine = Docker;
 
@@ -31,21 +34,33 @@ export function isAddress(address: string): boolean {
 }
 
 /** dockerode merges these settings over what it reads from DOCKER_HOST and its companions, so each of them is stated. */
-export function engineAt(address: string, certificates?: Certificates, sshAgent?: string): Engine {
+export function engineAt(address: string, certificates?: Certificates, env: Environment = {}): Engine {
   if (isSocket(address)) {
-    return new Docker({ socketPath: address.replace(/^\w+:\/\//, ""), host: undefined, protocol: "http" });
+    return clientWith({ socketPath: address.replace(/^\w+:\/\//, ""), host: undefined, protocol: "http" });
   }
 
-  const { protocol, hostname, port, username } = new URL(address);
+  const url = new URL(address);
+  const { protocol, hostname, port } = url;
   const remote = { socketPath: undefined, host: hostname };
 
   if (protocol === "ssh:") {
-    return new Docker({ ...remote, protocol: "ssh", port: port || 22, username, sshOptions: { agent: sshAgent } });
+    return clientWith({ ...remote, host: "docker", protocol: "http", port: 2375, agent: sshAgentFor(url, env) });
   }
 
   return certificates || protocol === "https:" || port === "2376"
-    ? new Docker({ ...remote, protocol: "https", port: port || 2376, ...certificates })
-    : new Docker({ ...remote, protocol: "http", port: port || 2375 });
+    ? clientWith({ ...remote, protocol: "https", port: port || 2376, ...certificates })
+    : clientWith({ ...remote, protocol: "http", port: port || 2375 });
+}
+
+function clientWith(settings: Docker.DockerOptions & { agent?: Agent }): Engine {
+  try {
+    return new Docker(settings);
+  } catch (error) {
+    throw new TillgreenError(
+      `Docker's variables cannot be used (${messageOf(error)}). ` +
+        "Put ca.pem, cert.pem and key.pem in DOCKER_CERT_PATH, or unset it, and check DOCKER_HOST.",
+    );
+  }
 }
 
 /** A request that dockerode has no fitting method for. */

@@ -2,7 +2,7 @@
 
 import { createHash } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
-import { homedir, tmpdir } from "node:os";
+import { homedir } from "node:os";
 import { join } from "node:path";
 import { z } from "zod";
 import { TillgreenError } from "../task/errors.js";
@@ -36,7 +36,7 @@ export function placesToLook(env: Environment, platform = process.platform): Pla
   }
   if (first?.undo) return [first];
 
-  return [...(first ? [first] : []), ...(platform === "win32" ? usualPipes() : usualSockets(env, home))];
+  return [...(first ? [first] : []), ...(platform === "win32" ? usualPipes() : usualSockets(env, home, platform))];
 }
 
 function fromVariable(env: Environment, settings: string): Place | undefined {
@@ -76,13 +76,15 @@ function fromContext(env: Environment, settings: string): Place | undefined {
   };
 }
 
-function usualSockets(env: Environment, home: string): Place[] {
+function usualSockets(env: Environment, home: string, platform: string): Place[] {
   const runtime = env.XDG_RUNTIME_DIR || `/run/user/${process.getuid?.()}`;
   const colimas = [
     env.COLIMA_HOME || join(home, ".colima"),
     join(env.XDG_CONFIG_HOME || join(home, ".config"), "colima"),
   ];
   const machine = join(home, ".local/share/containers/podman/machine");
+  // Anybody could put a socket into a shared temporary folder. On macOS each user has their own.
+  const hasOwnTmp = platform === "darwin" && /^(\/private)?\/var\/folders\//.test(env.TMPDIR ?? "");
 
   const sockets = {
     "the system's": ["/var/run/docker.sock"],
@@ -93,7 +95,7 @@ function usualSockets(env: Environment, home: string): Place[] {
     "Rancher Desktop's": [join(home, ".rd/docker.sock")],
     "Podman's": [
       join(runtime, "podman/podman.sock"),
-      join(env.TMPDIR || tmpdir(), "podman/podman-machine-default-api.sock"),
+      ...(hasOwnTmp ? [join(env.TMPDIR ?? "", "podman/podman-machine-default-api.sock")] : []),
       join(machine, "podman.sock"),
       join(machine, "qemu/podman.sock"),
       "/run/podman/podman.sock",
@@ -101,11 +103,8 @@ function usualSockets(env: Environment, home: string): Place[] {
     "the private engine's": [PRIVATE_ENGINE_SOCKET],
   };
 
-  // Anybody could put a socket into a shared /tmp. Podman's is there only on macOS, where each user has their own.
   return Object.entries(sockets).flatMap(([whose, paths]) =>
-    paths
-      .filter((path) => !path.startsWith("/tmp/podman/"))
-      .map((path) => ({ address: `unix://${path}`, via: `${whose} socket` })),
+    paths.map((path) => ({ address: `unix://${path}`, via: `${whose} socket` })),
   );
 }
 

@@ -33,7 +33,7 @@ export async function searchForEngine(env: Environment): Promise<FoundEngine | u
     const { address, via, certificates, undo } = place;
     if (!undo && address.startsWith("unix://") && !existsSync(address.slice("unix://".length))) continue;
 
-    const engine = engineAt(address, certificates, env.SSH_AUTH_SOCK);
+    const engine = engineAt(address, certificates, env);
     const problem = await ping(engine);
     if (!problem) return { engine, address, via };
 

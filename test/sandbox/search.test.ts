@@ -1,11 +1,14 @@
 import { createHash } from "node:crypto";
+import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { exec } from "../../src/index.js";
 import { placesToLook } from "../../src/sandbox/places.js";
 import { searchForEngine, warningAbout } from "../../src/sandbox/search.js";
+import { tillgreen } from "../support/cli.js";
+import { freePort } from "../support/cluster.js";
 import { engineProxy } from "../support/engine-proxy.js";
-import { folderWith } from "../support/files.js";
+import { folderWith, read } from "../support/files.js";
 
 /** A home folder as `docker context create` and `docker context use` leave it. */
 function homeWith(name: string, host: string, more: (id: string) => Record<string, string> = () => ({})) {
@@ -48,8 +51,11 @@ describe("where it looks", () => {
     );
   });
 
-  test("never in a /tmp that all users share", () => {
-    expect(addressesFor({ HOME: "/home/me", TMPDIR: "/tmp" }).filter((at) => at.includes("/tmp/"))).toEqual([]);
+  test.each([
+    ["/tmp", "darwin"],
+    ["/var/tmp", "linux"],
+  ] as const)("never in %s, which all users share", (TMPDIR, platform) => {
+    expect(addressesFor({ HOME: "/home/me", TMPDIR }, platform).filter((at) => at.includes("/tmp/"))).toEqual([]);
   });
 
   test("on Windows, at the pipes", () => {
@@ -100,6 +106,42 @@ test("a context whose socket is gone is passed over, unless it was asked for by 
   expect((await searchForEngine({ HOME }))?.via).toMatch(/^(Colima's|the system's|rootless Docker's) socket$/);
   await expect(searchForEngine({ HOME, DOCKER_CONTEXT: "gone" })).rejects.toThrow(
     /No Docker engine answers at the Docker context gone .* or unset DOCKER_CONTEXT/,
+  );
+});
+
+describe("an engine at ssh:// is reached through the user's ssh", () => {
+  function withSsh(script: string) {
+    const dir = folderWith({ ssh: `#!${process.execPath}\n${script}` });
+    chmodSync(join(dir, "ssh"), 0o755);
+
+    return { dir, env: { DOCKER_HOST: "ssh://me@box:2222", PATH: `${dir}:${process.env.PATH}` } };
+  }
+
+  test("which carries a program's input and output", async () => {
+    const path = (await searchForEngine(process.env))!.address.replace("unix://", "");
+    const { dir, env } = withSsh(`
+      require("fs").writeFileSync(__dirname + "/args", process.argv.slice(2).join(" "));
+      const engine = require("net").connect({ path: ${JSON.stringify(path)}, allowHalfOpen: true });
+      process.stdin.pipe(engine).on("end", () => process.stdin.destroy()).pipe(process.stdout);`);
+
+    expect(await exec({ code: "print(input() * 2)" }, { env, stdin: "ab" })).toMatchObject({ stdout: "abab\n" });
+    expect(read(dir, "args")).toBe("-T -o BatchMode=yes -l me -p 2222 -- box docker system dial-stdio");
+  });
+
+  test("and whose refusal is passed on", async () => {
+    const { env } = withSsh('console.error("Host key verification failed."); process.exit(255);');
+
+    await expect(searchForEngine(env)).rejects.toThrow('ssh said "Host key verification failed".');
+    await expect(searchForEngine({ ...env, PATH: "/nowhere" })).rejects.toThrow("install OpenSSH's client");
+  });
+});
+
+test("a folder of certificates that lacks one is named", async () => {
+  const cwd = folderWith({ "a.py": "" });
+  const env = { DOCKER_HOST: `tcp://127.0.0.1:${await freePort()}`, DOCKER_CERT_PATH: cwd };
+
+  expect((await tillgreen(["exec", "a.py"], { cwd, env })).stderr).toMatch(
+    /^error: .*ca\.pem.* in DOCKER_CERT_PATH.*\n$/,
   );
 });
 
