@@ -27,7 +27,7 @@ test("with none on PATH, Redis is in a container that has no network, no port an
   expect(await engine.getContainer(container!.Id).inspect()).toMatchObject({
     Mounts: [],
     HostConfig: { NetworkMode: "none", PortBindings: null },
-    Config: { User: "65534:65534" },
+    Config: { User: "61003:61003" },
   });
 
   redis.disconnect();

@@ -15,6 +15,9 @@ import { argumentsFor, connectionBy, START_TIMEOUT_MS, type PrivateRedis } from 
 
 const SOCKET = "/tmp/redis.sock";
 
+/** Nobody's on the host, and no sandbox's. A host process of the same user could open the socket through /proc. */
+const USER = 61003;
+
 /**
  * The container ends when the server does, which is killed when stdin closes. The engine closes that however we end.
  * The shell must not make way for the server, since nothing inside can kill PID 1.
@@ -67,7 +70,7 @@ function settingsFor(image: string): ContainerCreateOptions {
     Labels: ownerLabels(),
     Entrypoint: ["sh", "-c", KEEPER, "sh", ...argumentsFor("/tmp", SOCKET)],
     Cmd: [],
-    User: "65534:65534",
+    User: `${USER}:${USER}`,
     OpenStdin: true,
     StdinOnce: true,
     AttachStdin: true,
