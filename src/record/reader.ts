@@ -3,6 +3,7 @@ import { stat } from "node:fs/promises";
 import { join } from "node:path";
 import type { History } from "../loop/history.js";
 import type { Ending } from "../loop/loop.js";
+import { TillgreenError } from "../task/errors.js";
 import type { Task } from "../task/task.js";
 import { jsonIn, unreadable } from "../task/text.js";
 import { RecordedEvent } from "./events.js";
@@ -137,6 +138,7 @@ export class RunReader {
     const { folder, past, path } = this;
     const { size } = await stat(path).catch((error: unknown) => Promise.reject(unreadable(path, error)));
     if (size === past.bytes) return;
+    if (size < past.bytes) throw new TillgreenError(`${path} has become shorter while it was read. Try again.`);
 
     await readOn(past, folder.dir, (event, start, end) => {
       // A resumed run may have other settings.

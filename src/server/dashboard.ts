@@ -84,20 +84,20 @@ export function dashboardHandlers(services: Services): Handler[] {
 async function runsViewOf({ shelf, keeper, readers }: Services, search: string, limit: number): Promise<RunsView> {
   const words = search.toLowerCase().split(/\s+/);
   const found = shelf.all().filter((run) => words.every((word) => textOf(run).includes(word)));
-  const { unreadable } = shelf;
+  const { passedOver } = shelf;
   const runs: Overview[] = [];
 
   for (const run of found.slice(0, limit)) {
     try {
       const whereabouts = await keeper.stateOf(run);
-      const summary = storedSummary(run.dir);
+      const summary = whereabouts.state === "halted" ? await readers.glanceAt(run) : storedSummary(run.dir);
       runs.push(summary ? overviewOf(run, whereabouts, summary) : overviewFrom(await readers.of(run), whereabouts));
     } catch (error) {
-      unreadable.push({ name: basename(run.dir), problem: messageOf(error) });
+      passedOver.push({ name: basename(run.dir), problem: messageOf(error) });
     }
   }
 
-  return { runs, matches: found.length, unreadable };
+  return { runs, matches: found.length, passedOver };
 }
 
 function textOf({ dir, manifest: { id, settings, sources } }: Shelved): string {

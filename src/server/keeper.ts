@@ -57,7 +57,7 @@ export class Keeper {
   async pickUp(): Promise<void> {
     const { shelf, cluster, log } = this.around;
 
-    for (const { dir, manifest } of shelf.all().filter((run) => run.manifest.served && !isCollected(run.dir))) {
+    for (const { dir, manifest } of shelf.all().filter((run) => shelf.isOwn(run) && !isCollected(run.dir))) {
       const { id, samples, redis } = manifest;
       log.info({ run: id }, "picking up");
 
@@ -85,9 +85,10 @@ export class Keeper {
     const { cluster, shelf } = this.around;
     const id = newRunId();
 
+    shelf.assertTakesRuns();
     this.assertRoomFor(submission.samples.length);
     await this.launch(id, submission.samples.length, (context) =>
-      submitShared({ ...submission, id }, cluster, { ...context, out: join(shelf.dir, id) }, SECONDS_TO_EXAMINE),
+      submitShared({ ...submission, id }, cluster, { ...context, out: shelf.placeOf(id) }, SECONDS_TO_EXAMINE),
     );
 
     return id;

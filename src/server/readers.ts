@@ -1,4 +1,8 @@
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import { FILES } from "../record/folder.js";
 import { RunReader } from "../record/reader.js";
+import type { Summary } from "../record/summary.js";
 import type { Shelved } from "./shelf.js";
 
 /** A page that is in view asks every second or two. */
@@ -7,8 +11,28 @@ const KEPT_FOR_MS = 60_000;
 /** Keeps the runs that somebody is looking at open, so that each look reads only their new events. */
 export class Readers {
   private readonly open = new Map<Shelved, { reader: Promise<RunReader>; expiry: NodeJS.Timeout }>();
+  private readonly glances = new WeakMap<Shelved, { size: number; summary: Promise<Summary> }>();
 
   async of(run: Shelved): Promise<RunReader> {
+    const wasOpen = this.open.has(run);
+
+    // A folder that was put back to an earlier copy is read afresh.
+    return this.caughtUp(run).catch((error: unknown) => (wasOpen ? this.caughtUp(run) : Promise.reject(error)));
+  }
+
+  /** The totals so far of a run that nobody is writing. It is not kept open, since a list may hold many. */
+  glanceAt(run: Shelved): Promise<Summary> {
+    const { size } = statSync(join(run.dir, FILES.events));
+    let glance = this.glances.get(run);
+
+    if (glance?.size !== size) {
+      glance = { size, summary: RunReader.open(run.dir).then((reader) => reader.summarySoFar()) };
+      this.glances.set(run, glance);
+    }
+    return glance.summary;
+  }
+
+  private async caughtUp(run: Shelved): Promise<RunReader> {
     const kept = this.open.get(run) ?? {
       reader: RunReader.open(run.dir),
       expiry: setTimeout(() => this.open.delete(run), KEPT_FOR_MS).unref(),

@@ -21,9 +21,12 @@ export function runRoutes({ keeper, shelf, readers, cluster, env, maxBody, expla
 
   const ownRunIn = (context: Context): Shelved => {
     const run = runIn(context);
-    if (run.manifest.served) return run;
+    if (shelf.isOwn(run)) return run;
 
-    throw new Refusal("forbidden", "The server did not submit this run, and only reads it. Use the command line.");
+    throw new Refusal(
+      "forbidden",
+      "The server did not submit this run, or it has been moved, so it is only read. Use the command line.",
+    );
   };
 
   const rowOf = async (run: Shelved): Promise<RunRow> => {

@@ -94,10 +94,10 @@ function runsFolder(given: string | undefined): string {
 
   try {
     mkdirSync(dir, { recursive: true });
-    accessSync(dir, constants.W_OK);
+    accessSync(dir, constants.R_OK);
     if (given === undefined) makeHome(".");
   } catch (error) {
-    throw new TillgreenError(`--runs: ${dir} cannot be written (${messageOf(error)}). Choose another folder.`);
+    throw new TillgreenError(`--runs: ${dir} cannot be used (${messageOf(error)}). Choose another folder.`);
   }
 
   return dir;

@@ -1,4 +1,4 @@
-import { readdirSync, statSync } from "node:fs";
+import { accessSync, constants, existsSync, mkdirSync, readdirSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { FILES, readManifest, type Manifest } from "../record/folder.js";
 import type { RunsView } from "../record/views/run.js";
@@ -20,22 +20,56 @@ type Slot = { written: number; run?: Shelved; problem?: string };
  */
 export class Shelf {
   private slots = new Map<string, Slot>();
+  private byId = new Map<string, Shelved>();
 
   constructor(readonly dir: string) {}
 
-  /** The newest first. Of copies of one run, only the first by name counts. */
+  /** The newest first. Of copies of one run, the one that is named after its id counts, or else the first by name. */
   all(): Shelved[] {
     const dirs = [this.dir, ...namesIn(this.dir).map((name) => join(this.dir, name))];
     this.slots = new Map(dirs.flatMap((dir) => this.look(dir)));
 
-    const byId = new Map<string, Shelved>();
-    for (const { run } of this.slots.values()) if (run && !byId.has(run.manifest.id)) byId.set(run.manifest.id, run);
-    return [...byId.values()].toSorted((a, b) => b.manifest.created.localeCompare(a.manifest.created));
+    this.byId = new Map();
+    for (const { run } of this.slots.values()) {
+      if (run && (!this.byId.has(run.manifest.id) || run.dir === this.placeOf(run.manifest.id))) {
+        this.byId.set(run.manifest.id, run);
+      }
+    }
+    return [...this.byId.values()].toSorted((a, b) => b.manifest.created.localeCompare(a.manifest.created));
   }
 
   /** The folders that the last look passed over. */
-  get unreadable(): RunsView["unreadable"] {
-    return [...this.slots].flatMap(([dir, { problem }]) => (problem ? [{ name: basename(dir), problem }] : []));
+  get passedOver(): RunsView["passedOver"] {
+    return [...this.slots].flatMap(([dir, { run, problem = "" }]) => {
+      const shown = run && this.byId.get(run.manifest.id);
+      if (shown?.dir === dir) return [];
+
+      return { name: basename(dir), problem: shown ? `It is a copy of ${basename(shown.dir)}.` : problem };
+    });
+  }
+
+  /** Where a server keeps a run that it submits. */
+  placeOf(id: string): string {
+    return join(this.dir, id);
+  }
+
+  /** The server changes only a run that it submitted and that is still where it was put, and so never a copy. */
+  isOwn({ dir, manifest }: Shelved): boolean {
+    return manifest.served !== undefined && dir === this.placeOf(manifest.id);
+  }
+
+  assertTakesRuns(): void {
+    const advice = "Start the server with another --runs to submit any.";
+    if (existsSync(join(this.dir, FILES.manifest))) {
+      throw new Refusal("forbidden", `This server shows a single run's folder. ${advice}`);
+    }
+
+    try {
+      mkdirSync(this.dir, { recursive: true });
+      accessSync(this.dir, constants.W_OK);
+    } catch {
+      throw new Refusal("forbidden", `This server may only read its folder of runs. ${advice}`);
+    }
   }
 
   find(id: string | undefined): Shelved {

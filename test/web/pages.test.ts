@@ -47,7 +47,7 @@ test("from the list of runs to a run's figures, a filter that a link carries, an
   const page = await open(url);
 
   await expectText(region(page, "Runs").getByRole("row", { name: "before" })).toContain("4 of 4 samples 50.0% $2.50");
-  await expectText(page.getByRole("main")).toContain("The run in broken cannot be read.");
+  await expectText(page.getByRole("main")).toContain("The run in broken is not shown.");
 
   await page.getByRole("link", { name: "before" }).click();
   await expectTheFiguresOfBefore(page);
@@ -172,10 +172,26 @@ test("the HTML report is one file with the same views, and neither shows the tes
 });
 
 test("where tasks differ in their number of samples, the share solved is not given the tasks' interval", async () => {
-  const dir = await recordedRun([BEFORE[0]!, BEFORE[3]!, BEFORE[3]!, BEFORE[3]!]);
+  const dir = await recordedRun([BEFORE[0]!, BEFORE[3]!, BEFORE[3]!]);
   const page = await open(pathToFileURL(fileWith("report.html", await report(dir, { format: "html" }))).href);
 
-  await expectText(tile(page, "Solve rate")).toMatch(/25\.0% 1 of 4$/);
+  await expectText(tile(page, "Solve rate")).toMatch(/33\.3% 1 of 3$/);
+});
+
+test("the list marks a rate that leaves samples out, and offers older runs until all are shown", async () => {
+  const runs = folderWith({ "broken/run.json": "{" });
+  const dir = await recordedRun([BEFORE[0]!, { id: "down", checks: ["fault"] }]);
+
+  for (let index = 0; index < 51; index++) {
+    cpSync(dir, join(runs, `run-${index}`), { recursive: true });
+    writeFileSync(join(runs, `run-${index}/run.json`), read(dir, "run.json").replace(idOf(dir), `id-${index}`));
+  }
+
+  const page = await open((await server(["--runs", runs])).url);
+  await expectText(page.locator("tbody tr").first()).toContain("100% so far");
+  await page.getByRole("button", { name: "Show older runs" }).click();
+  await page.locator("tbody tr").nth(50).waitFor();
+  await expectText(page.getByRole("main")).not.toContain("Show older runs");
 });
 
 test("a table of 20,000 samples draws a page of them, and answers a search at once", async () => {

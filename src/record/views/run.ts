@@ -33,8 +33,8 @@ export interface Overview extends Whereabouts {
 export interface RunsView {
   runs: Overview[];
   matches: number;
-  /** The folders that hold a run which cannot be read. */
-  unreadable: { name: string; problem: string }[];
+  /** The folders that hold a run which cannot be read, or a second copy of one. */
+  passedOver: { name: string; problem: string }[];
 }
 
 export interface SampleRow {

@@ -11,7 +11,7 @@ export async function fileSource(): Promise<Source | undefined> {
 
   return {
     file: { home: [comparison ? "compare" : "runs", ...ids] },
-    runs: async () => ({ runs: runs.map(({ run }) => run), matches: runs.length, unreadable: [] }),
+    runs: async () => ({ runs: runs.map(({ run }) => run), matches: runs.length, passedOver: [] }),
     run: async (id) => found(runs[ids.indexOf(id)]),
     async story(id, index) {
       const batch = await unpack<Story[]>(`stories-${ids.indexOf(id)}-${Math.floor(index / storiesPerBatch)}`);

@@ -74,7 +74,7 @@ function Tiles({ view: { run, rows } }: { view: RunView }): VNode {
   const { samples, tasks, outcomes, intervals, usage, seconds, fix } = run.summary;
   const finished = finishedIn(run);
   // The interval is for the mean over tasks, which is the share of samples only if every task has as many.
-  const isEven = rows.every(({ sample }) => sample < samples / tasks);
+  const isEven = rows.every(({ sample }) => sample + 1 <= samples / tasks);
 
   return (
     <div class="tiles">

@@ -4,7 +4,17 @@ import type { Overview, RunsView } from "../../record/views/run.js";
 import { showSeconds } from "../../record/wording.js";
 import { useSource } from "../data/source.js";
 import { useView } from "../data/use-view.js";
-import { costOf, finishedIn, many, NOTHING, showCount, showDate, showShare, solveRateOf } from "../figures.js";
+import {
+  costOf,
+  decidedIn,
+  finishedIn,
+  many,
+  NOTHING,
+  showCount,
+  showDate,
+  showShare,
+  solveRateOf,
+} from "../figures.js";
 import { RunBadge } from "../parts/badge.js";
 import { OutcomeBar } from "../parts/outcome-bar.js";
 import { Await, Empty, Heading, Notice } from "../parts/page.js";
@@ -23,15 +33,19 @@ export function RunsPage({ query: { search = "" } }: { query: Query }): VNode {
       {(view) => (
         <>
           <Heading title="Runs">{view.matches > 0 && <span>{many(view.matches, "run")}, newest first</span>}</Heading>
-          {view.unreadable.map(({ name, problem }) => (
+          {view.passedOver.map(({ name, problem }) => (
             <Notice key={name}>
-              The run in {name} cannot be read. {problem}
+              The run in {name} is not shown. {problem}
             </Notice>
           ))}
           {view.matches === 0 && view.search === "" ? (
             <NoRuns />
           ) : (
-            <RunsTable view={view} search={search} onMore={() => setLimit(4 * limit)} />
+            <RunsTable
+              view={view}
+              search={search}
+              onMore={view.matches > limit ? () => setLimit(4 * limit) : undefined}
+            />
           )}
         </>
       )}
@@ -53,7 +67,7 @@ function NoRuns(): VNode {
   );
 }
 
-function RunsTable({ view, search, onMore }: { view: RunsView; search: string; onMore: () => void }): VNode {
+function RunsTable({ view, search, onMore }: { view: RunsView; search: string; onMore?: () => void }): VNode {
   const [picked, setPicked] = useState<Overview[]>([]);
   const pair = picked.toSorted((a, b) => a.created.localeCompare(b.created)).map(({ id }) => id);
 
@@ -94,7 +108,7 @@ function RunsTable({ view, search, onMore }: { view: RunsView; search: string; o
         </table>
       </div>
       {view.matches === 0 && <Empty title="No run matches">Try part of its folder, id, model or files.</Empty>}
-      {view.matches > view.runs.length + view.unreadable.length && (
+      {onMore && (
         <footer>
           <button type="button" onClick={onMore}>
             Show older runs
@@ -131,7 +145,10 @@ function RunRow({ run, isPicked, onPick }: { run: Overview; isPicked: boolean; o
           {showCount(finishedIn(run))} of {many(summary.samples, "sample")}
         </small>
       </td>
-      <td class="number strong">{showShare(solveRateOf(run))}</td>
+      <td class="number">
+        <span class="strong">{showShare(solveRateOf(run))}</span>
+        {decidedIn(run) > 0 && decidedIn(run) < summary.samples && <small>so far</small>}
+      </td>
       <td class="number">{costOf(run)}</td>
       <td class="number">{showSeconds(summary.seconds)}</td>
     </tr>

@@ -61,10 +61,10 @@ export function Lines({ lines, text, name, isProse, isBare, tools }: CodeProps &
   );
 }
 
-/** A browser has a clipboard only for loopback, HTTPS and files. */
+/** A browser has a clipboard only for loopback, HTTPS and files. Text that has lost a control character is not offered. */
 function CopyButton({ text }: { text: string }): VNode | null {
   const [label, setLabel] = useState("Copy");
-  if (!isSecureContext) return null;
+  if (!isSecureContext || text.includes("\ufffd")) return null;
 
   const copy = (): void => {
     navigator.clipboard.writeText(text).then(
