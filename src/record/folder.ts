@@ -148,6 +148,8 @@ export function writeJson(path: string, value: unknown): Promise<void> {
 
 /** The folder of a run, given its id or its path. */
 export function findRun(run: string): string | undefined {
+  if (typeof run !== "string") throw new TillgreenError("Name a run by its id or its folder, as text.");
+
   const dir = [run, join(RUNS, run)].find((candidate) => existsSync(join(candidate, FILES.manifest)));
 
   return dir === undefined ? undefined : resolve(dir);

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { Containers, Effort, Strategy } from "../loop/settings.js";
 import type { Scorer } from "../model/functions.js";
+import type { RunEvent } from "../record/events.js";
 import type { Environment } from "../sandbox/host.js";
 import { fields, parseFields, words } from "../task/fields.js";
 import { imageName } from "../task/image-spec.js";
@@ -15,7 +16,10 @@ function callback<Callback>(): z.ZodOptional<z.ZodType<Callback>> {
 }
 
 const common = {
-  onEvent: callback<CommonOptions["onEvent"]>().transform((listener) => listener ?? (() => {})),
+  // A listener gets a copy, since the run goes on using the event.
+  onEvent: callback<CommonOptions["onEvent"]>().transform(
+    (listener) => (event: RunEvent) => listener?.(structuredClone(event)),
+  ),
   signal: z.instanceof(AbortSignal).optional(),
   env: z
     .custom<Environment>()

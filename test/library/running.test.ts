@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { check, resume, run, TillgreenError, type RunEvent } from "../../src/index.js";
+import { cancel, check, readResults, report, resume, run, TillgreenError, type RunEvent } from "../../src/index.js";
 import { running } from "../../src/library/running.js";
 import { sleeper } from "../support/cluster.js";
 import { fileWith, folderWith, jsonl, rowsOf } from "../support/files.js";
@@ -59,4 +59,28 @@ test("a loop gets every event or an error, and never only some", async () => {
   const once = talking(1);
   await all(once);
   await expect(all(once)).rejects.toThrow("can be iterated once");
+});
+
+test("a listener that changes its events changes no score", async () => {
+  const { pass_at_k } = await check(addTask(), [{ task_id: "add", solution: RIGHT }], {
+    out: folderWith(),
+    onEvent(event: any) {
+      if (event.entry) event.entry.result.verdict = "failed";
+      delete event.settings?.command;
+    },
+  });
+
+  expect(pass_at_k).toEqual({ 1: 1 });
+});
+
+test("a malformed argument is a TillgreenError, and an abort before the start is the signal's reason", async () => {
+  const wrong: any = 7;
+  const calls = [resume(wrong), cancel(wrong), report(wrong), report("run", wrong), readResults(wrong).next()];
+  for (const ended of await Promise.allSettled(calls))
+    expect(ended).toMatchObject({ reason: expect.any(TillgreenError) });
+
+  await expect(report("run", { fromat: "json" } as any)).rejects.toThrow(/fromat.*format/);
+
+  const signal = AbortSignal.abort(new Error("mine"));
+  await expect(check(addTask(), [sleeper(0)], { out: folderWith(), signal })).rejects.toBe(signal.reason);
 });

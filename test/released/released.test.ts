@@ -53,6 +53,12 @@ test.each(["loop", "check", "fix"])("the ended run %s gives the rows and totals 
   expect(JSON.parse(await report(dir, { format: "json" }))).toMatchObject({ ...summary, results });
 });
 
+test("a comparison has the fields that it had", async () => {
+  const comparison = await report(copyOf("loop"), { other: copyOf("check"), format: "json" });
+
+  expect(JSON.parse(comparison)).toMatchObject(JSON.parse(read(RELEASED, "comparison.json")));
+});
+
 test("a run that was killed in mid-line is finished, and keeps its steps", async () => {
   const dir = copyOf("killed");
   const events = rowsOf(dir, "events.jsonl");
