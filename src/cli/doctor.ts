@@ -1,3 +1,4 @@
+import { chosenRedis } from "../queue/shared-redis.js";
 import { counted, inline } from "../record/wording.js";
 import { runtimeIn } from "../run/settings.js";
 import { doctor, type Finding } from "../setup/doctor.js";
@@ -8,14 +9,13 @@ import { colour, printJson } from "./terminal.js";
 export async function doctorCommand(flags: Flags, signal: AbortSignal): Promise<void> {
   const { env } = process;
   const [runtime, given] = [flags.runtime, flags.redis].map((flag) => (typeof flag === "string" ? flag : undefined));
-  const url = given ?? (env.TILLGREEN_REDIS_URL?.trim() || "none");
   const findings: Finding[] = [];
 
   for await (const finding of doctor({
     env,
     signal,
     runtime: runtimeIn({ runtime, env }),
-    redis: url === "none" ? undefined : url,
+    redis: chosenRedis(given, env),
   })) {
     findings.push(finding);
     if (!flags.json) print(finding);

@@ -1,4 +1,5 @@
 import { Redis, type RedisOptions } from "ioredis";
+import type { Environment } from "../sandbox/host.js";
 import { codeOf, messageOf, TillgreenError } from "../task/errors.js";
 
 const CONNECT_TIMEOUT_MS = 5000;
@@ -16,6 +17,13 @@ export interface RedisServer {
 
 /** Nobody answers there, which may change. */
 export class RedisUnreachable extends TillgreenError {}
+
+/** The URL that --redis gives, or else the variable. Undefined means a private Redis. */
+export function chosenRedis(given: string | undefined, env: Environment): string | undefined {
+  const url = given ?? (env.TILLGREEN_REDIS_URL?.trim() || "none");
+
+  return url === "none" ? undefined : url;
+}
 
 /** Makes sure that a server answers and will do. Its connections come back by themselves, and commands wait for them. */
 export async function reachRedis(url: string): Promise<RedisServer> {

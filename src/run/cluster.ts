@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Functions } from "../model/functions.js";
 import { Dispatcher } from "../queue/dispatch.js";
 import { Roster } from "../queue/roster.js";
-import { reachRedis, RedisUnreachable, type RedisServer } from "../queue/shared-redis.js";
+import { chosenRedis, reachRedis, RedisUnreachable, type RedisServer } from "../queue/shared-redis.js";
 import { TillgreenError } from "../task/errors.js";
 import type { QueueOptions } from "./options.js";
 import { flagFor, type Context } from "./read-options.js";
@@ -82,9 +82,9 @@ type Placing = Pick<Context, "env"> &
 /** The URL of the shared Redis that options ask for, if any. It throws if the rest of them do not suit that choice. */
 export function sharedRedisIn(options: Placing): string | undefined {
   const { redis, env, detach, scorer, tools = [] } = options;
-  const url = redis ?? (env.TILLGREEN_REDIS_URL?.trim() || "none");
+  const url = chosenRedis(redis, env);
 
-  if (url === "none") {
+  if (url === undefined) {
     if (detach) throw new TillgreenError("--detach needs a shared Redis to leave the run with. Give --redis too.");
     return undefined;
   }

@@ -1,3 +1,4 @@
+import { chosenRedis } from "../queue/shared-redis.js";
 import { flagFor, oneOrMore, reader } from "../run/read-options.js";
 import type { Environment } from "../sandbox/host.js";
 import { TillgreenError } from "../task/errors.js";
@@ -24,7 +25,7 @@ export type ServeOptions = ReturnType<typeof read> & { token: string | undefined
 export function readServeOptions(flags: object, env: Environment): ServeOptions {
   const options = read(flags);
   const token = env.TILLGREEN_TOKEN?.trim() || undefined;
-  const url = options.redis ?? (env.TILLGREEN_REDIS_URL?.trim() || "none");
+  const url = chosenRedis(options.redis, env);
 
   if (token === undefined && !isLoopback(options.host)) {
     throw new TillgreenError(
@@ -37,8 +38,8 @@ export function readServeOptions(flags: object, env: Environment): ServeOptions 
     throw new TillgreenError("TILLGREEN_TOKEN holds a character that no header can. Use letters and digits.");
   }
 
-  const stray = url !== "none" && Object.keys(working).find((name) => name in flags && name !== "runtime");
+  const stray = url !== undefined && Object.keys(working).find((name) => name in flags && name !== "runtime");
   if (stray) throw new TillgreenError(`${flagFor(stray)}: with a shared Redis, that is for each \`tillgreen worker\`.`);
 
-  return { ...options, token, redis: url === "none" ? undefined : url };
+  return { ...options, token, redis: url };
 }

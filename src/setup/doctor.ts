@@ -20,6 +20,7 @@ import { howToGetAnEngine, thisHost } from "./packages.js";
 import { probeLimits } from "./probes.js";
 
 export interface Finding {
+  /** Programs depend on it. */
   name: string;
   /** With a note, some uses need a further step. With a problem, code cannot be run, or not safely. */
   status: "ok" | "note" | "problem";
@@ -36,6 +37,8 @@ export interface DoctorOptions {
 }
 
 type Found = Omit<Finding, "name">;
+
+const ENGINE_FIRST = "See to the engine first.";
 
 /** Examines this machine, and changes nothing: it installs nothing, builds nothing and asks no model. */
 export async function* doctor(options: DoctorOptions): AsyncGenerator<Finding> {
@@ -65,13 +68,13 @@ export async function* doctor(options: DoctorOptions): AsyncGenerator<Finding> {
   });
 
   yield await examine("images", () => images(engine));
-  yield await examine("Redis", () => (redis === undefined ? privateRedis(env, engine) : sharedRedis(redis)));
+  yield await examine("redis", () => (redis === undefined ? privateRedis(env, engine) : sharedRedis(redis)));
   yield await examine("key", () => keys(env));
   yield* limits(engine, options);
 }
 
 async function images(engine: Engine | undefined): Promise<Found> {
-  if (!engine) return { status: "problem", detail: "Unknown without an engine." };
+  if (!engine) return { status: "problem", detail: "Unknown without an engine.", remedy: ENGINE_FIRST };
 
   const missing: Language[] = [];
   for (const language of Language.options)
@@ -95,7 +98,7 @@ async function privateRedis(env: Environment, engine: Engine | undefined): Promi
     return {
       status: "problem",
       detail: "None is on PATH, and its container needs an engine.",
-      remedy: "Start the engine.",
+      remedy: ENGINE_FIRST,
     };
   }
 
@@ -165,7 +168,7 @@ async function* limits(engine: Engine | undefined, { runtime, signal }: DoctorOp
       name: "limits",
       status: "problem",
       detail,
-      remedy: engine && "Run `tillgreen setup`, and then this again.",
+      remedy: engine ? "Run `tillgreen setup`, and then this again." : ENGINE_FIRST,
     };
     return;
   }

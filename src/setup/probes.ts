@@ -34,7 +34,7 @@ const MEMORY: Probe = {
 };
 
 const CPU: Probe = {
-  name: "CPU",
+  name: "cpu",
   limits: { cpus: 0.2, timeout: 30 },
   // On a busy machine a program is slow anyway, so the kernel must also say that it held it back, where it can say.
   code: `

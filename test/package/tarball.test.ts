@@ -1,4 +1,4 @@
-import { cpSync, readdirSync, symlinkSync } from "node:fs";
+import { cpSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { expect, test } from "vitest";
 import { folderWith, ROOT } from "../support/files.js";
@@ -13,6 +13,8 @@ test("the tarball installs in an empty folder, with the images, the dashboard an
   const copy = folderWith();
   cpSync(ROOT, copy, { recursive: true, filter: isSource });
   symlinkSync(join(ROOT, "node_modules"), join(copy, "node_modules"));
+  // It would install afresh through that link.
+  writeFileSync(join(copy, "scripts/install.sh"), "");
   await shell(copy, "npm pack");
 
   const installed = await expectToInstall(
