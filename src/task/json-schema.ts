@@ -4,7 +4,18 @@ import { writtenTask } from "./task-file.js";
 
 type Schema = z.core.JSONSchema.JSONSchema;
 
-const TEXT_OR_NUMBER: Schema = { type: ["string", "number"] };
+const AMOUNT: Schema = { type: ["string", "number"], pattern: String.raw`^\s*[\d.]` };
+
+const having = (...keys: string[]): Schema[] => keys.map((key) => ({ required: [key] }));
+const ONE_KIND: Schema = { oneOf: having("cases", "code", "code_file", "stdio", "command") };
+
+const CALLS: Schema = { anyOf: having("cases", "code", "code_file") };
+const NEEDS: Schema[] = [
+  { anyOf: having("tests", "rubric") },
+  ...["tests", "holdout"].map((suite) => ({
+    anyOf: [...having("entry_point"), { properties: { [suite]: { not: CALLS } } }],
+  })),
+];
 
 /** What an editor says of each key, and the type of those that the reader takes in more than one spelling. */
 const HELP: Record<string, Schema & { description: string }> = {
@@ -19,8 +30,8 @@ const HELP: Record<string, Schema & { description: string }> = {
     anyOf: [{ enum: Language.options }, { enum: Object.values(LANGUAGES).flatMap(({ aliases }) => aliases) }],
   },
   entry_point: { description: "The function or class that cases and code use. The model is told it", type: "string" },
-  tests: { description: "Hidden from the generator: one of cases, code, code_file, stdio and command" },
-  holdout: { description: "Further tests, run once after tests pass. No model ever hears of them" },
+  tests: { description: "Hidden from the generator: one of cases, code, code_file, stdio and command", ...ONE_KIND },
+  holdout: { description: "Further tests, run once after tests pass. No model ever hears of them", ...ONE_KIND },
   cases: { description: "Calls of the entry point, in Python, JavaScript or TypeScript" },
   args: { description: "One item for each argument" },
   returns: { description: "The expected value" },
@@ -28,18 +39,18 @@ const HELP: Record<string, Schema & { description: string }> = {
   stdio: { description: "A program's input and output, in any language" },
   "stdio.input": { description: "What the program reads", type: ["string", "number", "boolean", "null"] },
   "stdio.output": { description: "What it must print", type: ["string", "number", "boolean", "null"] },
-  tolerance: { description: "By how much floats may differ, in cases and stdio", ...TEXT_OR_NUMBER },
+  tolerance: { description: "By how much floats may differ, in cases and stdio", ...AMOUNT },
   code: { description: "A test program that uses the entry point. It fails by raising" },
   code_file: { description: "The path of such a program, from this file's folder" },
   command: { description: "A shell command that runs the tests. Its pass is shared, and not sealed" },
   files: { description: "The command's test files: a folder, or each file's text by its path" },
   reference: { description: "A solution that is known to be right, for tillgreen validate" },
   limits: { description: "Of each check" },
-  timeout: { description: "Such as 500ms. A bare number is seconds, and the default 10s", ...TEXT_OR_NUMBER },
-  memory: { description: "Such as 2g. The default is 512m", ...TEXT_OR_NUMBER },
-  cpus: { description: "Cores. The default is 1", ...TEXT_OR_NUMBER },
-  pids: { description: "Processes and threads. The default is 64, or 256 for a command", ...TEXT_OR_NUMBER },
-  output: { description: "How much it may print. The default is 1m", ...TEXT_OR_NUMBER },
+  timeout: { description: "Such as 500ms. A bare number is seconds, and the default 10s", ...AMOUNT },
+  memory: { description: "Such as 2g. The default is 512m", ...AMOUNT },
+  cpus: { description: "Cores. The default is 1", ...AMOUNT },
+  pids: { description: "Processes and threads. The default is 64, or 256 for a command", ...AMOUNT },
+  output: { description: "How much it may print. The default is 1m", ...AMOUNT },
   image: { description: "Your own Docker image" },
   packages: { description: "From pip or npm, installed once into a cached image" },
   writes: { description: "The files, folders and globs that a draft may write" },
@@ -81,7 +92,7 @@ export function taskJsonSchema(): string {
     // oxlint-disable-next-line unicorn/no-thenable -- a keyword of JSON Schema
     then: { type: "array", items: one },
     else: one,
-    definitions: { task: { ...withHelp(task), anyOf: [{ required: ["tests"] }, { required: ["rubric"] }] } },
+    definitions: { task: { ...withHelp(task), allOf: NEEDS } },
   };
   return `${JSON.stringify(schema, null, 2)}\n`;
 }
@@ -99,5 +110,9 @@ function withHelp(schema: Schema, parent = ""): Schema {
     return [key, LISTS.includes(key) ? { ...help, anyOf: [given, given.items] } : { ...help, ...withHelp(given, key) }];
   });
 
-  return { ...schema, properties: Object.fromEntries(described) };
+  return {
+    ...schema,
+    properties: Object.fromEntries(described),
+    ...(parent === "cases" && { oneOf: having("returns", "raises") }),
+  };
 }

@@ -29,6 +29,11 @@ test.each([
   [false, addTask({ language: "cobol" })],
   [false, addTask({ limits: { time: 3 } })],
   [false, addTask({ tests: { cases: [{ args: [1], return: 1 }] } })],
+  [false, addTask({ entry_point: undefined })],
+  [false, addTask({ tests: {} })],
+  [false, addTask({ holdout: { code: "add(1, 2)", command: "true" } })],
+  [false, addTask({ tests: { cases: [{ args: [1] }] } })],
+  [false, addTask({ limits: { timeout: "soon" } })],
   [false, addTask({ tools: ["browse"] })],
   [false, proseTask({ rubric: { criteria: ["It is short"], min_score: 6 } })],
 ])("the schema and the reader both say %s of %j", async (isRight, given) => {
