@@ -38,6 +38,11 @@ export class Spending {
 
   private latest = 0;
 
+  /** For a run that is going on, whose latest event may be long ago. */
+  secondsUntil(time: number): number {
+    return this.seconds + (this.latest === 0 ? 0 : Math.max(0, time - this.latest) / 1000);
+  }
+
   add(event: RecordedEvent): void {
     const time = Date.parse(event.time);
 

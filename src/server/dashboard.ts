@@ -1,8 +1,9 @@
 // The dashboard's page, and the views that it asks for. They change together, so they are no part of the API.
 
-import { basename } from "node:path";
+import { basename, resolve } from "node:path";
 import type { Context } from "hono";
 import { z } from "zod";
+import { RUNS } from "../record/folder.js";
 import type { RunReader } from "../record/reader.js";
 import { showSetUp } from "../record/reports/facts.js";
 import { storedSummary } from "../record/summary.js";
@@ -20,6 +21,7 @@ import { storyOf } from "../record/views/story.js";
 import { messageOf } from "../task/errors.js";
 import { parseFields } from "../task/fields.js";
 import { wholeNumber } from "../task/limits.js";
+import { shellWord } from "../task/shell.js";
 import type { Handler } from "./openapi.js";
 import { Refusal } from "./refusal.js";
 import type { Services } from "./services.js";
@@ -63,7 +65,7 @@ export function dashboardHandlers(services: Services): Handler[] {
     view("runs", (_context, { search, limit }) => runsViewOf(services, search, limit)),
     view("runs/:id", async ({ req }, { after }) => {
       const { reader, whereabouts } = await look(req.param("id"));
-      return runViewOf(reader, whereabouts, after);
+      return { ...runViewOf(reader, whereabouts, after), folder: shellWord(reader.folder.dir) };
     }),
     view("runs/:id/samples/:index", async ({ req }) => {
       const story = storyOf((await look(req.param("id"))).reader, Number(req.param("index")));
@@ -97,7 +99,8 @@ async function runsViewOf({ shelf, keeper, readers }: Services, search: string, 
     }
   }
 
-  return { runs, matches: found.length, passedOver };
+  const folder = shelf.dir === resolve(RUNS) ? undefined : shellWord(shelf.dir);
+  return { runs, matches: found.length, folder, passedOver };
 }
 
 function textOf({ dir, manifest: { id, settings, sources } }: Shelved): string {

@@ -143,7 +143,7 @@ export class Keeper {
     const state = live ? "running" : await stateOf(dir);
     if (state !== "halted") return { state, problem: live?.notice };
 
-    return { state, problem: this.failures.get(id) ?? "Its submitter has detached or died. Resume it." };
+    return { state, problem: this.failures.get(id) ?? "The process that started it has detached or died." };
   }
 
   /** Lets go of every run without stopping it, so that the next server can pick it up. */

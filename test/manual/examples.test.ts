@@ -61,7 +61,7 @@ test("the demo prints what the README shows", async () => {
 test("the README's commands work one after another", async () => {
   const project = await projectWith({
     ...PYTHON.files,
-    ".gitignore": "node_modules\npaid\nlocal\n*.html\n",
+    ".gitignore": "node_modules\nruns\n*.html\n",
     "HumanEval.jsonl.gz": gzipSync(jsonl([STRLEN])),
     "samples.jsonl": blocksIn("docs/evaluation.md", "json")[0]!.split("\n")[0]!,
     "untrusted.py": "print(6 * 7)",
@@ -73,7 +73,7 @@ test("the README's commands work one after another", async () => {
   expect({ status, stderr }).toMatchObject({ status: 0 });
   expect(stdout).toMatch(/^In short\.\n.*^\+ {4}return a \+ b\n.*^42\n/ms);
   expect(stderr).toMatch(/pass@1: +1\.0000/);
-  expect(read(project.cwd, "comparison.html")).toContain('id="stories-1-0"');
+  expect(read(project.cwd, "both.html")).toContain('id="stories-1-0"');
 });
 
 test("the requests in docs/http.md get their answers", async () => {

@@ -1,6 +1,10 @@
 import { expect, test } from "vitest";
+import { join } from "node:path";
 import { open, region, expectText } from "../support/browser.js";
+import { start } from "../support/cli.js";
 import { server, sharedRedis, worker } from "../support/cluster.js";
+import { folderWith } from "../support/files.js";
+import { brokenOff, messagesServer } from "../support/messages-server.js";
 import { addTask, RIGHT, WRONG } from "../support/tasks.js";
 
 test("open pages follow a run from before it exists, through its queue, to its end and the server's", async () => {
@@ -35,4 +39,20 @@ test("open pages follow a run from before it exists, through its queue, to its e
   await expectText(workers.getByRole("main")).toMatch(
     /^The server does not answer\. This is what it last said\..*Workers/,
   );
+});
+
+test("a command's run keeps time while its model is silent, and once killed says how to go on", async () => {
+  const cwd = folderWith({ "add.json": JSON.stringify(addTask()) });
+  const page = await open((await server(["--runs", "my runs"], {}, cwd)).url);
+  await expectText(page.getByRole("main")).toContain(`--out '${cwd}/my runs'/first`);
+
+  const { env } = await messagesServer([brokenOff([], "hang")]);
+  const { pid } = start(["run", "add.json", "--out", join("my runs", "slow")], { cwd, env });
+
+  await page.getByRole("link", { name: "slow" }).click();
+  await expectText(page.getByRole("group", { name: "Time" })).toMatch(/ ([2-9]|\d\d)\.\d s/);
+  await expectText(page.getByRole("group", { name: "Cost" })).toContain("No model has answered yet");
+
+  process.kill(pid, "SIGKILL");
+  await expectText(page.getByRole("main")).toContain(`died. To go on: tillgreen resume '${cwd}/my runs/slow'`);
 });

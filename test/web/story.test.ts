@@ -3,8 +3,9 @@ import { expect, test } from "vitest";
 import { report } from "../../src/index.js";
 import { barriersOn, open, region, expectText } from "../support/browser.js";
 import { server } from "../support/cluster.js";
-import { fileWith } from "../support/files.js";
+import { fileWith, folderWith } from "../support/files.js";
 import { answer, blocks, critique, draft, judgement, text } from "../support/messages-server.js";
+import { edit, fixWith, PYTHON } from "../support/repos.js";
 import { runWith } from "../support/runs.js";
 import { addTask, proseTask, RIGHT, WRONG } from "../support/tasks.js";
 
@@ -41,6 +42,16 @@ test("a judged answer shows the judge's findings, and that it is an opinion", as
   await expectText(region(page, "Attempt 1")).toMatch(
     /Judge: 2 of 5, not acceptable .* not met It is short finding of a 2/,
   );
+});
+
+test("an attempt of fix shows how its files differ from the last attempt's, and its whole patch", async () => {
+  const script = [edit("calc.py", "a - b", "a * b"), edit("calc.py", "a * b", "a + b")];
+  const { out } = await fixWith(folderWith(PYTHON.files), PYTHON.command, script);
+  const page = await open(pathToFileURL(fileWith("report.html", await report(out, { format: "html" }))).href);
+
+  await expectText(region(page, "Attempt 3").locator("del")).toBe(" return a * b ");
+  await expectText(region(page, "Attempt 3").locator("ins")).toBe(" return a + b ");
+  await expectText(region(page, "Attempt 3")).toContain("- return a - b + return a + b");
 });
 
 test("markup is only ever text, whoever wrote it", async () => {

@@ -33,6 +33,8 @@ export interface Overview extends Whereabouts {
 export interface RunsView {
   runs: Overview[];
   matches: number;
+  /** From a server with --runs: that folder, as a shell must be given it. */
+  folder?: string;
   /** The folders that hold a run which cannot be read, or a second copy of one. */
   passedOver: { name: string; problem: string }[];
 }
@@ -62,6 +64,8 @@ export interface RunView {
   /** The number of the latest event. */
   seq: number;
   rows: SampleRow[];
+  /** From a server: the run's folder, as a shell must be given it. */
+  folder?: string;
 }
 
 export function overviewOf(
@@ -88,11 +92,10 @@ export function overviewOf(
 }
 
 export function overviewFrom(reader: RunReader, whereabouts: Whereabouts): Overview {
-  return overviewOf(
-    reader.folder,
-    whereabouts,
-    whereabouts.state === "ended" ? reader.summary() : reader.summarySoFar(),
-  );
+  const summary = whereabouts.state === "ended" ? reader.summary() : reader.summarySoFar();
+  const seconds = whereabouts.state === "running" ? reader.past.spending.secondsUntil(Date.now()) : summary.seconds;
+
+  return overviewOf(reader.folder, whereabouts, { ...summary, seconds });
 }
 
 /** With `after`, it has only the rows that have changed since that event. */

@@ -28,8 +28,7 @@ export function RunPage({ view, query }: { view: RunView; query: Query }): VNode
       <Heading title={run.title} badge={<RunBadge run={run} />} above={file?.home[0] === "runs" ? [] : [home]}>
         <Byline run={run} />
       </Heading>
-      {run.problem && <Notice>{run.problem}</Notice>}
-      {summary.stopped && <Notice>The run was stopped. {summary.stopped}</Notice>}
+      <Interruption view={view} />
       {summary.warnings.map((warning) => (
         <Notice key={warning}>{warning}</Notice>
       ))}
@@ -41,7 +40,7 @@ export function RunPage({ view, query }: { view: RunView; query: Query }): VNode
         ) : (
           <TaskMap rows={rows} query={query} />
         )}
-        <PassRates run={run} />
+        {Object.keys(summary.pass_at_k).length > 0 && <PassRates run={run} />}
         <Verdicts rows={rows} query={query} />
       </div>
       {summary.usage.calls > 0 && <Spending summary={summary} />}
@@ -70,9 +69,30 @@ export function Byline({ run }: { run: Overview }): VNode {
   );
 }
 
+/** Why a run is not moving, and how to go on with one that is unfinished. */
+function Interruption({ view: { run, folder = "FOLDER" } }: { view: RunView }): VNode | null {
+  const { state, problem, summary } = run;
+  if (state === "running") return problem ? <Notice>{problem}</Notice> : null;
+  if (summary.status !== "unfinished" && !summary.stopped) return null;
+
+  return (
+    <Notice>
+      {summary.stopped ? `The run was stopped. ${summary.stopped}` : (problem ?? "The run did not finish.")}
+      {summary.status === "unfinished" && (
+        <>
+          {" "}
+          To go on: <code>tillgreen resume {folder}</code>
+        </>
+      )}
+    </Notice>
+  );
+}
+
 function Tiles({ view: { run, rows } }: { view: RunView }): VNode {
   const { samples, tasks, outcomes, intervals, usage, seconds, fix } = run.summary;
   const finished = finishedIn(run);
+  const mayBeAsking = run.state !== "ended" && run.model !== null && run.model !== "replay";
+  const withoutCalls = mayBeAsking ? "No model has answered yet" : "No model was called";
   // The interval is for the mean over tasks, which is the share of samples only if every task has as many.
   const isEven = rows.every(({ sample }) => sample + 1 <= samples / tasks);
 
@@ -96,7 +116,7 @@ function Tiles({ view: { run, rows } }: { view: RunView }): VNode {
         <OutcomeBar run={run} />
       </Tile>
       <Tile label="Cost" value={costOf(run)}>
-        {usage.calls === 0 ? "No model was called" : `${many(usage.calls, "call")}, ${many(allTokens(usage), "token")}`}
+        {usage.calls === 0 ? withoutCalls : `${many(usage.calls, "call")}, ${many(allTokens(usage), "token")}`}
       </Tile>
       <Tile label="Time" value={showSeconds(seconds)}>
         {many(tasks, "task")}

@@ -45,7 +45,7 @@ export function TaskMap({ rows, query }: { rows: SampleRow[]; query: Query }): V
           />
         ))}
       </div>
-      <p class="footnote">{label}</p>
+      <p class="footnote">{label}. The greener, the more often; red is never</p>
     </Card>
   );
 }

@@ -39,7 +39,7 @@ export function RunsPage({ query: { search = "" } }: { query: Query }): VNode {
             </Notice>
           ))}
           {view.matches === 0 && view.search === "" ? (
-            <NoRuns />
+            <NoRuns folder={view.folder} />
           ) : (
             <RunsTable
               view={view}
@@ -53,12 +53,24 @@ export function RunsPage({ query: { search = "" } }: { query: Query }): VNode {
   );
 }
 
-function NoRuns(): VNode {
+function NoRuns({ folder }: { folder: string | undefined }): VNode {
   return (
     <div class="card">
       <Empty title="No runs yet">
-        <p>Start one in the folder where this server was started, and it appears here as it goes.</p>
-        <pre>tillgreen init{"\n"}tillgreen run parse-duration.yaml --replay parse-duration.replay.jsonl</pre>
+        <p>
+          {folder ? (
+            <>
+              Put one in <code>{folder}</code>
+            </>
+          ) : (
+            "Start one in the folder where this server was started"
+          )}
+          , and it appears here as it goes.
+        </p>
+        <pre>
+          tillgreen init{"\n"}tillgreen run parse-duration.yaml --replay parse-duration.replay.jsonl
+          {folder && ` \\\n  --out ${folder}/first`}
+        </pre>
         <p>
           For runs that are kept elsewhere, start the server with <code>--runs DIR</code>.
         </p>
@@ -93,11 +105,11 @@ function RunsTable({ view, search, onMore }: { view: RunsView; search: string; o
               <td />
               <th>Run</th>
               <th>State</th>
-              <th>Model</th>
-              <th>Progress</th>
+              <th class="extra">Model</th>
+              <th class="extra">Progress</th>
               <th class="number">Solve rate</th>
-              <th class="number">Cost</th>
-              <th class="number">Time</th>
+              <th class="extra number">Cost</th>
+              <th class="extra number">Time</th>
             </tr>
           </thead>
           <tbody>
@@ -138,8 +150,8 @@ function RunRow({ run, isPicked, onPick }: { run: Overview; isPicked: boolean; o
       <td>
         <RunBadge run={run} />
       </td>
-      <td class="clipped quiet">{model ?? NOTHING}</td>
-      <td class="progress">
+      <td class="extra clipped quiet">{model ?? NOTHING}</td>
+      <td class="extra progress">
         <OutcomeBar run={run} />
         <small>
           {showCount(finishedIn(run))} of {many(summary.samples, "sample")}
@@ -149,8 +161,8 @@ function RunRow({ run, isPicked, onPick }: { run: Overview; isPicked: boolean; o
         <span class="strong">{showShare(solveRateOf(run))}</span>
         {decidedIn(run) > 0 && decidedIn(run) < summary.samples && <small>so far</small>}
       </td>
-      <td class="number">{costOf(run)}</td>
-      <td class="number">{showSeconds(summary.seconds)}</td>
+      <td class="extra number">{costOf(run)}</td>
+      <td class="extra number">{showSeconds(summary.seconds)}</td>
     </tr>
   );
 }

@@ -8,27 +8,44 @@ import { languageOfPath } from "./highlight.js";
 
 /** Each file of a draft, and those of the one before that it no longer has. */
 export function DraftFiles({ draft, previous }: { draft: Draft; previous?: Draft }): VNode {
+  if (draft.changes) return <Repair draft={draft} previous={previous} />;
+
   const now = new Map(draft.files.map(({ path, content }) => [path, content]));
   const before = new Map(previous?.files.map(({ path, content }) => [path, content]));
-
-  // The one file of a draft of `fix` is a patch, and the first of those is empty.
-  const isPatch = draft.changes !== undefined;
-  const hasEarlier = previous !== undefined && (!isPatch || previous.files[0].content !== "");
 
   return (
     <>
       {[...new Set([...now.keys(), ...before.keys()])].map((path) => {
-        const file = { name: path, text: now.get(path) ?? "", language: isPatch ? "diff" : languageOfPath(path) };
-        const isProse = path.endsWith(".md");
-
-        return hasEarlier ? (
-          <ChangedFile key={path} {...file} isProse={isProse} earlier={before.get(path) ?? ""} />
+        const file = fileAt(path, now.get(path) ?? "");
+        return previous ? (
+          <ChangedFile key={path} {...file} earlier={before.get(path) ?? ""} />
         ) : (
-          <Code key={path} {...file} isProse={isProse} />
+          <Code key={path} {...file} />
         );
       })}
     </>
   );
+}
+
+/** A draft of `fix` is a patch on the first tree. Files that the last attempt also changed get their own diff. */
+function Repair({ draft, previous }: { draft: Draft; previous?: Draft }): VNode {
+  const textsIn = (some?: Draft): [string, string][] =>
+    (some?.changes ?? []).filter(({ base64 }) => !base64).map(({ path, content }) => [path, content]);
+  const before = new Map(textsIn(previous));
+
+  return (
+    <>
+      {textsIn(draft).map(([path, text]) => {
+        const earlier = before.get(path) ?? text;
+        return earlier !== text && <ChangedFile key={path} {...fileAt(path, text)} earlier={earlier} />;
+      })}
+      <Code name="All that differs from the tree as it stood" text={draft.files[0].content} language="diff" />
+    </>
+  );
+}
+
+function fileAt(path: string, text: string): Omit<ChangedFileProps, "earlier"> {
+  return { name: path, text, language: languageOfPath(path), isProse: path.endsWith(".md") };
 }
 
 interface ChangedFileProps {
@@ -42,8 +59,7 @@ interface ChangedFileProps {
 function ChangedFile({ earlier, ...file }: ChangedFileProps): VNode {
   const { name, text, language, isProse } = file;
   const diff = useMemo(() => diffOf(earlier, text, language), [earlier, text, language]);
-  const isTelling = diff !== undefined && diff.added + diff.removed > 0 && language !== "diff";
-  const [shown, setShown] = useState<"Diff" | "Whole">(isTelling ? "Diff" : "Whole");
+  const [shown, setShown] = useState<"Diff" | "Whole">("Diff");
 
   if (!diff) return <Code {...file} tools={<span class="quiet">too unlike the last attempt for a diff</span>} />;
   if (diff.added + diff.removed === 0)

@@ -13,8 +13,8 @@ import { Code } from "./code.js";
 export function CheckFindings({ result }: { result: CheckResult }): VNode {
   const { feedback, tests = [], tests_passed, seconds, memory, trust, exit_status_only } = result;
   const facts = [
-    exit_status_only ? "only the exit status was checked" : `${many(tests_passed, "test")} held`,
-    `${showSeconds(seconds)} charged`,
+    exit_status_only ? "only the exit status was checked" : `${many(tests_passed, "test")} passed`,
+    `${showSeconds(seconds)} of its time limit`,
     memory > 0 && `${showCount(Math.round(memory / 2 ** 20))} MiB`,
     trust,
   ];

@@ -78,7 +78,7 @@ function Queue({ queue, past }: { queue: QueueRow; past: QueueRow[] }): VNode {
         <polygon points={`${start},100 ${points} ${LOOKS_KEPT - 1},100`} />
         <polyline points={points} />
       </svg>
-      <p class="footnote">Jobs in the last minute that this page was open: at most {showCount(most)}</p>
+      <p class="footnote">Jobs over the last minute, with a peak of {showCount(most)}</p>
     </Card>
   );
 }
