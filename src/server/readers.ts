@@ -28,6 +28,8 @@ export class Readers {
     if (glance?.size !== size) {
       glance = { size, summary: RunReader.open(run.dir).then((reader) => reader.summarySoFar()) };
       this.glances.set(run, glance);
+      // The folder may be put right.
+      glance.summary.catch(() => this.glances.delete(run));
     }
     return glance.summary;
   }

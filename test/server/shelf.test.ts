@@ -46,3 +46,16 @@ test("a folder that is put back to an earlier state is read afresh", async () =>
   writeFileSync(join(dir, "events.jsonl"), events.slice(0, events.indexOf("\n") + 1));
   expect(await solved()).toEqual([0, 0]);
 });
+
+test("a halted run that could not be read is listed once its inputs are restored", async () => {
+  const dir = await recordedRun([{ id: "a", checks: ["passed"] }]);
+  const samples = read(dir, "inputs/samples.jsonl");
+  rmSync(join(dir, "summary.json"));
+  writeFileSync(join(dir, "inputs/samples.jsonl"), "");
+
+  const { get } = await server(["--runs", dir]);
+  expect((await get("/ui/runs")).body.passedOver).toMatchObject([{ problem: expect.stringContaining("Restore it") }]);
+
+  writeFileSync(join(dir, "inputs/samples.jsonl"), samples);
+  expect((await get("/ui/runs")).body).toMatchObject({ passedOver: [], runs: [{ state: "halted" }] });
+});
