@@ -10,7 +10,7 @@ import { aptInstall, authorities, registrySettings } from "../../src/sandbox/der
 import { recipeFor } from "../../src/sandbox/images.js";
 import { MAIN } from "../support/cli.js";
 import { eventsInStream, sleeper } from "../support/cluster.js";
-import { engine } from "../support/docker.js";
+import { engine, engineSocket } from "../support/docker.js";
 import { secondEngine } from "../support/engine.js";
 import { folderWith, jsonl, ROOT } from "../support/files.js";
 import { addTask, addTasks, RIGHT, WRONG } from "../support/tasks.js";
@@ -53,7 +53,7 @@ test("the stack runs a batch on two check workers, and takes another through its
     "--tag=tillgreen/stack",
     ".",
   ];
-  await outputOf("docker", build, { DOCKER_HOST: `unix://${(engine.modem as any).socketPath}`, DOCKER_BUILDKIT: "0" });
+  await outputOf("docker", build, { DOCKER_HOST: `unix://${engineSocket}`, DOCKER_BUILDKIT: "0" });
 
   const own = await secondEngine([base, "tillgreen/stack", recipeFor("python").tag], { hasBridge: true });
 

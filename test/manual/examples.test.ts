@@ -1,6 +1,6 @@
 // The manual's examples, run as they are written. Only the models are scripted.
 
-import { mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
@@ -122,8 +122,10 @@ test("its recording is replayed, and its samples are scored", async () => {
   const task = fileWith("add.yaml", blocksIn("docs/tasks.md", "yaml")[0]!);
   expect((await run(task, { replay, out: folderWith() })).solved_by_attempt).toEqual([0, 1, 1, 1]);
 
-  const samples = join(folderWith(), "samples.jsonl");
-  writeFileSync(samples, blocksIn("docs/evaluation.md", "json")[0]!.replace("...", "add = lambda a, b: a + b"));
+  const samples = fileWith(
+    "samples.jsonl",
+    blocksIn("docs/evaluation.md", "json")[0]!.replace("...", "add = lambda a, b: a + b"),
+  );
   const tasks = [fileWith("HumanEval.jsonl", jsonl([STRLEN])), addTask({ writes: ["solution.py", "sums.py"] })];
   expect((await check(tasks, samples, { out: folderWith() })).outcomes.solved).toBe(3);
 });

@@ -7,6 +7,7 @@ import { placesToLook } from "../../src/sandbox/places.js";
 import { searchForEngine, warningAbout } from "../../src/sandbox/search.js";
 import { tillgreen } from "../support/cli.js";
 import { freePort } from "../support/cluster.js";
+import { engineSocket } from "../support/docker.js";
 import { engineProxy } from "../support/engine-proxy.js";
 import { folderWith, read } from "../support/files.js";
 
@@ -118,10 +119,9 @@ describe("an engine at ssh:// is reached through the user's ssh", () => {
   }
 
   test("which carries a program's input and output", async () => {
-    const path = (await searchForEngine(process.env))!.address.replace("unix://", "");
     const { dir, env } = withSsh(`
       require("fs").writeFileSync(__dirname + "/args", process.argv.slice(2).join(" "));
-      const engine = require("net").connect({ path: ${JSON.stringify(path)}, allowHalfOpen: true });
+      const engine = require("net").connect({ path: ${JSON.stringify(engineSocket)}, allowHalfOpen: true });
       process.stdin.pipe(engine).on("end", () => process.stdin.destroy()).pipe(process.stdout);`);
 
     expect(await exec({ code: "print(input() * 2)" }, { env, stdin: "ab" })).toMatchObject({ stdout: "abab\n" });

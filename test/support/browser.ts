@@ -1,17 +1,18 @@
 import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { pathToFileURL } from "node:url";
 import axe from "axe-core";
 import { chromium, type BrowserContextOptions, type Locator, type Page } from "playwright-core";
 import { afterAll, expect, onTestFinished } from "vitest";
+import { report } from "../../src/index.js";
+import { findProgram } from "../../src/sandbox/host.js";
+import { fileWith } from "./files.js";
 
 const NAMES = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"];
 const executablePath = [
-  process.env.CHROMIUM ?? [],
-  ...NAMES.flatMap((name) => process.env.PATH!.split(delimiter).map((dir) => join(dir, name))),
+  process.env.CHROMIUM,
+  findProgram(NAMES, process.env.PATH),
   "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
-]
-  .flat()
-  .find((path) => existsSync(path));
+].find((path) => path && existsSync(path));
 if (!executablePath) throw new Error("These tests need Chromium or Chrome. Install one, or give its path in CHROMIUM.");
 
 const browser = await chromium.launch({ executablePath });
@@ -39,6 +40,11 @@ export async function open(url: string, options: BrowserContextOptions = {}): Pr
 
   await page.goto(url);
   return page;
+}
+
+/** The address of a run's HTML report. */
+export async function reportUrl(run: string): Promise<string> {
+  return pathToFileURL(fileWith("report.html", await report(run, { format: "html" }))).href;
 }
 
 export function region(page: Page, name: string): Locator {

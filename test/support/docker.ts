@@ -11,6 +11,7 @@ import { loadTasks, type LoadedTask } from "../../src/task/load.js";
 
 // Without an engine this throws, and every file that imports it fails.
 export const engine = await findEngine(process.env);
+export const engineSocket: string = (engine.modem as any).socketPath;
 const building = { engine, env: process.env, notify() {} };
 export const image = await ensureImage(building, "python");
 export const sandbox = openSandbox(engine, process.env.TILLGREEN_RUNTIME, 5);

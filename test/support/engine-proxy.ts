@@ -5,7 +5,7 @@ import { connect, type Socket } from "node:net";
 import { dirname, join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
-import { searchForEngine } from "../../src/sandbox/search.js";
+import { engineSocket } from "./docker.js";
 import { folderWith } from "./files.js";
 
 interface Options {
@@ -16,7 +16,6 @@ interface Options {
 
 /** The real engine, on a socket of our own. */
 export async function engineProxy({ path = join(folderWith(), "docker.sock"), amend }: Options = {}) {
-  const socketPath = (await searchForEngine(process.env))!.address.replace("unix://", "");
   const [urls, sockets] = [[] as string[], new Set<Socket>()];
 
   const server = createServer((incoming, outgoing) => {
@@ -31,7 +30,7 @@ export async function engineProxy({ path = join(folderWith(), "docker.sock"), am
       }
 
       const headers = { "content-type": incoming.headers["content-type"] ?? "text/plain" };
-      request({ socketPath, method, path: url, headers, agent: false }, (answer) => {
+      request({ socketPath: engineSocket, method, path: url, headers, agent: false }, (answer) => {
         outgoing.writeHead(answer.statusCode!, answer.headers).flushHeaders();
         answer.pipe(outgoing);
       })
@@ -43,7 +42,7 @@ export async function engineProxy({ path = join(folderWith(), "docker.sock"), am
   server.on("connection", (socket) => sockets.add(socket));
   server.on("upgrade", ({ method, url, headers }, client, head) => {
     const lines = Object.entries(headers).map(([name, value]) => `${name}: ${String(value)}\r\n`);
-    const engine = connect({ path: socketPath, allowHalfOpen: true });
+    const engine = connect({ path: engineSocket, allowHalfOpen: true });
 
     sockets.add(engine);
     engine.write(`${method} ${url} HTTP/1.1\r\n${lines.join("")}\r\n`);

@@ -4,8 +4,7 @@ import { pathToFileURL } from "node:url";
 import { gunzipSync } from "node:zlib";
 import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
-import { report } from "../../src/index.js";
-import { barriersOn, open, region, expectText } from "../support/browser.js";
+import { barriersOn, open, region, reportUrl, expectText } from "../support/browser.js";
 import { tillgreen } from "../support/cli.js";
 import { server } from "../support/cluster.js";
 import { fileWith, folderWith, jsonl, read } from "../support/files.js";
@@ -173,7 +172,7 @@ test("the HTML report is one file with the same views, and neither shows the tes
 
 test("where tasks differ in their number of samples, the share solved is not given the tasks' interval", async () => {
   const dir = await recordedRun([BEFORE[0]!, BEFORE[3]!, BEFORE[3]!]);
-  const page = await open(pathToFileURL(fileWith("report.html", await report(dir, { format: "html" }))).href);
+  const page = await open(await reportUrl(dir));
 
   await expectText(tile(page, "Solve rate")).toMatch(/33\.3% 1 of 3$/);
 });
@@ -218,7 +217,7 @@ test("a table of 20,000 samples draws a page of them, and answers a search at on
   writeFileSync(join(dir, "events.jsonl"), jsonl(events.map((event, at) => ({ seq: at + 1, ...event }))));
 
   const { url } = await server(["--runs", dir]);
-  const file = pathToFileURL(fileWith("report.html", await report(dir, { format: "html" }))).href;
+  const file = await reportUrl(dir);
 
   for (const address of [`${url}/#/runs/${manifest.id}`, file]) {
     const page = await open(address);

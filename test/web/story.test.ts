@@ -1,9 +1,7 @@
-import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
-import { report } from "../../src/index.js";
-import { barriersOn, open, region, expectText } from "../support/browser.js";
+import { barriersOn, open, region, reportUrl, expectText } from "../support/browser.js";
 import { server } from "../support/cluster.js";
-import { fileWith, folderWith } from "../support/files.js";
+import { folderWith } from "../support/files.js";
 import { answer, blocks, critique, draft, judgement, text } from "../support/messages-server.js";
 import { edit, fixWith, PYTHON } from "../support/repos.js";
 import { runWith } from "../support/runs.js";
@@ -36,7 +34,7 @@ test("a sample is told attempt by attempt, with its diff, its trust and the raw 
 test("a judged answer shows the judge's findings, and that it is an opinion", async () => {
   const script = [answer("Magic."), judgement(2), answer("The moon."), judgement(5)];
   const { out } = await runWith(script, {}, proseTask());
-  const page = await open(pathToFileURL(fileWith("report.html", await report(out, { format: "html" }))).href);
+  const page = await open(await reportUrl(out));
 
   await expectText(region(page, "Outcome")).toContain("The pass is judged.");
   await expectText(region(page, "Attempt 1")).toMatch(
@@ -47,7 +45,7 @@ test("a judged answer shows the judge's findings, and that it is an opinion", as
 test("an attempt of fix shows how its files differ from the last attempt's, and its whole patch", async () => {
   const script = [edit("calc.py", "a - b", "a * b"), edit("calc.py", "a * b", "a + b")];
   const { out } = await fixWith(folderWith(PYTHON.files), PYTHON.command, script);
-  const page = await open(pathToFileURL(fileWith("report.html", await report(out, { format: "html" }))).href);
+  const page = await open(await reportUrl(out));
 
   await expectText(region(page, "Attempt 3").locator("del")).toBe(" return a * b ");
   await expectText(region(page, "Attempt 3").locator("ins")).toBe(" return a + b ");
@@ -77,7 +75,7 @@ test("markup is only ever text, whoever wrote it", async () => {
       research: { allowed_domains: ["example.org"] },
     }),
   );
-  const file = pathToFileURL(fileWith("report.html", await report(out, { format: "html" }))).href;
+  const file = await reportUrl(out);
   const served = `${(await server(["--runs", out])).url}/`;
 
   // The page's policy is a second line of defence, so the first is tested without it.

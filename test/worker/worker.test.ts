@@ -7,7 +7,7 @@ import { check, resume, run, type RunEvent } from "../../src/index.js";
 import { startProgram, tillgreen, until } from "../support/cli.js";
 import { freePort, PASSWORD, sharedRedis, sleeper, worker } from "../support/cluster.js";
 import { eventsIn, steadyModel } from "../support/crashes.js";
-import { containersOf, engine, image } from "../support/docker.js";
+import { containersOf, engine, engineSocket, image } from "../support/docker.js";
 import { folderWith, read, ROOT } from "../support/files.js";
 import { DUMMY_KEY, messagesServer } from "../support/messages-server.js";
 import { outcomeOf } from "../support/runs.js";
@@ -96,7 +96,7 @@ test("a worker whose engine is down takes no job until it is back, and the submi
   });
 
   await until(() => JSON.stringify(events).includes("No check worker can reach its Docker engine"));
-  symlinkSync((engine.modem as any).socketPath, socket);
+  symlinkSync(engineSocket, socket);
 
   expect(outcomeOf(await running).entries).toMatchObject([{ type: "check", result: { verdict: "passed" } }]);
 });
