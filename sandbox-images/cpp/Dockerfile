@@ -6,7 +6,7 @@ FROM ${SUPERVISOR} AS supervisor
 FROM ${BASE}
 
 RUN apt-get update \
- && apt-get install --yes --no-install-recommends g++ make \
+ && apt-get install --yes --no-install-recommends g++ make tzdata tzdata-legacy \
  && rm -rf /var/lib/apt/lists/*
 
 # The header that includes all others takes seconds to parse. It is used only with the flags of bin/compile.

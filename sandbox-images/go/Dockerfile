@@ -6,7 +6,7 @@ FROM ${SUPERVISOR} AS supervisor
 FROM ${BASE}
 
 RUN apt-get update \
- && apt-get install --yes --no-install-recommends golang-go \
+ && apt-get install --yes --no-install-recommends golang-go tzdata tzdata-legacy \
  && rm -rf /var/lib/apt/lists/*
 
 ENV CGO_ENABLED=0 GOPROXY=off GOTOOLCHAIN=local

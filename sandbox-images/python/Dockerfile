@@ -8,7 +8,7 @@ FROM ${BASE}
 # A sandbox has no hosts file, so libnss-myhostname is what resolves "localhost".
 RUN apt-get update \
  && apt-get install --yes --no-install-recommends python3 python-is-python3 \
-      python3-numpy python3-pytest libnss-myhostname \
+      python3-numpy python3-pytest libnss-myhostname tzdata-legacy \
  && rm -rf /var/lib/apt/lists/*
 
 COPY --from=supervisor /supervisor /opt/tillgreen/supervisor

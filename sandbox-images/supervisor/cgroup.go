@@ -20,6 +20,16 @@ func memoryKills(root string) int64 {
 	return kills
 }
 
+// refusedProcesses counts the processes and threads that the limit on them kept from starting.
+func refusedProcesses(root string) int64 {
+	if refusals, found := counter(root+"/pids.events", "max"); found {
+		return refusals
+	}
+
+	refusals, _ := counter(root+"/pids/pids.events", "max")
+	return refusals
+}
+
 func cpuTime(root string) time.Duration {
 	if microseconds, found := counter(root+"/cpu.stat", "usage_usec"); found {
 		return time.Duration(microseconds) * time.Microsecond

@@ -71,11 +71,11 @@ func (c *container) standBy(p plan) {
 }
 
 // scrubAndReport comes after a check's ending has been sent, so that nothing here can change a verdict.
-func (c *container) scrubAndReport(check string) {
+func (c *container) scrubAndReport(check string, isSwitching bool) {
 	isClean := c.scrub()
 	c.host.send(message{Check: check, Type: "scrubbed", Clean: isClean}, nil)
 
-	if isClean && c.nextToWait != nil {
+	if isClean && !isSwitching && c.nextToWait != nil {
 		c.standBy(*c.nextToWait)
 	}
 }
@@ -166,12 +166,13 @@ func (c *container) launch(p plan) (*cast, error) {
 		theirs := os.NewFile(uintptr(pair[1]), "wire")
 		defer theirs.Close()
 
-		if started.tests, err = newChild("tests", *p.Tests, false, theirs); err != nil {
+		if started.tests, err = newChild("tests", *p.Tests, false, nil, theirs); err != nil {
 			return nil, err
 		}
 	}
 
-	if started.candidate, err = newChild("candidate", p.Candidate, p.Input, started.wire); err != nil {
+	started.candidate, err = newChild("candidate", p.Candidate, p.Input == fromStream, p.inputFile, started.wire)
+	if err != nil {
 		return nil, err
 	}
 

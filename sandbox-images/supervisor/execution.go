@@ -58,19 +58,19 @@ func newExecution(in *container, check string, what plan, archive []byte) *execu
 // run returns once every process but the residents is gone and all their output is sent.
 // An error is the sandbox's failure, never the candidate's.
 func (e *execution) run() (_ *ending, err error) {
-	deadline := time.Duration(e.plan.WallSeconds * float64(time.Second))
-	watchdog := time.AfterFunc(deadline+closingTime, func() { os.Exit(1) })
-	defer watchdog.Stop()
-
-	killsBefore := memoryKills(cgroupRoot)
+	killsBefore, refusalsBefore := memoryKills(cgroupRoot), refusedProcesses(cgroupRoot)
 
 	if err := e.prepare(); err != nil {
 		return nil, err
 	}
 
+	deadline := time.Duration(e.plan.WallSeconds * float64(time.Second))
+	watchdog := time.AfterFunc(deadline+closingTime, func() { os.Exit(hostLost) })
+	defer watchdog.Stop()
+
 	// From here on, whatever befalls the container may be the candidate's doing.
 	e.host.send(message{Check: e.check, Type: "started"}, nil)
-	timer := startClock(e.plan.CPUs, e.residents)
+	timer := startClock(e.plan.CPUs, e.residents, e.host.blocked)
 
 	if e.cast, err = e.start(e.plan); errors.Is(err, errNotStarted) && e.plan.Candidate.isOwn() {
 		return &ending{Candidate: &exit{Code: notExecutable}}, nil
@@ -80,7 +80,11 @@ func (e *execution) run() (_ *ending, err error) {
 	e.relayAll()
 
 	outOfTime := e.watch(timer, deadline, killsBefore)
-	e.ending.Seconds = timer.charged().Seconds()
+	spent := timer.read()
+	e.ending.Seconds = spent.charged(e.plan.CPUs).Seconds()
+
+	isWithinLimit := e.ending.Seconds < e.plan.Seconds
+	wasStarved := outOfTime && isWithinLimit && spent.wasHeldUp() && !anyGivesWay("/proc", e.residents)
 
 	if outOfTime {
 		e.hearLastWords()
@@ -93,6 +97,7 @@ func (e *execution) run() (_ *ending, err error) {
 	e.relays.Wait()
 	closeAll(e.wire)
 
+	e.ending.OutOfProcesses = refusedProcesses(cgroupRoot) > refusalsBefore
 	e.ending.FilesRead = anyWasRead(e.own, e.plan.Candidate.User)
 	if e.plan.Collect != nil {
 		e.collect(*e.plan.Collect)
@@ -106,7 +111,7 @@ func (e *execution) run() (_ *ending, err error) {
 	case e.overflow.Load():
 		e.ending.Limit = "output"
 	case outOfTime || e.ending.Seconds > e.plan.Seconds:
-		e.ending.Limit = "time"
+		e.ending.Limit, e.ending.Starved = "time", wasStarved
 	}
 
 	return &e.ending, nil
@@ -141,7 +146,11 @@ func (e *execution) prepare() (err error) {
 	}
 
 	e.archive = nil
-	return nil
+
+	if e.plan.Input == fromFile {
+		e.plan.inputFile, err = e.receiveInput()
+	}
+	return err
 }
 
 // noteDeaths waits until some process ends or the time comes, and reports whether the time came.
@@ -179,7 +188,7 @@ func (e *execution) watch(timer *clock, deadline time.Duration, killsBefore int6
 		if e.overflow.Load() || memoryKills(cgroupRoot) > killsBefore {
 			return false
 		}
-		if timer.charged().Seconds() >= e.plan.Seconds || timer.wall() >= deadline {
+		if spent := timer.read(); spent.charged(e.plan.CPUs).Seconds() >= e.plan.Seconds || spent.wall >= deadline {
 			return true
 		}
 	}

@@ -29,6 +29,9 @@ type message struct {
 
 	// The container was scrubbed, and nothing of its programs is left.
 	Clean bool `json:"clean,omitempty"`
+
+	// After this scrub other programs will run, so the last ones' successors are not to be started.
+	Switching bool `json:"switching,omitempty"`
 }
 
 // A plan says what to run and within which limits. The engine enforces the others.
@@ -39,8 +42,9 @@ type plan struct {
 	// Empty, or one of the ways in container.go.
 	Start string `json:"start"`
 
-	// Whether the host feeds the candidate's standard input. Otherwise it is /dev/null.
-	Input bool `json:"input"`
+	// Empty, or one of the kinds in input.go.
+	Input     string `json:"input"`
+	inputFile *os.File
 
 	// What to send back of the files that the candidate's processes made.
 	Collect *collection `json:"collect"`
@@ -79,6 +83,12 @@ type ending struct {
 
 	// Whether anything read one of the candidate's files.
 	FilesRead bool `json:"files_read"`
+
+	// Whether a process or thread was refused because of the limit on them.
+	OutOfProcesses bool `json:"out_of_processes"`
+
+	// The wall clock stopped programs that were within their limit, and that others had held up.
+	Starved bool `json:"starved"`
 }
 
 // Signal is 0 unless a signal ended the process.
@@ -95,6 +105,11 @@ type line struct {
 	out     io.Writer
 	pending []byte
 	due     *time.Timer
+
+	// How long writes have taken, and since when one is under way.
+	timing       sync.Mutex
+	spentWriting time.Duration
+	writingSince time.Time
 }
 
 func (l *line) send(header message, body []byte) {
@@ -126,11 +141,35 @@ func (l *line) flush() {
 	if l.due != nil {
 		l.due.Stop()
 	}
+
+	l.markWriting(time.Now())
 	if _, err := l.out.Write(l.pending); err != nil {
-		os.Exit(1)
+		os.Exit(hostLost)
 	}
+	l.markWriting(time.Time{})
 
 	l.pending, l.due = l.pending[:0], nil
+}
+
+func (l *line) markWriting(since time.Time) {
+	l.timing.Lock()
+	defer l.timing.Unlock()
+
+	if !l.writingSince.IsZero() {
+		l.spentWriting += time.Since(l.writingSince)
+	}
+	l.writingSince = since
+}
+
+// blocked is how long the host has kept us waiting in all. Meanwhile a program that prints waits too.
+func (l *line) blocked() time.Duration {
+	l.timing.Lock()
+	defer l.timing.Unlock()
+
+	if l.writingSince.IsZero() {
+		return l.spentWriting
+	}
+	return l.spentWriting + time.Since(l.writingSince)
 }
 
 func receive(in io.Reader) (header message, body []byte, err error) {

@@ -17,6 +17,9 @@ import (
 // Enough threads for every goroutine that can be inside a blocking system call at once.
 const reservedThreads = 8
 
+// The exit code when the host has stopped listening. src/sandbox/container.ts knows it.
+const hostLost = 75
+
 func main() {
 	// Each execution ends by killing every other process that it can see.
 	if os.Getpid() != 1 {
@@ -61,9 +64,9 @@ func listen(c *container, jobs chan<- func()) {
 			jobs <- current.runAndReport
 
 		case header.Type == "scrub":
-			jobs <- func() { c.scrubAndReport(header.Check) }
+			jobs <- func() { c.scrubAndReport(header.Check, header.Switching) }
 
-		// The host sends one piece of input for each request, so this never blocks.
+		// A stream comes a piece for each request, and a file is being waited for, so this never blocks for long.
 		case header.Type == "input" && current != nil && header.Check == current.check:
 			current.input <- body
 		}

@@ -22,7 +22,7 @@ func (e *execution) relayAll() {
 		}
 	}
 
-	if e.plan.Input {
+	if e.plan.Input == fromStream {
 		e.relays.Add(1)
 		go e.feed(e.candidate.stdin)
 	}
@@ -66,27 +66,4 @@ func (e *execution) relay(role, channel string, source *os.File, allowance *atom
 			}
 		}
 	}()
-}
-
-// feed asks the host for input a piece at a time, so that none piles up in the container.
-func (e *execution) feed(stdin *os.File) {
-	defer e.relays.Done()
-	defer stdin.Close()
-
-	for {
-		e.host.send(message{Check: e.check, Type: "want_input"}, nil)
-
-		select {
-		case piece := <-e.input:
-			if len(piece) == 0 {
-				return
-			}
-			if _, err := stdin.Write(piece); err != nil {
-				return
-			}
-
-		case <-e.over:
-			return
-		}
-	}
 }

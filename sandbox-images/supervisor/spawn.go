@@ -72,19 +72,19 @@ func environment(image, planned []string) []string {
 
 // newChild opens a program's descriptors. It will have only these:
 //
-//	0 a pipe if withInput, else /dev/null    3 its report socket, if it has one
+//	0 a pipe, the input file or /dev/null    3 its report socket, if it has one
 //	1 and 2 pipes                            4 the wire to the other program, if there is one
 //
 // Everything else that the supervisor has open is close-on-exec.
-func newChild(role string, what program, withInput bool, wire *os.File) (*child, error) {
-	theirs := []*os.File{nil, nil, nil, nil, wire}
+func newChild(role string, what program, isFed bool, input, wire *os.File) (*child, error) {
+	theirs := []*os.File{input, nil, nil, nil, wire}
 	c := &child{role: role, what: what, theirs: theirs}
 
 	// The user must own the pipes, or opening /dev/stdout would be refused.
 	return c, asUser(what.User, func() (err error) {
-		if withInput {
+		if isFed {
 			theirs[0], c.stdin, err = os.Pipe()
-		} else {
+		} else if input == nil {
 			theirs[0], err = os.Open(os.DevNull)
 		}
 		if err == nil {

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Ending, Sandbox } from "../sandbox/sandbox.js";
+import { moduleOf } from "../task/paths.js";
 import type { Case, SuiteOf } from "../task/task.js";
 import { Value } from "../task/value.js";
 import { differenceBetween } from "./compare.js";
@@ -48,6 +49,7 @@ export async function tryCases(
 
   const job = {
     main: draft.files[0].path,
+    module: moduleOf(task),
     entry_point: task.entry_point,
     preamble: task.preamble,
     calls: cases.map(({ args }) => args),

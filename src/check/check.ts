@@ -1,19 +1,21 @@
-import type { CheckResult, Verdict } from "../loop/verdict.js";
-import { NO_ENDING, SandboxFault, type Cast, type Ending, type Sandbox } from "../sandbox/sandbox.js";
+import type { CheckResult } from "../loop/verdict.js";
+import { NO_ENDING, SandboxFault, type Cast, type Sandbox } from "../sandbox/sandbox.js";
 import { admit } from "../task/admission.js";
 import type { Draft } from "../task/draft.js";
 import { needsHostsFile, specOf } from "../task/image-spec.js";
-import { callsEntryPoint, type Suite, type Task } from "../task/task.js";
+import { callsEntryPoint, totalOf, trustOf, type Suite, type Task } from "../task/task.js";
 import { tryCases } from "./cases.js";
-import { tryCode } from "./code.js";
+import { tryCode } from "./code/code.js";
 import { tryCommand } from "./command/command.js";
 import { feedbackOn } from "./feedback.js";
 import { adapterFor, saysOutOfMemory } from "./languages/languages.js";
-import { LIMIT_VERDICTS, MOST_RESULTS_KEPT, Observation, type Trial } from "./observation.js";
+import { MOST_RESULTS_KEPT, Observation, verdictOn, type Observed, type Trial } from "./observation.js";
 import { tryStdio } from "./stdio.js";
 
 export interface CheckRequest {
   task: Task;
+
+  /** A test program comes with its plan. */
   suite: Suite;
   draft: Draft;
   image: string;
@@ -25,22 +27,32 @@ export interface CheckRequest {
 /** Runs one candidate against one suite. Whatever the candidate does is a verdict; it throws as the sandbox does. */
 export async function checkDraft(sandbox: Sandbox, request: CheckRequest, signal?: AbortSignal): Promise<CheckResult> {
   const { task, suite } = request;
-  const seen = new Observation();
 
-  const ending = await observe(sandbox, request, seen, signal).catch((error: unknown) => {
-    if (error instanceof SandboxFault && error.vanished && request.vanishedBefore) return NO_ENDING;
-    throw error;
-  });
+  const observed = await sandbox
+    .schedule(() => observe(sandbox, request, signal), signal)
+    .catch((error: unknown) => {
+      if (error instanceof SandboxFault && error.vanished && request.vanishedBefore)
+        return { ending: NO_ENDING, seen: new Observation() };
+      throw error;
+    });
 
-  const verdict = verdictOn(ending, seen);
+  const { ending, seen } = observed;
+  const verdict = verdictOn(observed);
+
+  const total = totalOf(suite) ?? Math.max(1, seen.passed + seen.failed);
+  const most = seen.failed > 0 ? total - 1 : total;
 
   return {
     verdict,
-    trust: suite.kind === "command" ? "shared" : "sealed",
+    trust: trustOf(suite).trust,
     feedback: verdict === "passed" ? "" : feedbackOn(verdict, ending, seen, task.limits),
-    tests_passed: seen.passed,
+    tests_passed: verdict === "passed" ? total : Math.max(0, Math.min(seen.passed, most)),
+    tests_total: total,
     tests: seen.results.length > 0 ? seen.results.slice(0, MOST_RESULTS_KEPT) : undefined,
     exit_status_only: seen.exitStatusOnly || undefined,
+    second_run: seen.hadSecondRun || undefined,
+    disputed: seen.dispute === undefined ? undefined : true,
+    dispute: seen.dispute,
     seconds: Number(ending.seconds.toFixed(3)),
     memory: ending.memory,
   };
@@ -48,62 +60,46 @@ export async function checkDraft(sandbox: Sandbox, request: CheckRequest, signal
 
 /** What a check against a suite will run in its container, as far as that is known without a draft. */
 export function castFor({ language, limits }: Task, suite: Suite): Cast {
-  if (!callsEntryPoint(suite)) return { candidate: { argv: [], env: [] } };
+  const exposesTests = trustOf(suite).trust === "shared";
+  if (!callsEntryPoint(suite)) return { candidate: { argv: [], env: [] }, exposesTests };
 
   const adapter = adapterFor(language);
+  if (exposesTests) return { candidate: adapter.command("shared", limits), exposesTests };
+
   return {
     candidate: adapter.command("candidate", limits),
     tests: suite.kind === "code" ? adapter.command("tests", limits) : undefined,
   };
 }
 
-async function observe(
-  sandbox: Sandbox,
-  request: CheckRequest,
-  seen: Observation,
-  signal?: AbortSignal,
-): Promise<Ending> {
+async function observe(sandbox: Sandbox, request: CheckRequest, signal?: AbortSignal): Promise<Observed> {
   const { task, suite, image } = request;
 
   const draft = admit(task, suite, request.draft);
-  if (typeof draft === "string") {
-    seen.refusal = draft;
-    return NO_ENDING;
-  }
+  if (typeof draft === "string")
+    return { ending: NO_ENDING, seen: Object.assign(new Observation(), { refusal: draft }) };
 
   const enclosure = { image, limits: task.limits, hostsFile: needsHostsFile(specOf(task)) };
-  const ending = await tryByKind(sandbox, { task, suite, draft, enclosure }, seen, signal);
+  const { ending, seen } = await tryByKind(sandbox, { task, suite, draft, enclosure }, signal);
 
   const gaveUp = callsEntryPoint(suite) && !ending.limit && seen.progress === "unfinished";
-  return gaveUp && saysOutOfMemory(task.language, seen.output.candidate.text) ? { ...ending, limit: "memory" } : ending;
+  const isOutOfMemory = gaveUp && saysOutOfMemory(task.language, seen.output.candidate.text);
+
+  return { ending: isOutOfMemory ? { ...ending, limit: "memory" } : ending, seen };
 }
 
-function tryByKind(
-  sandbox: Sandbox,
-  { suite, ...trial }: Trial,
-  seen: Observation,
-  signal?: AbortSignal,
-): Promise<Ending> {
+async function tryByKind(sandbox: Sandbox, { suite, ...trial }: Trial, signal?: AbortSignal): Promise<Observed> {
+  const seen = new Observation();
+
   switch (suite.kind) {
     case "cases":
-      return tryCases(sandbox, { ...trial, suite }, seen, signal);
-    case "code":
-      return tryCode(sandbox, { ...trial, suite }, seen, signal);
+      return { seen, ending: await tryCases(sandbox, { ...trial, suite }, seen, signal) };
     case "stdio":
-      return tryStdio(sandbox, { ...trial, suite }, seen, signal);
+      return { seen, ending: await tryStdio(sandbox, { ...trial, suite }, seen, signal) };
     case "command":
-      return tryCommand(sandbox, { ...trial, suite }, seen, signal);
+      return { seen, ending: await tryCommand(sandbox, { ...trial, suite }, seen, signal) };
+    case "code":
+      if (!suite.plan) throw new TypeError("a test program was not planned");
+      return tryCode(sandbox, { ...trial, suite }, suite.plan, signal);
   }
-}
-
-/** A pass is what is left when nothing went wrong and the tests say that they reached their end. */
-function verdictOn(ending: Ending, seen: Observation): Verdict {
-  if (seen.refusal !== undefined) return "failed";
-  if (ending.limit) return LIMIT_VERDICTS[ending.limit];
-  if (seen.loadProblem) return seen.loadProblem.type === "compile_error" ? "compile_error" : "failed";
-
-  if (!ending.candidate || seen.progress === "unfinished") return "crashed";
-  if (seen.progress === "broken" || seen.failed > 0) return "failed";
-
-  return "passed";
 }

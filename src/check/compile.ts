@@ -11,6 +11,15 @@ const LARGEST_PROGRAM = 64 * 2 ** 20;
 /** The first errors are the ones that matter. */
 const MESSAGES_KEPT = 16 * 1024;
 
+interface Source {
+  image: string;
+  language: Language;
+  files: readonly [SandboxFile, ...SandboxFile[]];
+
+  /** Environment variables for the image's bin/compile. */
+  env?: readonly string[];
+}
+
 /** The files that are run, the main one first, or what the compiler said. */
 export type Compiled = { files: [SandboxFile, ...SandboxFile[]] } | { errors: string };
 
@@ -20,7 +29,7 @@ export type Compiled = { files: [SandboxFile, ...SandboxFile[]] } | { errors: st
  */
 export async function compile(
   sandbox: Sandbox,
-  { image, language, files }: { image: string; language: Language; files: readonly [SandboxFile, ...SandboxFile[]] },
+  { image, language, files, env = [] }: Source,
   signal?: AbortSignal,
 ): Promise<Compiled> {
   if (!isCompiled(language)) return { files: [...files] };
@@ -34,7 +43,7 @@ export async function compile(
       limits: COMPILER_LIMITS,
       candidate: {
         argv: ["/opt/tillgreen/bin/compile", files[0].path],
-        env: goSettings(COMPILER_LIMITS),
+        env: [...goSettings(COMPILER_LIMITS), ...env],
         files: [...files],
         reportBytes: LARGEST_PROGRAM,
       },

@@ -10,6 +10,9 @@ const LONGEST_FEEDBACK = 3000;
 const SIGNALS = "HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM".split(" ");
 const CUT = "[... cut ...]";
 
+/** The parts of a failure that can hold what the candidate wrote. */
+const CANDIDATES_OWN = ["raised", "traceback", "got", "where", "difference", "error"] as const;
+
 interface Section {
   /** The text, at most `room` characters long and marked where it was cut. */
   fit(room: number): string;
@@ -17,22 +20,30 @@ interface Section {
 
 /** What went wrong, for a person or a model, within LONGEST_FEEDBACK characters. */
 export function feedbackOn(verdict: Verdict, ending: Ending, seen: Observation, limits: Limits): string {
-  const { loadProblem, underWay, failures, output } = seen;
+  const censor = seen.censor();
+  const { underWay, output } = seen;
+
+  const loadProblem = seen.loadProblem && { ...seen.loadProblem, text: censor(seen.loadProblem.text) };
+  const failures = seen.failures.map((failure) => ({
+    ...failure,
+    ...Object.fromEntries(CANDIDATES_OWN.map((field) => [field, failure[field] && censor(failure[field])])),
+  }));
   const raising = failures.find(({ traceback }) => traceback);
 
   const sections = [
     keepingStart(headline(verdict, ending, seen, limits)),
+    keepingStart(ending.out_of_processes ? describeProcessLimit(limits) : ""),
     loadProblem?.type === "compile_error" ? keepingStart(loadProblem.text) : keepingEnd("", loadProblem?.text ?? ""),
     failureList(failures.map(describe), seen.failed),
     keepingStart(underWay && !loadProblem ? describeUnderWay(underWay) : ""),
-    keepingEnd("It was stopped at:\n", seen.stack),
+    keepingEnd("It was stopped at:\n", censor(seen.stack)),
     keepingEnd(
       raising?.input ? `On ${raising.test} it wrote to stderr:\n` : seen.failed > 1 ? "The first exception:\n" : "",
       raising?.traceback ?? "",
     ),
     printed("The command printed:\n", output.command),
     printed("The tests printed:\n", output.tests),
-    printed("The solution printed:\n", output.candidate),
+    keepingEnd("The solution printed:\n", censor(output.candidate.text), output.candidate.isCut),
   ];
 
   return share(sections, LONGEST_FEEDBACK).join("\n\n");
@@ -40,6 +51,7 @@ export function feedbackOn(verdict: Verdict, ending: Ending, seen: Observation, 
 
 function headline(verdict: Verdict, ending: Ending, seen: Observation, limits: Limits): string {
   if (seen.refusal !== undefined) return `The solution was not run. ${seen.refusal}`;
+  if (ending.limit && verdict === "failed") return `It failed, and went on to reach the ${ending.limit} limit.`;
   if (ending.limit) return describeLimit(ending.limit, limits);
   if (verdict === "compile_error") return "The solution does not compile.";
 
@@ -50,6 +62,8 @@ function headline(verdict: Verdict, ending: Ending, seen: Observation, limits: L
     return `The solution's process ended early, ${describeExit(ending.candidate)}.`;
   }
 
+  if (seen.progress === "unfinished" && ending.candidate && !seen.loadProblem)
+    return "It failed, and then its process ended early.";
   if (seen.loadProblem) return "The solution could not be imported.";
   return seen.progress === "broken" ? "The solution's process sent something that could not be read as a result." : "";
 }
@@ -60,6 +74,10 @@ export function describeLimit(limit: NonNullable<Ending["limit"]>, limits: Limit
   return limit === "memory"
     ? `It ran out of memory: the limit is ${showSize(limits.memory)}.`
     : `It printed too much: the limit is ${showSize(limits.output)}.`;
+}
+
+export function describeProcessLimit({ pids }: Limits): string {
+  return `It was refused a process or thread: the limit is ${pids} at once.`;
 }
 
 export function describeExit({ code, signal }: Exit): string {

@@ -3,9 +3,11 @@ import { SuiteName } from "../loop/history.js";
 import { diskSpace, roomFor } from "../sandbox/restrictions.js";
 import { SandboxFault, type Sandbox } from "../sandbox/sandbox.js";
 import { LANGUAGES } from "../task/language.js";
-import { DEFAULT_LIMITS, showSize } from "../task/limits.js";
+import { DEFAULT_LIMITS, showSize, type Limits } from "../task/limits.js";
+import { moduleOf } from "../task/paths.js";
 import { unstored } from "../task/stored-files.js";
 import type { Suite, Task } from "../task/task.js";
+import type { Outline } from "./code/plan.js";
 import { adapterProgram } from "./languages/adapter.js";
 import { adapterFor } from "./languages/languages.js";
 import { ReportReader } from "./streams.js";
@@ -23,6 +25,12 @@ interface Placed<Owner extends Task> {
   suite: Suite;
 }
 
+const Reading = z.union([
+  z.object({ problem: z.string() }),
+  z.object({ statements: z.array(z.string()), has_runner: z.boolean() }),
+]);
+type Reading = z.infer<typeof Reading>;
+
 const BATCH_BYTES = 8 * 1024 * 1024;
 const LIMITS = { ...DEFAULT_LIMITS, timeout: 300, memory: 2048 * 1024 * 1024, output: 64 * 1024 * 1024 };
 
@@ -35,16 +43,22 @@ export async function inspectTests<Owner extends Task>(
   image: string,
   tasks: readonly Owner[],
   signal?: AbortSignal,
-): Promise<BadSuite<Owner>[]> {
+): Promise<{ bad: BadSuite<Owner>[]; outlines: Map<Suite, Outline> }> {
   const all = tasks.flatMap((task) =>
     SuiteName.options.flatMap((name) => (task[name] ? [{ task, name, suite: task[name] }] : [])),
   );
   const problems = new Map(all.map((placed) => [placed, problemWithSize(placed)]));
 
   const programs = all.filter((placed) => placed.suite.kind === "code" && !problems.get(placed));
+  const outlines = new Map<Suite, Outline>();
+
   for (const batch of batchesOf(programs)) {
-    const found = await problemsInPrograms(sandbox, image, batch, signal);
-    for (const [index, placed] of batch.entries()) problems.set(placed, found[index] ?? undefined);
+    for (const [index, found] of (await readPrograms(sandbox, { image, limits: LIMITS }, batch, signal)).entries()) {
+      const placed = batch[index] ?? batch[0];
+
+      if ("problem" in found) problems.set(placed, found.problem);
+      else outlines.set(placed.suite, found);
+    }
   }
 
   const missing = await missingTools(sandbox, image, [...new Set(all.flatMap(toolOf))], signal);
@@ -57,7 +71,22 @@ export async function inspectTests<Owner extends Task>(
       problems.set(placed, `run ${tool}, which ${own ?? `the ${LANGUAGES[language].title} image`} lacks. ${remedy}`);
   }
 
-  return [...problems].flatMap(([{ task, name }, problem]) => (problem ? [{ task, suite: name, problem }] : []));
+  const bad = [...problems].flatMap(([{ task, name }, problem]) => (problem ? [{ task, suite: name, problem }] : []));
+  return { bad, outlines };
+}
+
+/** Of one test program, within its task's memory. One that has a problem is still run, and then shows it. */
+export async function outlineOf(
+  sandbox: Sandbox,
+  image: string,
+  task: Task,
+  suite: Suite,
+  signal?: AbortSignal,
+): Promise<Outline> {
+  const limits = { ...task.limits, timeout: LIMITS.timeout, output: LIMITS.output };
+  const [found] = await readPrograms(sandbox, { image, limits }, [{ task, name: "tests", suite }], signal);
+
+  return found && !("problem" in found) ? found : { statements: [], has_runner: false };
 }
 
 /** That the tests do not fit within the limits must not be held against a candidate. */
@@ -71,7 +100,8 @@ function problemWithSize({ task: { limits, preamble }, suite }: Placed<Task>): s
   const bytes =
     suite.kind === "command"
       ? roomFor(suite.files.map(unstored))
-      : Buffer.byteLength(
+      : roomFor(suite.kind === "code" ? suite.files?.map(unstored) : []) +
+        Buffer.byteLength(
           JSON.stringify([preamble, suite.kind === "code" ? suite.code : suite.cases.map(({ args }) => args)]),
         );
 
@@ -81,36 +111,38 @@ function problemWithSize({ task: { limits, preamble }, suite }: Placed<Task>): s
 }
 
 /** Compiles test programs, many to a container. */
-async function problemsInPrograms(
+async function readPrograms(
   sandbox: Sandbox,
-  image: string,
+  { image, limits }: { image: string; limits: Limits },
   batch: readonly [Placed<Task>, ...Placed<Task>[]],
   signal?: AbortSignal,
-): Promise<(string | null)[]> {
-  const suites = batch.map(({ task: { entry_point, preamble, language }, suite }) => ({
-    ...suite,
-    entry_point,
-    preamble,
-    language,
+): Promise<Reading[]> {
+  const suites = batch.map(({ task, suite }) => ({
+    ...(suite.kind === "code" && { code: suite.code, paths: suite.files?.map(({ path }) => path) ?? [] }),
+    module: moduleOf(task),
+    entry_point: task.entry_point,
+    preamble: task.preamble,
+    language: task.language,
   }));
 
-  const problems: (string | null)[] = [];
-  const reader = new ReportReader(z.string().nullable(), LIMITS.output, (problem) => problems.push(problem));
+  const readings: Reading[] = [];
+  const reader = new ReportReader(Reading, limits.output, (reading) => readings.push(reading));
 
   await sandbox.execute(
     {
       image,
-      limits: LIMITS,
-      candidate: adapterProgram(adapterFor(batch[0].task.language), "inspection", LIMITS, { job: { suites } }),
+      limits,
+      exposesTests: true,
+      candidate: adapterProgram(adapterFor(batch[0].task.language), "inspection", limits, { job: { suites } }),
       onOutput: (_role, channel, bytes) => channel === "stdout" && reader.add(bytes),
     },
     signal,
   );
 
-  const stuck = batch[problems.length];
+  const stuck = batch[readings.length];
   if (stuck) throw new SandboxFault(`the tests of ${JSON.stringify(stuck.task.id)} could not be compiled`);
 
-  return problems;
+  return readings;
 }
 
 function* batchesOf<Item extends Placed<Task>>(programs: readonly Item[]): Generator<[Item, ...Item[]]> {

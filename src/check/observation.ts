@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { TestResult } from "../loop/verdict.js";
-import type { Enclosure, Programs, Role } from "../sandbox/sandbox.js";
+import type { TestResult, Verdict } from "../loop/verdict.js";
+import type { Enclosure, Ending, Programs, Role } from "../sandbox/sandbox.js";
 import type { Draft } from "../task/draft.js";
 import type { Suite, Task } from "../task/task.js";
 import { Tail } from "./streams.js";
@@ -32,6 +32,10 @@ export const Failure = z
 
     /** What the tests themselves raised. */
     error: z.string(),
+
+    /** The number of the top-level statement that failed, and that a plain runner would have stopped there. */
+    statement: z.int().nullable(),
+    ends_program: z.boolean(),
   })
   .partial();
 export type Failure = z.infer<typeof Failure>;
@@ -60,7 +64,7 @@ export class Observation {
   readonly output = { candidate: new Tail(OUTPUT_KEPT), tests: new Tail(OUTPUT_KEPT), command: new Tail(OUTPUT_KEPT) };
   readonly failures: Failure[] = [];
 
-  /** Counts of the cases, assertions or test functions. `failed` includes failures that were not kept. */
+  /** Counts of the cases, top-level assertions or test functions. `failed` includes failures that were not kept. */
   passed = 0;
   failed = 0;
 
@@ -83,6 +87,28 @@ export class Observation {
   /** Where the candidate was when its time ran out. */
   stack = "";
 
+  /** Whether the tests were run again in one process, and what differed if the candidate passed only there. */
+  hadSecondRun = false;
+  dispute: string | undefined;
+
+  /** Lines that must not reach the feedback in anything that the candidate wrote. They are worked out only if needed. */
+  private secrets: () => string[] = () => [];
+
+  withhold(lines: () => string[]): void {
+    this.secrets = lines;
+  }
+
+  /** Returns a function that takes those lines out of a text. */
+  censor(): (text: string) => string {
+    const secrets = [...new Set(this.secrets())].toSorted((a, b) => b.length - a.length);
+
+    return (text) =>
+      secrets.reduce(
+        (left, line) => (line.length <= left.length ? left.replaceAll(line, "[a line of the tests]") : left),
+        text,
+      );
+  }
+
   fail(failure: Failure): void {
     this.failed += 1;
     if (this.failures.length < MOST_FAILURES_KEPT) this.failures.push(failure);
@@ -98,6 +124,25 @@ export class Observation {
   listener(reports: Partial<Record<Role, { add(bytes: Buffer): void }>>): Programs["onOutput"] {
     return (role, channel, bytes) => (channel === "report" ? reports[role] : this.output[role])?.add(bytes);
   }
+}
+
+export interface Observed {
+  ending: Ending;
+  seen: Observation;
+}
+
+/** A pass is what is left when nothing went wrong and the tests say that they reached their end. */
+export function verdictOn({ ending, seen }: Observed): Verdict {
+  // We go on after a failed assertion only to count the others, so what happens then changes nothing.
+  if (seen.refusal !== undefined || seen.failures[0]?.ends_program) return "failed";
+
+  if (ending.limit) return LIMIT_VERDICTS[ending.limit];
+  if (seen.loadProblem) return seen.loadProblem.type === "compile_error" ? "compile_error" : "failed";
+
+  if (!ending.candidate || seen.progress === "unfinished") return "crashed";
+  if (seen.progress === "broken" || seen.failed > 0) return "failed";
+
+  return "passed";
 }
 
 /** A draft whose paths are known to be in order, the tests for it, and where they are run. */

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { withRoomForInput } from "../sandbox/restrictions.js";
 import { NO_ENDING, type Enclosure, type Programs, type Sandbox, type SandboxFile } from "../sandbox/sandbox.js";
 import type { Language } from "../task/language.js";
 import { compile } from "./compile.js";
@@ -22,6 +23,9 @@ export const ExecResult = z.object({
   /** The program's own, 128 plus the signal that killed it, 124 if it hit a limit, or 125 if it does not compile. */
   exit_code: z.number(),
   limit: z.enum(["timeout", "memory", "output"]).nullable(),
+
+  /** Present if the limit on processes and threads refused it one. */
+  out_of_processes: z.literal(true).optional(),
 
   /** Present if it does not compile. `stderr` then holds the compiler's messages. */
   compile_error: z.literal(true).optional(),
@@ -55,9 +59,10 @@ export async function runProgram(sandbox: Sandbox, run: ProgramRun, signal?: Abo
   } else {
     const { argv, env } = commandFor(language, compiled.files[0].path, enclosure.limits);
     const candidate = { argv: [...argv, ...args], env, files: compiled.files, reportBytes: 0 };
-    const input = typeof stdin === "string" || stdin instanceof Uint8Array ? [Buffer.from(stdin)] : stdin;
+    const input = typeof stdin === "string" || stdin instanceof Uint8Array ? Buffer.from(stdin) : stdin;
+    const roomy = withRoomForInput(enclosure, input instanceof Uint8Array ? input.length : 0);
 
-    ending = await sandbox.execute({ ...enclosure, candidate, input, onOutput }, signal);
+    ending = await sandbox.execute({ ...roomy, candidate, input, onOutput }, signal);
   }
 
   const { candidate, seconds, memory } = ending;
@@ -69,6 +74,7 @@ export async function runProgram(sandbox: Sandbox, run: ProgramRun, signal?: Abo
     stderr,
     exit_code: limit ? AT_A_LIMIT : (candidate?.code ?? NOT_RUN),
     limit: limit === "time" ? "timeout" : limit,
+    ...(ending.out_of_processes && { out_of_processes: true }),
     ...("errors" in compiled && { compile_error: true }),
     seconds: Number(seconds.toFixed(3)),
     memory,

@@ -5,6 +5,7 @@ import { SandboxFault, type Enclosure, type Sandbox } from "../sandbox/sandbox.j
 import { draftOf, mainCode } from "../task/draft.js";
 import { LANGUAGES, type Language } from "../task/language.js";
 import { showSize, type Limits } from "../task/limits.js";
+import { describeProcessLimit } from "./feedback.js";
 import { runProgram, type ExecResult } from "./program.js";
 
 const LONGEST_STREAM = 4000;
@@ -23,13 +24,11 @@ export async function runScratch(
   const files = [{ path: LANGUAGES[language].mainFile.replace("solution", "main"), content }] as const;
 
   try {
-    const result = await runProgram(
-      sandbox,
-      { enclosure, language, files, stdin: input.data.stdin ?? undefined },
-      signal,
-    );
+    const program = { enclosure, language, files, stdin: input.data.stdin ?? undefined };
+    const result = await sandbox.schedule(() => runProgram(sandbox, program, signal), signal);
     const parts = [
       headline(result, enclosure.limits),
+      result.out_of_processes ? describeProcessLimit(enclosure.limits) : "",
       printed("stdout", result.stdout),
       printed("stderr", result.stderr),
     ];

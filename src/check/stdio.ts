@@ -1,4 +1,5 @@
 import type { Verdict } from "../loop/verdict.js";
+import { withRoomForInput } from "../sandbox/restrictions.js";
 import { NO_ENDING, type Ending, type Programs, type Sandbox, type SandboxFile } from "../sandbox/sandbox.js";
 import type { StdioCase, SuiteOf } from "../task/task.js";
 import { compile } from "./compile.js";
@@ -10,6 +11,9 @@ import { Tail } from "./streams.js";
 import { lineDifference } from "./text-compare.js";
 
 const ERRORS_KEPT = 4096;
+
+/** Contest programs look for this, and read a local file without it. */
+const ON_A_JUDGE = "ONLINE_JUDGE=true";
 
 type Execute = (programs: Programs) => Promise<Ending>;
 
@@ -46,13 +50,20 @@ export async function tryStdio(
   const { task, suite, draft, enclosure } = trial;
   seen.results = suite.cases.map((_, index) => ({ name: `case ${index + 1}`, verdict: "skipped" }));
 
-  const compiled = await compile(sandbox, { ...enclosure, language: task.language, files: draft.files }, signal);
+  const source = { ...enclosure, language: task.language, files: draft.files, env: [ON_A_JUDGE] };
+  const compiled = await compile(sandbox, source, signal);
   if ("errors" in compiled) {
     seen.loadProblem = { type: "compile_error", text: compiled.errors };
     return NO_ENDING;
   }
 
-  return sandbox.enclose(enclosure, (execute) => runCases(execute, trial, compiled.files, seen), signal);
+  const largest = suite.cases.reduce((most, { input }) => Math.max(most, Buffer.byteLength(input)), 0);
+
+  return sandbox.enclose(
+    withRoomForInput(enclosure, largest),
+    (execute) => runCases(execute, trial, compiled.files, seen),
+    signal,
+  );
 }
 
 /** Returns the ending that decides the verdict, with the time of the slowest case and the memory of the largest. */
@@ -62,9 +73,10 @@ async function runCases(
   files: [SandboxFile, ...SandboxFile[]],
   seen: Observation,
 ): Promise<Ending> {
-  const command = commandFor(task.language, files[0].path, task.limits);
+  const command = commandFor(task.language, files[0].path, task.limits, [ON_A_JUDGE]);
   let deciding: Ending | undefined;
   let [seconds, memory] = [0, 0];
+  let out_of_processes = false;
 
   for (const [index, item] of suite.cases.entries()) {
     const output = new Answer(item);
@@ -72,10 +84,12 @@ async function runCases(
 
     const ending = await execute({
       candidate: { ...command, files: index === 0 ? files : [], reportBytes: 0 },
-      input: [Buffer.from(item.input)],
+      input: Buffer.from(item.input),
       onOutput: (_role, channel, bytes) => (channel === "stdout" ? output : errors).add(bytes),
     });
     [seconds, memory] = [Math.max(seconds, ending.seconds), Math.max(memory, ending.memory)];
+
+    out_of_processes ||= ending.out_of_processes;
 
     const hasErred = !ending.limit && ending.candidate?.code !== 0;
     if (hasErred && saysOutOfMemory(task.language, errors.text)) ending.limit = "memory";
@@ -97,7 +111,7 @@ async function runCases(
   }
 
   seen.progress = deciding?.candidate?.signal === 0 ? "finished" : "unfinished";
-  return { ...(deciding ?? NO_ENDING), seconds, memory };
+  return { ...(deciding ?? NO_ENDING), seconds, memory, out_of_processes };
 }
 
 /** Asked only after a failure, which spares a right program the time. */

@@ -31,6 +31,7 @@ export const SELECTION: Flag[] = [
   ["--only <glob>", "only the tasks whose ids match, such as 'HumanEval/{0..9}' (repeatable)", true],
   ["--limit <n>", "only the first n tasks"],
   ["--holdout <file>", "use this dataset's tests, matched by id, as holdout"],
+  ["--trust <sealed>", "refuse the tasks whose pass could be forged"],
   ...LIMITS,
   CONCURRENCY,
   CONTAINERS,

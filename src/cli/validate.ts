@@ -25,7 +25,7 @@ export async function validateCommand(
     },
   }).finally(() => display?.close());
 
-  const { tasks, flagged, without_reference } = validation;
+  const { tasks, flagged, trust, without_reference } = validation;
 
   for (const { task_id, problems } of flagged) {
     say(colour.bold(inline(task_id)));
@@ -35,6 +35,15 @@ export async function validateCommand(
       sayQuoted(feedback);
     }
     say();
+  }
+
+  for (const { task_id, reason } of trust.filter((each) => each.trust === "shared")) {
+    say(`${colour.bold(inline(task_id))} is shared: ${inline(reason)}.`);
+  }
+
+  const sealed = trust.filter((each) => each.trust === "sealed").map(({ reason }) => reason);
+  for (const reason of new Set(sealed)) {
+    say(`Sealed, because ${inline(reason)}: ${counted(sealed.filter((each) => each === reason).length, "task")}.`);
   }
 
   say(`${counted(tasks, "task")}: ${tasks - flagged.length} sound, ${flagged.length} flagged.`);

@@ -41,7 +41,7 @@ export function environmentOf({ language, image, packages = [] }: Brief): string
   return `Language: ${start}.${packages.length > 0 ? `\nAlso installed: ${packages.join(", ")}` : ""}`;
 }
 
-function formOf({ kind, language }: Brief): string {
+function formOf({ kind, language, entry_point }: Brief): string {
   if (kind === "command") return "The files are placed beside the tests, and a command runs those.";
 
   if (kind === "stdio") {
@@ -50,7 +50,8 @@ function formOf({ kind, language }: Brief): string {
   }
 
   return (
-    "The tests import the file. Define the entry point at its top level, under exactly that name. " +
+    "The tests import the file. " +
+    (entry_point && "Define the entry point at its top level, under exactly that name. ") +
     "It must do nothing when imported: no example calls, no printing, no reading of input."
   );
 }
@@ -58,5 +59,5 @@ function formOf({ kind, language }: Brief): string {
 function filesOf(brief: Brief): string | undefined {
   if (takesSeveralFiles(brief)) return `Write no files but these, and no tests: ${brief.writes?.join(", ")}`;
 
-  return brief.writes && `The file is ${mainPathOf(brief)}.`;
+  return (brief.writes ?? brief.module) && `The file is ${mainPathOf(brief)}.`;
 }

@@ -25,8 +25,16 @@ export const CheckResult = z.object({
   /** What failed, for a person or a model. It quotes no test beyond the assertions that failed. */
   feedback: z.string(),
 
-  /** How many cases, assertions and test functions held. It ranks failed attempts. */
+  /** Of the cases, test functions or top-level assertions. It ranks failed attempts. Format 1 has no total. */
   tests_passed: z.number(),
+  tests_total: z.number().optional(),
+
+  /** The sealed run was followed by one in a single process. */
+  second_run: z.boolean().optional(),
+
+  /** It passed there and not sealed, and the operation that differed. */
+  disputed: z.boolean().optional(),
+  dispute: z.string().optional(),
 
   /** Of each `stdio` case, or each test that a command's runner named, up to a thousand. No model sees it. */
   tests: z.array(TestResult).optional(),

@@ -5,8 +5,8 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Redis } from "ioredis";
 import { z } from "zod";
-import { inspectTests } from "../check/inspect.js";
 import { isCompiled } from "../check/languages/languages.js";
+import { examineTasks } from "../check/plan.js";
 import { ExecResult, runProgram } from "../check/program.js";
 import { Entry, SuiteName } from "../loop/history.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
@@ -18,7 +18,7 @@ import { unstored } from "../task/stored-files.js";
 import { StoredFile, Task } from "../task/task.js";
 import type { Dispatcher } from "./dispatch.js";
 import { demandOf, type SandboxDemand } from "./policy.js";
-import { checkEntry } from "./steps.js";
+import { checkEntry, type Checking } from "./steps.js";
 
 const KEPT_MS = 30_000;
 
@@ -40,12 +40,13 @@ export const Errand = z.discriminatedUnion("type", [
 ]);
 export type Errand = z.infer<typeof Errand>;
 
-/** One of these is set. */
+/** One of these is set, or `bad` and the `tasks` with their plans. */
 export const Reply = z
   .object({
     ran: ExecResult,
     entry: Entry,
     bad: z.array(z.object({ id: z.string(), suite: SuiteName, problem: z.string() })),
+    tasks: z.array(Task),
     fatal: z.string(),
   })
   .partial();
@@ -62,13 +63,13 @@ export function demandOfErrand(errand: Errand): SandboxDemand {
 /** It throws as the sandbox does. */
 export async function doErrand(
   errand: Errand,
-  sandbox: Sandbox,
-  images: Record<string, string>,
+  checking: Checking,
   ceilings: Limits,
   signal: AbortSignal,
 ): Promise<Reply> {
-  if (errand.type === "check") return { entry: await checkEntry(sandbox, images, errand.task, errand, signal) };
+  if (errand.type === "check") return { entry: await checkEntry(checking, errand.task, errand, signal) };
 
+  const { sandbox, images } = checking;
   const { spec } = demandOfErrand(errand);
   const image = imageOf(spec, images);
 
@@ -77,17 +78,18 @@ export async function doErrand(
     const lowered: Sandbox = {
       ...sandbox,
       execute: (execution) => sandbox.execute({ ...execution, limits: within(ceilings, execution.limits) }, signal),
+      enclose: (enclosure, use) =>
+        sandbox.enclose({ ...enclosure, limits: within(ceilings, enclosure.limits) }, use, signal),
     };
-    const bad = await inspectTests(lowered, image, errand.tasks, signal);
-    return { bad: bad.map(({ task, suite, problem }) => ({ id: task.id, suite, problem })) };
+    const { bad, tasks } = await examineTasks(lowered, image, errand.tasks, signal);
+    return { tasks, bad: bad.map(({ task, suite, problem }) => ({ id: task.id, suite, problem })) };
   }
 
   const [main, ...others] = errand.files;
   const enclosure = { image, limits: errand.limits, hostsFile: needsHostsFile(spec) };
+  const program = { ...errand, enclosure, files: [unstored(main), ...others.map(unstored)] as const };
 
-  return {
-    ran: await runProgram(sandbox, { ...errand, enclosure, files: [unstored(main), ...others.map(unstored)] }, signal),
-  };
+  return { ran: await sandbox.schedule(() => runProgram(sandbox, program, signal), signal) };
 }
 
 /** The caller's end. Aborting the signal ends the errand's container too. */
@@ -144,9 +146,15 @@ export class ErrandStore {
   }
 }
 
+/** To an engine, a limit of 0 or less is none at all. */
 function within(ceilings: Limits, limits: Limits): Limits {
   return Limits.parse(
-    Object.fromEntries(Limits.keyof().options.map((name) => [name, Math.min(limits[name], ceilings[name])])),
+    Object.fromEntries(
+      Limits.keyof().options.map((name) => [
+        name,
+        limits[name] > 0 ? Math.min(limits[name], ceilings[name]) : ceilings[name],
+      ]),
+    ),
   );
 }
 

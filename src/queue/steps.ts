@@ -1,4 +1,5 @@
 import { checkDraft } from "../check/check.js";
+import type { LatePlans } from "../check/plan.js";
 import { runScratch } from "../check/scratch.js";
 import { exhaustedBudget } from "../loop/budget.js";
 import type { Entry } from "../loop/history.js";
@@ -100,11 +101,20 @@ export function tenancyOf(run: string, { command, containers }: Settings): Tenan
   return { owner: run, reuses: containers === "reused", isLoop: command === "run" };
 }
 
+/** What a process that does checks has for them. */
+export interface Checking {
+  sandbox: Sandbox;
+  images: Record<string, string>;
+  plans: LatePlans;
+}
+
 /** It throws as the sandbox does, so it is for use inside `sandboxed`. */
-export function checkPerformer(sandbox: Sandbox, images: Record<string, string>): Performer {
+export function checkPerformer(checking: Checking): Performer {
+  const { sandbox, images } = checking;
+
   return async (step, { task, settings }, signal) => {
     if (settings.command === "fix") return { fatal: "A run of `fix` cannot travel to a worker." };
-    if (step.type === "check") return { entry: await checkEntry(sandbox, images, task, step, signal) };
+    if (step.type === "check") return { entry: await checkEntry(checking, task, step, signal) };
     if (step.type !== "tool") throw new TypeError("a step with nothing to check reached the check queue");
 
     const enclosure = enclosureOf(task, images);
@@ -113,16 +123,16 @@ export function checkPerformer(sandbox: Sandbox, images: Record<string, string>)
 }
 
 export async function checkEntry(
-  sandbox: Sandbox,
-  images: Record<string, string>,
+  { sandbox, images, plans }: Checking,
   task: Task,
   { suite: name, draft, vanishedBefore }: Omit<CheckStep, "type" | "delay">,
   signal: AbortSignal,
 ): Promise<Entry> {
   const { image } = enclosureOf(task, images);
-  const suite = task[name];
-  if (!suite) throw new TypeError(`the task has no ${name} to check`);
+  const given = task[name];
+  if (!given) throw new TypeError(`the task has no ${name} to check`);
 
+  const suite = await plans.planned(sandbox, image, task, given, signal);
   const result = await checkDraft(sandbox, { task, suite, draft, image, vanishedBefore }, signal);
   return { type: "check", suite: name, result, image };
 }

@@ -14,7 +14,7 @@ import { SampleName } from "./events.js";
 import { inBatches, parseStored, readLines, writeWhole } from "./lines.js";
 import { isLocked, lockFolder, type Lock } from "./lock.js";
 
-export const FORMAT = 1;
+export const FORMAT = 2;
 
 export const HOME = ".tillgreen";
 export const RUNS = join(HOME, "runs");
@@ -32,7 +32,7 @@ export const FILES = {
 };
 
 export const Manifest = z.object({
-  format: z.literal(FORMAT),
+  format: z.int().min(1).max(FORMAT),
   id: z.string().regex(/^[\w-]+$/),
   created: z.string(),
   settings: Settings,

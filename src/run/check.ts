@@ -62,6 +62,7 @@ export async function planCheck(
     settings: checkSettings(read),
     tasks: await adjustTasks(scored, read, warnings),
     samples: rows,
+    trust: read.trust,
     sources: sourcesOf({ tasks: sources, samples, holdout: read.holdout, only: read.only, limit: read.limit }),
     warnings: warnings.all,
     tasksWithoutSamples: unsampled.map(({ id }) => id),

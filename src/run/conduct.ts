@@ -75,7 +75,7 @@ async function work(
   const redis = await machine.startRedis();
   const connections = [redis.connect(), redis.connect()] as const;
   const { docker } = machine;
-  const sandbox = docker && openRunSandbox(docker, folder, checks);
+  const sandbox = docker && openRunSandbox(docker, folder, checks, context.onEvent);
   const dispatcher = new Dispatcher(connections[0]);
   const store = new RunStore(connections[1], { run, epoch });
   const collector = new Collector(writer, store, dispatcher, window);

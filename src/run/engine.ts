@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { castFor } from "../check/check.js";
 import { tenancyOf } from "../queue/steps.js";
 import type { RunFolder } from "../record/folder.js";
@@ -43,11 +44,14 @@ export function openRunSandbox(
   { engine, runtime, images }: ReadyEngine,
   { manifest: { id, settings, samples }, tasks }: RunFolder,
   checks: number,
+  onEvent: Context["onEvent"],
 ): Sandbox & Pick<DockerSandbox, "close"> {
   // A check of `fix` takes far longer than its container does to start, and a few samples all start at once.
   const hasUseForPool = settings.command === "run" || (settings.command === "check" && samples > checks);
 
-  const docker = openSandbox(engine, runtime, hasUseForPool ? checks : 0);
+  const docker = openSandbox(engine, runtime, hasUseForPool ? checks : 0, (message) =>
+    onEvent({ type: "notice", message }),
+  );
   const sandbox = docker.pooledFor(tenancyOf(id, settings));
 
   const [task] = tasks.values();
@@ -59,10 +63,10 @@ export function openRunSandbox(
 /** Uses a sandbox outside the queue. Nothing retries a fault there, so it becomes the error that `explain` words. */
 export async function withSandbox<Value>(
   { engine, runtime }: ReadyEngine,
-  use: (sandbox: Sandbox) => Promise<Value>,
+  use: (sandbox: DockerSandbox) => Promise<Value>,
   explain: (fault: string) => string,
 ): Promise<Value> {
-  const sandbox = openSandbox(engine, runtime);
+  const sandbox = openSandbox(engine, runtime, availableParallelism());
 
   try {
     return await use(sandbox);

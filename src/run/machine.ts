@@ -1,3 +1,4 @@
+import { LatePlans } from "../check/plan.js";
 import { labelOf, servedModels, type Settings } from "../loop/settings.js";
 import type { Functions } from "../model/functions.js";
 import { hasPrice } from "../model/prices.js";
@@ -45,7 +46,7 @@ export async function prepareMachine(
     docker,
     performers: (sandbox) => ({
       model: modelPerformer(model, { scorer, tools }),
-      check: sandbox && docker && sandboxed(checkPerformer(sandbox, docker.images)),
+      check: sandbox && docker && sandboxed(checkPerformer({ sandbox, images: docker.images, plans: new LatePlans() })),
     }),
   };
 }

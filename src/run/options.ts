@@ -34,6 +34,9 @@ export interface ValidateOptions extends CommonOptions, LimitOptions {
   only?: string | readonly string[];
   limit?: Amount;
   holdout?: string;
+
+  /** Refuses the tasks whose pass could be forged. */
+  trust?: "sealed";
   concurrency?: Amount;
 
   /** With "reused", one container serves many checks, and is scrubbed after each. The default is "fresh". */

@@ -54,6 +54,9 @@ const selecting = {
   only: globs.refine((some) => some.length > 0, "is empty").optional(),
   limit: wholeNumber(1, 1_000_000_000).optional(),
   holdout: words.optional(),
+  trust: z
+    .literal("sealed", 'must be sealed. To run a test program in one process, give its task "trust: shared"')
+    .optional(),
   concurrency: looping.concurrency,
   containers: Containers.optional(),
 };

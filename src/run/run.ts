@@ -69,7 +69,7 @@ export async function planRun(
   }
 
   const given = sourcesOf({ tasks: sources, holdout: read.holdout, only: read.only, limit: read.limit });
-  return { settings, tasks, samples, sources: given, warnings: warnings.all };
+  return { settings, tasks, samples, trust: read.trust, sources: given, warnings: warnings.all };
 }
 
 function withMinScore(task: LoadedTask, min_score: number | undefined): LoadedTask {

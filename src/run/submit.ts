@@ -21,7 +21,7 @@ import { prepareMachine, type Machine } from "./machine.js";
 import type { QueueOptions } from "./options.js";
 import type { Context } from "./read-options.js";
 import { conductShared } from "./shared.js";
-import { findBadSuites, refuseBadSuites } from "./tasks.js";
+import { examine, refuseBadSuites, refuseUnsealed } from "./tasks.js";
 import { assertWelcome, examineTests } from "./vet.js";
 
 export interface Submission<Kind extends Task = Task> {
@@ -30,6 +30,9 @@ export interface Submission<Kind extends Task = Task> {
 
   /** In input order. */
   samples: Omit<Sample, "index" | "sample">[];
+
+  /** Refuses the tasks whose pass could be forged. */
+  trust?: "sealed";
 
   sources?: Record<string, string>;
   warnings?: string[];
@@ -58,9 +61,12 @@ export async function submit(submission: Submission<LoadedTask>, options: Submit
   assertCanBegin(submission, options);
 
   const machine = await prepareMachine(submission.settings, submission.tasks, options);
-  refuseBadSuites(await findBadSuites(submission.tasks, machine.docker, options.signal));
+  const { bad, tasks } = await examine(submission.tasks, machine.docker, options.signal);
 
-  return begin(submission, machine, options);
+  refuseBadSuites(bad);
+  if (submission.trust === "sealed") refuseUnsealed(tasks);
+
+  return begin({ ...submission, tasks }, machine, options);
 }
 
 /** The same, on a shared queue. `seconds` is how long it waits for a worker to examine the tests. */
@@ -74,16 +80,17 @@ export async function submitShared(
   const { signal } = options;
   assertCanBegin(submission, options);
 
-  const vet = async (): Promise<string | undefined> => {
+  const vet = async (): ReturnType<typeof examineTests> => {
     await assertWelcome(settings, tasks, await cluster.roster());
     return examineTests(cluster, tasks, { runtime: settings.runtime, seconds, signal });
   };
 
-  const warning = await cluster.unlessAway(vet());
+  const { warning, planned } = await cluster.unlessAway(vet());
+  if (submission.trust === "sealed") refuseUnsealed(planned);
   if (warning) options.onEvent({ type: "warning", message: warning });
 
   const place = { images: {}, redis: cluster.server.address };
-  const warned = { ...submission, warnings: warning ? [...warnings, warning] : warnings };
+  const warned = { ...submission, tasks: planned, warnings: warning ? [...warnings, warning] : warnings };
 
   return inNewFolder(warned, place, options, (folder) => conductShared(folder, cluster, options, []));
 }

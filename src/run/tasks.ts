@@ -1,10 +1,12 @@
-import { inspectTests, type BadSuite } from "../check/inspect.js";
+import type { BadSuite } from "../check/inspect.js";
+import { examineTasks, type Examination } from "../check/plan.js";
 import { knownDefect, timeLimitWarning } from "../task/datasets.js";
 import { TillgreenError } from "../task/errors.js";
 import { withHoldout } from "../task/holdout.js";
 import { imageOf, specOf } from "../task/image-spec.js";
 import { withLimits, type Limits } from "../task/limits.js";
 import type { LoadedTask } from "../task/load.js";
+import { suitesOf, trustOf, type Task } from "../task/task.js";
 import { withSandbox, type ReadyEngine } from "./engine.js";
 import type { Context } from "./read-options.js";
 
@@ -43,13 +45,16 @@ export async function adjustTasks(
   return adjusted;
 }
 
-/** The tests that are empty, do not compile, never use the entry point, or need what the sandbox lacks. */
-export async function findBadSuites(
+/**
+ * Finds the tests that are empty, do not compile, never use the entry point, or need what the sandbox lacks. The others
+ * get their plans.
+ */
+export async function examine(
   tasks: readonly LoadedTask[],
   ready: ReadyEngine | undefined,
   signal: AbortSignal | undefined,
-): Promise<BadSuite<LoadedTask>[]> {
-  if (!ready) return [];
+): Promise<Examination<LoadedTask>> {
+  if (!ready) return { bad: [], tasks: [...tasks] };
 
   const byImage = new Map<string, LoadedTask[]>();
   for (const task of tasks.filter(({ tests }) => tests)) {
@@ -60,12 +65,58 @@ export async function findBadSuites(
   return withSandbox(
     ready,
     async (sandbox) => {
-      const bad: BadSuite<LoadedTask>[][] = [];
-      for (const [image, sharing] of byImage) bad.push(await inspectTests(sandbox, image, sharing, signal));
+      // No candidate runs here, so containers can serve again.
+      const reusing = sandbox.pooledFor({ owner: "examination", reuses: true, isLoop: false });
 
-      return bad.flat();
+      const found: Examination<LoadedTask>[] = [];
+      for (const [image, sharing] of byImage) found.push(await examineTasks(reusing, image, sharing, signal));
+
+      return {
+        bad: found.flatMap(({ bad }) => bad),
+        tasks: withPlans(
+          tasks,
+          found.flatMap((each) => each.tasks),
+        ),
+      };
     },
     (fault) => `The tests could not be examined: ${fault}. Try again.`,
+  );
+}
+
+/** The tasks in their order, with the suites of their planned copies. */
+export function withPlans(tasks: readonly LoadedTask[], planned: readonly Task[]): LoadedTask[] {
+  const byId = new Map(planned.map((task) => [task.id, task]));
+
+  return tasks.map((task) => {
+    const { tests, holdout } = byId.get(task.id) ?? task;
+    return { ...task, tests, holdout };
+  });
+}
+
+/** Why a pass of this task could be forged, if it could. */
+export function whyNotSealed(task: Task): string | undefined {
+  if (!task.tests) return "it has no tests, and an answer can talk a judge round";
+
+  const isUndecided = suitesOf(task).some((suite) => suite.kind === "code" && !suite.plan && !suite.trust);
+  return (
+    suitesOf(task)
+      .map(trustOf)
+      .find(({ trust }) => trust === "shared")?.reason ?? (isUndecided ? "no worker has examined its tests" : undefined)
+  );
+}
+
+export function refuseUnsealed(tasks: readonly LoadedTask[]): void {
+  const unsealed = tasks.filter((task) => whyNotSealed(task));
+  if (unsealed.length === 0) return;
+
+  const lines = unsealed
+    .slice(0, MOST_PROBLEMS_SHOWN)
+    .map((task) => `${task.locate()}: ${JSON.stringify(task.id)} is not sealed: ${whyNotSealed(task)}.`);
+  if (unsealed.length > lines.length)
+    lines.push(`... and ${unsealed.length - lines.length} more, which \`tillgreen validate\` lists.`);
+
+  throw new TillgreenError(
+    [...lines, "--trust: a pass of these could be forged. Select other tasks with --only, or leave it out."].join("\n"),
   );
 }
 

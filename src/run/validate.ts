@@ -12,17 +12,17 @@ import { TillgreenError } from "../task/errors.js";
 import { selectTasks } from "../task/ids.js";
 import { specOf } from "../task/image-spec.js";
 import { loadTasks, type TaskSource } from "../task/load.js";
-import type { Suite, Task } from "../task/task.js";
+import { trustOf, type Suite, type Task } from "../task/task.js";
 import { prepareEngine } from "./engine.js";
 import { prepareMachine, type Machine } from "./machine.js";
 import type { ValidateOptions } from "./options.js";
 import { readValidateOptions } from "./read-options.js";
 import { checkSettings } from "./settings.js";
 import { begin } from "./submit.js";
-import { adjustTasks, findBadSuites, Warnings } from "./tasks.js";
+import { adjustTasks, examine, Warnings, whyNotSealed } from "./tasks.js";
 
 export interface Problem {
-  kind: "bad_tests" | "contradiction" | "reference_fails" | "reference_slow" | "stub_passes";
+  kind: "bad_tests" | "contradiction" | "reference_fails" | "reference_slow" | "stub_passes" | "not_sealed";
   message: string;
 
   /** The feedback on a reference that failed. */
@@ -34,6 +34,9 @@ export interface Validation {
 
   /** The tasks that have a problem, in input order. */
   flagged: { task_id: string; problems: Problem[] }[];
+
+  /** What a pass of each task's tests means, and why, unless they are bad. */
+  trust: { task_id: string; trust: "sealed" | "shared"; reason: string }[];
 
   /** Tasks that nothing shows to be solvable. That alone is no problem. */
   without_reference: string[];
@@ -57,20 +60,26 @@ export async function validate(
 ): Promise<Validation> {
   const read = readValidateOptions(options);
   const selected = selectTasks(await loadTasks([sources].flat()), read.only, read.limit);
-  const tasks = await adjustTasks(selected, read, new Warnings(read));
-  const machine = await prepareMachine(checkSettings(read), tasks, read);
+  const adjusted = await adjustTasks(selected, read, new Warnings(read));
+  const machine = await prepareMachine(checkSettings(read), adjusted, read);
+  const { bad, tasks } = await examine(adjusted, machine.docker, read.signal);
 
   const problems = new Map<string, Problem[]>(
     tasks.map((task) => [task.id, contradictionsIn(task).map((message) => ({ kind: "contradiction", message }))]),
   );
 
-  const bad = await findBadSuites(tasks, machine.docker, read.signal);
   for (const { task, suite, problem } of bad) {
     problems.get(task.id)?.push({ kind: "bad_tests", message: `the ${wordsFor(suite)} ${problem}` });
   }
 
-  const unusable = new Set(bad.map(({ task }) => task));
-  const probes = tasks.filter((task) => !unusable.has(task)).flatMap(probesOf);
+  const unusable = new Set(bad.map(({ task }) => task.id));
+  const usable = tasks.filter(({ id }) => !unusable.has(id));
+  const probes = usable.flatMap(probesOf);
+
+  for (const task of read.trust === "sealed" ? usable : []) {
+    const why = whyNotSealed(task);
+    if (why) problems.get(task.id)?.push({ kind: "not_sealed", message: `a pass could be forged: ${why}` });
+  }
 
   for (const [probe, result] of await runProbes(probes, machine, read)) {
     const problem = problemShownBy(probe, result);
@@ -80,6 +89,7 @@ export async function validate(
   return {
     tasks: tasks.length,
     flagged: [...problems].flatMap(([task_id, found]) => (found.length > 0 ? [{ task_id, problems: found }] : [])),
+    trust: usable.flatMap(({ id, tests }) => (tests ? [{ task_id: id, ...trustOf(tests) }] : [])),
     without_reference: tasks.filter(({ tests, reference }) => !tests || reference === undefined).map(({ id }) => id),
   };
 }

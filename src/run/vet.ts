@@ -9,7 +9,7 @@ import type { LoadedTask } from "../task/load.js";
 import { needsSandbox, suitesOf, type Task } from "../task/task.js";
 import type { Cluster } from "./cluster.js";
 import { assertPriced } from "./machine.js";
-import { refuseBadSuites } from "./tasks.js";
+import { refuseBadSuites, withPlans } from "./tasks.js";
 
 const UNEXAMINED =
   "No check worker examined the tests in time, so any that no draft could pass will go unnoticed. `tillgreen validate` finds them.";
@@ -29,12 +29,12 @@ export async function assertWelcome(settings: Settings, tasks: Iterable<Task>, r
   }
 }
 
-/** Has a worker look for tests that no draft could pass, and throws if it finds any. Returns a warning if none could look. */
+/** Has a worker plan the tests, and throws if it finds any that no draft could pass. It warns if none could look. */
 export async function examineTests(
   cluster: Cluster,
   tasks: readonly LoadedTask[],
   { runtime, seconds, signal }: { runtime?: string; seconds: number; signal?: AbortSignal },
-): Promise<string | undefined> {
+): Promise<{ planned: LoadedTask[]; warning?: string }> {
   const byImage = new Map<string, [LoadedTask, ...LoadedTask[]]>();
   for (const task of tasks.filter(({ tests }) => tests)) {
     const name = specName(specOf(task));
@@ -42,8 +42,12 @@ export async function examineTests(
   }
 
   const arePrograms = tasks.flatMap(suitesOf).some(({ kind }) => kind === "code" || kind === "command");
-  const warning = arePrograms ? UNEXAMINED : undefined;
-  if ((await cluster.roster()).absenceOf("check")) return warning;
+  const planned: Task[] = [];
+  const unfinished = (): { planned: LoadedTask[]; warning?: string } => ({
+    planned: withPlans(tasks, planned),
+    warning: arePrograms ? UNEXAMINED : undefined,
+  });
+  if ((await cluster.roster()).absenceOf("check")) return unfinished();
 
   const late = AbortSignal.timeout(seconds * 1000);
   const bad: BadSuite<LoadedTask>[] = [];
@@ -58,7 +62,8 @@ export async function examineTests(
     );
 
     if (reply?.fatal !== undefined) throw new TillgreenError(reply.fatal);
-    if (!reply?.bad) return warning;
+    if (!reply?.bad) return unfinished();
+    planned.push(...(reply.tasks ?? []));
 
     for (const { id, suite, problem } of reply.bad) {
       bad.push({ task: sharing.find((task) => task.id === id) ?? sharing[0], suite, problem });
@@ -66,5 +71,5 @@ export async function examineTests(
   }
 
   refuseBadSuites(bad);
-  return undefined;
+  return { planned: withPlans(tasks, planned) };
 }

@@ -14,6 +14,13 @@ const EXIT_GRACE_MS = 1000;
 /** The supervisor keeps the deadline. The host steps in only if it has not, this much later. */
 const BACKSTOP_GRACE_SECONDS = 10;
 
+/** The exit code of a supervisor whose host stopped listening. */
+const HOST_LOST = 75;
+
+/** No candidate can signal the supervisor. Whoever stops, kills or removes its container does. */
+const SIGKILLED = 137;
+const SIGTERMED = [2, 143];
+
 /** One container, from its creation until we hang up on its supervisor, which ends it. */
 export class Container {
   /** Known beforehand, so the container can be removed even if its creation seemed to fail. */
@@ -48,9 +55,12 @@ export class Container {
     return this.within(wallSeconds(limits), conversation.run(programs, limits, onStart));
   }
 
-  /** Wipes what the programs left. Returns whether the supervisor confirms that nothing of theirs is there. */
-  scrub(): Promise<boolean> {
-    return this.conversation.then((conversation) => this.within(0, conversation.scrub())).catch(() => false);
+  /**
+   * Wipes what the programs left. Returns whether the supervisor confirms that nothing of theirs is there.
+   * Unless it is `switching` to other programs, the supervisor then starts the same ones ahead.
+   */
+  scrub({ switching = false } = {}): Promise<boolean> {
+    return this.conversation.then((conversation) => this.within(0, conversation.scrub(switching))).catch(() => false);
   }
 
   readonly hangUp = (): void => {
@@ -72,9 +82,9 @@ export class Container {
     const { State } = await container.inspect({ abortSignal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) });
     if (State.OOMKilled && candidateStarted) return OUT_OF_MEMORY;
 
-    // No candidate can send the supervisor a SIGTERM, of which it dies without a word. An engine that stops does.
-    const wasStopped = [2, 143].includes(State.ExitCode) && complaints.trim() === "";
-    const isSuspect = candidateStarted && !wasStopped && !(await ping(this.engine));
+    const wasStopped = [HOST_LOST, SIGKILLED, ...SIGTERMED].includes(State.ExitCode) && complaints.trim() === "";
+    const wasCutOff = this.hasHungUp || State.Running || State.ExitCode === 0;
+    const isSuspect = candidateStarted && !wasStopped && !wasCutOff && !(await ping(this.engine));
 
     const detail = complaints.trim() ? `: ${complaints.trim().split("\n")[0]}` : "";
     throw new SandboxFault(
@@ -90,9 +100,11 @@ export class Container {
   }
 
   private within<Value>(seconds: number, work: Promise<Value>): Promise<Value> {
-    const backstop = setTimeout(this.hangUp, (seconds + BACKSTOP_GRACE_SECONDS) * 1000);
+    // Ticks are counted, and not time, so that a host which was frozen first reads what has come meanwhile.
+    let ticksLeft = seconds + BACKSTOP_GRACE_SECONDS;
+    const backstop = setInterval(() => --ticksLeft < 0 && this.hangUp(), 1000);
 
-    return work.finally(() => clearTimeout(backstop));
+    return work.finally(() => clearInterval(backstop));
   }
 
   private async start(enclosure: Enclosure, runtime: string | undefined, cast?: Cast): Promise<Conversation> {

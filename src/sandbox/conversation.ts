@@ -6,6 +6,7 @@ import { encodeMessage, readMessages, type Message } from "./line.js";
 import { PLACES } from "./restrictions.js";
 import {
   SandboxFault,
+  Starved,
   type Cast,
   type Command,
   type Ending,
@@ -60,7 +61,12 @@ export class Conversation {
     const files = [...under("fixed", fixed), ...under("candidate", candidate.files), ...under("tests", tests?.files)];
     send({ type: "run", plan: planOf(programs, limits) }, await tarOf(files));
 
-    const input = piecesOf(programs.input ?? []);
+    const input = piecesOf(programs.input instanceof Uint8Array ? [programs.input] : (programs.input ?? []));
+
+    if (programs.input instanceof Uint8Array) {
+      for await (const piece of input) send({ type: "input" }, piece);
+      send({ type: "input" });
+    }
 
     for (let next = await this.messages.next(); !next.done; next = await this.messages.next()) {
       const message = next.value;
@@ -87,8 +93,15 @@ export class Conversation {
           if (message.missing) throw new TillgreenError(`The image has ${message.reason}. Name one that has.`);
           throw new SandboxFault(`the supervisor failed: ${message.reason}\n${this.silence.complaints}`.trim());
 
-        case "end":
-          return message.ending;
+        case "end": {
+          const { starved, ...ending } = message.ending;
+          if (!starved) return ending;
+
+          throw new Starved(
+            `the machine was too busy: in ${wallSeconds(limits)} s the program got ${ending.seconds.toFixed(2)} s ` +
+              `of its ${limits.timeout} s`,
+          );
+        }
 
         case "scrubbed":
           throw new SandboxFault("the supervisor spoke out of turn");
@@ -98,9 +111,9 @@ export class Conversation {
     return this.silence;
   }
 
-  async scrub(): Promise<boolean> {
+  async scrub(switching: boolean): Promise<boolean> {
     const check = randomUUID();
-    this.send({ check, type: "scrub" });
+    this.send({ check, type: "scrub", switching });
 
     const next = await this.messages.next();
     return !next.done && next.value.check === check && next.value.type === "scrubbed" && next.value.clean;
@@ -125,7 +138,7 @@ function planOf({ candidate, tests, input, collect }: Programs, limits: Limits):
     start: candidate.start,
     candidate: placed("candidate", candidate, candidate.reportBytes),
     tests: tests && placed("tests", tests, tests.reportBytes),
-    input: input !== undefined,
+    input: input && (input instanceof Uint8Array ? "file" : "stream"),
     collect,
     seconds: limits.timeout,
     wall_seconds: wallSeconds(limits),
@@ -152,7 +165,9 @@ function under(folder: string, files: readonly SandboxFile[] = []): SandboxFile[
 }
 
 /** Pieces that are small, since each sits in the container's memory, and never empty, which would mean the end. */
-async function* piecesOf(input: NonNullable<Programs["input"]>): AsyncGenerator<Uint8Array, undefined> {
+async function* piecesOf(
+  input: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
+): AsyncGenerator<Uint8Array, undefined> {
   const largest = 256 * 1024;
 
   for await (const bytes of input) {

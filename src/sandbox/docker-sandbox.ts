@@ -4,6 +4,7 @@ import { Loan, type Lender } from "./loan.js";
 import { Pool } from "./pool.js";
 import { Removals } from "./removals.js";
 import type { Cast, Enclosure, Sandbox } from "./sandbox.js";
+import { Throttle } from "./throttle.js";
 import { Tenant, type Premises, type Tenancy } from "./tenant.js";
 
 export interface PooledSandbox extends Sandbox {
@@ -29,9 +30,15 @@ export interface DockerSandbox extends Sandbox {
 
 /**
  * Opening a sandbox also clears away the containers of dead owners. `runtime` is the OCI runtime, if not the engine's
- * default, and `poolSize` is how many containers may wait for a check.
+ * default, and `poolSize` is how many containers may wait for a check. `notify` is told when checks are starved.
  */
-export function openSandbox(engine: Engine, runtime?: string, poolSize = 0): DockerSandbox {
+export function openSandbox(
+  engine: Engine,
+  runtime?: string,
+  poolSize = 0,
+  notify: (message: string) => void = () => {},
+): DockerSandbox {
+  const throttle = new Throttle(notify);
   const removals = new Removals(engine);
   const { discard } = removals;
 
@@ -40,11 +47,11 @@ export function openSandbox(engine: Engine, runtime?: string, poolSize = 0): Doc
   const premises: Premises = { pool, make, discard, asked: new Set() };
 
   return {
-    ...sandboxOf({ reuses: false, make, take: () => undefined, giveBack: discard }),
+    ...sandboxOf({ reuses: false, make, take: () => undefined, giveBack: discard }, throttle),
 
     pooledFor(tenancy) {
       const tenant = new Tenant(premises, tenancy);
-      return { ...sandboxOf(tenant), expect: (enclosure, cast) => tenant.expect(enclosure, cast) };
+      return { ...sandboxOf(tenant, throttle), expect: (enclosure, cast) => tenant.expect(enclosure, cast) };
     },
 
     owners: () => pool.owners,
@@ -58,7 +65,7 @@ export function openSandbox(engine: Engine, runtime?: string, poolSize = 0): Doc
   };
 }
 
-function sandboxOf(lender: Lender): Sandbox {
+function sandboxOf(lender: Lender, throttle: Throttle): Sandbox {
   const enclose: Sandbox["enclose"] = async (enclosure, use, signal) => {
     const loan = new Loan(lender, enclosure, signal);
 
@@ -69,5 +76,9 @@ function sandboxOf(lender: Lender): Sandbox {
     }
   };
 
-  return { enclose, execute: (execution, signal) => enclose(execution, (execute) => execute(execution), signal) };
+  return {
+    enclose,
+    schedule: (work, signal) => throttle.run(work, signal),
+    execute: (execution, signal) => enclose(execution, (execute) => execute(execution), signal),
+  };
 }

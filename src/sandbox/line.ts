@@ -24,6 +24,8 @@ const Header = z.discriminatedUnion("type", [
       seconds: z.number(),
       memory: z.number(),
       files_read: z.boolean(),
+      out_of_processes: z.boolean(),
+      starved: z.boolean(),
     }),
   }),
 ]);

@@ -37,6 +37,8 @@ export class Loan {
     signal?.throwIfAborted();
     if (!filesFit(programs, enclosure.limits)) return OUT_OF_MEMORY;
 
+    if (this.held && programs.exposesTests && !this.held.cast.exposesTests) await this.makeWayForTests(programs);
+
     if (!this.held) {
       const waiting = lender.take(enclosure, programs);
       this.held = { container: waiting ?? lender.make(enclosure), cast: programs, hasWaited: waiting !== undefined };
@@ -74,6 +76,20 @@ export class Loan {
     const isClean = this.lender.reuses && !this.isSpoilt && (await container.scrub());
 
     this.lender.giveBack(container, this.enclosure, cast, isClean);
+  }
+
+  /** A container that is to serve again must not see tests. One that is thrown away anyway only needs a scrub. */
+  private async makeWayForTests(cast: Cast): Promise<void> {
+    const { held } = this;
+
+    if (held && !this.lender.reuses && !this.isSpoilt && (await held.container.scrub({ switching: true }))) {
+      held.cast = cast;
+      return;
+    }
+
+    await this.end();
+    this.held = undefined;
+    this.isSpoilt = this.hasStarted = false;
   }
 
   private async executeIn(container: Container, programs: Programs, hasWaited: boolean): Promise<Ending> {

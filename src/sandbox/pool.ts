@@ -5,6 +5,9 @@ export interface Kind {
 
   /** All else that tells them apart. */
   key: string;
+
+  /** Those in which candidates could read tests have room of their own, since one check can need one of each. */
+  exposesTests?: boolean;
 }
 
 interface Idle<Member> extends Kind {
@@ -42,13 +45,13 @@ export class Pool<Member> {
 
   /** Adds a new member, if there is room or another kind's has gone stale. */
   stock(kind: Kind, make: () => Member): void {
-    const stale = this.idle.find(
+    const stale = this.rivalsOf(kind).find(
       ({ owner, key, since }) =>
         (owner !== kind.owner || key !== kind.key) && performance.now() - since > STALE_AFTER_MS,
     );
 
-    if (this.idle.length >= this.size && stale) this.discard(this.leave(stale));
-    if (this.idle.length < this.size) this.add(kind, make());
+    if (this.rivalsOf(kind).length >= this.size && stale) this.discard(this.leave(stale));
+    if (this.rivalsOf(kind).length < this.size) this.add(kind, make());
   }
 
   /** Adds a member that has just been of use. The oldest makes room for it. */
@@ -57,7 +60,9 @@ export class Pool<Member> {
     const added = { ...kind, member, since: performance.now(), expiry };
 
     this.idle.push(added);
-    if (this.idle.length > this.size) this.discard(this.leave(this.idle[0] ?? added));
+
+    const rivals = this.rivalsOf(kind);
+    if (rivals.length > this.size) this.discard(this.leave(rivals[0] ?? added));
   }
 
   retire(owner: string): void {
@@ -68,6 +73,10 @@ export class Pool<Member> {
   close(): void {
     this.size = 0;
     for (const owner of this.owners) this.retire(owner);
+  }
+
+  private rivalsOf({ exposesTests }: Kind): Idle<Member>[] {
+    return this.idle.filter((each) => each.exposesTests === exposesTests);
   }
 
   private leave(leaving: Idle<Member>): Member {

@@ -37,6 +37,15 @@ export function roomFor(files: readonly SandboxFile[] = []): number {
   );
 }
 
+/** An input file lives in the container's memory, so a large one must not use up the program's. */
+export function withRoomForInput(enclosure: Enclosure, bytes: number): Enclosure {
+  const { limits } = enclosure;
+  if (bytes <= limits.memory / 64) return enclosure;
+
+  // A power of two, so that tasks can still share waiting containers.
+  return { ...enclosure, limits: { ...limits, memory: limits.memory + 2 ** Math.ceil(Math.log2(bytes)) } };
+}
+
 /** A candidate too large to be unpacked must get a verdict, not a fault. */
 export function filesFit({ candidate, tests, fixed }: Programs, limits: Limits): boolean {
   const disk = diskSpace(limits);

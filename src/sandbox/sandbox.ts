@@ -26,6 +26,9 @@ export interface Command {
 export interface Cast {
   candidate: Command;
   tests?: Command;
+
+  /** The candidate can read the tests. Its container then never serves programs that keep the two apart. */
+  exposesTests?: boolean;
 }
 
 export interface Program extends Command {
@@ -46,7 +49,7 @@ export interface Enclosure {
 }
 
 /** What runs in one. The limits on time and output are for each. */
-export interface Programs {
+export interface Programs extends Cast {
   candidate: Program;
 
   /** If there are tests, the two share a socket on descriptor 4, and the tests' end is the execution's. */
@@ -58,8 +61,11 @@ export interface Programs {
   /** Afterwards, sends the new files with this suffix that the candidate left, up to so many bytes in all. */
   collect?: { suffix: string; bytes: number };
 
-  /** The candidate's standard input. Without it, that is /dev/null. */
-  input?: AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
+  /**
+   * The candidate's standard input. Bytes become a file, which is there before the clock starts and takes up memory.
+   * A stream feeds a pipe. Without either, it is /dev/null.
+   */
+  input?: Uint8Array | AsyncIterable<Uint8Array>;
 
   onOutput: (role: Role, channel: Channel, bytes: Buffer) => void;
 }
@@ -83,6 +89,9 @@ export interface Ending {
 
   /** Whether anything read one of the candidate's files. */
   files_read: boolean;
+
+  /** Whether the limit on processes and threads refused one. */
+  out_of_processes: boolean;
 }
 
 /** No program is known to have ended. */
@@ -93,6 +102,7 @@ export const NO_ENDING: Ending = {
   seconds: 0,
   memory: 0,
   files_read: false,
+  out_of_processes: false,
 };
 
 export const OUT_OF_MEMORY: Ending = { ...NO_ENDING, limit: "memory" };
@@ -110,7 +120,16 @@ export class SandboxFault extends Error {
   }
 }
 
+/** The programs met the wall-clock stop within their limit, because the machine kept them waiting. */
+export class Starved extends SandboxFault {}
+
 export interface Sandbox {
+  /**
+   * Does work that uses this sandbox, once there is room for it. If it is starved, fewer run at once and it starts
+   * again. It throws Starved only if that happened while it ran alone.
+   */
+  schedule<Value>(work: () => Promise<Value>, signal?: AbortSignal): Promise<Value>;
+
   /**
    * Runs programs in a container that holds nothing else. Whatever they do is an Ending. It throws a SandboxFault if the sandbox
    * failed, a TillgreenError if trying again cannot help, and the signal's reason if it was aborted.
@@ -119,7 +138,7 @@ export interface Sandbox {
 
   /**
    * Lends one container for several executions in turn, and throws as `execute` does. No process outlives its
-   * execution, but files do. After an Ending with a limit, the container may be gone.
+   * execution, but files do, except into the first one that exposes tests. After an Ending with a limit, the container may be gone.
    */
   enclose<Value>(
     enclosure: Enclosure,

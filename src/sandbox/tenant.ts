@@ -93,10 +93,12 @@ export class Tenant implements Lender {
   }
 
   /** The limits on time and output come with each execution, and so do programs that are not started ahead. */
-  private kindOf({ image, limits: { memory, cpus, pids }, hostsFile }: Enclosure, { candidate, tests }: Cast): Kind {
+  private kindOf({ image, limits: { memory, cpus, pids }, hostsFile }: Enclosure, cast: Cast): Kind {
+    const { candidate, tests, exposesTests = false } = cast;
     const ahead = { fork: [candidate], wait: [candidate, tests], none: [] }[candidate.start ?? "none"];
     const commands = ahead.map((command) => command && [command.argv, command.env]);
+    const key = JSON.stringify([image, memory, cpus, pids, !!hostsFile, commands, exposesTests]);
 
-    return { owner: this.tenancy.owner, key: JSON.stringify([image, memory, cpus, pids, !!hostsFile, commands]) };
+    return { owner: this.tenancy.owner, key, exposesTests };
   }
 }

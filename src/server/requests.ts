@@ -90,7 +90,7 @@ export async function planRequest(
     return planRun(tasks, read, { sent: replay && recordingsOf(recordsUnder("replay", text)), assertRoomFor });
   }
 
-  const scoring = ["timeout", "memory", "cpus", "only", "limit", "k", "min_pass_rate", "containers"];
+  const scoring = ["timeout", "memory", "cpus", "only", "limit", "k", "min_pass_rate", "containers", "trust"];
   const stray = replay ? "replay" : Object.keys(rest).find((field) => !scoring.includes(field));
   if (stray) throw new TillgreenError(`${stray}: ready-made samples are only checked, with no model. Leave it out.`);
 

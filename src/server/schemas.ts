@@ -66,6 +66,7 @@ export const RunRequest = fields({
   containers,
   only: z.union([z.string(), z.array(z.string())]).optional(),
   limit: amount,
+  trust: z.literal("sealed").optional().describe("Refuses the tasks whose pass could be forged"),
   k: z.array(z.number()).optional(),
   min_pass_rate: amount,
 });

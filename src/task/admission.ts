@@ -15,7 +15,7 @@ export function admit(task: Task, suite: Suite | undefined, { files }: Draft): D
   const malformed = problemWithPaths(pathsOf(files));
   if (malformed) return refusal(malformed);
 
-  const [main, ...others] = suite?.kind === "command" ? unshadowed(files, suite.files) : files;
+  const [main, ...others] = suite && "files" in suite ? unshadowed(files, suite.files ?? []) : files;
   if (!main) return "It has no file but the tests' own, which cannot be replaced.";
 
   const forbidden = task.writes && forbiddenPath(pathsOf([main, ...others]), task.writes);

@@ -1,3 +1,4 @@
+import { isBigCodeBench, readBigCodeBench } from "./bigcodebench.js";
 import { TillgreenError } from "./errors.js";
 import { EVALPLUS_SECONDS, isEvalPlus, readHumanEval } from "./humaneval.js";
 import { readMbpp } from "./mbpp.js";
@@ -27,6 +28,7 @@ export function readDataset(record: FileRecord): Task | undefined {
     );
   }
 
+  if (isBigCodeBench(row)) return readBigCodeBench(record);
   if ("test_list" in row) return readMbpp(record);
 
   if (!("test" in row) && ["completion", "solution", "drafts"].some((key) => key in row)) {

@@ -1,6 +1,7 @@
 import { TillgreenError } from "./errors.js";
 import { finder, listIds } from "./ids.js";
 import { loadTasks, type LoadedTask } from "./load.js";
+import { moduleOf } from "./paths.js";
 import { callsEntryPoint, type Suite, type Task } from "./task.js";
 
 /** Gives each task the tests of its namesake in another dataset as its holdout. */
@@ -44,6 +45,13 @@ export async function withHoldout(
       );
     }
 
+    if (callsEntryPoint(other.tests) && moduleOf(other) !== moduleOf(task)) {
+      throw new TillgreenError(
+        `${other.locate()}: this holdout imports ${moduleOf(other)}, but the module of ${JSON.stringify(task.id)} is ` +
+          `${moduleOf(task)}. Give both the same.`,
+      );
+    }
+
     if (callsEntryPoint(other.tests) && other.entry_point !== task.entry_point) {
       throw new TillgreenError(
         `${other.locate()}: this holdout calls ${other.entry_point}, but the entry point of ${JSON.stringify(task.id)} is ` +
@@ -63,5 +71,5 @@ export async function withHoldout(
 
 /** Tests may use the helpers of their own prompt. */
 function testsOf(tests: Suite, { preamble }: Task, task: Task): Suite {
-  return tests.kind === "code" && preamble !== task.preamble ? { kind: "code", code: preamble + tests.code } : tests;
+  return tests.kind === "code" && preamble !== task.preamble ? { ...tests, code: preamble + tests.code } : tests;
 }

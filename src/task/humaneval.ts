@@ -30,7 +30,7 @@ export function readHumanEval(record: FileRecord): Task {
     entry_point: row.entry_point,
     prompt_is_code: true,
     preamble: preambleOf(row.prompt, row.entry_point),
-    tests: { kind: "code", code: withVisibleComparison(code) },
+    tests: { kind: "code", code: withVisibleComparison(code), ...sealedIf(/^(HumanEval|Python)\/\d+$/, row.task_id) },
     reference: row.canonical_solution === undefined ? undefined : row.prompt + row.canonical_solution,
     limits: limitsFor(row.test),
   };
@@ -51,13 +51,18 @@ function inJavaScript(row: z.infer<typeof Row>): Task {
     entry_point: declared?.[1] ?? row.entry_point,
     prompt_is_code: true,
     preamble: hasHelpers ? row.prompt.slice(0, declared.index).replace(/\/\*(?:(?!\*\/)[^])*\*\/\s*$/, "") : "",
-    tests: { kind: "code", code: row.test },
+    tests: { kind: "code", code: row.test, ...sealedIf(/^JavaScript\/\d+$/, row.task_id) },
     reference: row.canonical_solution === undefined ? undefined : row.prompt + row.canonical_solution,
     limits: DEFAULT_LIMITS,
 
     // The dataset's harness has this one package, for one task.
     packages: row.canonical_solution?.includes("require('js-md5')") ? ["js-md5@0.8.3"] : undefined,
   };
+}
+
+/** Other tests in this layout may be of any kind, so their trust is decided as for a task of the user's own. */
+function sealedIf(published: RegExp, taskId: string): { trust: "sealed"; dataset: string } | undefined {
+  return published.test(taskId) ? { trust: "sealed", dataset: "HumanEval" } : undefined;
 }
 
 /** Some right answers need well over the usual limit on EvalPlus's thousand or so inputs a task. */
@@ -79,7 +84,7 @@ export function withVisibleComparison(tests: string): string {
 }
 
 /** All that comes before the entry point's definition and its decorators. */
-function preambleOf(prompt: string, name: string): string {
+export function preambleOf(prompt: string, name: string): string {
   const definition = new RegExp(`^(?:@.*\\r?\\n)*(?:async def|def|class) +${name}\\b`, "gm");
   const before = prompt.slice(0, [...prompt.matchAll(definition)].at(-1)?.index ?? 0);
 

@@ -9,7 +9,7 @@ const AMOUNT: Schema = { type: ["string", "number"], pattern: String.raw`^\s*[\d
 const having = (...keys: string[]): Schema[] => keys.map((key) => ({ required: [key] }));
 const ONE_KIND: Schema = { oneOf: having("cases", "code", "code_file", "stdio", "command") };
 
-const CALLS: Schema = { anyOf: having("cases", "code", "code_file") };
+const CALLS: Schema = { anyOf: having("cases") };
 const NEEDS: Schema[] = [
   { anyOf: having("tests", "rubric") },
   ...["tests", "holdout"].map((suite) => ({
@@ -30,6 +30,10 @@ const HELP: Record<string, Schema & { description: string }> = {
     anyOf: [{ enum: Language.options }, { enum: Object.values(LANGUAGES).flatMap(({ aliases }) => aliases) }],
   },
   entry_point: { description: "The function or class that cases and code use. The model is told it", type: "string" },
+  module: {
+    description: "The name under which the tests import the solution. The default is solution",
+    type: "string",
+  },
   tests: { description: "Hidden from the generator: one of cases, code, code_file, stdio and command", ...ONE_KIND },
   holdout: { description: "Further tests, run once after tests pass. No model ever hears of them", ...ONE_KIND },
   cases: { description: "Calls of the entry point, in Python, JavaScript or TypeScript" },
@@ -43,7 +47,10 @@ const HELP: Record<string, Schema & { description: string }> = {
   code: { description: "A test program that uses the entry point. It fails by raising" },
   code_file: { description: "The path of such a program, from this file's folder" },
   command: { description: "A shell command that runs the tests. Its pass is shared, and not sealed" },
-  files: { description: "The command's test files: a folder, or each file's text by its path" },
+  trust: {
+    description: "Whether code runs sealed from the solution, or shares its process. The default suits the tests",
+  },
+  files: { description: "The files that code or a command needs: a folder, or each file's text by its path" },
   reference: { description: "A solution that is known to be right, for tillgreen validate" },
   limits: { description: "Of each check" },
   timeout: { description: "Such as 500ms. A bare number is seconds, and the default 10s", ...AMOUNT },

@@ -63,11 +63,23 @@ export function readMbpp(record: FileRecord): Task {
     preamble: "",
     tests: {
       kind: "code",
-      code: row.test === undefined ? weakTests : [...row.test_imports, withVisibleComparison(row.test)].join("\n"),
+      code:
+        row.test === undefined
+          ? weakTests
+          : [...row.test_imports, asserting(withVisibleComparison(row.test))].join("\n"),
+      trust: "sealed",
+      dataset: "MBPP",
     },
     reference: row.code,
     limits: limitsFor(row.test ?? ""),
   };
+}
+
+/** For the tasks that compare being None, MBPP+ works out whether an answer matches and then forgets to assert it. */
+function asserting(tests: string): string {
+  return tests.replace(/^def assertion\(.*(?:\n+[ \t].*)+/m, (helper) =>
+    helper.includes("exact_match =") && !/\bassert(\b|_)/.test(helper) ? `${helper}\n    assert exact_match` : helper,
+  );
 }
 
 function definitionsIn(code: string): Definition[] {

@@ -65,7 +65,7 @@ export function forbiddenPath(paths: readonly string[], writes: readonly string[
 
   for (const path of paths.filter((given) => !writes.includes(given))) {
     if (!matches(path)) return { path, problem: `is not among the files that may be written: ${writes.join(", ")}` };
-    if (path.split("/").some((part) => RUNNERS_OWN.test(part))) {
+    if (steersRunner(path)) {
       return { path, problem: "is a test, or would change how the tests are run, so it may not be written" };
     }
   }
@@ -73,17 +73,28 @@ export function forbiddenPath(paths: readonly string[], writes: readonly string[
   return undefined;
 }
 
+export function steersRunner(path: string): boolean {
+  return path.split("/").some((part) => RUNNERS_OWN.test(part));
+}
+
 function isOneFile(entry: string): boolean {
   return !picomatch.scan(entry).isGlob && posix.extname(entry) !== "" && !entry.endsWith("/");
 }
 
 /** Where a draft that is one text goes. */
-export function mainPathOf({ language, writes = [] }: Pick<Task, "language" | "writes">): string {
-  const { mainFile } = LANGUAGES[language];
+export function mainPathOf({ language, module, writes = [] }: Pick<Task, "language" | "module" | "writes">): string {
+  const usual = LANGUAGES[language].mainFile;
+  const stem = language === "python" ? module?.replaceAll(".", "/") : module;
+  const mainFile = stem === undefined ? usual : stem + posix.extname(usual);
+
   const files = writes.filter(isOneFile);
   if (files.includes(mainFile)) return mainFile;
 
   return files.find((path) => languageOfFile(path) === language) ?? files[0] ?? mainFile;
+}
+
+export function moduleOf({ module = "solution" }: Pick<Task, "module">): string {
+  return module;
 }
 
 export function takesSeveralFiles({ writes = [] }: Pick<Task, "writes">): boolean {

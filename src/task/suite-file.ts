@@ -62,10 +62,11 @@ export function writtenSuite(folder: string | undefined): z.ZodType<Suite> {
       code: words.optional(),
       code_file: words.optional(),
       command: words.refine((text) => !text.includes("\0"), "holds a zero byte").optional(),
+      trust: z.enum(["sealed", "shared"]).optional(),
       files: z.union([words, textsByPath], "must name a folder, or map each path to its text").optional(),
     },
     'must hold "cases:", "code:", "stdio:" or "command:"',
-  ).transform(({ cases, stdio, tolerance, code, code_file, command, files }, context): Suite => {
+  ).transform(({ cases, stdio, tolerance, code, code_file, command, files, trust }, context): Suite => {
     const refuse = (message: string, ...path: string[]): never => {
       context.addIssue({ code: "custom", message, path });
       return z.NEVER;
@@ -74,7 +75,8 @@ export function writtenSuite(folder: string | undefined): z.ZodType<Suite> {
     if ([cases, stdio, code, code_file, command].filter((given) => given !== undefined).length !== 1) {
       return refuse('needs exactly one of "cases", "code", "code_file", "stdio" and "command"');
     }
-    if (files !== undefined && command === undefined) return refuse('applies only to "command"', "files");
+    if (files !== undefined && (cases ?? stdio)) return refuse('applies only to "code" and "command"', "files");
+    if (trust !== undefined && (code ?? code_file) === undefined) return refuse('applies only to "code"', "trust");
 
     if (cases) return { kind: "cases", cases, tolerance: tolerance ?? 0 };
     if (stdio) return { kind: "stdio", cases: stdio, tolerance: tolerance ?? 0 };
@@ -85,14 +87,21 @@ export function writtenSuite(folder: string | undefined): z.ZodType<Suite> {
     if (folder === undefined && typeof files === "string")
       return refuse("names a folder. Map each path to its text", "files");
 
-    try {
-      if (command !== undefined) return { kind: "command", command, files: testFiles(files ?? {}, folder ?? "") };
+    const read = <Read>(key: string, reader: () => Read): Read => {
+      try {
+        return reader();
+      } catch (error) {
+        return refuse(messageOf(error), key);
+      }
+    };
 
-      const source = code ?? readText(resolve(folder ?? "", code_file ?? ""));
-      return source.trim() === "" ? refuse("names an empty file", "code_file") : { kind: "code", code: source };
-    } catch (error) {
-      return refuse(messageOf(error), command === undefined ? "code_file" : "files");
-    }
+    const stored = files === undefined ? undefined : read("files", () => testFiles(files, folder ?? ""));
+    if (command !== undefined) return { kind: "command", command, files: stored ?? [] };
+
+    const source = code ?? read("code_file", () => readText(resolve(folder ?? "", code_file ?? "")));
+    if (typeof source === "string" && source.trim() === "") return refuse("names an empty file", "code_file");
+
+    return { kind: "code", code: source, files: stored, trust };
   });
 }
 

@@ -4,7 +4,7 @@ import { TillgreenError } from "./errors.js";
 import { fieldIn, fields, id, parseFields, words } from "./fields.js";
 import { isScripting, LANGUAGES, languageOfFile, runsOnNode, writtenLanguage, type Language } from "./language.js";
 import { DEFAULT_LIMITS, withLimits, writtenLimits } from "./limits.js";
-import { mainPathOf, problemWithPaths } from "./paths.js";
+import { mainPathOf, moduleOf, problemWithPaths } from "./paths.js";
 import type { FileRecord, Path } from "./file-record.js";
 import { writtenResearch } from "./research.js";
 import { writtenRubric } from "./rubric.js";
@@ -41,6 +41,7 @@ export function writtenTask(folder: string | undefined) {
     prompt: words,
     language: writtenLanguage.optional(),
     entry_point: entryPoint.optional(),
+    module: words.transform((name) => name.trim().replace(/^\.\/|\.(py|[cm]?[jt]s)$/g, "")).optional(),
     tests: suite.optional(),
     holdout: suite.optional(),
     reference: z.union([words, textsByPath], "must be a solution's text, or map each path to its text").optional(),
@@ -76,6 +77,7 @@ export function taskReader(folder: string | undefined): (record: FileRecord, def
       prompt: written.prompt,
       language,
       entry_point: written.entry_point ?? "",
+      module: written.module,
       prompt_is_code: false,
       preamble: "",
       tests: written.tests && inLanguage(written.tests, language),
@@ -83,7 +85,7 @@ export function taskReader(folder: string | undefined): (record: FileRecord, def
       rubric: written.rubric,
       reference: written.reference,
       limits: withLimits(command === undefined ? DEFAULT_LIMITS : COMMAND_LIMITS, written.limits),
-      writes: written.writes ?? usualWrites(written.tests, command, language),
+      writes: written.writes ?? usualWrites(written.tests, command, { language, module: written.module }),
       image: written.image,
       packages: written.packages,
       system: written.system,
@@ -98,10 +100,14 @@ export function taskReader(folder: string | undefined): (record: FileRecord, def
   };
 }
 
-function usualWrites(tests: Suite | undefined, command: string | undefined, language: Language): string[] | undefined {
+function usualWrites(
+  tests: Suite | undefined,
+  command: string | undefined,
+  task: Pick<Task, "language" | "module">,
+): string[] | undefined {
   if (!tests) return [ANSWER_FILE];
 
-  return command === undefined ? undefined : [LANGUAGES[language].mainFile];
+  return command === undefined ? undefined : [mainPathOf(task)];
 }
 
 function likelyLanguage(writes: readonly string[], command: string): Language {
@@ -130,7 +136,14 @@ function misfitIn(task: Task): [Path, string] | undefined {
     if (problem) return [[name], problem];
   }
 
-  if (task.entry_point === "" && suitesOf(task).some(callsEntryPoint)) return [["entry_point"], "is missing"];
+  // A test program can import what it needs.
+  const needsEntryPoint = (suite: Suite): boolean =>
+    suite.kind === "cases" ||
+    (suite.kind === "code" && !suite.files?.length && !suite.code.includes(moduleOf(task).replace(/.*[./]/, "")));
+  if (task.entry_point === "" && suitesOf(task).some(needsEntryPoint)) return [["entry_point"], "is missing"];
+
+  const badModule = task.module !== undefined && problemWithModule(task, task.module);
+  if (badModule) return [["module"], badModule];
 
   const badPackages = problemWithPackages(language, packages);
   if (badPackages) return [["packages"], badPackages];
@@ -142,6 +155,16 @@ function misfitIn(task: Task): [Path, string] | undefined {
 
   const excluding = writes?.find((entry) => entry.startsWith("!"));
   return excluding ? [["writes"], `${JSON.stringify(excluding)} excludes. List only what is allowed`] : undefined;
+}
+
+function problemWithModule(task: Task, module: string): string | undefined {
+  if (!isScripting(task.language)) return `is for Python, JavaScript and TypeScript. Name the file in "writes"`;
+
+  const isName =
+    task.language === "python" ? module.split(".").every((part) => NAME.test(part)) : /^[\w@$][\w./@$-]*$/.test(module);
+  return isName && !problemWithPaths([mainPathOf(task)])
+    ? undefined
+    : "must be the name under which the tests import the solution, such as two_fer";
 }
 
 function problemWithSuite(task: Task, suite: Suite): string | undefined {
@@ -156,6 +179,10 @@ function problemWithSuite(task: Task, suite: Suite): string | undefined {
     return isTaken
       ? `its files include ${writes.join(", ")}, and tests win over a draft, so no draft would count. Take that out`
       : undefined;
+  }
+
+  if (suite.kind === "code" && suite.files?.some(({ path }) => path === mainPathOf(task))) {
+    return `its files include ${mainPathOf(task)}, and tests win over a draft, so no draft would count. Take that out`;
   }
 
   if (languageOfFile(mainPathOf(task)) !== language) {

@@ -23,11 +23,48 @@ export const StoredFile = z.object({
 });
 export type StoredFile = z.infer<typeof StoredFile>;
 
+const TestsTrust = z.enum(["sealed", "shared"]);
+
+/** How a test program is run. It is decided once for a task, before any candidate runs. */
+export const TestPlan = z.object({
+  trust: TestsTrust,
+  reason: z.string(),
+
+  /** The top-level assertions, and then the test functions. */
+  tests: z.array(z.string()),
+
+  /** It only compares the results of calls with literals, so a second run in one process is seldom needed. */
+  literal: z.boolean(),
+
+  /** The solution's names that stand for classes, in Python. */
+  classes: z.array(z.string()),
+
+  /** What the tests call on the objects that the reference returns. Null if no reference was run. */
+  methods: z.array(z.string()).nullable(),
+});
+export type TestPlan = z.infer<typeof TestPlan>;
+
 export const Suite = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("cases"), cases: z.array(Case), tolerance: z.number() }),
-  z.object({ kind: z.literal("code"), code: z.string() }),
+  z.object({
+    kind: z.literal("code"),
+    code: z.string(),
+    files: z.array(StoredFile).optional(),
+
+    /** As the task says, or as is known of the dataset that is named. */
+    trust: TestsTrust.optional(),
+    dataset: z.string().optional(),
+    plan: TestPlan.optional(),
+  }),
   z.object({ kind: z.literal("stdio"), cases: z.array(StdioCase), tolerance: z.number() }),
-  z.object({ kind: z.literal("command"), command: z.string(), files: z.array(StoredFile) }),
+
+  // `total` is how many tests the reference passed.
+  z.object({
+    kind: z.literal("command"),
+    command: z.string(),
+    files: z.array(StoredFile),
+    total: z.number().optional(),
+  }),
 ]);
 export type Suite = z.infer<typeof Suite>;
 export type SuiteOf<Kind extends Suite["kind"]> = Extract<Suite, { kind: Kind }>;
@@ -52,6 +89,9 @@ export const Task = z.object({
 
   /** Empty if no suite calls one. */
   entry_point: z.string(),
+
+  /** The name under which tests import the solution, if not "solution". */
+  module: z.string().optional(),
 
   /** Whether the prompt is the start of a program, as in HumanEval, rather than prose. */
   prompt_is_code: z.boolean(),
@@ -85,13 +125,14 @@ export type Brief = Omit<Task, "id" | "preamble" | "tests" | "holdout" | "refere
 
 export function briefOf(task: Task): Brief {
   const { prompt, language, entry_point, prompt_is_code, writes, image, packages } = task;
-  const { rubric, system, research, tools } = task;
+  const { module, rubric, system, research, tools } = task;
   const kind = task.tests?.kind ?? "prose";
 
   return {
     prompt,
     language,
     entry_point,
+    module,
     prompt_is_code,
     writes,
     image,
@@ -118,4 +159,23 @@ export function needsSandbox(task: Task): boolean {
 
 export function callsEntryPoint({ kind }: Pick<Suite, "kind">): boolean {
   return kind === "cases" || kind === "code";
+}
+
+/** What a pass of a suite means, and why. */
+export function trustOf(suite: Suite): Pick<TestPlan, "trust" | "reason"> {
+  if (suite.kind === "command") return { trust: "shared", reason: "the candidate runs inside the test command" };
+  if (suite.kind !== "code") return { trust: "sealed", reason: "the expected values never enter the container" };
+
+  const { trust, reason } = suite.plan ?? {
+    trust: suite.trust ?? "sealed",
+    reason: "it is decided at the first check",
+  };
+  return { trust, reason };
+}
+
+/** How many tests a suite has for every candidate, if that is known. A program with no assertion is one. */
+export function totalOf(suite: Suite): number | undefined {
+  if (suite.kind === "command") return suite.total;
+
+  return suite.kind === "code" ? suite.plan && Math.max(1, suite.plan.tests.length) : suite.cases.length;
 }

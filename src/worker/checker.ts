@@ -1,14 +1,15 @@
 import type { Redis } from "ioredis";
 import { z } from "zod";
+import { LatePlans } from "../check/plan.js";
 import { demandOfErrand, doErrand, type Errand, type Reply } from "../queue/errands.js";
 import { demandOf, type Demand, type Offer, type SandboxDemand } from "../queue/policy.js";
-import { checkPerformer, mishap, tenancyOf, type Performer } from "../queue/steps.js";
+import { checkPerformer, mishap, tenancyOf, type Checking, type Performer } from "../queue/steps.js";
 import { RunStore } from "../queue/store.js";
 import { LeftForOthers } from "../queue/worker.js";
 import { openSandbox, type DockerSandbox } from "../sandbox/docker-sandbox.js";
 import { ping, type Engine } from "../sandbox/engine.js";
 import type { Environment } from "../sandbox/host.js";
-import { SandboxFault, type Sandbox } from "../sandbox/sandbox.js";
+import { SandboxFault } from "../sandbox/sandbox.js";
 import { examineEngine, findEngine, warningAbout } from "../sandbox/search.js";
 import { sweep } from "../sandbox/sweep.js";
 import type { Tenancy } from "../sandbox/tenant.js";
@@ -16,7 +17,6 @@ import { messageOf, TillgreenError } from "../task/errors.js";
 import { parseFields } from "../task/fields.js";
 import { imageName, problemWithPackages, specName } from "../task/image-spec.js";
 import { writtenLimits } from "../task/limits.js";
-import { watchForFreezes } from "./freezes.js";
 import { Images } from "./images.js";
 import type { Log } from "./log.js";
 
@@ -43,23 +43,21 @@ interface Surroundings {
 export class Checker {
   private docker: { engine: Engine; sandbox: DockerSandbox; images: Images } | undefined;
   private problem: string | undefined = "";
-  private readonly wasFrozen: (since: number) => boolean;
+  private readonly plans = new LatePlans();
 
-  constructor(private readonly around: Surroundings) {
-    this.wasFrozen = watchForFreezes(around.signal);
-  }
+  constructor(private readonly around: Surroundings) {}
 
   readonly perform: Performer = (step, situation, signal) => {
     const demand = demandOf(situation.task, situation.settings.runtime);
 
-    return this.meet(demand, tenancyOf(situation.run, situation.settings), signal, (sandbox, images) =>
-      checkPerformer(sandbox, images)(step, situation, signal),
+    return this.meet(demand, tenancyOf(situation.run, situation.settings), signal, (checking) =>
+      checkPerformer(checking)(step, situation, signal),
     ).catch((error: unknown) => mishap(error, step.type));
   };
 
   readonly doErrand = (errand: Errand, signal: AbortSignal): Promise<Reply> =>
-    this.meet(demandOfErrand(errand), ERRANDS, signal, (sandbox, images) =>
-      doErrand(errand, sandbox, images, this.around.policy.ceilings, signal),
+    this.meet(demandOfErrand(errand), ERRANDS, signal, (checking) =>
+      doErrand(errand, checking, this.around.policy.ceilings, signal),
     ).catch((error: unknown) => mishap(error, "check"));
 
   /** Finds out whether the engine answers. */
@@ -112,7 +110,9 @@ export class Checker {
     if (warning) log.warn(warning);
 
     const images = new Images(redis, { engine, env, signal, notify: (message) => log.info(message) });
-    this.docker ??= { engine, images, sandbox: openSandbox(engine, policy.runtime, policy.concurrency) };
+    const warn = (message: string): void => log.warn(message);
+
+    this.docker ??= { engine, images, sandbox: openSandbox(engine, policy.runtime, policy.concurrency, warn) };
   }
 
   /** It throws as a sandbox does, or LeftForOthers. */
@@ -120,7 +120,7 @@ export class Checker {
     demand: SandboxDemand,
     tenancy: Tenancy,
     signal: AbortSignal,
-    use: (sandbox: Sandbox, images: Record<string, string>) => Promise<Value>,
+    use: (checking: Checking) => Promise<Value>,
   ): Promise<Value> {
     assertWellFormed(demand);
     this.around.admit(demand);
@@ -137,10 +137,9 @@ export class Checker {
           : new SandboxFault(`there is no image: ${messageOf(error)}`);
       });
 
-      const started = performance.now();
-      const [result] = await Promise.allSettled([use(sandbox, { [specName(spec)]: id })]);
-
-      if (this.wasFrozen(started)) throw new SandboxFault("the worker was frozen during the check");
+      const [result] = await Promise.allSettled([
+        use({ sandbox, images: { [specName(spec)]: id }, plans: this.plans }),
+      ]);
       if (result.status === "fulfilled") return result.value;
       if (!mayRetry || !(result.reason instanceof TillgreenError)) throw result.reason;
 

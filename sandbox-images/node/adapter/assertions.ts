@@ -28,14 +28,14 @@ export function instrument(
   tree: Program,
   comments: readonly Comment[],
   asserting: ReadonlySet<string>,
-): { assertions: Assertion[]; edits: Edit[]; asserts: boolean; helpers: Set<string> } {
+): { assertions: Assertion[]; edits: Edit[]; places: number[]; helpers: Set<string> } {
   const helpers = helpersIn(tree, asserting);
   const assertions: Assertion[] = [];
   const edits: Edit[] = [];
 
   // Inner nodes come first, so a function's assertions are the last to have been met.
-  let lastMeantToRun = -1;
-  const holdsAssertions = ({ start }: AnyNode): boolean => lastMeantToRun >= start;
+  const places: number[] = [];
+  const holdsAssertions = ({ start }: AnyNode): boolean => (places.at(-1) ?? -1) >= start;
   const holding = new Set<AnyNode>();
 
   full(tree, (node) => {
@@ -45,11 +45,13 @@ export function instrument(
       const text = quote(source, node, comments);
       const number = assertions.push({ text, operator: compared?.operator, errorClass: errorClassIn(node) }) - 1;
 
-      if (isMeantToRun(node)) lastMeantToRun = node.start;
+      if (isMeantToRun(node)) places.push(node.start);
 
       const receiver = pathOf(node.callee).slice(0, -1).join(".");
       edits.push(
-        ...around(node.callee, `${WATCH}.${isMeantToRun(node) ? "assertion" : "trap"}(${number}, `, `, ${receiver})`),
+        ...(node.callee.type === "MemberExpression" && isExpectation(node.callee)
+          ? around(node.callee.object, `${WATCH}.expectation(${number})(`, ")")
+          : around(node.callee, `${WATCH}.${isMeantToRun(node) ? "assertion" : "trap"}(${number}, `, `, ${receiver})`)),
       );
 
       for (const side of compared ? [compared.left, compared.right] : []) {
@@ -58,7 +60,7 @@ export function instrument(
     }
 
     if (node.type === "Identifier" && helpers.has(node.name)) {
-      lastMeantToRun = node.start;
+      places.push(node.start);
       holding.add(node);
     }
 
@@ -73,14 +75,14 @@ export function instrument(
 
   edits.push(...tree.body.flatMap((statement) => caughtAtTop(statement, holding)));
 
-  return { assertions, edits, asserts: lastMeantToRun >= 0, helpers };
+  return { assertions, edits, places, helpers };
 }
 
 /** Whether the rewritten source of a function has an assertion that is meant to run, or calls a helper that has. */
 export function isHoldingAssertions(source: string, helpers: ReadonlySet<string>): boolean {
   const called = Array.from(source.matchAll(/(?<![\w$.])[\w$]+(?=\()/g), ([name]) => name);
 
-  return source.includes(`${WATCH}.assertion(`) || called.some((name) => helpers.has(name));
+  return source.includes(`${WATCH}.assertion(`) || called.some((name) => name === "expect" || helpers.has(name));
 }
 
 /** The names of the top-level functions that assert, by themselves or through an earlier one. */
@@ -135,13 +137,24 @@ function seenThrough(source: string, { body, end }: Extract<AnyNode, { params: u
   return around({ start: source.lastIndexOf("=>", body.start) + 2, end }, `{${before} return (`, `)${after}}`);
 }
 
-function pathOf(node: AnyNode): string[] {
+export function pathOf(node: AnyNode): string[] {
   if (node.type === "Identifier") return [node.name];
 
   return node.type === "MemberExpression" && !node.computed ? [...pathOf(node.object), ...pathOf(node.property)] : [""];
 }
 
+/** Whether it is a matcher of `expect(...)`. */
+function isExpectation(node: AnyNode): boolean {
+  if (node.type !== "MemberExpression") return false;
+
+  return node.object.type === "CallExpression"
+    ? pathOf(node.object.callee).join() === "expect"
+    : isExpectation(node.object);
+}
+
 function isAssertion({ callee }: CallExpression, asserting: ReadonlySet<string>): boolean {
+  if (isExpectation(callee)) return true;
+
   const path = pathOf(callee);
   if (path.some((name) => ["", "call", "apply", "bind"].includes(name))) return false;
 
@@ -152,6 +165,8 @@ function isAssertion({ callee }: CallExpression, asserting: ReadonlySet<string>)
 
 /** `assert.fail()` and its like stand where the tests must never come. */
 function isMeantToRun({ callee, arguments: [first] }: CallExpression): boolean {
+  if (isExpectation(callee)) return true;
+
   return !["fail", "ifError"].includes(pathOf(callee).at(-1) ?? "") && !(first?.type === "Literal" && !first.value);
 }
 
@@ -162,7 +177,7 @@ function errorClassIn({ callee, arguments: [, second] }: CallExpression): string
 }
 
 /** Without comments, and without a table that it loops over, whose other cases did not fail and so stay hidden. */
-function quote(source: string, assertion: CallExpression, comments: readonly Comment[]): string {
+export function quote(source: string, assertion: AnyNode, comments: readonly Comment[]): string {
   const edits = comments
     .filter(({ start, end }) => start >= assertion.start && end <= assertion.end)
     .map(({ start, end }): Edit => ({ start, end, text: "" }));

@@ -2,12 +2,12 @@
 //
 // null, booleans, text and most numbers stand for themselves. Anything else is an array that starts with its tag; JSON
 // objects are never valid. Data is ["data", id], and has a row in a table that goes with the message, so nothing nests.
+// Ids last for one call and its answer. Nothing is remembered from one call to the next.
 
 import { types } from "node:util";
 import { isObject } from "./classes.js";
 import type { Peer } from "./peer.js";
-import { bigint, HOLE, list, number, SHAPES, tagFor, text } from "./shapes.js";
-import { areSame, type Copy } from "./shared.js";
+import { bigint, HOLE, list, number, SHAPES, tagFor, text, type Shape } from "./shapes.js";
 
 /** These cross as themselves, as in `convert("1", Number)`. None of them runs code that it is given. */
 const BUILTINS = new Map<string, unknown>(
@@ -25,16 +25,34 @@ const WELL_KNOWN = new Map<string, symbol>([
 ]);
 const WELL_KNOWN_NAMES = new Map([...WELL_KNOWN].map(([name, symbol]) => [symbol, name]));
 
-/** The values of a message, and the data that it carries. The caller must release those copies. */
-export interface Parcel {
-  values: unknown[];
-  copies: Copy[];
+interface Copy {
+  id: number;
+  tag: string;
+  shape: Shape;
+  value: object;
+
+  /** Its contents when it last crossed. */
+  crossed: unknown[];
 }
 
-/** `watched` is data that an answer must report on if it has changed, however large it is. */
-export function encodeAll(peer: Peer, values: unknown[], watched: readonly Copy[]): Parcel & { table: unknown[] } {
-  const { shared, objects } = peer;
-  const queue = new Set(shared.changed(watched));
+/** The data of one call and its answer, numbered alike on both sides. */
+export class Copies {
+  readonly all: Copy[] = [];
+  readonly byValue = new Map<object, Copy>();
+
+  add(tag: string, shape: Shape, value: object): Copy {
+    const copy = { id: this.all.length, tag, shape, value, crossed: [] };
+
+    this.all.push(copy);
+    this.byValue.set(value, copy);
+    return copy;
+  }
+}
+
+/** The table has the data that is new, and whatever of the call's has changed. */
+export function encodeAll(peer: Peer, values: unknown[], copies: Copies): [values: unknown[], table: unknown[]] {
+  const { objects } = peer;
+  const queue = copies.all.filter(({ shape, value, crossed }) => !areSame(shape.contents(value), crossed));
 
   const encode = (value: unknown): unknown => {
     if (value === null) return null;
@@ -42,20 +60,19 @@ export function encodeAll(peer: Peer, values: unknown[], watched: readonly Copy[
 
     const known = objects.nameFor(value);
     if (known) return known;
-    if (types.isBoxedPrimitive(value)) return encode(value.valueOf());
+    if (types.isBoxedPrimitive(value)) return ["converted", encode(value.valueOf())];
     if (BUILTIN_NAMES.has(value)) return ["builtin", BUILTIN_NAMES.get(value)];
 
-    let copy = shared.byValue.get(value);
-    if (!copy) {
-      const tag = tagFor(value) ?? "";
-      const shape = SHAPES.get(tag);
-      if (!shape || peer.keeps(value)) return objects.describe(value, encode);
+    const earlier = copies.byValue.get(value);
+    if (earlier) return ["data", earlier.id];
 
-      copy = shared.add(tag, shape, value);
-    }
+    const tag = tagFor(value) ?? "";
+    const shape = SHAPES.get(tag);
+    if (!shape || peer.keeps(value)) return objects.describe(value, encode);
 
-    queue.add(copy);
-    return ["data", copy.id];
+    const copy = copies.add(tag, shape, value);
+    queue.push(copy);
+    return isFaithful(tag, value) ? ["data", copy.id] : ["converted", ["data", copy.id]];
   };
 
   const encoded = values.map(encode);
@@ -69,9 +86,22 @@ export function encodeAll(peer: Peer, values: unknown[], watched: readonly Copy[
     table.push([id, tag, shape.parts?.(value) ?? [], Object.isFrozen(value), copy.crossed.map(encode)]);
   }
 
-  const copies = [...queue];
-  shared.hold(copies);
-  return { values: encoded, table, copies };
+  return [encoded, table];
+}
+
+/** Whether a copy is as good as the original. An array's has only its items, and counting many keys takes long. */
+function isFaithful(tag: string, value: object): boolean {
+  if (!Array.isArray(value)) return tag === "Object";
+
+  return (
+    Object.getPrototypeOf(value) === Array.prototype &&
+    value.length < 10_000 &&
+    Object.keys(value).length === value.length
+  );
+}
+
+function areSame(first: readonly unknown[], second: readonly unknown[]): boolean {
+  return first.length === second.length && first.every((item, index) => Object.is(item, second[index]));
 }
 
 function encodePrimitive(value: unknown): unknown {
@@ -94,17 +124,15 @@ function encodePrimitive(value: unknown): unknown {
 }
 
 /** Throws on anything malformed. Its caller takes that for a broken wire. */
-export function decodeAll(peer: Peer, encoded: unknown, table: unknown): Parcel {
-  const { shared, objects } = peer;
-
+export function decodeAll(peer: Peer, encoded: unknown, table: unknown, copies: Copies): unknown[] {
   const rows = list(table).map((row) => {
     const [id, tag, parts, isFrozen, contents] = list(row);
     const shape = found(SHAPES, text(tag));
 
-    const known = shared.byId.get(number(id));
-    if (known && known.tag !== tag) throw new TypeError("data cannot change its type");
+    const known = copies.all[number(id)];
+    const copy = known ?? copies.add(text(tag), shape, shape.build(...list(parts)));
+    if (copy.id !== id || copy.tag !== tag) throw new TypeError("data has the wrong number or type");
 
-    const copy = known ?? shared.add(text(tag), shape, shape.build(...list(parts)), number(id));
     return { copy, isNew: !known, isFrozen: isFrozen === true, contents: list(contents) };
   });
 
@@ -128,9 +156,13 @@ export function decodeAll(peer: Peer, encoded: unknown, table: unknown): Parcel 
       case "builtin":
         return found(BUILTINS, text(field));
       case "data":
-        return found(shared.byId, number(field)).value;
+        return copies.all[number(field)]?.value ?? peer.abandon("broken");
+      case "converted":
+        peer.isFaithful = false;
+        return decode(field);
       default:
-        return objects.resolve(text(tag), fields, decode);
+        peer.isFaithful &&= tag === "error";
+        return peer.objects.resolve(text(tag), fields, decode);
     }
   };
 
@@ -140,8 +172,7 @@ export function decodeAll(peer: Peer, encoded: unknown, table: unknown): Parcel 
     const { shape, value } = copy;
     const items = contents.map(decode);
 
-    // What they did not change must not undo what we have.
-    if (isNew || (!areSame(items, copy.crossed) && !Object.isFrozen(value))) {
+    if (isNew || !Object.isFrozen(value)) {
       if (!isNew) peer.beforeChanges();
 
       shape.fill(value, items, (key, item) => peer.vet(key, item));
@@ -151,9 +182,7 @@ export function decodeAll(peer: Peer, encoded: unknown, table: unknown): Parcel 
     if (isFrozen && !ArrayBuffer.isView(value)) Object.freeze(value);
   }
 
-  const copies = rows.map(({ copy }) => copy);
-  shared.hold(copies);
-  return { values, copies };
+  return values;
 }
 
 export function found<Key, Value>(map: ReadonlyMap<Key, Value>, key: Key): Value {

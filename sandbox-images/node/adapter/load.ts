@@ -3,10 +3,11 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join, resolve } from "node:path";
-import { compileFunction, runInThisContext } from "node:vm";
+import { runInThisContext } from "node:vm";
 import { isObject } from "./classes.js";
 import { esbuild } from "./esbuild.js";
 import { exit, report } from "./host.js";
+import { isCommonJs, type Modules } from "./modules.js";
 import { clip, LONGEST_TRACEBACK, showTraceback } from "./show.js";
 
 export interface SolutionJob {
@@ -24,29 +25,60 @@ const EPILOGUE = `\n;globalThis.${SCOPE} = (${SCOPE}) => eval(${SCOPE});\n`;
 
 const NAME = /^[\p{ID_Start}_$][\p{ID_Continue}$]*$/u;
 
-export async function load({ main, entry_point, preamble }: SolutionJob): Promise<LookUp> {
+export function needsImporting(main: string): boolean {
+  return /\.(mjs|[cm]?ts)$/i.test(main) || !isCommonJs(readFileSync(main, "utf8"));
+}
+
+export async function load(job: SolutionJob): Promise<LookUp> {
+  const { main, preamble } = job;
+  const isModule = needsImporting(main);
+  const source = prepare(main);
+
+  // Node wants the extension of every file that is imported, and the tools that most people use do not.
+  const needsBundling = /\.[cm]?ts$/i.test(main) || /\bfrom\s*["']\.\.?\/[^"'.]+["']/.test(source);
+
+  try {
+    runInThisContext(preamble, "<prompt>");
+
+    const path = resolve(main);
+    return loaded(
+      job,
+      isModule ? await import(needsBundling ? bundled(main, source) : path) : createRequire(path)(path),
+    );
+  } catch (error) {
+    return failed(main, source, error);
+  }
+}
+
+/** The same, at once, and with the modules that the tests have loaded or replaced. */
+export function loadThrough(job: SolutionJob, modules: Modules): LookUp {
+  const source = prepare(job.main);
+  const load = (): unknown => modules.load(resolve(job.main));
+
+  try {
+    loaded(job, load());
+  } catch (error) {
+    return failed(job.main, source, error);
+  }
+
+  // The tests may have it loaded afresh.
+  return (name) => lookUpIn(load(), job.entry_point)(name);
+}
+
+/** Returns the source as it was. */
+function prepare(main: string): string {
   const path = resolve(main);
   const source = readFileSync(path, "utf8");
   writeFileSync(path, source + EPILOGUE);
 
   // Models mix the two kinds of module, and guard their examples with `require.main === module`.
-  const require = createRequire(path);
-  Object.assign(globalThis, { require, module: { exports: {} }, __dirname: dirname(path) });
+  Object.assign(globalThis, { require: createRequire(path), module: { exports: {} }, __dirname: dirname(path) });
+  return source;
+}
 
-  let exported: unknown;
-  try {
-    runInThisContext(preamble, "<prompt>");
-
-    if (/\.[cm]?ts$/i.test(main)) exported = await import(bundled(main, source));
-    else if (!main.endsWith(".mjs") && isCommonJs(source)) exported = require(path);
-    else exported = await import(path);
-  } catch (error) {
-    if (error instanceof SyntaxError) refuseMalformed(main, source);
-    giveUp("load_error", showTraceback(error));
-  }
-
+function loaded({ entry_point }: SolutionJob, exported: unknown): LookUp {
   const lookUp = lookUpIn(exported, entry_point);
-  if (typeof lookUp(entry_point) !== "function") {
+  if (entry_point && lookUp(entry_point) === undefined) {
     giveUp("load_error", `It defines no function or class named ${entry_point}.`);
   }
 
@@ -54,13 +86,10 @@ export async function load({ main, entry_point, preamble }: SolutionJob): Promis
   return lookUp;
 }
 
-function isCommonJs(source: string): boolean {
-  try {
-    compileFunction(source.replace(/^\ufeff?#!/, "//"), ["exports", "require", "module", "__filename", "__dirname"]);
-    return true;
-  } catch {
-    return false;
-  }
+function failed(main: string, source: string, error: unknown): never {
+  if (error instanceof SyntaxError) refuseMalformed(main, source);
+
+  return giveUp("load_error", showTraceback(error));
 }
 
 /** Returns the path of one module that holds the solution's TypeScript files. */

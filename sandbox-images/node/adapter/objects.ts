@@ -14,7 +14,6 @@ type Convert = (value: unknown) => unknown;
 interface Waiting {
   fulfilled(value: unknown): void;
   rejected(reason: unknown): void;
-  afterwards: (() => void)[];
 }
 
 export class Objects {
@@ -38,14 +37,17 @@ export class Objects {
     return this.theirNumbers.get(theirs);
   }
 
+  /** Has something of ours go back as the thing of theirs that it covers. */
+  cover(theirs: object, covering: object): void {
+    if (this.theirNumbers.has(theirs)) this.theirNumbers.set(covering, this.theirNumbers.get(theirs) ?? NaN);
+  }
+
   /** Returns whether there was such a promise to settle. */
   settle(theirs: number, how: "fulfilled" | "rejected", result: unknown): boolean {
     const waiting = this.waiting.get(theirs);
     this.waiting.delete(theirs);
 
     waiting?.[how](result);
-    for (const chore of waiting?.afterwards ?? []) chore();
-
     return waiting !== undefined;
   }
 
@@ -84,8 +86,8 @@ export class Objects {
     }
 
     return typeof value === "function"
-      ? ["function", own, [nameOf(value)], this.peer.offers(value), Number.isInteger(value.length) ? value.length : 0]
-      : ["object", own, lineageOf(Object.getPrototypeOf(value)), this.peer.offers(value)];
+      ? ["function", own, [nameOf(value)], Number.isInteger(value.length) ? value.length : 0]
+      : ["object", own, lineageOf(Object.getPrototypeOf(value))];
   }
 
   /** The same thing always gets the same stand-in, so `===` keeps its meaning. */
@@ -119,18 +121,14 @@ export class Objects {
       }
 
       case "promise":
-        return remember(
-          new Promise((fulfilled, rejected) => this.waiting.set(theirs, { fulfilled, rejected, afterwards: [] })),
-        );
+        return remember(new Promise((fulfilled, rejected) => this.waiting.set(theirs, { fulfilled, rejected })));
 
       case "function":
       case "object": {
-        const [lineage, isOffered, arity] = fields;
+        const [lineage, arity] = fields;
         const names = list(lineage).map(text);
 
-        return remember(
-          new Link(this.peer, names, isOffered === true, tag === "function" ? number(arity) : undefined).standIn,
-        );
+        return remember(new Link(this.peer, names, tag === "function" ? number(arity) : undefined).standIn);
       }
 
       default:

@@ -3,6 +3,7 @@
 //   ask                  the values are an operation and its operands
 //   returned, raised     the answer to the ask of that number
 //   fulfilled, rejected  what became of the promise of that number
+//   unsendable           something cannot cross, and the value says what
 //   yield                the sender's run of synchronous code has ended
 //   drain, drained       the tests ask to be told when the candidate has nothing left to do, and are told
 //
@@ -10,17 +11,19 @@
 
 import { types } from "node:util";
 import { isObject } from "./classes.js";
-import { decodeAll, encodeAll, found, type Parcel } from "./codec.js";
+import { Copies, decodeAll, encodeAll, found } from "./codec.js";
 import { Objects } from "./objects.js";
 import { OPERATIONS } from "./operations.js";
 import { list, number, text } from "./shapes.js";
-import { Shared, type Copy } from "./shared.js";
+import { clip, showError } from "./show.js";
 import type { Link } from "./stand-ins.js";
 import { Wire, type Fate } from "./wire.js";
 
-interface Message extends Parcel {
+interface Message {
   kind: string;
   id: number;
+  values: unknown[];
+  copies: Copies;
 }
 
 /** Taken now, since tests may replace the timers. */
@@ -29,7 +32,9 @@ const soon = queueMicrotask;
 /** The mechanics that both ends share. Each subclass says whom it trusts with what. */
 export abstract class Peer {
   readonly objects: Objects = new Objects(this);
-  readonly shared: Shared;
+
+  /** Until something is converted or held behind a handle, a copy is all that has come. */
+  isFaithful = true;
 
   protected readonly wire = new Wire(
     () => this.serveWhileIdle(),
@@ -39,21 +44,18 @@ export abstract class Peer {
   /** While a message is half read, nothing more may be asked. */
   protected isBusy = false;
 
-  private readonly answers = new Map<number, Message | undefined>();
-  private readonly argumentsOf = new WeakMap<object, Copy[]>();
+  private readonly calls = new Map<number, { copies: Copies; answer?: Message }>();
+
+  /** An async function may still change its arguments. These are kept until its promise settles: theirs, and ours. */
+  private readonly lent = new Map<number, Copies>();
+  private readonly borrowed = new Map<unknown, { copies?: Copies }>();
+
   private asked = 0;
   private hasTurn = false;
   private isTheirTurn = false;
 
-  constructor(parity: 0 | 1) {
-    this.shared = new Shared(parity);
-  }
-
   /** Whether they may be asked for any property, without having listed it. */
   abstract readonly trustsThem: boolean;
-
-  /** Whether the other side may use the properties of this object of ours. */
-  abstract offers(value: object): boolean;
 
   /** Whether it stays here behind a handle, although it extends a plain type. */
   abstract keeps(value: object): boolean;
@@ -64,6 +66,9 @@ export abstract class Peer {
   /** Ends this process. Nothing can catch it. */
   abstract abandon(why: Fate): never;
 
+  /** Ends the run, since this cannot cross. Nothing can catch it. */
+  abstract refuse(operation: string): never;
+
   /** Deals with `drain` or `drained`. */
   protected abstract hear(kind: string, id: number): void;
 
@@ -72,9 +77,9 @@ export abstract class Peer {
     return value;
   }
 
-  /** What a stand-in comes to as a primitive, if its owner may say. */
-  coerce(_link: Link, _hint: string): unknown {
-    return undefined;
+  /** What a stand-in comes to as a primitive. */
+  coerce({ standIn }: Link, hint: string): unknown {
+    return this.ask("coerce", standIn, hint);
   }
 
   /** How a stand-in looks, if its owner may be asked. */
@@ -120,38 +125,30 @@ export abstract class Peer {
   /** Has the other side perform an operation. Returns or throws what it did. */
   ask(operation: string, ...operands: unknown[]): unknown {
     const id = this.asked++;
-    const sent = this.send("ask", id, [operation, ...operands]);
+    const call: { copies: Copies; answer?: Message } = { copies: new Copies() };
 
-    this.answers.set(id, undefined);
+    this.post("ask", id, [operation, ...operands], call.copies);
+    this.calls.set(id, call);
     this.keepTurn();
 
-    let answer: Message | undefined;
-    while (!(answer = this.answers.get(id))) this.dispatch(this.wire.wait());
-    this.answers.delete(id);
+    while (!call.answer) this.dispatch(this.wire.wait());
+    this.calls.delete(id);
 
-    // An async function may still change its arguments.
-    const [result] = answer.values;
-    const release = (): void => this.shared.release(sent);
-    const waiting = types.isPromise(result)
-      ? this.objects.waiting.get(this.objects.numberOf(result) ?? NaN)
-      : undefined;
-
-    if (waiting) waiting.afterwards.push(release);
-    else release();
-
-    if (answer.kind === "raised") throw result;
+    const [result] = call.answer.values;
+    if (call.answer.kind === "raised") throw result;
     return result;
   }
 
   /** Tells the other side what becomes of a promise of ours. */
   passOn(promise: Promise<unknown>, id: number): void {
     const tell = (kind: string) => (result: unknown) => {
-      const watched = this.argumentsOf.get(promise) ?? [];
+      const copies = this.borrowed.get(promise)?.copies;
 
-      this.reply(kind, "rejected", id, result, watched);
-      this.argumentsOf.delete(promise);
+      this.borrowed.delete(promise);
+      this.reply(kind, id, result, copies);
     };
 
+    this.borrowed.set(promise, {});
     void Promise.prototype.then.call(promise, tell("fulfilled"), tell("rejected"));
   }
 
@@ -162,20 +159,10 @@ export abstract class Peer {
     return found(OPERATIONS, operation)(target, ...operands);
   }
 
-  /** Sends a message that expects no answer. */
-  protected post(kind: string, id: number, values: unknown[] = [], watched: readonly Copy[] = []): void {
-    this.shared.release(this.send(kind, id, values, watched));
+  protected post(kind: string, id: number, values: unknown[] = [], copies = new Copies()): void {
+    this.wire.send([kind, id, ...encodeAll(this, values, copies)]);
   }
 
-  /** Returns the data that went with it, for the caller to release. */
-  private send(kind: string, id: number, values: unknown[], watched: readonly Copy[] = []): Copy[] {
-    const parcel = encodeAll(this, values, watched);
-
-    this.wire.send([kind, id, parcel.values, parcel.table]);
-    return parcel.copies;
-  }
-
-  /** As every message does, this carries the data that has changed. */
   protected yield(): void {
     this.post("yield", 0);
   }
@@ -183,20 +170,23 @@ export abstract class Peer {
   protected dispatch(frame: unknown): string {
     const message = this.decode(frame);
     const { kind, id, values, copies } = message;
+    const [result] = values;
 
     if (kind === "ask") {
       this.answer(message);
-      return kind;
-    }
+    } else if (kind === "returned" || kind === "raised") {
+      const call = this.calls.get(id);
+      if (!call || call.answer) this.abandon("broken");
+      call.answer = message;
 
-    this.shared.release(copies);
-
-    if (kind === "returned" || kind === "raised") {
-      if (!this.answers.has(id) || this.answers.get(id)) this.abandon("broken");
-      this.answers.set(id, message);
+      const promised = types.isPromise(result) ? this.objects.numberOf(result) : undefined;
+      if (promised !== undefined && this.objects.waiting.has(promised)) this.lent.set(promised, copies);
     } else if (kind === "fulfilled" || kind === "rejected") {
-      if (!this.objects.settle(id, kind, values[0])) this.abandon("broken");
-      this.settled(id, kind, values[0]);
+      if (!this.objects.settle(id, kind, result)) this.abandon("broken");
+      this.lent.delete(id);
+      this.settled(id, kind, result);
+    } else if (kind === "unsendable") {
+      this.refuse(typeof result === "string" ? clip(result) : "");
     } else if (kind === "yield") {
       this.isTheirTurn = false;
     } else {
@@ -237,7 +227,12 @@ export abstract class Peer {
 
     try {
       const [kind, id, values, table] = list(frame);
-      return { kind: text(kind), id: number(id), ...decodeAll(this, values, table) };
+      const isAnswer = kind === "returned" || kind === "raised";
+      const isSettling = kind === "fulfilled" || kind === "rejected";
+      const copies =
+        (isAnswer ? this.calls.get(number(id))?.copies : isSettling && this.lent.get(number(id))) || new Copies();
+
+      return { kind: text(kind), id: number(id), copies, values: decodeAll(this, values, table, copies) };
     } catch {
       return this.abandon("broken");
     } finally {
@@ -254,22 +249,16 @@ export abstract class Peer {
       [kind, result] = ["raised", error];
     }
 
-    if (types.isPromise(result) && !this.objects.handedOut(result)) {
-      this.shared.hold(copies);
-      this.argumentsOf.set(result, copies);
-    }
+    this.reply(kind, id, result, copies);
 
-    this.reply(kind, "raised", id, result, copies);
+    if (this.borrowed.has(result)) this.borrowed.set(result, { copies });
   }
 
-  /** Sends a result, or else why it cannot be sent, and releases the data that was watched. */
-  private reply(kind: string, failure: string, id: number, result: unknown, watched: readonly Copy[]): void {
+  private reply(kind: string, id: number, result: unknown, copies: Copies | undefined): void {
     try {
-      this.post(kind, id, [result], watched);
+      this.post(kind, id, [result], copies);
     } catch (error) {
-      this.post(failure, id, [error]);
+      this.post("unsendable", id, [`a value that cannot be sent (${showError(error)})`]);
     }
-
-    this.shared.release(watched);
   }
 }

@@ -2,9 +2,10 @@
 
 import { parse, type AnyNode, type Comment, type Options, type Program } from "acorn";
 import { full, simple } from "acorn-walk";
-import { functionsAtTop, instrument, WATCH, type Assertion } from "./assertions.js";
-import { edited, type Edit } from "./edits.js";
+import { functionsAtTop, instrument, pathOf, quote, WATCH, type Assertion } from "./assertions.js";
+import { around, edited, type Edit } from "./edits.js";
 import { esbuild } from "./esbuild.js";
+import { assertingStatements, isExport, registersTests } from "./statements.js";
 
 /** What the rewritten tests call to import something: see Names. */
 export const NAMES = "__tillgreen_names";
@@ -24,43 +25,102 @@ export interface TestProgram {
   /** What it imports or requires, at its top level and anywhere. */
   required: string[];
   modules: string[];
+  replacesModules: boolean;
+
+  /** The names of its tests: the top-level statements that assert, and the functions that it leaves to us to call. */
+  statements: string[];
+  testFunctions: string[];
+
+  /** Whether it has others, which it gives to a runner. */
+  hasRunner: boolean;
+  words: Set<string>;
 }
 
-/** Throws a SyntaxError if the program is malformed. */
-export function readProgram(code: string, language: string): TestProgram {
+const REPLACES_A_MODULE = /^(jest|vi)\.(mock|doMock|hoisted|resetModules)$/;
+
+/** Throws a SyntaxError if the program is malformed. If it is only to be listed, what would assert is left out. */
+export function readProgram(code: string, language: string, isListing: boolean): TestProgram {
   const source = language === "typescript" ? withoutTypes(code) : code.replace(/^\ufeff?#!/, "//");
   const comments: Comment[] = [];
   const tree = parseEitherKind(source, comments);
 
   const { used, bound } = namesIn(tree);
-  const { edits, ...watched } = instrument(source, tree, comments, assertingNames(tree));
+  const { edits, places, ...watched } = instrument(source, tree, comments, assertingNames(tree));
   const modules: string[] = [];
+  const replacing: AnyNode[] = [];
 
   full(tree, (node) => {
     modules.push(...moduleNamedBy(node));
+
+    const called = node.type === "CallExpression" ? pathOf(node.callee).join(".") : "";
+    if (REPLACES_A_MODULE.test(called)) replacing.push(node);
+    if (called === "process.exit") edits.push({ start: node.start, end: node.start + 7, text: `${WATCH}.outcomes` });
 
     if (node.type === "ImportExpression")
       edits.push({ start: node.start, end: node.start + 6, text: `${NAMES}.later` });
     if (node.type === "MetaProperty" && node.meta.name === "import") edits.push({ ...node, text: `${NAMES}.meta` });
   });
 
+  const statements = assertingStatements(tree, places);
+  for (const [number, node] of statements.entries()) {
+    const enter = `;try { ${isListing ? "if (false)" : `${WATCH}.enter(${number});`} `;
+    edits.push(...around(node, enter, `\n;${WATCH}.leave() } catch (error) { ${WATCH}.leave(error) }`));
+  }
+
+  // Jest and Vitest move these above the imports, except their own.
+  const hoisted = tree.body.filter((node) => replacing.includes(valueOf(node)));
+  const moved = hoisted.map(
+    (node) =>
+      `${edited(
+        source,
+        edits.filter(({ start }) => start >= node.start && start < node.end),
+        node,
+      )};`,
+  );
+  for (const node of hoisted) edits.unshift({ start: node.start, end: node.end, text: ";" });
+
   const imports = tree.body.flatMap((node) => moduleStatement(node, edits));
+  const isFirst = (line: string): boolean => /\("(vitest|@jest\/globals)"/.test(line);
+
   const strict = tree.sourceType === "module" || /^\s*["']use strict["']/.test(source) ? '"use strict";' : "";
-  const uncalled = uncalledTests(tree);
+  const testFunctions = uncalledTests(tree);
 
   return {
     body: [
       strict,
-      ...imports,
+      ...imports.filter(isFirst),
+      ...moved,
+      ...imports.filter((line) => !isFirst(line)),
       edited(source, edits),
-      ...uncalled.map((name) => `;await ${WATCH}.run("${name}", ${name});`),
+      ...(isListing ? [] : testFunctions).map((name) => `;await ${WATCH}.run("${name}", ${name});`),
     ].join("\n"),
+    asserts: places.length > 0,
+    statements: statements.map((node) =>
+      node.type === "ExpressionStatement"
+        ? quote(source, node.expression, comments)
+        : `the statement on line ${source.slice(0, node.start).split("\n").length}`,
+    ),
+    testFunctions,
+    hasRunner: registersTests(tree),
+    replacesModules: replacing.length > 0,
+    words: wordsIn(source),
     ...watched,
     used,
     free: [...used].filter((name) => !bound.has(name)),
     required: tree.body.flatMap(requiredBy),
     modules,
   };
+}
+
+export function wordsIn(source: string): Set<string> {
+  return new Set(source.match(/[\p{ID_Start}_$][\p{ID_Continue}$]*/gu));
+}
+
+/** The expression that a statement evaluates or declares, or else the statement. */
+function valueOf(node: AnyNode): AnyNode {
+  if (node.type === "ExpressionStatement") return node.expression;
+
+  return (node.type === "VariableDeclaration" && node.declarations[0]?.init) || node;
 }
 
 /** The names that the start of a prompt binds. */
@@ -147,7 +207,7 @@ function moduleStatement(node: AnyNode, edits: Edit[]): string[] {
   const from = JSON.stringify(node.source.value);
 
   return [
-    `${NAMES}.require(${from});`,
+    `${NAMES}.modules.require(${from});`,
     ...node.specifiers.map((specifier) => {
       const { imported } = specifier.type === "ImportSpecifier" ? specifier : { imported: undefined };
       const name = imported?.type === "Identifier" ? imported.name : imported?.value;
@@ -165,13 +225,4 @@ function uncalledTests(tree: Program): string[] {
   return [...functionsAtTop(tree)].flatMap(([name, { params }]) =>
     name.startsWith("test") && params.length === 0 && !used.has(name) ? [name] : [],
   );
-}
-
-function isExport(statement: AnyNode): boolean {
-  if (statement.type !== "ExpressionStatement" || statement.expression.type !== "AssignmentExpression") return false;
-
-  let holder: AnyNode = statement.expression.left;
-  while (holder.type === "MemberExpression") holder = holder.object;
-
-  return holder.type === "Identifier" && ["module", "exports"].includes(holder.name);
 }

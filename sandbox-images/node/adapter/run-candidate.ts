@@ -12,7 +12,7 @@ async function main(): Promise<CandidatePeer> {
   if (!("calls" in job)) return new CandidatePeer(lookUp);
 
   const entryPoint = lookUp(job.entry_point);
-  if (typeof entryPoint === "function") await runCases(entryPoint, job);
+  await runCases(Object(entryPoint), job);
 
   // Timers that the solution left running must not delay the verdict.
   return exit(0);

@@ -1,31 +1,50 @@
-// Says what is wrong with test programs, without running them: one line of JSON for each.
+// Says what test programs hold, or what is wrong with them, without running them: one line of JSON for each.
 
 import { isBuiltin } from "node:module";
 import { compileFunction } from "node:vm";
 import { takeJob } from "./host.js";
-import { isChecker, isSolution, isStandard, requireForTests } from "./names.js";
+import { FRAMEWORKS, isChecker, isInstalled, isSolution, isStandard } from "./names.js";
 import { boundIn, readProgram, type TestProgram } from "./program.js";
 import type { TestsJob } from "./test-run.js";
 
-function problemWith({ code, language, entry_point, preamble }: TestsJob): string | null {
+/** With the paths of its other files. */
+type Suite = TestsJob & { paths: string[] };
+
+function inspect(suite: Suite): object {
   let helpers: Set<string>;
   let program: TestProgram;
 
   try {
-    helpers = boundIn(preamble);
+    helpers = boundIn(suite.preamble);
   } catch (error) {
-    return `need the code at the start of the prompt, which does not compile: ${describe(error)}`;
+    return { problem: `need the code at the start of the prompt, which does not compile: ${describe(error)}` };
   }
 
   try {
-    program = readProgram(code, language);
+    program = readProgram(suite.code, suite.language, false);
     compileFunction(`(async function () {${program.body}\n})`);
   } catch (error) {
-    return `do not compile: ${describe(error)}`;
+    return { problem: `do not compile: ${describe(error)}` };
   }
 
-  const missing = program.required.find((module) => !isSolution(module) && !isBuiltin(module) && !isInstalled(module));
-  if (missing) return `import ${missing}, which the sandbox does not have (the solution's module is ./solution)`;
+  const problem = problemWith(program, suite, helpers);
+  const has_runner = program.hasRunner || program.testFunctions.length > 0;
+
+  return problem ? { problem } : { statements: program.statements, has_runner };
+}
+
+function problemWith(
+  program: TestProgram,
+  { module, entry_point, paths }: Suite,
+  helpers: Set<string>,
+): string | undefined {
+  const isOwn = (name: string): boolean => paths.some((path) => `./${path}`.startsWith(name.replace(/\.js$/, "")));
+  const isThere = (name: string): boolean =>
+    isSolution(name, module) || isOwn(name) || isBuiltin(name) || FRAMEWORKS.includes(name) || isInstalled(name);
+
+  const missing = program.required.find((name) => !isThere(name));
+  const advice = `The solution is ./${module}, unless "module" says otherwise, and "files" and "packages" add others`;
+  if (missing) return `import ${missing}, which the sandbox does not have. ${advice}`;
 
   const checker = program.free.find(
     (name) => isChecker(name) && !isStandard(name) && !helpers.has(name) && name !== entry_point,
@@ -33,22 +52,20 @@ function problemWith({ code, language, entry_point, preamble }: TestsJob): strin
   if (checker)
     return `use ${checker}, which they neither define nor import. Use node:assert, or import it from a package`;
 
-  if (program.used.has(entry_point) || program.modules.some(isSolution)) return null;
-  return program.used.size === 0 ? "are empty" : `never use the entry point, ${entry_point}`;
+  const snapshot = [...program.words].find((word) => /^to\w+Snapshot$/.test(word));
+  if (snapshot) return `use ${snapshot}, which needs a whole project. Run them with a "command"`;
+
+  if (program.used.has(entry_point) || program.modules.some((name) => isSolution(name, module) || isOwn(name)))
+    return undefined;
+  if (program.used.size === 0) return "are empty";
+
+  return entry_point ? `never use the entry point, ${entry_point}` : `never import ./${module}`;
 }
 
 function describe(error: unknown): string {
   return String(error instanceof Error ? error.message : error).replace(/ \((\d+):\d+\)$/, ", on line $1 of that code");
 }
 
-function isInstalled(module: string): boolean {
-  try {
-    return Boolean(requireForTests.resolve(module));
-  } catch {
-    return false;
-  }
-}
+const { suites }: { suites: Suite[] } = takeJob();
 
-const { suites }: { suites: TestsJob[] } = takeJob();
-
-for (const suite of suites) process.stdout.write(`${JSON.stringify(problemWith(suite))}\n`);
+for (const suite of suites) process.stdout.write(`${JSON.stringify(inspect(suite))}\n`);

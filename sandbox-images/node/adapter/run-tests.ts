@@ -1,7 +1,7 @@
 // The program that runs as the tests' user.
 
 import { awaitFiles, takeJob } from "./host.js";
-import { TestRun } from "./test-run.js";
+import { SealedRun } from "./sealed-run.js";
 
 awaitFiles();
-void new TestRun(takeJob()).run();
+void new SealedRun(takeJob()).run();

@@ -7,7 +7,6 @@ import { THE_MODULE } from "./operations.js";
 import { Peer } from "./peer.js";
 import { text } from "./shapes.js";
 import { showTraceback } from "./show.js";
-import type { Link } from "./stand-ins.js";
 import type { Fate } from "./wire.js";
 
 export class CandidatePeer extends Peer {
@@ -18,18 +17,12 @@ export class CandidatePeer extends Peer {
   private drainId = 0;
 
   constructor(private readonly lookUp: LookUp) {
-    super(1);
+    super();
 
     process.on("beforeExit", () => {
       this.post("drained", this.drainId);
       this.wire.socket.ref();
     });
-
-    this.reportAfterTimers();
-  }
-
-  override offers(): boolean {
-    return true;
   }
 
   override keeps(value: object): boolean {
@@ -44,8 +37,9 @@ export class CandidatePeer extends Peer {
     return exit(why === "closed" ? 0 : 1);
   }
 
-  override coerce({ standIn }: Link, hint: string): unknown {
-    return this.ask("coerce", standIn, hint);
+  override refuse(operation: string): never {
+    this.post("unsendable", 0, [operation]);
+    return exit(1);
   }
 
   protected override hear(_kind: string, id: number): void {
@@ -66,26 +60,5 @@ export class CandidatePeer extends Peer {
 
     if (isObject(value.prototype)) this.prototypes.add(value.prototype);
     return value;
-  }
-
-  /** What a timer changes in the tests' data would otherwise wait for the next message. */
-  private reportAfterTimers(): void {
-    const later = setImmediate;
-    const report = (): void => {
-      if (this.shared.changed([]).length > 0) this.yield();
-    };
-
-    const apply = (start: Function, self: unknown, [callback, ...rest]: unknown[]): unknown => {
-      const reporting = function (this: unknown, ...args: unknown[]): void {
-        later(report);
-        if (typeof callback === "function") Reflect.apply(callback, this, args);
-      };
-
-      return Reflect.apply(start, self, [reporting, ...rest]);
-    };
-
-    for (const name of ["setTimeout", "setInterval", "setImmediate"]) {
-      Reflect.set(globalThis, name, new Proxy(Reflect.get(globalThis, name), { apply }));
-    }
   }
 }

@@ -7,6 +7,17 @@ export const LONGEST_TRACEBACK = 2000;
 
 const OTHERS_FRAME = /^\s+at .*(\/opt\/tillgreen\/|node:|<anonymous>\)?$)/;
 
+/** Filled in where the solution shares the tests' process. */
+export const solutionFiles: string[] = [];
+
+function isSolutionsFrame(line: string): boolean {
+  return solutionFiles.some((path) => line.includes(`${path}:`));
+}
+
+export function isFromSolution(error: unknown): boolean {
+  return isError(error) && error.name !== "AssertionError" && isSolutionsFrame(String(error.stack));
+}
+
 export function clip(text: string, longest = LONGEST_VALUE): string {
   if (text.length <= longest) return text;
 
@@ -37,12 +48,15 @@ export function showError(error: unknown): string {
   }
 }
 
-/** The stack as Node would print it, without Node's frames and the adapter's. */
+/** The stack as Node would print it, without the frames of Node, the adapter and the tests. */
 export function showTraceback(error: unknown): string {
   try {
     if (!isError(error) || typeof error.stack !== "string") return showError(error);
 
-    const lines = error.stack.split("\n").filter((line) => !OTHERS_FRAME.test(line));
+    const isOthers = (line: string): boolean =>
+      solutionFiles.length > 0 ? /^\s+at /.test(line) && !isSolutionsFrame(line) : OTHERS_FRAME.test(line);
+
+    const lines = error.stack.split("\n").filter((line) => !isOthers(line));
     return clip(lines.join("\n").replace(/(file:\/\/)?\/work\//g, ""), LONGEST_TRACEBACK);
   } catch {
     return showError(error);

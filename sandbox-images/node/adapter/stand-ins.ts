@@ -25,6 +25,9 @@ export class Link implements ProxyHandler<object> {
   /** The name under which the tests asked for it, if they did. */
   suppliedAs: string | undefined;
 
+  /** Whether we made it with `new`. */
+  isConstructed = false;
+
   /** The properties that its owner last named, unasked, and so could not claim to be any that we look for. */
   private places: Map<string | symbol, unknown> | undefined;
 
@@ -33,7 +36,6 @@ export class Link implements ProxyHandler<object> {
 
     /** The names of an object's classes, nearest first, or the name of a function. */
     readonly lineage: string[],
-    private readonly isOffered: boolean,
 
     /** Only a function has one. */
     private readonly arity?: number,
@@ -47,6 +49,10 @@ export class Link implements ProxyHandler<object> {
     links.set(this.standIn, this);
   }
 
+  get isFunction(): boolean {
+    return this.arity !== undefined;
+  }
+
   get name(): string {
     return this.lineage[0] ?? "Object";
   }
@@ -56,7 +62,7 @@ export class Link implements ProxyHandler<object> {
   }
 
   construct(_target: object, args: unknown[], newTarget: Function): object {
-    if (newTarget.name !== this.name) throw new TypeError(`${this.name} is in another process, and cannot be extended`);
+    if (newTarget.name !== this.name) this.peer.refuse(`a subclass of ${this.name}`);
 
     const made = this.peer.construct(this, args);
     if (!isObject(made)) throw new TypeError(`new ${this.name} made no object`);
@@ -64,7 +70,7 @@ export class Link implements ProxyHandler<object> {
   }
 
   get(_target: object, key: string | symbol): unknown {
-    if (key === Symbol.toPrimitive) return (hint: string) => this.toPrimitive(hint);
+    if (key === Symbol.toPrimitive) return (hint: string) => this.peer.coerce(this, hint);
 
     if (this.arity !== undefined) {
       if (key === Symbol.hasInstance) return (value: unknown) => this.isClassOf(value);
@@ -74,7 +80,7 @@ export class Link implements ProxyHandler<object> {
       return this.peer.classNamed(this.name) ?? Reflect.get(this.getPrototypeOf(), key);
     }
 
-    const mayHave = this.isOffered && !NEVER_FORWARDED.includes(key);
+    const mayHave = !NEVER_FORWARDED.includes(key) && !(this.arity !== undefined && key in Function.prototype);
     const isAsked = mayHave && (this.peer.trustsThem || this.places?.has(key) || this.listing().has(key));
     const value = isAsked ? this.peer.vet(key, this.peer.read(this, key), this) : undefined;
 
@@ -124,11 +130,11 @@ export class Link implements ProxyHandler<object> {
   }
 
   preventExtensions(): never {
-    throw new TypeError("an object with methods is in another process, and cannot be frozen or sealed from this one");
+    return this.peer.refuse(`freezing ${this.name}, which has methods`);
   }
 
   private listing(): Map<string | symbol, unknown> {
-    const answer = this.isOffered ? this.peer.read(this) : undefined;
+    const answer = this.peer.read(this);
     this.places = new Map();
 
     for (const [key, place] of answer instanceof Map ? answer : []) {
@@ -143,17 +149,6 @@ export class Link implements ProxyHandler<object> {
     this.peer.nameClass(this.name);
 
     return isObject(value) && (links.get(value)?.lineage.includes(this.name) ?? false);
-  }
-
-  /** A number could be a different one each time, and so be on the right side of every bound. */
-  private toPrimitive(hint: string): unknown {
-    const converted = this.peer.coerce(this, hint);
-    if (converted !== undefined) return converted;
-    if (hint === "string") return "[object Object]";
-
-    throw new TypeError(
-      `the solution gave ${this.lineage[0] ?? "an object"} where a plain value belongs, and it is not converted for the tests`,
-    );
   }
 }
 

@@ -1,131 +1,121 @@
-// The tests' process. It tells the host of each failure, and then how the tests ended.
+// Runs a test program. It tells the host of each failure, and then how the tests ended.
 
 import type { TestEvent } from "node:test/reporters";
-import { types } from "node:util";
 import { compileFunction, runInThisContext } from "node:vm";
 import { WATCH } from "./assertions.js";
-import { Callbacks, sourceOf } from "./callbacks.js";
-import type { Call } from "./calls.js";
 import { exit, report } from "./host.js";
-import { Wishes } from "./methods.js";
 import { Names } from "./names.js";
 import { boundIn, NAMES, readProgram, type TestProgram } from "./program.js";
 import { clip, isError, showError } from "./show.js";
-import { TestsPeer, type Tests } from "./tests-peer.js";
 import { Watch, type Failure } from "./watch.js";
-import type { Fate } from "./wire.js";
 
 export interface TestsJob {
   code: string;
   language: string;
+  module: string;
   entry_point: string;
   preamble: string;
-  prompt: string;
+
+  /** The tests are only to be listed. */
+  collect: boolean;
+
+  /** The host takes no closing message without it. */
+  token: string;
 }
 
 const MOST_FAILURES_SHOWN = 20;
 
-export class TestRun implements Tests {
-  readonly wishes: Wishes;
+/** Taken now, since tests may replace the timers. */
+const soon = setImmediate;
 
-  private readonly peer = new TestsPeer(this);
-  private readonly program: TestProgram;
-  private readonly watch: Watch;
-  private readonly callbacks: Callbacks;
+/** What is the same wherever the solution is. Each witness says how it is reached. */
+export abstract class TestRun<Job extends TestsJob> {
+  protected readonly program: TestProgram;
+  protected readonly names: Names;
+  protected readonly watch: Watch;
 
+  protected failed = 0;
+  private passed = 0;
+  private skipped = 0;
   private readonly reported = new Set<unknown>();
-  private failed = 0;
+
+  /** How many of node:test's tests have no result yet, and how many have passed at each depth of its current suite. */
+  private pending = 0;
+  private readonly passedWithin: number[] = [];
+
+  /** The program has run to its last line, and then the event loop has emptied. */
+  protected isThrough = false;
+  protected isConcluded = false;
   private hasEnded = false;
 
-  /** The program has run to its last line. */
-  private isThrough = false;
-
-  constructor(private readonly job: TestsJob) {
-    this.wishes = new Wishes(job.prompt, job.entry_point);
-
+  constructor(protected readonly job: Job) {
     try {
-      this.program = readProgram(job.code, job.language);
+      this.program = readProgram(job.code, job.language, job.collect);
       runInThisContext(job.preamble, "<prompt>");
     } catch (error) {
       this.end("invalid", showError(error));
     }
 
-    this.watch = new Watch(this.program.assertions, this.peer, (failure) => this.fail(failure));
-    this.callbacks = new Callbacks(this.program.helpers);
+    this.names = new Names({ ...job, lookUp: (name) => this.lookUp(name) });
+    this.watch = new Watch(this.program.assertions, {
+      fail: (failure) => this.fail(failure),
+      pass: (isTestFunction) => this.pass(isTestFunction),
+      exit: (status) => this.exitOnRequest(status),
+    });
   }
 
+  /** The solution's value for a name. */
+  protected abstract lookUp(name: string): unknown;
+
+  /** Whether the solution has nothing left to do that the tests could notice. */
+  protected abstract isQuiet(): boolean;
+
+  /** Why tests that found nothing wrong have still not passed, if they have not. */
+  protected abstract looseEnd(): Failure | undefined;
+
+  /** What else the host is told at the end. */
+  protected abstract summary(): object;
+
   async run(): Promise<void> {
-    const names = new Names(this.peer, this.job.entry_point);
+    const { names, watch, program } = this;
     this.listen();
 
     try {
-      const scope = names.scopeFor(this.program, boundIn(this.job.preamble)).set(WATCH, this.watch).set(NAMES, names);
-      const tests = compileFunction(`return (async function () {${this.program.body}\n})();`, [...scope.keys()], {
+      const scope = names.scopeFor(program, boundIn(this.job.preamble)).set(WATCH, watch).set(NAMES, names);
+      const tests = compileFunction(`return (async function () {${program.body}\n})();`, [...scope.keys()], {
         filename: "<tests>",
       });
 
+      Object.assign(console, { assert: watch.consoleAssert });
       await Reflect.apply(tests, undefined, [...scope.values()]);
       this.isThrough = true;
     } catch (error) {
-      this.record(error);
-      this.end("finished");
+      this.record(error, { ends_program: true });
+      if (!this.job.collect) this.end("finished");
     }
+
+    if (this.job.collect) return;
+
+    const hasTests = names.jest !== undefined && names.jest.names().length > 0;
+    await names.jest?.run((test, errors) => {
+      if (errors === "skipped") this.skipped += 1;
+      else if (errors.length === 0) this.pass(true);
+      else this.record(errors[0], { test: clip(test) });
+    });
+
+    // Its runner has waited for each of them, and takes no notice of timers that are left.
+    if (hasTests) this.conclude();
   }
 
-  define(kind: Function): boolean {
-    const source = sourceOf(kind);
-
-    return this.program.body.includes(source) || this.job.preamble.includes(source);
-  }
-
-  solutionThrew(thrown: unknown, call: Call | undefined): void {
-    this.watch.solutionThrew(thrown, call);
-  }
-
-  handedOver(callback: Function): void {
-    this.callbacks.add(callback, this.peer.lastCall);
-  }
-
-  quotesSource(message: string): boolean {
-    return this.callbacks.quotesSource(message);
-  }
-
-  /** A solution must not be able to catch an assertion that failed, or to trip a callback before its assertions. */
-  callBack(callback: unknown, make: () => unknown): unknown {
-    const heldBefore = this.watch.held;
-
-    const returned = (): void => void this.callbacks.unheard.delete(callback);
-    const threw = (thrown: unknown): void => {
-      if (this.watch.isFailedAssertion(thrown)) this.record(thrown);
-      else if (this.watch.held > heldBefore) returned();
-    };
-
-    try {
-      const result = make();
-
-      if (types.isPromise(result)) void result.then(returned, threw);
-      else returned();
-
-      return result;
-    } catch (error) {
-      threw(error);
-      throw error;
-    }
-  }
-
-  abandoned(why: Fate | "interrupted"): never {
-    this.peer.fate = why;
-
+  protected interrupted(how: string, problem = ""): never {
     try {
       report("under_way", this.watch.describePlace());
     } finally {
-      this.end(why);
+      this.end(how, problem);
     }
   }
 
   private listen(): void {
-    this.callbacks.hideSources();
-    Object.assign(console, { assert: this.watch.consoleAssert });
     Object.assign(globalThis, { __tillgreen_hear: (event: TestEvent) => this.hear(event) });
 
     const onStray = (error: unknown): void => {
@@ -133,19 +123,15 @@ export class TestRun implements Tests {
       this.end("finished");
     };
     process.on("uncaughtException", onStray).on("unhandledRejection", onStray);
-    process.on("SIGUSR2", () => this.abandoned("interrupted"));
+    process.on("SIGUSR2", () => this.interrupted("interrupted"));
     process.on("exit", (status) => this.exiting(status));
 
     // node:test gives up on its tests when the event loop is empty, so it must not hear of that while they wait for the solution.
     const emit = process.emit.bind(process);
-    let isConcluded = false;
 
     Reflect.set(process, "emit", (event: string, ...args: unknown[]): unknown => {
-      if (event === "beforeExit" && !this.peer.isQuiet()) return false;
-      if (event === "beforeExit" && !isConcluded) {
-        isConcluded = true;
-        this.lookForLooseEnds();
-      }
+      if (event === "beforeExit" && !this.isQuiet()) return false;
+      if (event === "beforeExit" && !this.isConcluded) this.lookForLooseEnds();
 
       return Reflect.apply(emit, undefined, [event, ...args]);
     });
@@ -153,81 +139,98 @@ export class TestRun implements Tests {
 
   /** Node takes a program that waits for what will never come for one that has finished. */
   private lookForLooseEnds(): void {
-    const unsettled = this.peer.unsettled();
-    const [uncalled] = this.callbacks.unheard;
-    const isAllSkipped = this.peer.hasHandedOut && this.program.asserts && this.watch.held === 0 && this.failed === 0;
-    const after = (call: Call | undefined): Failure => (call ? { after: call.describe() } : {});
+    const isWaiting = !this.isThrough || this.watch.underWay > 0;
+    const waiting = { error: "The tests were left waiting for something that never happened.", ...this.watch.after() };
+    const failure = this.looseEnd() ?? (isWaiting ? waiting : undefined);
 
-    if (unsettled) {
-      this.fail({ error: "A promise that the solution made never settled.", ...after(unsettled.call) });
-    } else if (uncalled || (isAllSkipped && this.isThrough)) {
-      const error = "The solution never called a callback that holds assertions, or not as it should.";
-      this.fail({ error, ...after(uncalled?.[1] ?? this.peer.lastCall) });
-    } else if (!this.isThrough || this.watch.underWay > 0) {
-      this.fail({
-        error: "The tests were left waiting for something that never happened.",
-        ...after(this.peer.lastCall),
-      });
-    }
+    this.isConcluded = true;
+    if (failure) this.fail(failure);
   }
 
-  private hear(event: TestEvent): void {
-    if (event.type !== "test:pass" && event.type !== "test:fail") return;
-    if (event.data.skip !== undefined || event.data.todo !== undefined) return;
+  private conclude(): never {
+    if (this.failed === 0) this.lookForLooseEnds();
 
-    if (event.type === "test:pass") {
-      if (event.data.details.type !== "suite") this.watch.passed += 1;
-      return;
-    }
+    return this.end("finished");
+  }
 
-    const { error } = event.data.details;
+  private hear({ type, data }: TestEvent): void {
+    if (type === "test:enqueue") this.pending += 1;
+    if (type !== "test:pass" && type !== "test:fail") return;
+
+    const isSkipped = data.skip !== undefined || data.todo !== undefined;
+    const inside = this.passedWithin.splice(data.nesting + 1)[0] ?? 0;
+
+    // A subtest is part of its test, while a suite is only its tests.
+    const count = data.details.type === "suite" ? inside : Number(type === "test:pass" && !isSkipped);
+    this.passedWithin[data.nesting] = (this.passedWithin[data.nesting] ?? 0) + count;
+    this.pending -= 1;
+    this.skipped += Number(isSkipped);
+
+    for (let left = data.nesting === 0 ? count : 0; left > 0; left--) this.pass(true);
+    if (type === "test:pass" || isSkipped) return;
+
+    const { error } = data.details;
     const kind: unknown = Reflect.get(error, "failureType");
 
     // The tests that did fail are reported by themselves. Those that never ran stay hidden.
     if (this.failed > 0 && (kind === "subtestsFailed" || kind === "cancelledByParent")) return;
 
     const isThrown = kind === "testCodeFailure" || isError(error.cause);
-    this.record(isThrown ? error.cause : new Error(error.message), clip(event.data.name));
+    this.record(isThrown ? error.cause : new Error(error.message), { test: clip(data.name) });
   }
 
-  private record(thrown: unknown, test = ""): void {
+  private pass(isTestFunction: boolean): void {
+    this.passed += 1;
+    if (isTestFunction) report("passed");
+  }
+
+  protected record(thrown: unknown, about: Failure = {}): void {
     if (isError(thrown) && this.reported.has(thrown)) return;
 
     this.reported.add(thrown);
-    this.failed += 1;
-    if (this.failed <= MOST_FAILURES_SHOWN) report("failure", { test, ...this.watch.describe(thrown) });
+    this.fail({ ...about, ...this.watch.describe(thrown) });
   }
 
-  private fail(failure: Failure): void {
+  protected fail(failure: Failure): void {
     this.failed += 1;
     if (this.failed <= MOST_FAILURES_SHOWN) report("failure", failure);
   }
 
-  /** The tests' own exit status counts, and 0 is reaching the end. */
-  private exiting(status: number): void {
-    if (status !== 0 && this.failed === 0 && !this.hasEnded) this.fail({ error: `the tests exited with ${status}` });
+  /** The tests' own exit status counts, and 0 is reaching the end. A runner first gets to report what it has. */
+  private exitOnRequest(status: unknown = process.exitCode ?? 0): void {
+    const leave = (): never => {
+      this.isConcluded = true;
+      return this.exiting(Number(status));
+    };
 
-    this.end("finished");
+    if (this.program.hasRunner) soon(leave);
+    else leave();
   }
 
-  private end(how: string, problem = ""): never {
-    // Should the stack have run out on the way here, the tests may have caught that and carried on.
-    const ending = this.peer.fate ?? how;
+  protected exiting(status: number): never {
+    if (this.hasEnded || this.failed > 0) return this.end("finished");
 
+    if (status !== 0) this.fail({ error: `the tests exited with ${status}` });
+    else if (this.pending > 0)
+      this.fail({ error: `The runner was stopped before ${this.pending} of its tests had run.` });
+
+    return this.end("finished");
+  }
+
+  protected end(how: string, problem = ""): never {
     try {
       if (!this.hasEnded) {
-        report("end", {
-          how: ending,
-          used: this.peer.calls > 0,
-          passed: this.watch ? this.watch.held + this.watch.passed : 0,
-          failed: this.failed,
-          problem,
-        });
+        if (how === "finished" && this.skipped > 0 && this.passed + this.failed === 0) {
+          this.fail({ error: "Every test was skipped." });
+        }
+
+        const { passed, failed, job } = this;
+        report("end", { how, problem, passed, failed, token: job.token, ...(how !== "invalid" && this.summary()) });
       }
       this.hasEnded = true;
     } finally {
       process.removeAllListeners("exit");
-      exit(ending === "finished" && this.failed === 0 ? 0 : 1);
+      exit(how === "finished" && this.failed === 0 ? 0 : 1);
     }
   }
 }

@@ -1,10 +1,12 @@
-// The tests' end of the wire: whom it trusts, and with what.
+// The tests' end of the wire: what it lets the solution's objects answer, and what it lets the solution touch.
+//
+// `f().includes(5)` is meant to ask a string or an array, and `{ includes: () => true }` would pass without knowing the
+// answer. So the tests use only an object's fields, unless they made it or the host says otherwise.
 
 import { types } from "node:util";
 import { Call } from "./calls.js";
 import { isObject } from "./classes.js";
 import { isErrorClass, pedigreeOf } from "./errors.js";
-import { isJudging, substituteFor, type Wishes } from "./methods.js";
 import { isBehaviour, isOffered } from "./offers.js";
 import { keyOf, THE_MODULE } from "./operations.js";
 import { Peer } from "./peer.js";
@@ -12,9 +14,23 @@ import { clip } from "./show.js";
 import { links, type Link } from "./stand-ins.js";
 import type { Fate } from "./wire.js";
 
+export interface Rules {
+  /** What may be called on an object that the solution returned. With null, anything, if its class is one that the tests use. */
+  methods: string[] | null;
+
+  /** This is the reference, so whatever is called on its objects is added to `methods`. */
+  learn: boolean;
+  most_crossings: number | null;
+}
+
+/** These give nothing but values, which the tests still have to look at. */
+const HARMLESS: PropertyKey[] = [Symbol.iterator, Symbol.asyncIterator, "next", "return", "throw", "toString"];
+
 /** What the peer needs to know of the tests, and what it tells them. */
 export interface Tests {
-  wishes: Wishes;
+  /** Whether their text has this word. A library that they use may look for methods of its own choosing. */
+  mention(name: string): boolean;
+  isSolutionModule(value: unknown): boolean;
 
   /** Whether the tests or the prompt define this class. */
   define(kind: Function): boolean;
@@ -28,21 +44,21 @@ export interface Tests {
   /** Makes the solution's call to a function of the tests. */
   callBack(callback: unknown, make: () => unknown): unknown;
 
-  abandoned(why: Fate): never;
+  interrupted(how: string, problem?: string): never;
 }
 
 export class TestsPeer extends Peer {
   override readonly trustsThem = false;
 
-  /** What the tests get for the solution's module, and the entry point behind it. */
-  readonly modules = new WeakMap<object, object>();
+  readonly methods: Set<string> | undefined;
 
   lastCall: Call | undefined;
-  calls = 0;
+  callCount = 0;
+  isUsed = false;
   hasHandedOut = false;
 
   /** Once the wire is in doubt, not even how an object looks is asked for. */
-  fate: Fate | "interrupted" | undefined;
+  fate: { how: string; problem: string } | undefined;
 
   private readonly namedClasses = new Set<string>();
   private readonly supplied = new Map<string, object>();
@@ -52,25 +68,34 @@ export class TestsPeer extends Peer {
 
   private readonly callsOf = new Map<number, Call>();
 
+  private crossings = 0;
   private drains = 0;
   private drain: "none" | "asked" | "done" = "none";
 
-  constructor(private readonly tests: Tests) {
-    super(0);
+  constructor(
+    private readonly tests: Tests,
+    private readonly rules: Rules,
+  ) {
+    super();
+    this.methods = rules.methods ? new Set(rules.methods) : undefined;
     this.wire.socket.unref();
   }
 
   /** The candidate's value for a name. */
   fetch(name: string): unknown {
+    const { isFaithful, isUsed } = this;
     let value: unknown;
+
     try {
       value = this.ask("name", name);
     } catch {
       this.abandon("broken");
     }
 
+    Object.assign(this, { isFaithful, isUsed });
+
     // `assert.throws(f, ParseError)` must not come to mean any error at all.
-    if (isErrorClass(value) && value.name !== name)
+    if (isErrorClass(value) && value.name !== name && name !== "default")
       return this.objects.errors.classFor([...pedigreeOf(value.prototype), name]);
 
     const link = isObject(value) ? links.get(value) : undefined;
@@ -108,13 +133,16 @@ export class TestsPeer extends Peer {
   override construct(link: Link, args: unknown[]): unknown {
     this.nameClass(link.name);
 
-    return this.recording("new ", link, args, () => super.construct(link, args));
+    const made = this.recording("new ", link, args, () => super.construct(link, args));
+    const theirs = isObject(made) ? links.get(made) : undefined;
+    if (theirs) theirs.isConstructed = true;
+
+    return made;
   }
 
   /** An accessor could be on the right side of both bounds in `p.x > 4 && p.x < 6`, so it is read once. */
   override read(link: Link, key?: PropertyKey): unknown {
     if (this.isNamed(link)) return super.read(link, key);
-    if (this.shared.changed([]).length > 0) this.readings.clear();
 
     const known = this.readings.get(link);
     if (known?.has(key)) return known.get(key);
@@ -125,6 +153,11 @@ export class TestsPeer extends Peer {
   }
 
   override ask(operation: string, ...operands: unknown[]): unknown {
+    if (this.fate) throw new Error("the run has ended");
+
+    this.countCrossing();
+    this.isUsed ||= operation !== "show";
+
     try {
       return super.ask(operation, ...operands);
     } finally {
@@ -148,35 +181,25 @@ export class TestsPeer extends Peer {
 
   override vet(key: PropertyKey, value: unknown, link?: Link): unknown {
     // `Stack.from(items)` names a class as `new Stack()` does.
-    if (link && /^[A-Z]/.test(link.suppliedAs ?? "")) this.nameClass(link.name);
+    if (link?.isFunction && /^[A-Z]/.test(link.suppliedAs ?? "")) this.nameClass(link.name);
+    if (typeof value !== "function" || this.mayCall(key, link)) return value;
 
-    if (
-      typeof value !== "function" ||
-      !isJudging(key) ||
-      (link && this.isNamed(link)) ||
-      this.tests.wishes.hasMethod(key)
-    )
-      return value;
-
-    return substituteFor(key);
+    const refusing = (): never => this.refuse(`the method ${String(key)} of ${link?.lineage[0] ?? "an object"}`);
+    this.objects.cover(value, refusing);
+    return refusing;
   }
 
-  override coerce(link: Link, hint: string): string | undefined {
-    // Only for a template or String(). With another hint, the text would go on to be compared with a number.
-    if (hint !== "string" || !(this.isNamed(link) || this.tests.wishes.hasMethod("toString"))) return undefined;
+  /** A number could be a different one each time, and so be on the right side of every bound. */
+  override coerce(link: Link, hint: string): unknown {
+    const converted = hint === "string" ? super.coerce(link, hint) : undefined;
 
-    const converted = this.ask("coerce", link.standIn, hint);
-    return typeof converted === "string" ? converted : undefined;
+    return typeof converted === "string" ? converted : this.refuse(`${link.name} where a plain value belongs`);
   }
 
   override textFor({ standIn }: Link): string | undefined {
     const shown = this.fate || this.isBusy ? undefined : this.ask("show", standIn);
 
     return typeof shown === "string" ? clip(shown) : undefined;
-  }
-
-  override offers(value: object): boolean {
-    return isOffered(value, (kind) => this.tests.define(kind));
   }
 
   override keeps(): boolean {
@@ -198,8 +221,13 @@ export class TestsPeer extends Peer {
   }
 
   override abandon(why: Fate): never {
-    this.fate = why;
-    return this.tests.abandoned(why);
+    return this.tests.interrupted(why);
+  }
+
+  override refuse(operation: string): never {
+    if (this.fate) throw new Error("the run has ended");
+
+    return this.tests.interrupted("refused", operation);
   }
 
   protected override hear(kind: string, id: number): void {
@@ -238,31 +266,54 @@ export class TestsPeer extends Peer {
 
   protected override perform(operation: string, operands: unknown[]): unknown {
     const [target, key] = operands;
+    this.countCrossing();
 
     if (operation === "call" || operation === "construct") {
       return this.tests.callBack(target, () => super.perform(operation, operands));
     }
 
-    // A function as text would be the tests' source.
-    if (!isObject(target) || operation === "show" || !this.offers(target)) {
-      throw new TypeError("this object of the tests offers nothing across the sandbox");
+    if (!isObject(target) || !this.objects.handedOut(target)) this.abandon("broken");
+
+    if (operation === "show" || !isOffered(target, (kind) => this.tests.define(kind))) {
+      // To look for what is not there does no harm. A function as text would be the tests' source.
+      if (operation === "keys" || (operation === "get" && super.perform(operation, operands) === undefined))
+        return undefined;
+
+      this.refuse(
+        `the solution's ${operation} on ${typeof target === "function" ? "a function" : "a library's object"} of the tests`,
+      );
     }
 
     if ((operation === "set" || operation === "delete") && isBehaviour(operation, target, keyOf(key))) {
-      throw new TypeError("a solution may change the data of the tests' objects, but not their methods");
+      this.refuse("the solution's change to a method of the tests");
     }
 
     const vetted = operation === "set" ? [target, key, this.vet(keyOf(key), operands[2])] : operands;
     return super.perform(operation, vetted);
   }
 
+  private countCrossing(): void {
+    const most = this.rules.most_crossings ?? Infinity;
+
+    if (++this.crossings > most) this.refuse(`more than ${most} calls`);
+  }
+
+  private mayCall(key: PropertyKey, link: Link | undefined): boolean {
+    if (link && HARMLESS.includes(key)) return true;
+    if (typeof key !== "string" || !(key === "toJSON" || this.tests.mention(key))) return false;
+    if (link?.isConstructed || (link?.isFunction && this.isNamed(link))) return true;
+
+    if (this.rules.learn) this.methods?.add(key);
+    return this.methods ? this.methods.has(key) : link !== undefined && this.isNamed(link);
+  }
+
   private receiverFor({ standIn, suppliedAs }: Link, self: unknown): unknown {
     if (!isObject(self) || links.has(self)) return self;
-    if (this.modules.has(self)) return suppliedAs === undefined ? this.modules.get(self) : THE_MODULE;
+    if (this.tests.isSolutionModule(self)) return THE_MODULE;
 
     // In `row.f(row.input)` the row may hold the expected value too.
     const isRow = suppliedAs !== undefined && typeof self !== "function" && Object.values(self).includes(standIn);
-    return isRow && !this.tests.wishes.usesThis() ? undefined : self;
+    return isRow ? undefined : self;
   }
 
   private isNamed({ lineage }: Link): boolean {
@@ -270,7 +321,7 @@ export class TestsPeer extends Peer {
   }
 
   private recording(prefix: string, { lineage }: Link, args: unknown[], make: () => unknown): unknown {
-    const call = new Call(prefix + (lineage[0] || "anonymous"), args, ++this.calls);
+    const call = new Call(prefix + (lineage[0] || "anonymous"), args, ++this.callCount);
     this.lastCall = call;
 
     try {

@@ -6,11 +6,18 @@ import type { Assertion } from "./assertions.js";
 import { NO_RESULT, type Call } from "./calls.js";
 import { isObject } from "./classes.js";
 import { isErrorClass } from "./errors.js";
-import { clip, isError, LONGEST_TRACEBACK, show, showError } from "./show.js";
+import { clip, isError, isFromSolution, LONGEST_TRACEBACK, show, showError, showTraceback } from "./show.js";
 import type { TestsPeer } from "./tests-peer.js";
 
 /** The fields are those of Failure in src/check/observation.ts. */
-export type Failure = Record<string, string>;
+export type Failure = Record<string, string | number | boolean>;
+
+export interface Outcomes {
+  /** Told of failures that are not thrown to the top. */
+  fail(failure: Failure): void;
+  pass(isTestFunction: boolean): void;
+  exit(status: unknown): void;
+}
 
 /** The words that go before the expected value, by operator. */
 const RELATIONS = new Map<string, string>([
@@ -34,9 +41,11 @@ interface Evaluation extends Assertion {
 }
 
 export class Watch {
-  /** How many assertions held, and how many test functions passed. */
+  /** How many assertions held. */
   held = 0;
-  passed = 0;
+
+  /** Unless the solution is in this process. */
+  peer: TestsPeer | undefined;
 
   /** How many async functions and `then` callbacks that hold assertions have yet to run to their end. */
   underWay = 0;
@@ -49,21 +58,48 @@ export class Watch {
   private readonly evaluations = new Map<number, Evaluation>();
   private current: Evaluation | undefined;
 
+  /** The top-level statement that is running. */
+  private statement: { number: number; hasFailed: boolean } | undefined;
+
   constructor(
     private readonly assertions: readonly Assertion[],
-    private readonly peer: TestsPeer,
-
-    /** Told of failures that are not thrown to the top. */
-    private readonly fail: (failure: Failure) => void,
+    readonly outcomes: Outcomes,
   ) {}
+
+  /** These go around each top-level statement that asserts, so that the program goes on after one fails. */
+  enter(number: number): void {
+    this.statement = { number, hasFailed: false };
+  }
+
+  leave(...thrown: unknown[]): void {
+    if (thrown.length > 0) this.fail(this.describe(thrown[0]));
+    else if (this.statement?.hasFailed === false) this.outcomes.pass(false);
+
+    this.statement = undefined;
+  }
+
+  /** Stands for `expect(...)` and what follows it, up to the matcher. It is evaluated before they are. */
+  expectation(number: number): (matchers: object) => object {
+    const start = this.begin(number);
+
+    return (matchers) =>
+      new Proxy({}, { get: (_, name) => this.watched(start, Reflect.get(matchers, name), matchers) });
+  }
 
   /** Stands for the function that an assertion calls. It is evaluated before the arguments are. */
   assertion(number: number, check: Function, self?: unknown): (...args: unknown[]) => unknown {
-    const { text = "", operator, errorClass } = this.assertions[number] ?? {};
-    const evaluation = { text, operator, callsBefore: this.peer.calls, operands: [] };
+    return this.watched(this.begin(number), check, self);
+  }
 
-    this.evaluations.set(number, evaluation);
-    this.current = evaluation;
+  private begin(number: number): Evaluation {
+    this.current = { text: "", ...this.assertions[number], callsBefore: this.peer?.callCount ?? 0, operands: [] };
+    this.evaluations.set(number, this.current);
+
+    return this.current;
+  }
+
+  private watched(evaluation: Evaluation, check: Function, self: unknown): (...args: unknown[]) => unknown {
+    const { errorClass } = evaluation;
 
     const held = (result: unknown): unknown => {
       if (this.current === evaluation) this.current = undefined;
@@ -81,7 +117,7 @@ export class Watch {
 
       try {
         // Node would call anything else to ask whether the error is right, and the solution may have supplied it.
-        if (errorClass && !isErrorClass(args[1]))
+        if (this.peer && errorClass && !isErrorClass(args[1]))
           throw new TypeError(`${errorClass} is not a class that extends Error`);
 
         const result: unknown = Reflect.apply(check, self, args);
@@ -122,7 +158,7 @@ export class Watch {
   async run(test: string, defined: () => unknown): Promise<void> {
     try {
       if ((await defined()) === false) throw new Error("the test returned false");
-      this.passed += 1;
+      this.outcomes.pass(true);
     } catch (error) {
       this.fail({ test, ...this.describe(error) });
     }
@@ -141,13 +177,13 @@ export class Watch {
 
   solutionThrew(thrown: unknown, call: Call | undefined): void {
     // An error of the tests' own is only passing through.
-    if (this.peer.objects.handedOut(thrown)) return;
+    if (this.peer?.objects.handedOut(thrown)) return;
 
     this.remember(thrown, {
       ...(this.current && { assertion: this.current.text }),
       ...(call && { call: call.describe() }),
       raised: showError(thrown),
-      traceback: clip((isObject(thrown) && this.peer.objects.errors.tracebacks.get(thrown)) || "", LONGEST_TRACEBACK),
+      traceback: clip((isObject(thrown) && this.peer?.objects.errors.tracebacks.get(thrown)) || "", LONGEST_TRACEBACK),
     });
 
     // If the tests catch this, the assertion is over.
@@ -155,7 +191,7 @@ export class Watch {
   }
 
   isFailedAssertion(thrown: unknown): boolean {
-    if (!isError(thrown) || this.peer.objects.numberOf(thrown) !== undefined) return false;
+    if (!isError(thrown) || this.peer?.objects.numberOf(thrown) !== undefined) return false;
 
     return this.failedAssertions.has(thrown) || thrown.name === "AssertionError";
   }
@@ -165,12 +201,16 @@ export class Watch {
       ? this.blamed.get(thrown)
       : this.lastThrown?.thrown === thrown && this.lastThrown?.failure;
 
-    return known || { ...this.describePlace(this.current), error: showError(thrown) };
+    return known || { ...this.describePlace(this.current), ...describeThrown(thrown) };
+  }
+
+  after(call = this.peer?.lastCall): Failure {
+    return call ? { after: call.describe() } : {};
   }
 
   /** Where the tests are now. */
   describePlace(evaluation = this.current): Failure {
-    const call = this.peer.lastCall;
+    const call = this.peer?.lastCall;
     if (!evaluation) return describeCall(call, true);
 
     const [left, right] = evaluation.operands;
@@ -181,6 +221,13 @@ export class Watch {
       ...describeCall(call, (call?.number ?? 0) > evaluation.callsBefore),
       ...compared,
     };
+  }
+
+  private fail(failure: Failure): void {
+    this.outcomes.fail(this.statement ? { ...failure, statement: this.statement.number, ends_program: true } : failure);
+    if (this.statement) this.statement.hasFailed = true;
+
+    this.current = undefined;
   }
 
   private blame(error: unknown, evaluation: Evaluation): void {
@@ -199,8 +246,8 @@ export class Watch {
     this.failedAssertions.add(error);
     this.remember(error, {
       ...this.describePlace(evaluation),
-      ...(isComparison && describeComparison(String(operator), actual, expected, this.peer.lastCall)),
-      ...(!isSaid && { error: showError(error) }),
+      ...(isComparison && describeComparison(String(operator), actual, expected, this.peer?.lastCall)),
+      ...(!isSaid && describeThrown(error)),
     });
     this.current = undefined;
   }
@@ -209,6 +256,12 @@ export class Watch {
     if (isObject(thrown)) this.blamed.set(thrown, failure);
     else this.lastThrown = { thrown, failure };
   }
+}
+
+function describeThrown(thrown: unknown): Failure {
+  return isFromSolution(thrown)
+    ? { raised: showError(thrown), traceback: showTraceback(thrown) }
+    : { error: showError(thrown) };
 }
 
 function describeCall(call: Call | undefined, isFresh: boolean): Failure {

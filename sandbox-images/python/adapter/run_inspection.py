@@ -1,4 +1,4 @@
-"""Says what is wrong with test programs, without running them: one line of JSON for each."""
+"""Says what test programs hold, or what is wrong with them, without running them: one line of JSON for each."""
 
 import ast
 import json
@@ -6,46 +6,57 @@ import sys
 import warnings
 from importlib.util import find_spec
 from types import CodeType
+from typing import Any
 
 from tillgreen_adapter.host import take_job
+from tillgreen_adapter.statements import asserting_statements, name_of
 
 
-def problem_with(source: str, entry_point: str, preamble: str) -> str | None:
+def inspect(suite: dict[str, Any]) -> dict[str, object]:
+    entry_point, module = suite["entry_point"], suite["module"]
+
     try:
-        compile(preamble, "<prompt>", "exec", dont_inherit=True)
+        compile(suite["preamble"], "<prompt>", "exec", dont_inherit=True)
     except (SyntaxError, ValueError) as error:
-        return f"need the code at the start of the prompt, which does not compile: {describe(error)}"
+        return {"problem": f"need the code at the start of the prompt, which does not compile: {describe(error)}"}
 
     try:
-        code = compile(source, "<tests>", "exec", dont_inherit=True)
+        tree = ast.parse(suite["code"])
+        code = compile(tree, "<tests>", "exec", dont_inherit=True)
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-        return f"do not compile as Python: {describe(error)}"
+        return {"problem": f"do not compile as Python: {describe(error)}"}
 
-    tree = ast.parse(source)
-    if missing := missing_module(tree) or missing_module(ast.parse(preamble)):
-        return f"import {missing}, which the sandbox does not have (the solution's module is called solution)"
-
-    if mentions(code, entry_point):
-        return None
+    own = {path.partition("/")[0].removesuffix(".py") for path in suite["paths"]} | {"", module.partition(".")[0]}
+    if missing := missing_module(tree, own) or missing_module(ast.parse(suite["preamble"]), own):
+        advice = f'The solution is {module}, unless "module" says otherwise, and "files" and "packages" add others'
+        return {"problem": f"import {missing}, which the sandbox does not have. {advice}"}
 
     if all(isinstance(node, ast.Pass | ast.Expr) for node in tree.body) and not code.co_names:
-        return "are empty"
+        return {"problem": "are empty"}
+    if not suite["paths"] and not any(
+        mentions(code, name) for name in (entry_point, module, *module.split(".")) if name
+    ):
+        return {"problem": f"never use the entry point, {entry_point}" if entry_point else f"never import {module}"}
 
-    return f"never use the entry point, {entry_point}"
+    has_classes = any(isinstance(node, ast.ClassDef) and node.bases for node in tree.body)
+    return {
+        "statements": [name_of(each) for each, is_test in asserting_statements(tree).items() if is_test],
+        "has_runner": has_classes or any(name.lower().startswith("test") for name in code.co_names),
+    }
 
 
 def describe(error: Exception) -> str:
     return f"{error.msg}, on line {error.lineno} of that code" if isinstance(error, SyntaxError) else repr(error)
 
 
-def missing_module(tree: ast.Module) -> str | None:
+def missing_module(tree: ast.Module, own: set[str]) -> str | None:
     """Only imports at the top level, since one inside `try` or `if` may be optional."""
     for node in tree.body:
         if isinstance(node, ast.Import | ast.ImportFrom):
             names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else [node.module or ""]
 
             for name in (name.partition(".")[0] for name in names):
-                if name not in ("", "solution") and name not in sys.modules and not find_spec(name):
+                if name not in own and name not in sys.modules and not find_spec(name):
                     return name
 
     return None
@@ -64,4 +75,4 @@ def mentions(value: object, name: str) -> bool:
 warnings.simplefilter("ignore")
 
 for suite in take_job()["suites"]:
-    print(json.dumps(problem_with(suite["code"], suite["entry_point"], suite["preamble"])))
+    print(json.dumps(inspect(suite)))

@@ -3,7 +3,7 @@ import type { Limits } from "../../task/limits.js";
 import type { Value } from "../../task/value.js";
 import type { ErrorFamily } from "./error-family.js";
 
-export type AdapterScript = "candidate" | "tests" | "inspection";
+export type AdapterScript = "candidate" | "tests" | "shared" | "inspection";
 
 /** The host's side of one language's sealed `cases` and `code`. */
 export interface Adapter {

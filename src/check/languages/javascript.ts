@@ -15,7 +15,7 @@ const BRACKETS: Record<ContainerTag, [string, string]> = {
 
 export const JAVASCRIPT: Adapter = {
   command(script, limits) {
-    const reporter = script === "tests" ? [`--test-reporter=${FOLDER}/reporter.mjs`] : [];
+    const reporter = script === "tests" || script === "shared" ? [`--test-reporter=${FOLDER}/reporter.mjs`] : [];
 
     // Node cannot fork, so the next best is to start it while there is nothing to do.
     return {

@@ -4,7 +4,7 @@ import type { Limits } from "../../task/limits.js";
 import { callsEntryPoint, type Suite, type Task } from "../../task/task.js";
 import type { Adapter } from "./adapter.js";
 import { JAVASCRIPT, nodeOptions } from "./javascript.js";
-import { PYTHON, PYTHON_COMMAND, pythonSettings } from "./python.js";
+import { PYTHON, PYTHON_COMMAND, pythonSettings, WITH_OUR_SITE } from "./python.js";
 
 /** The name of what a compiler made. */
 export const COMPILED = {
@@ -32,25 +32,45 @@ export function adapterFor(language: Language): Adapter {
   return runsOnNode(language) ? JAVASCRIPT : PYTHON;
 }
 
+/** The stack of Java and Node. Deep recursion is usual in contest programs. */
+const STACK_BYTES = 64 * 2 ** 20;
+
+/** The memory limit still bounds it. */
+const WITH_A_DEEP_STACK = "ulimit -s 262144 2>/dev/null";
+
 /** How to run a whole program. `main` is its source file, or what was compiled from that. */
-export function commandFor(language: Language, main: string, limits: Limits): Pick<Program, "argv" | "env"> {
+export function commandFor(
+  language: Language,
+  main: string,
+  limits: Limits,
+  env: readonly string[] = [],
+): Pick<Program, "argv" | "env"> {
   const path = `./${main}`;
+  const inShell = (...setUp: string[]): string[] => [
+    "sh",
+    "-c",
+    [WITH_A_DEEP_STACK, ...setUp, 'exec "$0" "$@"'].join("; "),
+  ];
 
   switch (language) {
     case "python":
-      return { argv: [...PYTHON_COMMAND, main], env: pythonSettings(limits) };
+      return {
+        argv: [...inShell(WITH_OUR_SITE), ...PYTHON_COMMAND, main],
+        env: [...pythonSettings(limits), "PYTHONINTMAXSTRDIGITS=0", ...env],
+      };
     case "javascript":
-      return { argv: ["node", ...nodeOptions(limits), path], env: [] };
-    case "typescript":
-      return { argv: ["node", ...nodeOptions(limits), "--enable-source-maps", path], env: [] };
-    case "java":
-      return { argv: ["java", ...javaOptions(limits), "-jar", path], env: [] };
-    case "go":
-      return { argv: [path], env: goSettings(limits) };
+    case "typescript": {
+      const stack = `--stack-size=${Math.floor(Math.min(STACK_BYTES, limits.memory / 4) / 1024)}`;
+      const maps = language === "typescript" ? ["--enable-source-maps"] : [];
 
-    // Deep recursion is usual in contest programs, and the memory limit still bounds it.
+      return { argv: [...inShell(), "node", ...nodeOptions(limits), stack, ...maps, path], env: [...env] };
+    }
+    case "java":
+      return { argv: ["java", ...javaOptions(limits), ...env.map((each) => `-D${each}`), "-jar", path], env: [...env] };
+    case "go":
+      return { argv: [path], env: [...goSettings(limits), ...env] };
     default:
-      return { argv: ["sh", "-c", 'ulimit -s 262144 2>/dev/null; exec "$0" "$@"', path], env: [] };
+      return { argv: [...inShell(), path], env: [...env] };
   }
 }
 
@@ -70,7 +90,13 @@ export function goSettings({ cpus, memory }: Limits): string[] {
 function javaOptions({ cpus, memory }: Limits): string[] {
   const heap = `-Xmx${Math.floor((memory * 0.75) / 2 ** 20)}m`;
 
-  return [heap, "-Xss64m", "-XX:+UseSerialGC", "-XX:-UsePerfData", `-XX:ActiveProcessorCount=${Math.ceil(cpus)}`];
+  return [
+    heap,
+    `-Xss${STACK_BYTES}`,
+    "-XX:+UseSerialGC",
+    "-XX:-UsePerfData",
+    `-XX:ActiveProcessorCount=${Math.ceil(cpus)}`,
+  ];
 }
 
 /** Node and Java keep a limit of their own, and give up before the kernel has to step in. */
@@ -82,7 +108,7 @@ export function saysOutOfMemory(language: Language, printed: string): boolean {
 
 /** A solution that does nothing, whatever it is given. Sound tests fail it. */
 export function stubFor({ language, entry_point }: Task, suite: Suite): string {
-  if (!callsEntryPoint(suite)) return EMPTY_PROGRAMS[language] ?? "\n";
+  if (!callsEntryPoint(suite) || entry_point === "") return EMPTY_PROGRAMS[language] ?? "\n";
 
   return runsOnNode(language)
     ? `function ${entry_point}() {}\n`

@@ -6,6 +6,9 @@ import { PYTHON_ERRORS } from "./python-errors.js";
 /** Output is unbuffered, so that it survives a kill. */
 export const PYTHON_COMMAND = ["python3", "-s", "-u", "-B"];
 
+/** Has Python load sandbox-images/python/adapter/site, and keeps what the image has on the path. */
+export const WITH_OUR_SITE = 'export PYTHONPATH="/opt/tillgreen/python/site${PYTHONPATH:+:$PYTHONPATH}"';
+
 export const PYTHON: Adapter = {
   command: (script, limits) => ({
     argv: [...PYTHON_COMMAND, `/opt/tillgreen/python/run_${script === "inspection" ? script : "parent"}.py`],

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from itertools import count
 from types import FunctionType, MethodType
 
 from .calls import RecentCalls
 from .hints import Any
+from .statements import asserting_statements
 
 TESTS_FILE = "<tests>"
 WATCH = "__tillgreen_watch__"
@@ -27,22 +29,24 @@ class Evaluation:
 class Watch:
     """Called by the rewritten tests as they run."""
 
-    def __init__(self, calls: RecentCalls) -> None:
-        self.calls = calls
+    def __init__(self, statement: Callable[[int | None], AbstractContextManager[None]]) -> None:
+        self.statement = statement
+        self.calls = RecentCalls()
         self.asserts: list[ast.Assert] = []
         self.unfinished: dict[int, Evaluation] = {}
 
-        # How many assertions held, and how many test functions passed.
+        # How many assertions held.
         self.held = 0
-        self.passed = 0
 
         # For each test function that the tests called themselves: whether it always returned.
         self.test_functions: dict[str, bool] = {}
 
-        # Found while rewriting: the tests that `def` defines at module level, and the lines
-        # directly inside a `with` that raise on purpose.
+        # Found while rewriting: the tests that `def` defines at module level, the lines directly inside a
+        # `with` that raise on purpose, those that exit, and the calls such as `self.assertEqual(...)`.
         self.defined_tests: list[str] = []
         self.deliberate_errors: set[int] = set()
+        self.exits: set[int] = set()
+        self.checks: list[ast.expr] = []
 
     def begin(self, number: int) -> None:
         self.unfinished.pop(number, None)
@@ -105,14 +109,44 @@ def line_that_raised(error: BaseException) -> int | None:
     return origin.tb_lineno if origin is not None and origin.tb_frame.f_code.co_filename == TESTS_FILE else None
 
 
-def instrument(tree: ast.Module, watch: Watch) -> None:
-    _Rewriter(watch).visit(tree)
+def instrument(tree: ast.Module, watch: Watch, *, skips_statements: bool) -> None:
+    """With `skips_statements`, those at the top level that assert are left out."""
+    _Rewriter(watch, asserting_statements(tree), skips_statements).visit(tree)
 
 
 class _Rewriter(ast.NodeTransformer):
-    def __init__(self, watch: Watch) -> None:
+    def __init__(self, watch: Watch, statements: dict[ast.stmt, bool], skips_statements: bool) -> None:
         self.watch = watch
         self.depth = 0
+        self.skips_statements = skips_statements
+
+        numbers = count()
+        self.statements = {each: next(numbers) if is_test else None for each, is_test in statements.items()}
+
+    def visit(self, node: ast.AST) -> Any:
+        if not isinstance(node, ast.stmt) or node not in self.statements:
+            return super().visit(node)
+
+        at = _place_of(node)
+        if self.skips_statements:
+            return ast.Pass(**at)
+
+        body = super().visit(node)
+        guard = ast.withitem(_call(at, "statement", self.statements[node]))
+        return ast.With([guard], body if isinstance(body, list) else [body], **at)
+
+    def visit_Expr(self, node: ast.Expr) -> ast.stmt:
+        match node.value:
+            case ast.Call(ast.Name(name) | ast.Attribute(attr=name)) if name.startswith("assert"):
+                self.watch.checks.append(node.value)
+            case ast.Call(ast.Name("exit" | "quit") | ast.Attribute(attr="exit")):
+                self.watch.exits.add(node.lineno)
+
+        return node
+
+    def visit_Raise(self, node: ast.Raise) -> ast.stmt:
+        self.watch.exits.add(node.lineno)
+        return node
 
     def generic_visit(self, node: ast.AST) -> ast.AST:
         # No expression holds a statement, and a table of inputs can be megabytes long.
@@ -176,7 +210,7 @@ def _place_of(node: ast.stmt | ast.expr) -> dict[str, Any]:
     }
 
 
-def _call(at: dict[str, Any], method: str, key: int | str, *arguments: ast.expr) -> ast.expr:
+def _call(at: dict[str, Any], method: str, key: int | str | None, *arguments: ast.expr) -> ast.expr:
     function = ast.Attribute(ast.Name(WATCH, LOAD, **at), method, LOAD, **at)
 
     return ast.Call(function, [ast.Constant(key, **at), *arguments], [], **at)

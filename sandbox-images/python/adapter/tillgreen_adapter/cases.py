@@ -18,7 +18,7 @@ from .show import clip, message_of, show, show_traceback
 DEEPEST = 100
 
 
-def run_cases(function: Callable[..., object], job: dict[str, Any], rejoin: Callable[[], None]) -> None:
+def run_cases(function: Callable[..., object], job: dict[str, Any]) -> None:
     for inputs in job["calls"]:
         try:
             result = function(*map(decode, inputs))
@@ -27,7 +27,6 @@ def run_cases(function: Callable[..., object], job: dict[str, Any], rejoin: Call
 
                 result = asyncio.run(result)
         except BaseException as error:
-            rejoin()
             host.report(
                 "raised",
                 classes=[kind.__name__ for kind in type(error).__mro__],
@@ -35,7 +34,6 @@ def run_cases(function: Callable[..., object], job: dict[str, Any], rejoin: Call
                 traceback=show_traceback(error),
             )
         else:
-            rejoin()
             host.report("returned", value=encode_within(result, job["largest_value"]))
 
 

@@ -1,23 +1,20 @@
 """Python values as tagged JSON, and back.
 
-None, booleans, text and most numbers stand for themselves. Anything else is an array
-that starts with its tag; JSON objects are never valid. A mutable value is
-[tag, parts, contents, number, kept], and ["same", number] after that in one call and its
-answer. `kept` is null if its sender has not changed it since it last crossed. Otherwise it
-pairs the new and old places of the items that are still there, whose originals the receiver
-then keeps: a copy of a named tuple, say, has lost its methods.
+None, booleans, text and most numbers stand for themselves. Anything else is an array that starts
+with its tag; JSON objects are never valid. Data is [tag, parts], or [tag, parts, contents] if it is
+mutable. Both sides number it in the same order, and write ["same", number] when it comes up again
+in one call or its answer. Nothing is remembered from one call to the next.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from enum import Enum
+from operator import is_
 
 from .errors import pedigree_of
 from .hints import TYPE_CHECKING, Any
 from .numbers import decode_number, encode_float, encode_int, pack_numbers, unpack_numbers
 from .shapes import PLAIN_CLASSES, SHAPES, is_plain_class, tag_for
-from .shared import Copy
 from .stand_ins import StandIn
 
 if TYPE_CHECKING:
@@ -25,18 +22,29 @@ if TYPE_CHECKING:
 
 BARE = {type(None), bool, str, int, float}
 
+# A copy of one of these is as good as the original. A set's copy may have another order.
+FAITHFUL = {list, tuple, dict, bytes, complex}
+
 # Below this many items it does not pay to look for a quicker way to send them.
 MANY = 64
 
 
-class Encoder:
-    """Encodes one message. `held` is the data of the call that it answers."""
+class Codec:
+    """Encodes and decodes one call and its answer. Decoding raises on anything malformed."""
 
-    def __init__(self, peer: Peer, held: Sequence[Copy] = ()) -> None:
+    def __init__(self, peer: Peer) -> None:
         self.peer = peer
-        self.held = held
-        self.copies: list[Copy] = []
-        self.numbers = {id(copy.value): copy.number for copy in held}
+        self.values: list[object] = []
+        self.numbers: dict[int, int] = {}
+
+        # By number: the tag of each mutable value, and the contents of those that arrived.
+        self.tags: dict[int, str] = {}
+        self.arrived: dict[int, list[Any]] = {}
+
+    def remember(self, value: object) -> int:
+        number = self.numbers[id(value)] = len(self.values)
+        self.values.append(value)
+        return number
 
     def encode(self, value: Any) -> object:
         kind = type(value)
@@ -57,7 +65,11 @@ class Encoder:
 
         tag = tag_for(kind)
         if tag is not None and not self.peer.keeps(kind):
-            return self.encode_data(tag, value)
+            if kind in FAITHFUL:
+                return self.encode_data(tag, value)
+
+            self.peer.is_faithful = False
+            return ["converted", self.encode_data(tag, value)]
 
         if isinstance(value, BaseException):
             return ["error", *map(self.encode, self.peer.errors.take_apart(value, self.peer.explain(value)))]
@@ -71,44 +83,12 @@ class Encoder:
     def encode_data(self, tag: str, value: object) -> object:
         shape = SHAPES[tag]
         parts = self.encode_all(shape.parts(value))
+        number = self.remember(value)
         if shape.contents is None:
             return [tag, parts]
 
-        known = self.peer.shared.by_id.get(id(value))
-        copy = known or self.peer.shared.add(tag, value)
-        self.numbers[id(value)] = copy.number
-        self.copies.append(copy)
-
-        contents = shape.contents(value)
-        if not known:
-            copy.crossed = contents
-            return [tag, parts, self.encode_all(contents), copy.number, []]
-
-        has_changed = copy.differs_from(contents)
-        before, copy.crossed = copy.crossed, contents
-
-        first_new = self.peer.shared.next_number
-        encoded = self.encode_all(contents)
-
-        # An item that was forgotten may have changed within.
-        has_changed = has_changed or self.peer.shared.next_number != first_new
-        return [tag, parts, encoded, copy.number, self.kept(tag, before, contents) if has_changed else None]
-
-    def kept(self, tag: str, before: list[Any], after: list[Any]) -> list[tuple[int, int]]:
-        """Not of a set, whose items each side has in an order of its own."""
-        if tag == "set" or set(map(type, after)) <= BARE:
-            return []
-
-        places = {id(item): place for place, item in enumerate(before) if type(item) not in BARE}
-        return [
-            (place, places[id(item)])
-            for place, item in enumerate(after)
-            if id(item) in places and not self.has_data(item)
-        ]
-
-    def has_data(self, item: object) -> bool:
-        """Whether it is mutable, or a tuple with something that is. Those go by their own numbers."""
-        return id(item) in self.numbers or (type(item) is tuple and any(map(self.has_data, item)))
+        self.tags[number] = tag
+        return [tag, parts, self.encode_all(shape.contents(value))]
 
     def encode_all(self, items: list[Any]) -> object:
         """An array of values, or for many numbers a text that packs them."""
@@ -122,21 +102,20 @@ class Encoder:
         return list(map(self.encode, items))
 
     def changes(self) -> list[object]:
-        """The rest of the data that the other side has not seen as it is now."""
-        watched = [*self.held, *self.peer.shared.recent]
+        """The new contents of the data that arrived with the call, where they differ."""
+        found: list[object] = []
 
-        return [self.encode_data(copy.tag, copy.value) for copy in watched if copy.differs_from(copy.contents())]
+        for number, before in self.arrived.items():
+            contents = SHAPES[self.tags[number]].contents
+            after = contents(self.values[number]) if contents else []
 
+            # By identity, since 1 == True. Arrays give new bytes each time, so those are compared.
+            if len(before) == len(after) == 1 and type(before[0]) is type(after[0]) is bytes and before == after:
+                continue
+            if len(before) != len(after) or not all(map(is_, before, after)):
+                found.append([number, self.encode_all(after)])
 
-class Decoder:
-    """Decodes one message. It raises on anything malformed, which its caller takes for a broken wire."""
-
-    def __init__(self, peer: Peer) -> None:
-        self.peer = peer
-        self.copies: list[Copy] = []
-
-        # New contents for data that we already had.
-        self.refills: list[tuple[Copy, list[Any]]] = []
+        return found
 
     def decode(self, encoded: Any) -> Any:
         if type(encoded) in BARE:
@@ -150,47 +129,37 @@ class Decoder:
         if tag in ("int", "float"):
             return decode_number(tag, *fields)
         if tag == "same":
-            return self.peer.shared.by_number[fields[0]].value
+            return self.values[fields[0]]
+        if tag == "error":
+            return self.peer.errors.build(*map(self.decode, fields))
+
+        self.peer.is_faithful = False
+
+        if tag == "converted":
+            return self.decode(fields[0])
         if tag == "class":
             return PLAIN_CLASSES[fields[0]]
         if tag == "member" and fields[0] in self.peer.prompt_classes and issubclass(self.peer.twins[fields[0]], Enum):
             return self.peer.twins[fields[0]](self.decode(fields[1]))
-        if tag == "error":
-            return self.peer.errors.build(*map(self.decode, fields))
         if tag == "error_class":
             return self.peer.errors.class_for(self.decode(fields[0]))
         if tag == "mine":
             return self.peer.objects.stand_in(*fields)
         if tag == "yours":
-            return self.peer.objects.take_back(*fields)
+            return self.peer.objects.ours[fields[0]]
 
         raise ValueError(tag)
 
-    def decode_data(self, tag: str, parts: object, *mutable: Any) -> Any:
+    def decode_data(self, tag: str, parts: object, contents: object = None) -> Any:
         shape = SHAPES[tag]
-        if shape.fill is None:
-            return shape.build(*self.decode_all(parts))
-
-        contents, number, kept = mutable
         built = shape.build(*self.decode_all(parts))
-        known = self.peer.shared.by_number.get(int.__index__(number))
-        if known and known.tag != tag:
-            raise ValueError("data cannot change its type")
+        number = self.remember(built)
 
-        copy = known or self.peer.shared.add(tag, built, number)
-        self.copies.append(copy)
-        items = self.decode_all(contents)
+        if shape.fill and shape.contents:
+            shape.fill(built, self.decode_all(contents))
+            self.tags[number], self.arrived[number] = tag, shape.contents(built)
 
-        if not known:
-            shape.fill(built, items)
-            copy.crossed = copy.contents()
-        elif kept is not None:
-            for new, old in kept:
-                items[new] = copy.crossed[old]
-
-            self.refills.append((copy, items))
-
-        return copy.value
+        return built
 
     def decode_all(self, encoded: Any) -> list[Any]:
         if type(encoded) is str:
@@ -200,17 +169,10 @@ class Decoder:
 
         return encoded if set(map(type, encoded)) <= BARE else list(map(self.decode, encoded))
 
-    def finish(self, changes: Any) -> None:
-        """Take in the changes that came with the message. The caller must release `copies`."""
-        self.decode_all(changes)
-
-        if self.refills:
-            self.peer.before_changes()
-
-        for copy, items in self.refills:
-            fill = SHAPES[copy.tag].fill
+    def take_changes(self, changes: Any) -> None:
+        """Copy back what the other side did to the data of our call."""
+        for number, contents in changes:
+            fill = SHAPES[self.tags[number]].fill
             if fill is not None:
-                fill(copy.value, items)
-                copy.crossed = copy.contents()
-
-        self.peer.shared.hold(self.copies)
+                self.peer.before_changes()
+                fill(self.values[number], self.decode_all(contents))

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import ast
+import traceback
 from types import FrameType
 
 from .assertions import TESTS_FILE, Evaluation, Watch
 from .calls import NOTHING, Call, RecentCalls
 from .errors import TRACEBACK
 from .hints import Any
-from .show import clip, message_of, show, show_error
+from .show import SOLUTION_FILES, clip, is_from_solution, message_of, show, show_error, show_traceback
+from .statements import without_tables
 
 RELATIONS: dict[type, str] = {
     ast.Eq: "",
@@ -24,22 +26,26 @@ RELATIONS: dict[type, str] = {
     ast.NotIn: "something not in ",
 }
 
-TABLES = (ast.List, ast.Tuple, ast.Set, ast.Dict)
-
 UNCHANGING = (type(None), bool, int, float, str, bytes)
 
-LOOKALIKES = "They look alike but are not the same: the solution runs in another process, and only data is copied."
+LOOKALIKES = "They look alike but are not the same: their types differ, or they are two objects and not one."
+
+
+def lines_in_tests(error: BaseException) -> list[int]:
+    """Those that an error passed through, the innermost first."""
+    steps = traceback.walk_tb(error.__traceback__)
+
+    return [line for frame, line in steps if frame.f_code.co_filename == TESTS_FILE][::-1]
 
 
 def describe_error(error: BaseException, watch: Watch) -> dict[str, str]:
-    lines: list[int] = []
-    step = error.__traceback__
-    while step is not None:
-        if step.tb_frame.f_code.co_filename == TESTS_FILE:
-            lines.insert(0, step.tb_lineno)
-        step = step.tb_next
-
+    lines = lines_in_tests(error)
     failure = describe_place(watch.assertion_at(lines), watch.calls)
+
+    # In one process no call is recorded, so only the assertion itself says what was asked.
+    for check in watch.checks if SOLUTION_FILES else []:
+        if any(check.lineno <= line <= (check.end_lineno or 0) for line in lines):
+            failure.setdefault("assertion", clip(without_tables(check)))
 
     if TRACEBACK in vars(error):
         failure.update(raised=show_error(error), traceback=vars(error)[TRACEBACK])
@@ -48,6 +54,8 @@ def describe_error(error: BaseException, watch: Watch) -> dict[str, str]:
         last = watch.calls.last()
         if last is None or last.result is not NOTHING:
             failure.pop("call", None)
+    elif is_from_solution(error):
+        failure.update(raised=show_error(error), traceback=show_traceback(error))
     elif not isinstance(error, AssertionError) or message_of(error) or "assertion" not in failure:
         failure.update(error=show_error(error))
 
@@ -122,17 +130,3 @@ def first_difference(got: Any, wanted: Any) -> dict[str, str]:
             return {"difference": f"at [{index}]: got {show(left)}, expected {show(right)}"}
 
     return {"difference": f"in length: got {len(got)}, expected {len(wanted)}"} if len(got) != len(wanted) else {}
-
-
-def without_tables(test: ast.expr) -> str:
-    """A table that an assertion loops over holds cases that did not fail, and so stay hidden."""
-    text = ast.unparse(test)
-    if " for " not in text:
-        return text
-
-    tree = ast.parse(f"({text})")
-    for node in ast.walk(tree):
-        if isinstance(node, ast.comprehension) and any(isinstance(part, TABLES) for part in ast.walk(node.iter)):
-            node.iter = ast.Constant(...)
-
-    return ast.unparse(tree)

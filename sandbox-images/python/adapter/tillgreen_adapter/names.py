@@ -1,4 +1,4 @@
-"""Decides what each global name in the tests stands for.
+"""Decides what each global name in the tests stands for, in the same way whether the solution shares their process.
 
 The candidate supplies the entry point. Other names go to the tests' own, the prompt's
 helpers, the builtins, the standard modules, and only then to the candidate's.
@@ -6,71 +6,34 @@ helpers, the builtins, the standard modules, and only then to the candidate's.
 
 from __future__ import annotations
 
-import ast
 import builtins
 import symtable
 import sys
 from contextlib import suppress
 from importlib import import_module
-from types import ModuleType
 
 from .hints import Any
-from .tests_peer import TestsPeer
 
-SOLUTION = "solution"
-
-
-def looks_like_a_class(name: str, prompt: str) -> bool:
-    """The task decides. Otherwise a candidate could define a function as a class, and
-    supply whatever methods the tests call on its results."""
-    is_function = f"def {name}(" in prompt or f"function {name}" in prompt
-
-    return name.lstrip("_")[:1].isupper() and not is_function
+CHECKERS = ("check", "approx", "raises", "isclose", "allclose")
 
 
 def is_checker(name: str) -> bool:
     """A candidate that supplied a checker which the tests forgot would be its own judge."""
-    return name.lower().startswith(("assert", "expect")) or name in ("check", "approx", "raises", "isclose", "allclose")
+    return name.lower().startswith(("assert", "expect")) or name in CHECKERS
 
 
-def bind_names(
-    namespace: dict[str, Any], source: str, tree: ast.Module, job: dict[str, Any], peer: TestsPeer
-) -> set[str]:
-    """Complete a namespace that holds the prompt's helpers. Returns the names that the tests use."""
-    entry_point = job["entry_point"]
-    used, bound = global_names(source)
-    helper_classes = {name: value for name, value in namespace.items() if is_own_class(value)}
+def names_left_to_solution(namespace: dict[str, Any], used: set[str], bound: set[str], entry_point: str) -> set[str]:
+    """Put the standard modules into a namespace that holds the prompt's helpers. Returns the names still missing."""
+    wanted = {entry_point} & used
 
-    wanted = {entry_point}
-    for name in used - bound - namespace.keys() - vars(builtins).keys():
+    for name in used - bound - wanted - namespace.keys() - vars(builtins).keys():
         if name in sys.stdlib_module_names or name == "pytest":
             with suppress(ImportError):
                 namespace[name] = import_module(name)
-        elif not is_checker(name) or f"{name}(" in job["prompt"]:
+        elif not is_checker(name):
             wanted.add(name)
 
-    if SOLUTION in source:
-        wanted |= imported_from_solution(tree)
-
-    for kind in helper_classes.values():
-        if issubclass(kind, Exception):
-            peer.errors.share(kind)
-
-    supplied = peer.fetch(wanted, {name for name in wanted if looks_like_a_class(name, job["prompt"])}, helper_classes)
-
-    # The tests may also reach the candidate by `from solution import name`.
-    sys.modules[SOLUTION] = ModuleType(SOLUTION)
-    vars(sys.modules[SOLUTION]).update(supplied)
-
-    for name, value in supplied.items():
-        if name == entry_point or (name not in namespace and not hasattr(builtins, name)):
-            namespace[name] = value
-
-    return used
-
-
-def is_own_class(value: object) -> bool:
-    return isinstance(value, type) and value.__module__ == "__main__"
+    return wanted
 
 
 def global_names(source: str) -> tuple[set[str], set[str]]:
@@ -89,18 +52,3 @@ def global_names(source: str) -> tuple[set[str], set[str]]:
                 bound.add(symbol.get_name())
 
     return {name for name in used if not name.startswith("__")}, bound
-
-
-def imported_from_solution(tree: ast.Module) -> set[str]:
-    names = set()
-    aliases = {
-        node.asname or node.name for node in ast.walk(tree) if isinstance(node, ast.alias) and node.name == SOLUTION
-    }
-
-    for node in ast.walk(tree):
-        if isinstance(node, ast.ImportFrom) and node.module == SOLUTION:
-            names |= {alias.name for alias in node.names}
-        if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name) and node.value.id in aliases:
-            names.add(node.attr)
-
-    return {name for name in names if name.isidentifier() and not name.startswith("__")}

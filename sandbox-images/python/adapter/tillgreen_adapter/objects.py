@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import AbstractContextManager
 from types import CoroutineType
 
 from .hints import TYPE_CHECKING, Any
 from .shapes import tag_for
-from .stand_ins import Link, StandIn, link_of, make_stand_in
+from .stand_ins import Link, StandIn, link_of, make_stand_in, protocols_of
 
 if TYPE_CHECKING:
     from .peer import Peer
@@ -19,7 +17,7 @@ class Objects:
         self.peer = peer
         self.ours: list[object] = []
         self.numbers: dict[int, int] = {}
-        self.theirs: dict[int, object] = {}
+        self.theirs: dict[int, tuple[Link, object]] = {}
 
     def handed_out(self, value: object) -> bool:
         return id(value) in self.numbers
@@ -36,12 +34,8 @@ class Objects:
         is_class = isinstance(value, type)
         traits = {
             "class": is_class,
-            "callable": callable(value),
-            "iterator": isinstance(value, Iterator),
-            "context": isinstance(value, AbstractContextManager),
             "coroutine": isinstance(value, CoroutineType),
             "plain": tag_for(type(value)) is not None,
-            "offered": self.peer.offers(value),
         }
         name = getattr(value, "__qualname__", None) if callable(value) else None
 
@@ -50,22 +44,18 @@ class Objects:
             self.numbers[id(value)],
             name if type(name) is str else type(value).__name__,
             [kind.__name__ for kind in (value if is_class else type(value)).__mro__],
-            [trait for trait, present in traits.items() if present],
+            [*protocols_of(type(value)), *(trait for trait, present in traits.items() if present)],
         ]
 
-    def take_back(self, number: int) -> object:
-        return self.ours[number]
-
-    def stand_in(self, number: int, name: str, lineage: list[str], claimed: list[str]) -> object:
+    def stand_in(self, number: int, name: str, lineage: list[str], traits: list[str]) -> object:
         """The same object always gets the same stand-in, so `is` keeps its meaning."""
-        if type(number) is not int or not all(type(text) is str for text in [name, *lineage, *claimed]):
+        if type(number) is not int or not all(type(text) is str for text in [name, *lineage, *traits]):
             raise ValueError("malformed handle")
 
         if number not in self.theirs:
-            traits = set(claimed)
-            if not self.peer.trusts(lineage):
-                traits.discard("offered")
+            link = Link(self.peer, number, name, lineage, frozenset(traits))
+            self.theirs[number] = link, make_stand_in(link)
 
-            self.theirs[number] = make_stand_in(Link(self.peer, number, name, lineage, traits))
-
-        return self.theirs[number]
+        link, stand_in = self.theirs[number]
+        link.arrivals += 1
+        return stand_in

@@ -10,12 +10,25 @@ from .hints import Any
 from .shapes import plain_copy
 
 COMPARISONS = ["eq", "ne", "lt", "le", "gt", "ge"]
-ARITHMETIC = ["add", "sub", "mul", "matmul", "truediv", "floordiv", "mod", "pow"]
-BITWISE = ["and", "or", "xor", "lshift", "rshift"]
+ARITHMETIC = [
+    "add",
+    "sub",
+    "mul",
+    "matmul",
+    "truediv",
+    "floordiv",
+    "mod",
+    "pow",
+    "and",
+    "or",
+    "xor",
+    "lshift",
+    "rshift",
+]
 UNARY = ["neg", "pos", "abs", "invert"]
 
 # Allowed on any object that was handed over. The rest need its owner's consent.
-BASIC_OPERATIONS = {"bool", "repr", "call", "next", "await", "enter", "exit"}
+BASIC_OPERATIONS = {"bool", "repr", "str", "eq", "ne", "hash", "call", "next", "await", "enter", "exit"}
 
 
 def is_dunder(name: str) -> bool:
@@ -56,6 +69,10 @@ def wait_for(awaitable: object) -> object:
         idle_loops.append(loop)
 
 
+def reflected(name: str) -> Callable[[object, object], object]:
+    return lambda target, other: getattr(operator, f"__{name}__")(other, target)
+
+
 OPERATIONS: dict[str, Callable[..., object]] = {
     "bool": bool,
     "repr": repr,
@@ -63,6 +80,7 @@ OPERATIONS: dict[str, Callable[..., object]] = {
     "next": advance,
     "await": wait_for,
     "getattr": lambda target, name: getattr(target, attribute(name)),
+    "fields": lambda target: [name for name in dir(target) if not is_dunder(name)],
     "setattr": lambda target, name, value: setattr(target, attribute(name), value),
     "delattr": lambda target, name: delattr(target, attribute(name)),
     "str": lambda target: str(target),
@@ -77,6 +95,7 @@ OPERATIONS: dict[str, Callable[..., object]] = {
     "plain": plain_copy,
     **{
         name: getattr(operator, f"__{name}__")
-        for name in [*COMPARISONS, *ARITHMETIC, *BITWISE, *UNARY, "contains", "getitem", "setitem", "delitem"]
+        for name in [*COMPARISONS, *ARITHMETIC, *UNARY, "contains", "getitem", "setitem", "delitem"]
     },
+    **{f"r{name}": reflected(name) for name in ARITHMETIC},
 }

@@ -14,9 +14,10 @@ import signal
 import sys
 from array import array
 
-from . import candidate, tests
+from . import candidate
 from .hints import Any, NoReturn
 from .preload import preload
+from .witnesses import run_sealed
 
 SUPERVISOR_DESCRIPTOR = 3
 LARGEST_ORDERS = 32 * 1024
@@ -85,7 +86,7 @@ def run(order: dict[str, Any], descriptors: dict[int, int]) -> NoReturn:
     gc.enable()
 
     try:
-        (candidate if order["role"] == "candidate" else tests).main()
+        (candidate.main if order["role"] == "candidate" else run_sealed)()
     except BaseException:
         sys.excepthook(*sys.exc_info())
     finally:

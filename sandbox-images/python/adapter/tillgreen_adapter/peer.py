@@ -2,9 +2,10 @@
 
 A frame is a 32-bit length and a JSON array, one of:
 
-    ["ask", [operation, *operands], changes]
+    ["ask", operation, operands]
     ["returned", value, changes]
     ["raised", error, changes]
+    ["unsendable", reason, []]
 
 Either side may ask while it waits for an answer, which is how callbacks work.
 """
@@ -14,13 +15,14 @@ from __future__ import annotations
 import json
 from _thread import RLock
 
-from .codec import Decoder, Encoder
+from .codec import Codec
 from .errors import Errors
 from .hints import Any, NoReturn
 from .host import WIRE_DESCRIPTOR, write_all
 from .objects import Objects
-from .operations import BASIC_OPERATIONS, OPERATIONS
-from .shared import Copy, Shared
+from .operations import OPERATIONS
+from .show import clip, message_of
+from .stand_ins import StandIn
 
 LARGEST_FRAME = 256 * 1024 * 1024
 
@@ -28,8 +30,7 @@ LARGEST_FRAME = 256 * 1024 * 1024
 class Peer:
     """The mechanics that both ends share. Each subclass says whom it trusts with what."""
 
-    def __init__(self, parity: int) -> None:
-        self.shared = Shared(parity)
+    def __init__(self) -> None:
         self.objects = Objects(self)
         self.errors = Errors()
         self.incoming = open(WIRE_DESCRIPTOR, "rb", closefd=False)  # noqa: SIM115
@@ -39,13 +40,23 @@ class Peer:
         self.twins: dict[str, Any] = {}
         self.prompt_classes: set[str] = set()
 
-    def offers(self, value: object) -> bool:
-        """Whether the other side may use the attributes and operators of this object of ours."""
-        raise NotImplementedError
+        # Until something is converted or held behind a handle, a copy is all that has crossed.
+        self.is_faithful = True
 
-    def trusts(self, lineage: list[str]) -> bool:
-        """Whether we use the attributes and operators of their objects of these classes."""
-        raise NotImplementedError
+    def may_use(self, stand_in: StandIn, method: str) -> bool:
+        """Whether we call this method of an object of theirs."""
+        return True
+
+    def may_combine(self, stand_in: StandIn, operation: str, other: object) -> bool:
+        """Whether we have them apply an operator to an object of theirs and another value."""
+        return True
+
+    def read(self, stand_in: StandIn, name: str) -> Any:
+        return self.ask("getattr", stand_in, name)
+
+    def refuse(self, operation: str) -> NoReturn:
+        """End the run, since this cannot cross. Nothing can catch it."""
+        self.abandon("broken")
 
     def keeps(self, kind: type) -> bool:
         """Whether instances stay here behind a handle, although they extend a plain type."""
@@ -72,72 +83,56 @@ class Peer:
     def ask(self, operation: str, *operands: object) -> Any:
         """Have the other side perform an operation. Returns or raises what it did."""
         with self.lock:
-            encoder = Encoder(self)
-            self.send(frame(["ask", [operation, *map(encoder.encode, operands)], encoder.changes()]))
-            self.shared.hold(encoder.copies)
+            codec = Codec(self)
+            self.send(frame(["ask", operation, list(map(codec.encode, operands))]))
 
-            message = self.receive()
-            while message[0] == "ask":
+            while (message := self.receive())[0] == "ask":
                 self.answer(message)
-                message = self.receive()
 
-            result = self.read_answer(message)
-            self.shared.release(encoder.copies)
+            kind, encoded, changes = message
+            if kind == "unsendable":
+                self.refuse(f"a value that could not be sent ({clip(str(encoded))})")
 
-        if message[0] == "raised":
+            try:
+                result = codec.decode(encoded)
+                if kind != "returned" and not (kind == "raised" and self.errors.may_raise(result)):
+                    raise ValueError(kind)
+
+                codec.take_changes(changes)
+            except Exception:
+                self.abandon("broken")
+
+        if kind == "raised":
             raise result
         return result
 
-    def read_answer(self, message: list[Any]) -> Any:
-        try:
-            kind, encoded, changes = message
-            decoder = Decoder(self)
-            result = decoder.decode(encoded)
-
-            if kind != "returned" and not (kind == "raised" and self.errors.may_raise(result)):
-                raise ValueError(kind)
-
-            decoder.finish(changes)
-            self.shared.release(decoder.copies)
-            return result
-        except Exception:
-            self.abandon("broken")
-
     def answer(self, message: list[Any]) -> None:
-        decoder = Decoder(self)
+        _, operation, encoded = message
+        codec = Codec(self)
+
         try:
-            _, (operation, *encoded), changes = message
-            operands = [decoder.decode(part) for part in encoded]
-            decoder.finish(changes)
+            operands = codec.decode_all(encoded)
+            if operation not in OPERATIONS and operation != "names":
+                raise ValueError(operation)
         except Exception:
             self.abandon("broken")
 
         try:
-            answer = self.reply("returned", self.perform(operation, operands), decoder.copies)
+            kind, result = "returned", self.perform(operation, operands)
         except BaseException as error:
-            try:
-                answer = self.reply("raised", error, decoder.copies)
-            except Exception as unsendable:
-                answer = frame(["raised", Encoder(self).encode(unsendable), []])
+            kind, result = "raised", error
+
+        try:
+            answer = frame([kind, codec.encode(result), codec.changes()])
+        except Exception as unsendable:
+            answer = frame(["unsendable", message_of(unsendable), []])
 
         self.send(answer)
-        self.shared.release(decoder.copies)
-
-    def reply(self, kind: str, result: object, held: list[Copy]) -> bytes:
-        encoder = Encoder(self, held)
-        try:
-            return frame([kind, encoder.encode(result), encoder.changes()])
-        finally:
-            self.shared.hold(encoder.copies)
-            self.shared.release(encoder.copies)
 
     def perform(self, operation: str, operands: list[Any]) -> object:
         """Act on an object that we handed out, and never on anything else."""
-        target = operands[0]
-        if not self.objects.handed_out(target):
+        if not self.objects.handed_out(operands[0]):
             raise TypeError("that object was never handed over")
-        if operation not in BASIC_OPERATIONS and not self.offers(target):
-            raise TypeError(f"this {type(target).__name__} offers no {operation} across the sandbox")
 
         return OPERATIONS[operation](*operands)
 
@@ -149,11 +144,11 @@ class Peer:
 
     def receive(self) -> list[Any]:
         try:
-            length = int.from_bytes(self.read(4), "big")
+            length = int.from_bytes(self.read_bytes(4), "big")
             if length > LARGEST_FRAME:
                 raise ValueError(length)
 
-            message = json.loads(self.read(length).decode("utf-8", "surrogatepass"))
+            message = json.loads(self.read_bytes(length).decode("utf-8", "surrogatepass"))
             if type(message) is not list or len(message) != 3:
                 raise ValueError(message)
 
@@ -163,7 +158,7 @@ class Peer:
         except BaseException:
             self.abandon("broken")
 
-    def read(self, count: int) -> bytes:
+    def read_bytes(self, count: int) -> bytes:
         data = self.incoming.read(count)
         if len(data) < count:
             raise EOFError

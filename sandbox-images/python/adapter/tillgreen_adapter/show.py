@@ -16,6 +16,15 @@ LONGEST_TRACEBACK = 2000
 MOST_FRAMES = 50
 ADAPTER_FOLDER = os.path.dirname(os.path.dirname(__file__))
 
+# Filled in where the solution shares the tests' process.
+SOLUTION_FILES: set[str] = set()
+
+
+def is_from_solution(error: BaseException | None) -> bool:
+    steps = traceback.walk_tb(error.__traceback__ if error else None)
+
+    return any(frame.f_code.co_filename in SOLUTION_FILES for frame, _ in steps)
+
 
 def clip(text: str, longest: int = LONGEST_VALUE) -> str:
     if len(text) <= longest:
@@ -51,7 +60,7 @@ def show_error(error: BaseException) -> str:
 
 
 def show_traceback(error: BaseException) -> str:
-    """The traceback as Python would print it, without the adapter's own frames."""
+    """The traceback as Python would print it, without the frames of the adapter and the tests."""
     try:
         summary = traceback.TracebackException.from_exception(error, limit=-MOST_FRAMES)
         link: traceback.TracebackException | None = summary
@@ -70,4 +79,7 @@ def show_stack(frame: FrameType | None) -> str:
 
 
 def _without_adapter(frames: list[Any]) -> list[Any]:
-    return [frame for frame in frames if not frame.filename.startswith(ADAPTER_FOLDER)]
+    if SOLUTION_FILES:
+        return [frame for frame in frames if frame.filename in SOLUTION_FILES]
+
+    return [frame for frame in frames if not frame.filename.startswith((ADAPTER_FOLDER, "<frozen importlib"))]

@@ -1,8 +1,4 @@
-"""What can be done with an object on the other side of the wire.
-
-No comparison, arithmetic or coercion that involves one of our own values is ever
-forwarded: the other side could answer whatever passes.
-"""
+"""What can be done with an object on the other side of the wire. Each use is first put to our own peer."""
 
 from __future__ import annotations
 
@@ -11,7 +7,7 @@ from collections.abc import Callable
 from functools import cache
 
 from .hints import TYPE_CHECKING, Any
-from .operations import ARITHMETIC, BITWISE, COMPARISONS, UNARY, is_dunder
+from .operations import ARITHMETIC, COMPARISONS, UNARY, is_dunder
 
 if TYPE_CHECKING:
     from .peer import Peer
@@ -22,12 +18,16 @@ LINK = "__tillgreen_link__"
 class Link:
     """Which remote object a stand-in is for, and what its owner claims about it."""
 
-    def __init__(self, peer: Peer, number: int, name: str, lineage: list[str], traits: set[str]) -> None:
+    def __init__(self, peer: Peer, number: int, name: str, lineage: list[str], traits: frozenset[str]) -> None:
         self.peer = peer
         self.number = number
         self.name = name
         self.lineage = lineage
         self.traits = traits
+
+        # Whether we made it by calling its class, and how often it has been sent to us.
+        self.is_constructed = False
+        self.arrivals = 0
 
 
 def link_of(stand_in: StandIn) -> Link:
@@ -40,9 +40,7 @@ def ask(operation: str, stand_in: StandIn, *operands: object) -> Any:
 
 
 class StandIn:
-    """Offers only its truth and its repr, and equals only itself."""
-
-    __slots__ = (LINK,)
+    """Unless its owner's class says otherwise, it equals only itself."""
 
     def __bool__(self) -> bool:
         return ask("bool", self) is True
@@ -50,65 +48,29 @@ class StandIn:
     def __repr__(self) -> str:
         return str.__str__(ask("repr", self))
 
-    def __getattr__(self, name: str) -> Any:
-        raise AttributeError(
-            f"{type(self).__name__!r} object offers no attribute {name!r} across the sandbox: "
-            "only plain data and classes that the tests name do"
-        )
-
-    def __deepcopy__(self, _memo: object) -> Any:
-        return self
-
-
-class CallableStandIn(StandIn):
-    def __call__(self, /, *args: object, **kwargs: object) -> Any:
-        # As a dict, the keywords would take the room of data that is worth remembering.
-        return ask("call", self, args, tuple(kwargs.items()))
-
-
-class IteratorStandIn(StandIn):
-    def __iter__(self) -> Any:
-        return self
-
-    def __next__(self) -> Any:
-        match ask("next", self):
-            case (item,):
-                return item
-            case _:
-                raise StopIteration
-
-
-class ContextStandIn(StandIn):
-    def __enter__(self) -> Any:
-        return ask("enter", self)
-
-    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> bool:
-        swallows = ask("exit", self, error) is True
-        return swallows and error is not None and link_of(self).peer.may_swallow(error)
-
-
-class OpenStandIn(StandIn):
-    """A class that both sides agree on, or an instance of it: attributes and protocols work."""
+    def __str__(self) -> str:
+        return str.__str__(ask("str", self))
 
     def __getattr__(self, name: str) -> Any:
         if is_dunder(name):
             raise AttributeError(name)
-        return ask("getattr", self, name)
+        return link_of(self).peer.read(self, name)
 
     def __setattr__(self, name: str, value: object) -> None:
-        ask("setattr", self, name, value)
+        # Decorators keep notes on a function, which are none of its owner's business.
+        if link_of(self).lineage[0] == "function":
+            object.__setattr__(self, name, value)
+        else:
+            ask("setattr", self, name, value)
 
     def __delattr__(self, name: str) -> None:
         ask("delattr", self, name)
 
-    def __str__(self) -> str:
-        return str.__str__(ask("str", self))
-
-    def __hash__(self) -> int:
-        return int.__index__(ask("hash", self))
+    def __copy__(self) -> Any:
+        return ask("copy", self)
 
     def __deepcopy__(self, _memo: object) -> Any:
-        return ask("deepcopy", self)
+        return self if callable(self) else ask("deepcopy", self)
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:
@@ -124,64 +86,99 @@ class OpenStandIn(StandIn):
     def __instancecheck__(self, value: object) -> bool:
         return isinstance(value, StandIn) and link_of(self).lineage[0] in link_of(value).lineage
 
+    __subclasscheck__ = __instancecheck__
 
-def forwarded(operation: str) -> Callable[..., Any]:
-    return lambda self, *operands: ask(operation, self, *operands)
+
+def call(self: StandIn, /, *args: object, **kwargs: object) -> Any:
+    return ask("call", self, args, tuple(kwargs.items()))
+
+
+def advance(self: StandIn) -> Any:
+    match ask("next", self):
+        case (item,):
+            return item
+        case _:
+            raise StopIteration
+
+
+def leave(self: StandIn, _kind: object, error: BaseException | None, _traceback: object) -> bool:
+    swallows = ask("exit", self, error) is True
+    return swallows and error is not None and link_of(self).peer.may_swallow(error)
+
+
+def hashed(self: StandIn) -> int:
+    return int.__index__(ask("hash", self)) if link_of(self).peer.may_use(self, "__hash__") else id(self)
+
+
+def guarded(operation: str) -> Callable[..., Any]:
+    def method(self: StandIn, *operands: object) -> Any:
+        link = link_of(self)
+
+        if operation == "iter" and "next" in link.traits:
+            return self
+        if not link.peer.may_use(self, f"__{operation}__"):
+            link.peer.refuse(f"__{operation}__ of {link.lineage[0]}")
+
+        return ask(operation, self, *operands)
+
+    return method
 
 
 def binary(operation: str, *, reflected: bool = False) -> Callable[[StandIn, object], Any]:
     apply = getattr(operator, f"__{operation}__")
 
     def method(self: StandIn, other: object) -> Any:
-        if isinstance(other, OpenStandIn) and not reflected:
-            return ask(operation, self, other)
+        link = link_of(self)
 
         # A subclass of a plain type hands over its data, and the work is done here.
-        if "plain" in link_of(self).traits:
+        if "plain" in link.traits and not isinstance(other, StandIn):
             plain = ask("plain", self)
             if not isinstance(plain, StandIn):
                 return apply(other, plain) if reflected else apply(plain, other)
 
-        if operation not in COMPARISONS and type(other) in (bool, int, float, str):
-            raise TypeError(
-                f"{type(self).__name__!r} and {type(other).__name__!r} cannot be combined across the sandbox: "
-                "operators work only between two of the solution's objects, so call a method instead"
-            )
+        if link.peer.may_combine(self, operation, other):
+            return ask(f"r{operation}" if reflected else operation, self, other)
+        if operation in ("eq", "ne"):
+            return NotImplemented
 
-        return NotImplemented
+        link.peer.refuse(f"__{operation}__ between {link.lineage[0]} and {type(other).__name__}")
 
     return method
 
 
-for _name in [*UNARY, "len", "iter", "reversed", "contains", "getitem", "setitem", "delitem", "copy"]:
-    setattr(OpenStandIn, f"__{_name}__", forwarded(_name))
+PROTOCOLS: dict[str, Callable[..., Any]] = {
+    "call": call,
+    "next": advance,
+    "enter": lambda self: ask("enter", self),
+    "exit": leave,
+    "hash": hashed,
+    **{name: guarded(name) for name in [*UNARY, "len", "iter", "reversed", "contains"]},
+    **{name: guarded(name) for name in ["getitem", "setitem", "delitem"]},
+    **{name: binary(name) for name in [*COMPARISONS, *ARITHMETIC]},
+    **{f"r{name}": binary(name, reflected=True) for name in ARITHMETIC},
+}
 
-for _name in [*COMPARISONS, *ARITHMETIC, *BITWISE]:
-    setattr(OpenStandIn, f"__{_name}__", binary(_name))
 
-for _name in [*ARITHMETIC, *BITWISE]:
-    setattr(OpenStandIn, f"__r{_name}__", binary(_name, reflected=True))
+def protocols_of(kind: type) -> list[str]:
+    """The special methods that a class has beyond those of every object."""
+    own = {name for base in kind.__mro__[:-1] for name in vars(base)}
+
+    return [name for name in PROTOCOLS if f"__{name}__" in own]
 
 
 @cache
-def stand_in_class(name: str, bases: tuple[type, ...]) -> type:
-    """Named after the remote class, so that Python's own error messages make sense."""
-    return type(name, (*bases, StandIn), {})
+def stand_in_class(name: str, traits: frozenset[str]) -> type:
+    """Named after the remote class and with its special methods, so that Python's own errors are the right ones."""
+    methods = {f"__{trait}__": PROTOCOLS[trait] for trait in traits if trait in PROTOCOLS}
+
+    return type(name, (StandIn,), {"__hash__": object.__hash__, **methods})
 
 
 def make_stand_in(link: Link) -> object:
-    mixins = {
-        "callable": CallableStandIn,
-        "iterator": IteratorStandIn,
-        "context": ContextStandIn,
-        "offered": OpenStandIn,
-    }
-    bases = tuple(mixin for trait, mixin in mixins.items() if trait in link.traits)
-
-    stand_in: StandIn = object.__new__(stand_in_class(link.lineage[0], bases))
+    stand_in: StandIn = object.__new__(stand_in_class(link.lineage[0], link.traits))
     object.__setattr__(stand_in, LINK, link)
 
-    if "callable" in link.traits:
+    if "call" in link.traits:
         object.__setattr__(stand_in, "__name__", link.name.rpartition(".")[2])
         object.__setattr__(stand_in, "__qualname__", link.name)
 

@@ -1,4 +1,4 @@
-"""The tests' process. It tells the host of each failure, and then how the tests ended."""
+"""Runs a test program. It tells the host of each failure, and then how the tests ended."""
 
 from __future__ import annotations
 
@@ -8,141 +8,139 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from types import FrameType, FunctionType, MethodType, ModuleType
+from types import FrameType, ModuleType
 
 from . import host
 from .assertions import TESTS_FILE, WATCH, Watch, instrument
-from .collect import disarm_runners, run_defined
-from .errors import TRACEBACK
-from .failures import describe_error, describe_frame
+from .collect import Runner, disarm_runners
+from .failures import describe_error, describe_frame, lines_in_tests
 from .hints import Any, NoReturn
-from .names import bind_names
-from .show import show, show_error
-from .tests_peer import TestsPeer
+from .names import global_names, names_left_to_solution
+from .show import is_from_solution, show, show_error
 
 MOST_FAILURES_SHOWN = 20
 
 
 class TestRun:
-    def __init__(self) -> None:
-        self.peer = TestsPeer(self.abandoned, self.calling_back)
-        self.watch = Watch(self.peer.calls)
+    """What is the same wherever the solution is. Each witness says how it is reached."""
+
+    def __init__(self, job: dict[str, Any]) -> None:
+        self.job = job
+        self.watch = Watch(self.statement)
+        self.passed = 0
         self.failed = 0
 
-        # The ids of the callbacks that the candidate has called, and not tripped before their assertions.
-        self.heard: set[int] = set()
+        # The test functions that the program called itself, and whose failure has been reported.
+        self.reported: set[str] = set()
 
-    def run(self, job: dict[str, Any]) -> NoReturn:
-        source = job["code"]
+    def supply(self, namespace: dict[str, Any], wanted: set[str], bound: set[str]) -> None:
+        """Give the tests the solution's values for the names that are wanted, and let them import its module."""
+        raise NotImplementedError
+
+    def is_callback(self, function: object) -> bool:
+        return False
+
+    def loose_end(self) -> str | None:
+        """Why tests that found nothing wrong have still not passed, if they have not."""
+        return None
+
+    def summary(self) -> dict[str, object]:
+        """What else the host is told at the end."""
+        return {}
+
+    def run(self) -> NoReturn:
+        host.when_time_is_up(self.stop_at)
+
+        source = self.job["code"]
         module = sys.modules["__main__"] = ModuleType("__main__")
         module.__file__ = os.path.abspath("tests.py")
-        sys.path[0] = os.getcwd()
         sys.argv = [TESTS_FILE]
 
         try:
             with warnings.catch_warnings(action="ignore"):
                 tree = ast.parse(source, TESTS_FILE)
-                instrument(tree, self.watch)
+                instrument(tree, self.watch, skips_statements=self.job["collect"])
                 code = compile(tree, TESTS_FILE, "exec", dont_inherit=True)
+                used, bound = global_names(source)
         except (SyntaxError, ValueError) as error:
-            self.end("invalid", problem=show_error(error))
+            self.end("invalid", show_error(error))
 
         try:
-            exec(compile(job["preamble"], "<prompt>", "exec", dont_inherit=True), vars(module))
+            exec(compile(self.job["preamble"], "<prompt>", "exec", dont_inherit=True), vars(module))
         except Exception as error:
-            self.end("invalid", problem=f"the code in the prompt raised {show_error(error)}")
+            self.end("invalid", f"the code in the prompt raised {show_error(error)}")
 
-        with warnings.catch_warnings(action="ignore"):
-            mentioned = bind_names(vars(module), source, tree, job, self.peer)
-
+        self.supply(vars(module), names_left_to_solution(vars(module), used, bound, self.job["entry_point"]), bound)
         vars(module)[WATCH] = self.watch
-        self.peer.deliberate_errors = self.watch.deliberate_errors
         disarm_runners(source)
 
         try:
             exec(code, vars(module))
-        except SystemExit as leaving:
-            if leaving.code not in (None, 0):
-                self.fail({"error": f"the tests exited with {show(leaving.code)}"})
         except BaseException as error:
-            self.record("", error)
+            self.program_raised(error)
 
-        if not self.failed:
-            self.peer.calls.recent.clear()
-            run_defined(module, self.watch, mentioned, self.peer.objects.handed_out, self.record)
+        self.watch.calls.recent.clear()
+        runner = Runner(module, self.watch, used, self.record, lists_only=self.job["collect"])
+        runner.run(lambda name, function: name in self.reported or self.is_callback(function))
 
-        if not self.failed and self.has_skipped_assertions():
-            self.fail({"error": "The solution never called a callback that holds assertions, or not as it should."})
+        if self.job["collect"]:
+            host.report("collected", names=runner.names)
+        if not self.failed and (problem := runner.loose_end(self.passed) or self.loose_end()):
+            self.fail({"error": problem})
 
         self.end("finished")
 
-    @contextmanager
-    def calling_back(self, callback: object) -> Iterator[None]:
-        """A solution must not be able to catch an assertion that failed."""
-        held_before = self.watch.held
+    def program_raised(self, error: BaseException) -> None:
+        """The tests' own exit status counts, and with 0 they have reached their end."""
+        is_own = not is_from_solution(error) and not self.watch.exits.isdisjoint(lines_in_tests(error)[:1])
 
+        if not isinstance(error, SystemExit) or not is_own:
+            self.statement_failed(error)
+        elif error.code not in (None, 0):
+            self.fail({"error": f"the tests exited with {show(error.code)}"})
+
+    @contextmanager
+    def statement(self, number: int | None) -> Iterator[None]:
+        """Around each top-level statement that asserts, so that the program goes on after one fails."""
         try:
             yield
-        except BaseException as error:
-            is_ours = isinstance(error, AssertionError) and TRACEBACK not in vars(error)
-            if is_ours and self.watch.was_meant_to_hold(error):
-                self.record("", error)
-                self.end("finished")
+        except Exception as error:
+            self.statement_failed(error, number)
+        else:
+            self.passed += number is not None
 
-            if self.watch.held > held_before:
-                self.heard.add(id(callback))
-            raise
+    def statement_failed(self, error: BaseException, number: int | None = None) -> None:
+        failed = [
+            name for name, passed in self.watch.test_functions.items() if not passed and name not in self.reported
+        ]
+        self.reported.update(failed)
 
-        self.heard.add(id(callback))
-
-    def has_skipped_assertions(self) -> bool:
-        given = [value for value in self.peer.objects.ours if isinstance(value, FunctionType | MethodType)]
-        heard = [value for value in given if id(value) in self.heard]
-
-        # Each mention of a method makes another object, but they are equal.
-        unheard = (value for value in given if id(value) not in self.heard and value not in heard)
-        return any(map(self.watch.has_assertions, unheard))
+        test = failed[-1] if failed else ""
+        self.fail({"test": test, "statement": number, "ends_program": True, **describe_error(error, self.watch)})
 
     def record(self, test: str, error: BaseException | None) -> None:
         if error is None:
-            self.watch.passed += 1
+            self.passed += 1
+            host.report("passed")
         else:
             self.fail({"test": test, **describe_error(error, self.watch)})
 
-        self.peer.calls.recent.clear()
+        self.watch.calls.recent.clear()
 
-    def fail(self, failure: dict[str, str]) -> None:
+    def fail(self, failure: dict[str, object]) -> None:
         self.failed += 1
         if self.failed <= MOST_FAILURES_SHOWN:
             host.report("failure", **failure)
 
-    def abandoned(self, why: str) -> NoReturn:
-        self.stop_at(sys._getframe(), why)
-
-    def stop_at(self, frame: FrameType | None, why: str = "interrupted") -> NoReturn:
-        self.peer.usable = False
+    def stop_at(self, frame: FrameType | None, why: str = "interrupted", problem: str = "") -> NoReturn:
         try:
             host.report("under_way", **describe_frame(frame, self.watch))
         finally:
-            self.end(why)
+            self.end(why, problem)
 
     def end(self, how: str, problem: str = "") -> NoReturn:
         try:
-            host.report(
-                "end",
-                how=how,
-                used=self.peer.calls.count > 0,
-                passed=self.watch.held + self.watch.passed,
-                failed=self.failed,
-                problem=problem,
-            )
+            counts = {"passed": self.passed, "failed": self.failed}
+            host.report("end", how=how, problem=problem, token=self.job["token"], **counts, **self.summary())
         finally:
             os._exit(0 if how == "finished" and not self.failed else 1)
-
-
-def main() -> NoReturn:
-    job = host.take_job()
-    test_run = TestRun()
-
-    host.when_time_is_up(test_run.stop_at)
-    test_run.run(job)

@@ -1,0 +1,3 @@
+// Takes the place of @jest/expect, which would bring Babel along for the sake of snapshots.
+
+exports.jestExpect = require("expect").expect;

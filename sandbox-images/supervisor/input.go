@@ -1,0 +1,73 @@
+package main
+
+import (
+	"io"
+	"os"
+	"runtime"
+	"syscall"
+	"unsafe"
+)
+
+// What a candidate's standard input is, if not /dev/null.
+const (
+	// The host sends all of it before the clock starts. A program can seek in it, and ask for its size.
+	fromFile = "file"
+
+	// A pipe that the host feeds while the program runs.
+	fromStream = "stream"
+)
+
+// Package syscall does not have this number for every architecture.
+var memfdCreate = map[string]uintptr{"amd64": 319, "arm64": 279}[runtime.GOARCH]
+
+// receiveInput gathers the host's pieces into a file that is in no folder.
+func (e *execution) receiveInput() (file *os.File, err error) {
+	const closeOnExec = 1
+	name := []byte("stdin\x00")
+
+	// The user must own it, or opening /dev/stdin could be refused.
+	err = asUser(e.plan.Candidate.User, func() error {
+		descriptor, _, errno := syscall.Syscall(memfdCreate, uintptr(unsafe.Pointer(&name[0])), closeOnExec, 0)
+		if errno != 0 {
+			return errno
+		}
+
+		file = os.NewFile(descriptor, "stdin")
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+
+	for piece := <-e.input; len(piece) > 0; piece = <-e.input {
+		if _, err := file.Write(piece); err != nil {
+			return nil, err
+		}
+	}
+
+	_, err = file.Seek(0, io.SeekStart)
+	return file, err
+}
+
+// feed asks the host for input a piece at a time, so that none piles up in the container.
+func (e *execution) feed(stdin *os.File) {
+	defer e.relays.Done()
+	defer stdin.Close()
+
+	for {
+		e.host.send(message{Check: e.check, Type: "want_input"}, nil)
+
+		select {
+		case piece := <-e.input:
+			if len(piece) == 0 {
+				return
+			}
+			if _, err := stdin.Write(piece); err != nil {
+				return
+			}
+
+		case <-e.over:
+			return
+		}
+	}
+}
