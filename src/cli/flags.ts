@@ -88,7 +88,7 @@ export const LOOP: Flag[] = [
   ["--effort <level>", "low, medium, high, xhigh or max (default: the provider's)"],
   ["--critic-effort <level>", "the same for the critic (default: medium for Anthropic's)"],
   ["--temperature <t>", "from 0 to 2, for openai/ and ollama/ models"],
-  ["--max-tokens <n>", "room for one reply, thinking included (default: 16000)"],
+  ["--max-tokens <n>", "cap on one reply, thinking included (default: 16000, doubled if cut off)"],
   ["--bare-drafts", "ask for code in a Markdown block and not in JSON, which suits small models"],
   ["--replay <file|run>", "take the models' answers from a recording"],
   ...BUDGET,

@@ -90,7 +90,7 @@ export function program(interruption: Interruption): Command {
   define("resume <run>", "continue a run, given its id or its folder", [
     ["--max-attempts <n>", "raise the cap, which gives unsolved samples more attempts"],
     ["--hint <text>", "your advice, for the attempts that follow"],
-    ["--max-tokens <n>", "change the room for one reply"],
+    ["--max-tokens <n>", "change the cap on one reply"],
     ["--on-host", "go on with a run of fix that was started with this"],
     ...BUDGET,
     ...QUEUE,

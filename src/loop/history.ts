@@ -95,6 +95,15 @@ export function gaveNoFirstDraft(history: History): boolean {
   );
 }
 
+/** The generator's first reply, if it gave no draft. A retry is a second sample, so this one is a miss in pass@k. */
+export function unusableFirstReply(history: History): Extract<Entry, { type: "unusable" }> | undefined {
+  const first = history.find(
+    (entry) => entry.type === "draft" || (entry.type === "unusable" && entry.step === "generate"),
+  );
+
+  return first?.type === "unusable" ? first : undefined;
+}
+
 /** What has come of one kind of step since the sample last moved on, without the faults that were forgiven. */
 export function interimOf(history: History, step: Role | "check"): Interim[] {
   let interim: Interim[] = [];

@@ -16,7 +16,10 @@ export interface Ending {
 }
 
 type LoopTask = Pick<Task, "tests" | "holdout" | "rubric" | "research">;
-type LoopSettings = Pick<Settings, "max_attempts" | "max_prose_attempts" | "max_tokens" | "strategy" | "bare_drafts">;
+type LoopSettings = Pick<
+  Settings,
+  "max_attempts" | "max_prose_attempts" | "max_tokens" | "max_tokens_is_cap" | "strategy" | "bare_drafts"
+>;
 
 /** The loop: what a sample's history calls for next. It is pure, so any process can ask at any time. */
 export function next(task: LoopTask, settings: LoopSettings, history: History): Step | Ending {

@@ -61,7 +61,7 @@ export function backOff(interim: readonly Interim[]): number {
   return Math.min(delay, LONGEST_DELAY);
 }
 
-/** The room for a reply doubles each time that one is cut off. */
+/** The default room for a reply doubles each time that one is cut off. */
 export function roomFor(maxTokens: number, interim: readonly Interim[]): number {
   const cutOff = interim.filter((entry) => entry.type === "unusable" && entry.cut_off);
 

@@ -83,6 +83,9 @@ export const Settings = z.object({
     .nullable(),
   max_tokens: z.number(),
 
+  /** The user chose `max_tokens`, so no request asks for more. */
+  max_tokens_is_cap: z.boolean().optional(),
+
   /** Drafts of one file are asked for as they are, and not inside JSON. */
   bare_drafts: z.boolean().optional(),
 

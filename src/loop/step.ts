@@ -39,6 +39,9 @@ export interface ModelStep {
   /** What was wrong with the last reply, if it was whole and could not be used. */
   objection: string | undefined;
 
+  /** An earlier reply to this question could not be used. */
+  isRetry: boolean;
+
   /** How often this very request has met a rate limit. */
   rateLimits: number;
 }
@@ -74,7 +77,12 @@ export function checkStep(suite: SuiteName, draft: Draft, history: History): Che
 /** The next step of a role's conversation: a tool that the model has called, or else a request. */
 export function conversationStep(
   role: Role,
-  { max_tokens, strategy, bare_drafts }: Pick<Settings, "max_tokens" | "strategy" | "bare_drafts">,
+  {
+    max_tokens,
+    max_tokens_is_cap,
+    strategy,
+    bare_drafts,
+  }: Pick<Settings, "max_tokens" | "max_tokens_is_cap" | "strategy" | "bare_drafts">,
   history: History,
 ): ModelStep | ToolStep {
   const interim = interimOf(history, role);
@@ -99,7 +107,7 @@ export function conversationStep(
   return {
     type: role,
     delay: backOff(interim),
-    maxTokens: roomFor(max_tokens, interim),
+    maxTokens: max_tokens_is_cap ? max_tokens : roomFor(max_tokens, interim),
     attempts,
     hints: hintsOf(history),
     notes: notesOf(history),
@@ -109,6 +117,7 @@ export function conversationStep(
     objection,
     isBare:
       role === "generate" && (bare_drafts || settled.some((entry) => entry.type === "unusable" && entry.misquoted)),
+    isRetry: interim.some(({ type }) => type === "unusable"),
     rateLimits: faultsIn(interim, "rate_limit").length,
   };
 }

@@ -2,12 +2,14 @@ import { z } from "zod";
 import type { Entry, Role } from "../loop/history.js";
 import { CriticReply, FilesReply, GeneratorReply, ProseReply } from "../loop/replies.js";
 import type { ModelStep } from "../loop/step.js";
-import { draftOf, draftOfFiles } from "../task/draft.js";
+import { draftOf, draftOfFiles, mainCode, type Draft } from "../task/draft.js";
 import { takesSeveralFiles } from "../task/paths.js";
+import { holdsCode } from "../task/reply/read.js";
+import { textAfterThoughts } from "../task/reply/thoughts.js";
 import { Finding, Score, WrittenJudgement } from "../task/rubric.js";
 import type { Brief } from "../task/task.js";
 import { jsonIn } from "../task/text.js";
-import { bareDraftIn, endsTooSoon, jsonAmid, startsAsJson, withLineBreaks, withoutThoughts } from "./loose.js";
+import { endsTooSoon, jsonAmid, startsAsJson, withLineBreaks } from "./json-reply.js";
 
 // What decides nothing is no reason to pay for a reply again.
 const NOTES = { notes: GeneratorReply.shape.notes.catch("") };
@@ -24,12 +26,17 @@ const Ruling = WrittenJudgement.extend({
 
 type Asked = Pick<ModelStep, "type" | "attempts" | "isBare">;
 
+interface Substance {
+  text: string;
+  json: unknown;
+}
+
 /** The entry that a model's final text comes to. A loose text may have more around its JSON, or be a bare draft. */
 export function readReply(step: Asked, brief: Brief, written: string, isLoose: boolean): Entry {
   const { text, json } = substanceOf(written, isLoose, step.isBare);
 
   if (step.type === "generate" && isLoose && !takesSeveralFiles(brief))
-    return looseDraftIn(text, json, brief, step.isBare);
+    return looseDraftIn(written, { text, json }, brief, step.isBare);
   if (json === undefined) return unusable(step.type, "the reply was not JSON");
 
   if (step.type === "judge") return judgementIn(json, step);
@@ -37,9 +44,9 @@ export function readReply(step: Asked, brief: Brief, written: string, isLoose: b
 }
 
 /** A reply without its thoughts, and the JSON in it if there is any. */
-export function substanceOf(written: string, isLoose: boolean, isBare = false): { text: string; json: unknown } {
+export function substanceOf(written: string, isLoose: boolean, isBare = false): Substance {
   const isWhole = !isLoose || jsonIn(written) !== undefined;
-  const text = isWhole ? written : withoutThoughts(written);
+  const text = isWhole ? written : textAfterThoughts(written).text.trim();
 
   return { text, json: jsonIn(text) ?? (isWhole || isBare ? undefined : jsonAmid(text)) };
 }
@@ -67,9 +74,7 @@ function critiqueIn(json: unknown): Entry {
 function draftIn(json: unknown, brief: Brief, repair = (code: string): string => code): Entry {
   if (brief.kind === "prose") {
     const { data } = ProseReply.safeParse(json);
-    if (!data?.answer.trim()) return unusable("generate", "the reply held no answer");
-
-    return { type: "draft", draft: draftOf(brief, data.answer), notes: "" };
+    return entryOf(draftOf(brief, data?.answer ?? ""), "", brief);
   }
 
   const several = takesSeveralFiles(brief) ? Files.safeParse(json).data : undefined;
@@ -78,17 +83,23 @@ function draftIn(json: unknown, brief: Brief, repair = (code: string): string =>
   }
 
   const { data } = Code.safeParse(json);
-  if (!data?.code.trim()) return unusable("generate", "the reply held no code");
+  return entryOf(draftOf(brief, repair(data?.code ?? "")), data?.notes ?? "", brief);
+}
 
-  return { type: "draft", draft: draftOf(brief, repair(data.code)), notes: data.notes };
+function entryOf(draft: Draft, notes: string, { kind }: Brief): Entry {
+  if (mainCode(draft).trim() !== "") return { type: "draft", draft, notes };
+
+  return draft.extraction?.includes("unfinished_thoughts")
+    ? unusable("generate", "the reply's thoughts never ended")
+    : unusable("generate", `the reply held no ${kind === "prose" ? "answer" : "code"}`);
 }
 
 /** A model that tried to put its draft into JSON and failed is asked for the next one bare. */
-function looseDraftIn(text: string, json: unknown, brief: Brief, isBare: boolean): Entry {
+function looseDraftIn(written: string, { text, json }: Substance, brief: Brief, isBare: boolean): Entry {
   if (endsTooSoon(json)) return unusable("generate", "the draft's JSON string ended too soon", true);
 
   const entry = draftIn(json, brief, withLineBreaks);
-  if (entry.type === "draft") return entry;
+  if (entry.type === "draft" || (brief.kind !== "prose" && Code.safeParse(json).success)) return entry;
 
   // Only an answer that was asked for bare can itself be JSON.
   if (startsAsJson(text) && !(isBare && brief.kind === "prose")) {
@@ -96,8 +107,14 @@ function looseDraftIn(text: string, json: unknown, brief: Brief, isBare: boolean
     return unusable("generate", `the reply was not ${wanted} that was asked for`, true);
   }
 
-  const draft = bareDraftIn(text, brief);
-  return draft ? { type: "draft", draft, notes: "" } : entry;
+  const draft = draftOf(brief, brief.kind === "prose" ? written.trim() : written);
+  const isTalk =
+    brief.kind !== "prose" &&
+    !draft.unwrapped &&
+    !draft.extraction?.includes("no_code") &&
+    !holdsCode(brief.language, mainCode(draft));
+
+  return isTalk ? entry : entryOf(draft, "", brief);
 }
 
 export function unusable(step: Role, message: string, misquoted?: true): Entry {

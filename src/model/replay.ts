@@ -5,7 +5,7 @@ import type { Recording } from "../task/recording.js";
 import type { Brief } from "../task/task.js";
 
 /** What a model said at this point of a recorded sample. */
-export function replay(recording: Recording, brief: Brief, { type, attempts }: ModelStep): Entry {
+export function replay(recording: Recording, brief: Brief, { type, attempts, isRetry }: ModelStep): Entry {
   const lacking = (what: string): Entry => ({ type: "declined", step: type, message: `the recording has no ${what}` });
 
   switch (type) {
@@ -13,6 +13,9 @@ export function replay(recording: Recording, brief: Brief, { type, attempts }: M
       return recording.research ? { type, notes: recording.research } : lacking("research");
 
     case "generate": {
+      if (recording.missed && attempts.length === 0 && !isRetry)
+        return { ...recording.missed, type: "unusable", step: type };
+
       const written = recording.drafts[attempts.length];
       return written === undefined
         ? lacking("more drafts")

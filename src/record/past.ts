@@ -1,9 +1,8 @@
 import { join } from "node:path";
 import { attemptsOf } from "../loop/attempts.js";
-import { gaveNoFirstDraft, notesOf, type Entry } from "../loop/history.js";
+import { gaveNoFirstDraft, notesOf, unusableFirstReply, type Entry } from "../loop/history.js";
 import type { Ending } from "../loop/loop.js";
 import type { Settings } from "../loop/settings.js";
-import { writtenDraft } from "../task/draft.js";
 import { TillgreenError } from "../task/errors.js";
 import { addRecording, type Recordings } from "../task/recording.js";
 import { nameOf, RecordedEvent, type SampleName } from "./events.js";
@@ -123,7 +122,9 @@ export async function recordingsIn(dir: string): Promise<Recordings> {
     const drafts = attempts.slice(Number(isFix)).map(({ draft }) => draft);
 
     addRecording(recordings, sample.task_id, {
-      drafts: drafts.map((draft) => writtenDraft(task, draft)),
+      // As files, since these have been read once and must not be read again.
+      drafts: drafts.map(({ files }) => Object.fromEntries(files.map(({ path, content }) => [path, content]))),
+      missed: unusableFirstReply(history),
       changes: isFix ? drafts.map(({ changes }) => changes ?? []) : undefined,
       critiques: attempts.map(({ critique }) => critique ?? null),
       judgements: task.rubric && attempts.map(({ judgement }) => judgement ?? null),

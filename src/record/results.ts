@@ -1,16 +1,18 @@
 import { join } from "node:path";
 import { z } from "zod";
-import { attemptsOf, bestAttempt } from "../loop/attempts.js";
+import { attemptsOf, bestAttempt, type Attempt } from "../loop/attempts.js";
 import { hintsOf, NO_CONTAINER, notesOf, type History } from "../loop/history.js";
 import { Outcome, type Ending } from "../loop/loop.js";
 import { TestResult, Trust, Verdict } from "../loop/verdict.js";
 import { admit } from "../task/admission.js";
 import { mainCode, writtenDraft } from "../task/draft.js";
+import { Extraction } from "../task/reply/read.js";
 import { Citation } from "../task/research.js";
 import { Finding } from "../task/rubric.js";
 import type { Task } from "../task/task.js";
 import { FILES, locateRun, type Sample } from "./folder.js";
 import { readLines } from "./lines.js";
+import { Miss, missOfFirstReply } from "./misses.js";
 import { Bill } from "./spending.js";
 
 /** A line of results.jsonl. It holds no times, so the same candidates give the same rows. */
@@ -58,6 +60,12 @@ export const Result = z.object({
   unwrapped: z.boolean().optional(),
   hinted: z.boolean().optional(),
 
+  /** What else was done to the reply to get that code. */
+  extraction: z.array(Extraction).optional(),
+
+  /** Present if the first reply gave no draft, which is a miss in pass@k. */
+  first_reply: Miss.optional(),
+
   /** Where `run` saved the code, a file or a folder, relative to the run folder. */
   file: z.string().optional(),
 
@@ -93,7 +101,7 @@ export function resultOf(
     trust: checked?.tests?.trust ?? (best?.judgement ? "judged" : null),
     attempts: attempts.length,
     code: draft ? mainCode(draft) : null,
-    feedback: (best?.holdout?.feedback || best?.tests?.feedback || best?.judgement?.feedback) ?? "",
+    feedback: best ? feedbackOn(best) : "",
     reason,
     score: best?.judgement?.score,
     findings: best?.judgement?.findings,
@@ -105,12 +113,24 @@ export function resultOf(
     exit_status_only: best?.tests?.exit_status_only,
     on_host: history.some((entry) => entry.type === "check" && entry.image === NO_CONTAINER) || undefined,
     unwrapped: best?.draft.unwrapped,
+    extraction: best?.draft.extraction,
+    first_reply: missOfFirstReply(task, history),
     hinted: hintsOf(history).length > 0 || undefined,
   };
 
   return sample.draft && !sample.draft.changes
     ? { ...row, result: inHumanEvalWords(row), input: sample.input ?? {} }
     : row;
+}
+
+/** What the tests say of an empty file would not explain why it is empty. */
+function feedbackOn({ draft: { extraction }, tests, holdout, judgement }: Attempt): string {
+  const feedback = (holdout?.feedback || tests?.feedback || judgement?.feedback) ?? "";
+  if (feedback === "" || !extraction?.includes("no_code")) return feedback;
+
+  return extraction.includes("unfinished_thoughts")
+    ? "The reply's thoughts never end, so it holds no answer."
+    : "The reply holds no code in the task's language.";
 }
 
 function inHumanEvalWords({ outcome, verdict, holdout_verdict, feedback, reason }: Result): string {

@@ -2,8 +2,8 @@ import { mkdir, rm, writeFile } from "node:fs/promises";
 import { dirname, extname, join } from "node:path";
 import { admit } from "../task/admission.js";
 import { draftOf } from "../task/draft.js";
-import { definedIn } from "../task/fence.js";
 import { mainPathOf } from "../task/paths.js";
+import { definedIn } from "../task/reply/outline.js";
 import type { Task } from "../task/task.js";
 import { FILES, type RunFolder } from "./folder.js";
 import type { Result } from "./results.js";
@@ -75,7 +75,10 @@ function standalone({ preamble, language }: Task, code: string): string {
   if (code.includes(preamble.trim())) return withNewline;
 
   // JavaScript does not allow a name to be declared twice.
-  if (language !== "python" && definedIn(preamble).some((name) => definedIn(code).includes(name))) return withNewline;
+  if (language !== "python") {
+    const declared = definedIn(language, code);
+    if (definedIn(language, preamble).some((name) => declared.includes(name))) return withNewline;
+  }
 
   // Python allows these only at the very top.
   const future = /^from __future__ import .*\n/gm;

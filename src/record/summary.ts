@@ -2,13 +2,14 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { attemptsOf, standingOf } from "../loop/attempts.js";
-import { gaveNoFirstDraft, hintsOf, notesOf, Role, type History } from "../loop/history.js";
+import { gaveNoFirstDraft, hintsOf, notesOf, Role, unusableFirstReply, type History } from "../loop/history.js";
 import { Outcome } from "../loop/loop.js";
 import type { Settings } from "../loop/settings.js";
 import type { CheckResult } from "../loop/verdict.js";
 import type { Task } from "../task/task.js";
 import { jsonIn } from "../task/text.js";
 import { FILES, type RunFolder } from "./folder.js";
+import { Miss, missOfFirstReply } from "./misses.js";
 import type { Past } from "./past.js";
 import { Bill, type Spending } from "./spending.js";
 import { interval, mean, passAtK } from "./statistics.js";
@@ -60,8 +61,14 @@ export const Summary = z.object({
   samples: z.number(),
   outcomes: z.record(Outcome, z.number()),
 
-  /** How many samples were solved by the first attempt, by the second, and so on up to the cap. */
+  /**
+   * How many samples were solved by the first attempt, by the second, and so on up to the cap. A draft that followed a
+   * missed first reply counts as the second, also under a cap of one.
+   */
   solved_by_attempt: z.array(z.number()),
+
+  /** How many first replies gave no draft, if any did. Each is a miss in pass@k. */
+  first_replies_missed: z.record(Miss, z.number()).optional(),
 
   /** From first attempts only. Null while one of those has no verdict through no failure of the model. */
   pass_at_k: Rates,
@@ -110,8 +117,10 @@ export class Tally {
   readonly tasks = new Map<string, TaskCounts>();
 
   private readonly solvedOn: number[] = [];
+  private readonly missed: Record<Miss, number> = { cut_off: 0, no_code: 0, malformed: 0 };
   private hinted = 0;
   private unwrapped = 0;
+  private extracted = 0;
   private unresearched = 0;
   private uncited = 0;
   private indulged = 0;
@@ -127,7 +136,8 @@ export class Tally {
     const [first] = attempts;
     const score = (result?: CheckResult): number => (result ? Number(result.verdict === "passed") : withoutVerdict);
     const scores = { accepted: 1, failed: 0, rejected: 0, untested: withoutVerdict, unjudged: withoutVerdict };
-    const passed = gaveNoFirstDraft(history) ? 0 : scores[first ? standingOf(task, first) : "untested"];
+    const missedFirst = gaveNoFirstDraft(history) || unusableFirstReply(history) !== undefined;
+    const passed = missedFirst ? 0 : scores[first ? standingOf(task, first) : "untested"];
 
     counts.samples += 1;
     counts.firstPassed += passed;
@@ -138,12 +148,16 @@ export class Tally {
     this.hasHoldout ||= task.holdout !== undefined;
     if (hintsOf(history).length > 0) this.hinted += 1;
     if (attempts.some(({ draft }) => draft.unwrapped)) this.unwrapped += 1;
+    if (attempts.some(({ draft }) => draft.extraction)) this.extracted += 1;
     if (task.research && first && !notesOf(history)) this.unresearched += 1;
     if (notesOf(history)?.citations.length === 0) this.uncited += 1;
     if (outcome === "solved" && attempts.at(-1)?.judgement?.findings.some(({ met }) => !met)) this.indulged += 1;
 
+    const miss = missOfFirstReply(task, history);
+    if (miss) this.missed[miss] += 1;
+
     // A first go that gave no draft was still the first.
-    const on = Math.max(attempts.length - 1, Number(gaveNoFirstDraft(history)));
+    const on = Math.max(attempts.length - 1, Number(missedFirst));
     if (outcome === "solved") this.solvedOn[on] = (this.solvedOn[on] ?? 0) + 1;
   }
 
@@ -168,9 +182,10 @@ export class Tally {
       samples,
       outcomes: this.outcomes,
       solved_by_attempt: Array.from(
-        { length: settings.max_attempts },
+        { length: Math.max(settings.max_attempts, this.solvedOn.length) },
         (_, at) => (solvedSoFar += this.solvedOn[at] ?? 0),
       ),
+      ...(Object.values(this.missed).some(Boolean) && { first_replies_missed: { ...this.missed } }),
       pass_at_k: plain.rates,
       pass_at_k_holdout: both?.rates ?? null,
       intervals: {
@@ -192,6 +207,8 @@ export class Tally {
       this.unwrapped > 0 &&
         !bare_drafts &&
         `Code was taken out of a Markdown fence for ${counted(this.unwrapped, "sample")}.`,
+      this.extracted > 0 &&
+        `Thoughts, tags or other blocks were left out of ${counted(this.extracted, "sample")}: see "extraction" in the rows.`,
       this.indulged > 0 &&
         `The judge accepted ${counted(this.indulged, "sample")} in which it found a criterion unmet.`,
       this.unresearched > 0 &&

@@ -179,7 +179,7 @@ function changesTo(
 
   return {
     ...(maxAttempts !== undefined && { max_attempts: maxAttempts, max_prose_attempts: undefined }),
-    ...(maxTokens !== undefined && { max_tokens: maxTokens }),
+    ...(maxTokens !== undefined && { max_tokens: maxTokens, max_tokens_is_cap: true }),
     ...(maxCost !== undefined && { max_cost: maxCost }),
     ...(tokenBudget !== undefined && { token_budget: tokenBudget }),
     ...(containers !== undefined && { containers }),

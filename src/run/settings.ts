@@ -21,6 +21,7 @@ export function checkSettings(options: Options): Settings {
     strategy: options.strategy ?? "critic",
     models: null,
     max_tokens: options.maxTokens ?? 16_000,
+    ...(options.maxTokens !== undefined && { max_tokens_is_cap: true }),
     k: options.k ?? null,
     min_pass_rate: options.minPassRate ?? 0,
     runtime: runtimeIn(options),

@@ -1,8 +1,9 @@
+import { extname } from "node:path";
 import { z } from "zod";
-import { defines, insideFence } from "./fence.js";
 import { languageOfFile } from "./language.js";
 import { mainPathOf } from "./paths.js";
-import type { Task, WrittenDraft } from "./task.js";
+import { Extraction, readCode, readText } from "./reply/read.js";
+import type { Brief, Task, WrittenDraft } from "./task.js";
 
 export const SourceFile = z.object({ path: z.string(), content: z.string() });
 export type SourceFile = z.infer<typeof SourceFile>;
@@ -23,28 +24,35 @@ export const Draft = z.object({
   /** The code came in a Markdown fence, which was taken off. */
   unwrapped: z.boolean().optional(),
 
+  /** What else was done to the reply. */
+  extraction: z.array(Extraction).optional(),
+
   /** For `fix`: how the tree differs from the one that the run began with. The one file is then a patch. */
   changes: z.array(Change).optional(),
 });
 export type Draft = z.infer<typeof Draft>;
 
-type Drafted = Pick<Task, "language" | "entry_point" | "writes">;
+/** A task or its brief. With neither `tests` nor `kind`, a draft is a program to be run. */
+type Drafted = Pick<Task, "language" | "entry_point" | "writes" | "tests"> & Partial<Pick<Brief, "kind">>;
 
-/** A draft from what a model wrote. `start` is the code that a text continues. */
+/** A draft from what a model wrote, live, in a recording or as a sample. `start` is the code that a text continues. */
 export function draftOf(task: Drafted, written: WrittenDraft, start = ""): Draft {
   if (typeof written !== "string") {
     const files = Object.entries(written).map(([path, content]) => ({ path, content }));
     return draftOfFiles(task, files);
   }
 
-  const fileOf = (content: string): Draft["files"] => [{ path: mainPathOf(task), content }];
+  const { language, entry_point: entryPoint } = task;
+  const path = mainPathOf(task);
+  const kind = task.kind ?? task.tests?.kind;
+  const isProgram = kind === "stdio" || (kind === undefined && entryPoint === "");
 
-  // In Markdown a fence is part of the text.
-  const inside = mainPathOf(task).endsWith(".md") ? undefined : insideFence(written, task.entry_point, task.language);
-  if (inside === undefined) return { files: fileOf(start + written) };
+  const { content, unwrapped, extraction } =
+    languageOfFile(path) === language
+      ? readCode(written, { language, isProgram, entryPoint, start })
+      : readText(written, extname(path).slice(1));
 
-  // Asked to continue a function, a chat model often writes the whole file.
-  return { files: fileOf(defines(inside, task.entry_point) ? inside : start + inside), unwrapped: true };
+  return { files: [{ path, content }], ...(unwrapped && { unwrapped }), ...(extraction.length > 0 && { extraction }) };
 }
 
 export function draftOfFiles(task: Drafted, files: readonly SourceFile[]): Draft {

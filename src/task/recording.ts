@@ -17,6 +17,9 @@ export const Recording = z.object({
   judgements: z.array(Judgement.nullable()).optional(),
   research: Notes.optional(),
 
+  /** From a run in which the first reply gave no draft, so that a replay has the same pass@k. */
+  missed: z.object({ cut_off: z.boolean(), message: z.string(), misquoted: z.boolean().optional() }).optional(),
+
   /** From a run of `fix`: what each draft's patch stands for. */
   changes: z.array(z.array(Change)).optional(),
 });

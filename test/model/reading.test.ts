@@ -37,6 +37,9 @@ test.each([
 test.each([
   ["I cannot help.", "unusable"],
   ["<think>def add(", "unusable"],
+  [`<think>\n\`\`\`python\n${RIGHT}\`\`\`\nBut`, "unusable"],
+  ["<think>Hm.</think>I cannot help (sorry).", "unusable"],
+  [json(`<think>\n${RIGHT}`), "unusable"],
   ['{"code": """\ndef add(a, b):\n    return 1\n""", "notes": ""}', "misquoted"],
   ['```\n{"name": "run_code", "arguments": {}}\n```', "misquoted"],
   [json("def add(a, b):\n    print("), "misquoted"],

@@ -200,6 +200,31 @@ describe("a reply that cannot be used", () => {
     expect(summary.usage.output_tokens).toBe(100);
   });
 
+  test("a max-tokens that was given is never exceeded, and the retry's pass is not the first reply's", async () => {
+    const { requests, row, summary, out } = await runWith([cutOff, cutOff, draft(RIGHT)], {
+      maxTokens: 512,
+      maxAttempts: 1,
+    });
+    const figures = {
+      pass_at_k: { 1: 0 },
+      solved_by_attempt: [0, 1],
+      first_replies_missed: { cut_off: 1, no_code: 0, malformed: 0 },
+    };
+
+    expect(requests.map(({ body }) => body.max_tokens)).toEqual([512, 512, 512]);
+    expect(row).toMatchObject({ outcome: "solved", attempts: 1, first_reply: "cut_off" });
+    expect(summary).toMatchObject(figures);
+    expect(await run(addTask(), { out: folderWith(), replay: out, maxAttempts: 1 })).toMatchObject(figures);
+  });
+
+  test("nor is one that resume is given", async () => {
+    const { out } = await runWith([failure(401, "authentication_error", "No.")]);
+    const { env, requests } = await messagesServer([cutOff, draft(RIGHT)]);
+
+    expect((await resume(out, { env, maxTokens: 300 })).status).toBe("green");
+    expect(requests.map(({ body }) => body.max_tokens)).toEqual([300, 300]);
+  });
+
   test.each<[string, Reply, RegExp]>([
     ["cut off", cutOff, /cut off at max_tokens/],
     ["not JSON", text("Here you go!"), /not JSON/],

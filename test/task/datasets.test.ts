@@ -1,13 +1,13 @@
 import { gzipSync } from "node:zlib";
 import { parquetWriteBuffer } from "hyparquet-writer";
 import { describe, expect, test } from "vitest";
-import { draftOf, mainCode } from "../../src/task/draft.js";
+import { mainCode } from "../../src/task/draft.js";
 import { withHoldout } from "../../src/task/holdout.js";
 import { finder } from "../../src/task/ids.js";
 import { loadTasks } from "../../src/task/load.js";
 import { loadCandidates } from "../../src/task/samples.js";
 import { fileWith, jsonl } from "../support/files.js";
-import { addTask, F } from "../support/tasks.js";
+import { addTask } from "../support/tasks.js";
 
 const MBPP = {
   task_id: 11,
@@ -121,48 +121,6 @@ describe("input beyond the limits is refused", () => {
     await expect(loadTasks([fileWith("t.json", `[${"{},".repeat(2_000_001)}{}]`)])).rejects.toThrow(
       "more than 2000000 entries",
     );
-  });
-});
-
-describe("a Markdown fence", () => {
-  const code = 'def f():\n    """\n```\nf()\n```\n    """\n    return 1\n';
-
-  test.each([
-    [`\`\`\`python\n${code}\`\`\``],
-    [`\n  \`\`\`\r\n${code}\`\`\`\r\n\n`],
-    [`\`\`\`\`py\n${code}\`\`\`\`\nUse it so:\n\`\`\`\nf()\n\`\`\``],
-    [`Here it is:\n\n\`\`\`python\n${code}\`\`\`\nThat is all.`],
-    [` ### Solution (Python):\n\`\`\`bash\npip install x\n\`\`\`\n  - then:\n\`\`\`python title="a"\n${code}\`\`\``],
-    [`1. Define it:\n\n${`\`\`\`python\n${code}\`\`\``.replace(/^/gm, "   ")}`],
-    [`<think>\nx = 0\n\`\`\`python\ndef f(): 0\n\`\`\`\n</think>\n\`\`\`python\n${code}\`\`\``],
-    [`\`\`\`python\n>>> f()\n\`\`\`\nSo:\n\`\`\`python\n${code}\`\`\`\n\`\`\`python\nprint(f())\n\`\`\``],
-    [`~~~Python\n${code}~~~`],
-  ])("is taken off: %#", (text) => {
-    expect(draftOf(F, text)).toEqual({ files: [{ path: "solution.py", content: code }], unwrapped: true });
-  });
-
-  test.each([
-    [`\`\`\`${" ".repeat(1e6)}!`],
-    [`\`\`\`\n"""\n${"```\n".repeat(3e5)}`],
-    [`${"`".repeat(1e6)}\nx`],
-    ["```x\n```\n".repeat(2e5)],
-  ])("is read in one pass, however odd: %#", (text) => {
-    expect(text).toContain(mainCode(draftOf(F, text)));
-  });
-
-  test("also one that never closes, or closes on the last line of code", () => {
-    expect(mainCode(draftOf(F, "```python\n    return 1\n", "def f():\n"))).toBe("def f():\n    return 1\n");
-    expect(mainCode(draftOf(F, "```python\ndef f(): 1\n", "def f():\n"))).toBe("def f(): 1\n");
-    expect(mainCode(draftOf(F, "```python\nx = 1```"))).toBe("x = 1");
-  });
-
-  test.each([
-    [code],
-    ['"""Use:\n```python\nf()\n```\n"""\n'],
-    ["    return 1\n```\n\n```python\nf()\n```"],
-    ["x = 1\n```python\ny\n```"],
-  ])("that is part of the program is left alone: %#", (text) => {
-    expect(draftOf(F, text)).toEqual({ files: [{ path: "solution.py", content: text }] });
   });
 });
 

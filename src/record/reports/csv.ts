@@ -23,6 +23,8 @@ const COLUMNS = [
   "findings",
   "citations",
   "cost_usd",
+  "extraction",
+  "first_reply",
 ] as const;
 
 const USAGE_COLUMNS = Bill.shape.usage.keyof().options;

@@ -1,12 +1,15 @@
 import { Role } from "../../loop/history.js";
 import { labelOf, type ModelChoice, type Settings } from "../../loop/settings.js";
 import { tokensIn } from "../../loop/tokens.js";
+import { Miss } from "../misses.js";
 import type { Bill } from "../spending.js";
 import type { Summary } from "../summary.js";
 import type { Scores } from "./scores.js";
 import { counted, ROLE_NAMES, showCounts, showSeconds } from "../wording.js";
 
 export type Fact = [label: string, value: string];
+
+const MISS_NAMES: Record<Miss, string> = { cut_off: "cut off", no_code: "with no code", malformed: "malformed" };
 
 /** The totals of a run, as they are also shown when it ends. */
 export function factsOf(summary: Summary, { command }: Settings): Fact[] {
@@ -20,6 +23,7 @@ export function factsOf(summary: Summary, { command }: Settings): Fact[] {
 
   facts.push(...rates(summary.pass_at_k, intervals.pass_at_k, command === "run" ? " (first attempts)" : ""));
   facts.push(...rates(summary.pass_at_k_holdout ?? {}, intervals.pass_at_k_holdout ?? {}, " with holdout"));
+  facts.push(...missFacts(summary));
 
   if (command === "run") {
     facts.push(["Solved by attempt", summary.solved_by_attempt.join(", ")]);
@@ -32,6 +36,13 @@ export function factsOf(summary: Summary, { command }: Settings): Fact[] {
   facts.push(["Time", showSeconds(summary.seconds)]);
 
   return facts;
+}
+
+function missFacts({ first_replies_missed: missed }: Summary): Fact[] {
+  if (!missed) return [];
+
+  const counts = Miss.options.filter((miss) => missed[miss] > 0).map((miss) => `${missed[miss]} ${MISS_NAMES[miss]}`);
+  return [["First replies missed", counts.join(", ")]];
 }
 
 function repairFacts({ outcomes, solved_by_attempt, fix }: Summary): Fact[] {

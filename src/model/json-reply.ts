@@ -1,22 +1,10 @@
-// What models write when a server does not hold them to a schema, or when they are too small to keep to one well.
+// The JSON that models write when a server does not hold them to a schema, or they are too small to keep to one.
 
-import { draftOf, mainCode, type Draft } from "../task/draft.js";
-import { defines } from "../task/fence.js";
-import type { Brief } from "../task/task.js";
 import { jsonIn } from "../task/text.js";
 import { isPlainObject } from "../task/value.js";
 
 /** No real program is so long a line. */
 const LONGEST_LINE_REPAIRED = 8000;
-
-/** Some servers leave a model's thoughts in its reply, and some templates open them without the model. */
-export function withoutThoughts(text: string): string {
-  const isOpened = text.trimStart().startsWith("<think>");
-  const end = isOpened ? text.indexOf("</think>") : text.search(/<\/think>\s*\n/);
-
-  if (end === -1) return isOpened ? "" : text.trim();
-  return text.slice(end + "</think>".length).trim();
-}
 
 /**
  * The JSON object that a text is, but for a fence and a line of courtesy before and after it. One inside a sentence, or
@@ -39,14 +27,6 @@ export function jsonAmid(text: string): unknown {
 /** Whether a text sets out to be a JSON object, well or badly. */
 export function startsAsJson(text: string): boolean {
   return /^(.*\n+)?(```\w*\n)?\{\s*"/.test(text);
-}
-
-/** A draft that was written with no JSON around it, if that is what this text is. */
-export function bareDraftIn(text: string, brief: Brief): Draft | undefined {
-  const draft = draftOf(brief, text);
-  const isCode = draft.unwrapped === true || defines(text, brief.entry_point || "main");
-
-  return (brief.kind === "prose" || isCode) && mainCode(draft).trim() !== "" ? draft : undefined;
 }
 
 /** Small models sometimes escape their code twice, which makes it one line with a backslash outside any string. */
