@@ -57,6 +57,7 @@ function problemWith(
 
   if (program.used.has(entry_point) || program.modules.some((name) => isSolution(name, module) || isOwn(name)))
     return undefined;
+  if (program.body.includes(`${module}.`)) return undefined;
   if (program.used.size === 0) return "are empty";
 
   return entry_point ? `never use the entry point, ${entry_point}` : `never import ./${module}`;

@@ -3,6 +3,7 @@
 import { resolve } from "node:path";
 import { exit, report } from "./host.js";
 import { load, loadThrough, needsImporting, type LookUp, type SolutionJob } from "./load.js";
+import { isSolution } from "./names.js";
 import { solutionFiles } from "./show.js";
 import { TestRun, type TestsJob } from "./test-run.js";
 
@@ -38,7 +39,9 @@ export class SharedRun extends TestRun<SharedJob> {
     if (job.collect) names.nodeTest = listingInto(listed);
 
     // Only Node's own import is true to an ES module. But then the tests cannot replace or share what it imports.
-    if (!this.solution && needsImporting(job.main) && !job.has_files && !program.replacesModules) {
+    const isImported = job.entry_point !== "" || program.modules.some((name) => isSolution(name, job.module));
+
+    if (!this.solution && isImported && needsImporting(job.main) && !job.has_files && !program.replacesModules) {
       const stopNoting = this.noteIntervals();
       this.solution = await load({ ...job, preamble: "" }).finally(stopNoting);
     }

@@ -69,7 +69,7 @@ def mentions(value: object, name: str) -> bool:
     if isinstance(value, tuple):
         return any(mentions(item, name) for item in value)
 
-    return isinstance(value, str) and (value == name or f"{name}(" in value)
+    return isinstance(value, str) and (value == name or f"{name}(" in value or f"{name}.py" in value)
 
 
 warnings.simplefilter("ignore")

@@ -11,7 +11,7 @@ from contextlib import AbstractContextManager
 from types import SimpleNamespace
 
 from .assertions import Watch, line_that_raised
-from .calls import Call
+from .calls import NOTHING, Call
 from .errors import TRACEBACK, pedigree_of
 from .hints import Any, NoReturn
 from .operations import BASIC_OPERATIONS, COMPARISONS
@@ -90,6 +90,10 @@ class TestsPeer(Peer):
         self.is_used = self.is_used or operation not in ("bool", "repr")
         if operation not in READING:
             self.readings.clear()
+        if operation == "await" and (last := self.watch.calls.last()):
+            last.result = NOTHING
+            last.result = super().ask(operation, *operands)
+            return last.result
         if operation != "call":
             return super().ask(operation, *operands)
 
