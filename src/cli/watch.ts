@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { labelOf, type Settings } from "../loop/settings.js";
 import type { RunEvent } from "../record/events.js";
 import { factsOf, spendingFacts } from "../record/reports/facts.js";
+import { causeOf } from "../record/reports/outline.js";
 import { factLines } from "../record/reports/text.js";
 import { readResults } from "../record/results.js";
 import type { Summary } from "../record/summary.js";
@@ -13,6 +14,8 @@ import { progressBar } from "./progress.js";
 import { concludeRepair } from "./repair.js";
 import { story } from "./story.js";
 import { colour, command, printJson, say, sayMessage, showPath } from "./terminal.js";
+
+const MOST_FAILURES_NAMED = 5;
 
 const STATUSES = { green: EXIT.success, red: EXIT.notGreen, unfinished: EXIT.notFinished };
 
@@ -59,6 +62,7 @@ export async function watch(
 
   if (summary.fix && settings) await concludeRepair(summary, summary.fix, settings, !json);
   else if (isStory) await concludeOne(summary, !json);
+  else if (settings?.command === "check") await nameFailures(summary);
 
   if (settings) for (const line of factLines(isStory ? spendingFacts(summary) : factsOf(summary, settings))) say(line);
 
@@ -88,6 +92,25 @@ function sourceOfAnswers({ models }: Settings): string {
     : `, with ${inline(labelOf(models.generate))}`;
 }
 
+/** The first few, so that a mistake in the samples or the tasks shows at once. */
+async function nameFailures({ dir, outcomes }: Summary): Promise<void> {
+  let named = 0;
+
+  for await (const row of readResults(dir)) {
+    if (row.outcome !== "unsolved" && row.outcome !== "overfit") continue;
+
+    const verdict = row.disputed ? "disputed" : (row.holdout_verdict ?? row.verdict);
+    say(
+      `${inline(row.task_id)}, sample ${row.sample}: ${colour.red(verdict ?? "")}  ${colour.dim(inline(causeOf(row)))}`,
+    );
+    if (++named === MOST_FAILURES_NAMED) break;
+  }
+
+  const rest = outcomes.unsolved + outcomes.overfit - named;
+  if (rest > 0) say(`... and ${rest} more: ${command("report", showPath(dir))}`);
+  if (named > 0) say();
+}
+
 async function concludeOne(summary: Summary, mayPrint: boolean): Promise<void> {
   for await (const row of readResults(summary.dir)) {
     const { outcome, attempts, trust, score, reason, file, exit_status_only, code } = row;
@@ -102,6 +125,8 @@ async function concludeOne(summary: Summary, mayPrint: boolean): Promise<void> {
     if (outcome === "solved") say(`${colour.green("Solved")} on attempt ${attempts}${scored}. The pass is ${trust}.`);
     else if (outcome !== "cancelled") say(`${colour.red(`${outcome}:`)} ${inline(reason ?? "")}`);
 
+    const reasonForTrust = outcome === "solved" && trust === "shared" && summary.trust?.[0]?.reason;
+    if (reasonForTrust) say(`It could be forged, because ${inline(reasonForTrust)}.`);
     if (exit_status_only) say("The command reported no tests, so only its exit status was checked.");
 
     if (file) say(`${outcome === "solved" ? "Solution" : "Best attempt"}: ${showPath(join(summary.dir, file))}`);

@@ -3,16 +3,17 @@ import { z } from "zod";
 import { attemptsOf, bestAttempt, type Attempt } from "../loop/attempts.js";
 import { hintsOf, NO_CONTAINER, notesOf, type History } from "../loop/history.js";
 import { Outcome, type Ending } from "../loop/loop.js";
-import { TestResult, Trust, Verdict } from "../loop/verdict.js";
+import { CheckResult, TestResult, Trust, Verdict } from "../loop/verdict.js";
 import { admit } from "../task/admission.js";
 import { mainCode, writtenDraft } from "../task/draft.js";
 import { Extraction } from "../task/reply/read.js";
 import { Citation } from "../task/research.js";
 import { Finding } from "../task/rubric.js";
-import type { Task } from "../task/task.js";
+import { totalOf, type Task } from "../task/task.js";
 import { FILES, locateRun, type Sample } from "./folder.js";
 import { readLines } from "./lines.js";
 import { Miss, missOfFirstReply } from "./misses.js";
+import { disputedIn } from "./passes.js";
 import { Bill } from "./spending.js";
 
 /** A line of results.jsonl. It holds no times, so the same candidates give the same rows. */
@@ -53,6 +54,13 @@ export const Result = z.object({
   tests: z.array(TestResult).optional(),
   exit_status_only: z.boolean().optional(),
 
+  /** Of its cases, test functions or top-level assertions. Null if there are no tests, or in a check of format 1. */
+  tests_passed: z.number().nullable().default(null),
+  tests_total: z.number().nullable().default(null),
+
+  /** Present if its sealed run was followed by one in a single process, and if it passed only there. */
+  ...CheckResult.pick({ second_run: true, disputed: true, dispute: true }).shape,
+
   /** From `fix`: the command ran with no container. */
   on_host: z.boolean().optional(),
 
@@ -86,6 +94,8 @@ export function resultOf(
   const checked = attempts.findLast(({ tests }) => tests);
   const best = bestAttempt(task, attempts);
 
+  const disputed = outcome === "solved" ? undefined : disputedIn(attempts);
+
   // What the tests' files stood in the way of was never checked, and is no part of a solution.
   const admitted = best && admit(task, task.tests, best.draft);
   const draft = typeof admitted === "object" ? admitted : best?.draft;
@@ -111,6 +121,10 @@ export function resultOf(
     files: typeof written === "object" ? written : undefined,
     tests: best?.tests?.tests,
     exit_status_only: best?.tests?.exit_status_only,
+    ...countsOf(task, best?.tests),
+    second_run: best?.tests?.second_run,
+    disputed: disputed?.disputed,
+    dispute: disputed?.dispute,
     on_host: history.some((entry) => entry.type === "check" && entry.image === NO_CONTAINER) || undefined,
     unwrapped: best?.draft.unwrapped,
     extraction: best?.draft.extraction,
@@ -131,6 +145,13 @@ function feedbackOn({ draft: { extraction }, tests, holdout, judgement }: Attemp
   return extraction.includes("unfinished_thoughts")
     ? "The reply's thoughts never end, so it holds no answer."
     : "The reply holds no code in the task's language.";
+}
+
+/** A sample that was never checked has passed none of its task's tests. */
+function countsOf({ tests }: Task, result: CheckResult | undefined): Pick<Result, "tests_passed" | "tests_total"> {
+  const total = result ? result.tests_total : tests && totalOf(tests);
+
+  return { tests_passed: total === undefined ? null : (result?.tests_passed ?? 0), tests_total: total ?? null };
 }
 
 function inHumanEvalWords({ outcome, verdict, holdout_verdict, feedback, reason }: Result): string {

@@ -10,6 +10,7 @@ import type { Task } from "../task/task.js";
 import { jsonIn } from "../task/text.js";
 import { FILES, type RunFolder } from "./folder.js";
 import { Miss, missOfFirstReply } from "./misses.js";
+import { Passes, PassTally } from "./passes.js";
 import type { Past } from "./past.js";
 import { Bill, type Spending } from "./spending.js";
 import { interval, mean, passAtK } from "./statistics.js";
@@ -75,6 +76,9 @@ export const Summary = z.object({
   pass_at_k_holdout: Rates.nullable(),
   intervals: z.object({ pass_at_k: Intervals, pass_at_k_holdout: Intervals.nullable(), solve_rate: Interval }),
 
+  /** A summary of format 1 has none of these. */
+  ...Passes.partial().shape,
+
   ...Bill.shape,
   by_role: z.partialRecord(Role, Bill),
   seconds: z.number(),
@@ -118,6 +122,7 @@ export class Tally {
 
   private readonly solvedOn: number[] = [];
   private readonly missed: Record<Miss, number> = { cut_off: 0, no_code: 0, malformed: 0 };
+  private readonly passes = new PassTally();
   private hinted = 0;
   private unwrapped = 0;
   private extracted = 0;
@@ -145,6 +150,7 @@ export class Tally {
     counts.solved += outcome === "solved" ? 1 : withoutVerdict;
 
     this.outcomes[outcome] += 1;
+    this.passes.add(task, attempts, outcome);
     this.hasHoldout ||= task.holdout !== undefined;
     if (hintsOf(history).length > 0) this.hinted += 1;
     if (attempts.some(({ draft }) => draft.unwrapped)) this.unwrapped += 1;
@@ -161,7 +167,7 @@ export class Tally {
     if (outcome === "solved") this.solvedOn[on] = (this.solvedOn[on] ?? 0) + 1;
   }
 
-  summary({ dir, manifest }: RunFolder, { spending, hasReused }: Past, stopped: string | null): Summary {
+  summary({ dir, manifest, tasks: given }: RunFolder, { spending, hasReused }: Past, stopped: string | null): Summary {
     const { settings, samples } = manifest;
     const tasks = [...this.tasks.values()];
 
@@ -176,7 +182,7 @@ export class Tally {
       dir,
       status: this.status(settings, samples),
       stopped,
-      warnings: [...manifest.warnings, ...this.disclosures(settings, spending)],
+      warnings: [...manifest.warnings, ...this.passes.warnings(), ...this.disclosures(settings, spending)],
       tasks_without_samples: manifest.tasks_without_samples,
       tasks: tasks.length,
       samples,
@@ -193,6 +199,7 @@ export class Tally {
         pass_at_k_holdout: both?.intervals ?? null,
         solve_rate: solveRates.some(Number.isNaN) ? null : interval(solveRates),
       },
+      ...this.passes.summary(given.values()),
       ...spending.total,
       by_role: spending.byRole,
       seconds: Number(spending.seconds.toFixed(3)),

@@ -161,14 +161,14 @@ export function callsEntryPoint({ kind }: Pick<Suite, "kind">): boolean {
   return kind === "cases" || kind === "code";
 }
 
-/** What a pass of a suite means, and why. */
+/** What a pass of a suite means, and why. A test program that has no plan yet has no reason. */
 export function trustOf(suite: Suite): Pick<TestPlan, "trust" | "reason"> {
   if (suite.kind === "command") return { trust: "shared", reason: "the candidate runs inside the test command" };
   if (suite.kind !== "code") return { trust: "sealed", reason: "the expected values never enter the container" };
 
   const { trust, reason } = suite.plan ?? {
     trust: suite.trust ?? "sealed",
-    reason: "it is decided at the first check",
+    reason: "",
   };
   return { trust, reason };
 }

@@ -1,5 +1,6 @@
 import { afterAll, expect } from "vitest";
 import { checkDraft } from "../../src/check/check.js";
+import { LatePlans } from "../../src/check/plan.js";
 import { openSandbox } from "../../src/sandbox/docker-sandbox.js";
 import { findEngine } from "../../src/sandbox/search.js";
 import { ensureImage, ensureImageFor } from "../../src/sandbox/images.js";
@@ -16,6 +17,10 @@ const building = { engine, env: process.env, notify() {} };
 export const image = await ensureImage(building, "python");
 export const sandbox = openSandbox(engine, process.env.TILLGREEN_RUNTIME, 5);
 
+/** For tests of what an adapter means, which a scrubbed container shows as well as a new one. */
+export const reusing = sandbox.pooledFor({ owner: "tests", reuses: true, isLoop: false });
+const plans = new LatePlans();
+
 afterAll(() => sandbox.close());
 
 export async function containersOf(pid: number | undefined) {
@@ -29,7 +34,7 @@ export function checkAgainst(
   tests: object,
   solution: string | Record<string, string>,
   fields: object = {},
-  where: Sandbox = sandbox,
+  where: Sandbox = reusing,
 ) {
   return checkTask({ prompt: "Write it.", entry_point: "f", tests, ...fields }, solution, where);
 }
@@ -45,13 +50,14 @@ export const MODES = ["fresh", "reused"].map((mode) => {
 export async function checkTask(
   written: Record<string, unknown> | LoadedTask,
   solution: string | Record<string, string>,
-  where: Sandbox = sandbox,
+  where: Sandbox = reusing,
 ) {
   const [task] = "locate" in written ? [written as LoadedTask] : await loadTasks([written]);
 
-  const request = { task: task!, suite: task!.tests!, draft: draftOf(task!, solution) };
+  const id = await ensureImageFor(building, specOf(task!));
+  const suite = await plans.planned(reusing, id, task!, task!.tests!);
 
-  return checkDraft(where, { ...request, image: await ensureImageFor(building, specOf(task!)) });
+  return checkDraft(where, { task: task!, suite, draft: draftOf(task!, solution), image: id });
 }
 
 export async function expectPass(code: string, solution: string | Record<string, string>, fields: object = {}) {

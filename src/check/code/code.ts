@@ -24,7 +24,7 @@ async function hearWitnesses(hearing: Hearing, draft: Draft, plan: TestPlan): Pr
 
   // The sealed verdict is fixed before the candidate has been in a process with the tests.
   const sealed = await runSealed(hearing, draft, plan);
-  if (cannotDiffer(sealed, plan)) return sealed;
+  if (cannotDiffer(sealed, plan, hearing.suite)) return sealed;
 
   const second = await runShared(hearing, draft);
   const [passesSealed, passesShared] = [sealed, second].map((run) => verdictOn(run) === "passed");
@@ -36,7 +36,10 @@ async function hearWitnesses(hearing: Hearing, draft: Draft, plan: TestPlan): Pr
   return observed;
 }
 
-function cannotDiffer({ seen, end }: Witnessed, { literal }: TestPlan): boolean {
+function cannotDiffer({ seen, end }: Witnessed, { literal }: TestPlan, { files }: SuiteOf<"code">): boolean {
+  // Only in one process can the solution import the tests' files.
+  if (files?.length) return false;
+
   return seen.loadProblem?.type === "compile_error" || (literal && end?.faithful !== false && end?.how !== "refused");
 }
 

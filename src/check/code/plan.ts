@@ -55,7 +55,7 @@ export async function planCode(
     classes,
     methods,
     tests: [...outline.statements, ...collected].map((name) => name.slice(0, LONGEST_NAME)),
-    literal: trust === "sealed" && !suite.files?.length && isLiteralProgram(task.language, suite.code),
+    literal: trust === "sealed" && isLiteralProgram(task.language, suite.code),
   };
 }
 

@@ -87,6 +87,7 @@ export async function checkTree(place: Place, check: TreeCheck, signal: AbortSig
     trust: "shared",
     feedback: verdict === "passed" ? headline : workspace.withoutSecrets(`${headline}\n\n${output}`.trimEnd()),
     tests_passed: tally.counts.passed,
+    tests_total: tally.counts.passed + tally.counts.failed,
     tests: tests.length > 0 ? tests : undefined,
     counts: tally.total > 0 ? countsOf(tally) : undefined,
     exit_status_only: (verdict === "passed" && tally.total === 0) || undefined,

@@ -23,11 +23,11 @@ const COLUMNS = [
   "findings",
   "citations",
   "cost_usd",
-  "extraction",
-  "first_reply",
 ] as const;
 
 const USAGE_COLUMNS = Bill.shape.usage.keyof().options;
+
+const LATER_COLUMNS = ["tests_passed", "tests_total", "disputed", "extraction", "first_reply"] as const;
 
 /** A sample's own fields follow, each in a column named input.FIELD. */
 export function runAsCsv({ results }: Scores): string {
@@ -38,11 +38,12 @@ export function runAsCsv({ results }: Scores): string {
     return [
       ...COLUMNS.map((column) => row[column]),
       ...USAGE_COLUMNS.map((column) => row.usage?.[column]),
+      ...LATER_COLUMNS.map((column) => row[column]),
       ...fields.map((field) => input.get(field)),
     ];
   });
 
-  return csv([[...COLUMNS, ...USAGE_COLUMNS, ...fields.map((field) => `input.${field}`)], ...rows]);
+  return csv([[...COLUMNS, ...USAGE_COLUMNS, ...LATER_COLUMNS, ...fields.map((field) => `input.${field}`)], ...rows]);
 }
 
 export function comparisonAsCsv({ tasks }: Comparison): string {

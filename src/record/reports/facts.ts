@@ -31,7 +31,7 @@ export function factsOf(summary: Summary, { command }: Settings): Fact[] {
       facts.push(["Solve rate (all attempts)", withInterval(outcomes.solved / samples, intervals.solve_rate)]);
   }
 
-  facts.push(...spendingFacts(summary));
+  facts.push(...trustFacts(summary), ...spendingFacts(summary));
   if (summary.containers) facts.push(["Containers", "reused, with a scrub between checks"]);
   facts.push(["Time", showSeconds(summary.seconds)]);
 
@@ -43,6 +43,28 @@ function missFacts({ first_replies_missed: missed }: Summary): Fact[] {
 
   const counts = Miss.options.filter((miss) => missed[miss] > 0).map((miss) => `${missed[miss]} ${MISS_NAMES[miss]}`);
   return [["First replies missed", counts.join(", ")]];
+}
+
+const MOST_REASONS_SHOWN = 5;
+
+/** How many passes could have been forged, and why their tasks allow that. */
+function trustFacts({ passes, disputed, trust = [] }: Summary): Fact[] {
+  const { exit_status_only = 0, ...byTrust } = passes ?? {};
+  const facts: Fact[] = [];
+
+  const unchecked = exit_status_only > 0 ? ` (${exit_status_only} by exit status only)` : "";
+  if (showCounts(byTrust)) facts.push(["Passes", showCounts(byTrust) + unchecked]);
+  if (disputed) facts.push(["Disputed", counted(disputed, "sample")]);
+
+  const shared = trust.filter((group) => group.trust === "shared").toSorted((a, b) => b.tasks - a.tasks);
+  for (const { reason, tasks, task_ids } of shared.slice(0, MOST_REASONS_SHOWN)) {
+    facts.push(["Shared", `${tasks === 1 ? task_ids.join() : counted(tasks, "task")}: ${reason}`]);
+  }
+
+  const others = shared.slice(MOST_REASONS_SHOWN).reduce((total, { tasks }) => total + tasks, 0);
+  if (others > 0) facts.push(["Shared", `${counted(others, "more task")}: see "trust" in summary.json`]);
+
+  return facts;
 }
 
 function repairFacts({ outcomes, solved_by_attempt, fix }: Summary): Fact[] {

@@ -1,7 +1,7 @@
 import { attemptsOf, bestAttempt, standingOf } from "../../loop/attempts.js";
 import { NO_CONTAINER, type Entry } from "../../loop/history.js";
 import type { Draft } from "../../task/draft.js";
-import type { Task } from "../../task/task.js";
+import { trustOf, type Task } from "../../task/task.js";
 import type { Call } from "../events.js";
 import type { RunReader } from "../reader.js";
 import { asJson } from "../wording.js";
@@ -31,6 +31,8 @@ export interface Story {
   index: number;
   task: Pick<Task, "prompt" | "language" | "prompt_is_code" | "rubric">;
   reason?: string;
+  /** Why a pass of its tests has the trust that it has. */
+  trustReason?: string;
   onHost: boolean;
   /** The other fields of a ready-made sample's row, each as JSON. */
   input: [name: string, value: string][];
@@ -62,6 +64,7 @@ export function storyOf(reader: RunReader, index: number): Story | undefined {
     index,
     task: { prompt, language, prompt_is_code, rubric },
     reason: ending?.reason,
+    trustReason: task.tests && trustOf(task.tests).reason,
     onHost: history.some((entry) => entry.type === "check" && entry.image === NO_CONTAINER),
     input: Object.entries(sample.input ?? {}).map(([name, value]) => [name, JSON.stringify(value)]),
     attempts: steps.map((some, at) => ({

@@ -14,6 +14,7 @@ import { PassRates } from "./pass-rates.js";
 import { SamplesTable } from "./samples-table.js";
 import { Spending } from "./spending.js";
 import { TaskMap } from "./task-map.js";
+import { TrustTable } from "./trust-table.js";
 import { Verdicts } from "./verdicts.js";
 
 export function RunPage({ view, query }: { view: RunView; query: Query }): VNode {
@@ -45,6 +46,7 @@ export function RunPage({ view, query }: { view: RunView; query: Query }): VNode
       </div>
       {summary.usage.calls > 0 && <Spending summary={summary} />}
       {!only && <SamplesTable view={view} query={query} />}
+      {!only && <TrustTable summary={summary} />}
     </>
   );
 }

@@ -11,17 +11,39 @@ import { Badge } from "../parts/badge.js";
 import { Code } from "./code.js";
 
 export function CheckFindings({ result }: { result: CheckResult }): VNode {
-  const { feedback, tests = [], tests_passed, seconds, memory, trust, exit_status_only } = result;
+  const {
+    feedback,
+    tests = [],
+    tests_passed,
+    tests_total,
+    seconds,
+    memory,
+    trust,
+    exit_status_only,
+    second_run,
+    dispute,
+  } = result;
+  const passed =
+    tests_total === undefined
+      ? many(tests_passed, "test")
+      : `${showCount(tests_passed)} of ${many(tests_total, "test")}`;
   const facts = [
-    exit_status_only ? "only the exit status was checked" : `${many(tests_passed, "test")} passed`,
+    exit_status_only ? "only the exit status was checked" : `${passed} passed`,
     `${showSeconds(seconds)} of its time limit`,
     memory > 0 && `${showCount(Math.round(memory / 2 ** 20))} MiB`,
     trust,
+    second_run && "also run in one process",
   ];
 
   return (
     <>
       {feedback && <Code text={feedback} isBare />}
+      {dispute !== undefined && (
+        <p>
+          <strong>Disputed.</strong> It passed in one process and not sealed. The two differed at <code>{dispute}</code>
+          .
+        </p>
+      )}
       <p class="quiet fine">{facts.filter(Boolean).join(" · ")}</p>
       {tests.length > 0 && (
         <details>

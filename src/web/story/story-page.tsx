@@ -115,6 +115,7 @@ function Conclusion({ run, row, story }: { run: Overview; row: SampleRow; story:
       {isSolved && row.trust && (
         <p>
           <strong>The pass is {row.trust}.</strong> {TRUST[row.trust]}
+          {story.trustReason && ` That is because ${story.trustReason}.`}
         </p>
       )}
       {story.onHost && <p>It was checked on the host, with no container.</p>}
