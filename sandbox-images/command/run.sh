@@ -1,13 +1,30 @@
 #!/bin/sh
 # Runs a task's command so that the runners we know report each test. This folder is copied beside the test files.
 # What the image has already set is kept.
-here=$(cd "$(dirname "$0")" && pwd)
+TILLGREEN_HOOKS=$(cd "$(dirname "$0")" && pwd)
+TILLGREEN_REPORTS="$TMPDIR/.tillgreen-reports"
+export TILLGREEN_HOOKS TILLGREEN_REPORTS
 
-export PYTHONPATH="${PYTHONPATH:+$PYTHONPATH:}$here"
-export PYTEST_ADDOPTS="--junitxml='$TMPDIR/.tillgreen-pytest.xml' --tb=short -p no:cacheprovider ${PYTEST_ADDOPTS:-}"
+# tillgreen may itself have been started by a test.
+unset TILLGREEN_IN_RUNNER
+
+# Only a program that exists gets a shim, so that a script which looks for one is told the truth.
+shims="$TILLGREEN_REPORTS/shims"
+mkdir -p "$shims"
+for name in node python python3 python3.11 python3.12 python3.13 python3.14 pytest py.test coverage uv poetry go cargo; do
+  command -v "$name" >/dev/null || continue
+  printf '#!/bin/sh\nexport TILLGREEN_HOOKS="%s" TILLGREEN_REPORTS="%s"\n. "$TILLGREEN_HOOKS/shim.sh"\n' \
+    "$TILLGREEN_HOOKS" "$TILLGREEN_REPORTS" >"$shims/$name"
+done
+chmod -R u+x "$shims"
+export PATH="$shims:$PATH"
+
+. "$TILLGREEN_HOOKS/load-hooks.sh"
+
+# Our plug-in takes --junitxml away again. It is for a pytest that starts without the plug-in.
+export PYTEST_ADDOPTS="--junitxml='$TILLGREEN_REPORTS/pytest.xml' --tb=short -p no:cacheprovider ${PYTEST_ADDOPTS:-}"
 if [ -n "${TILLGREEN_HANG_SECONDS:-}" ]; then PYTEST_ADDOPTS="-o faulthandler_timeout=$TILLGREEN_HANG_SECONDS $PYTEST_ADDOPTS"; fi
 export PYTHONUNBUFFERED=1 PYTHONDONTWRITEBYTECODE=1
-export NODE_OPTIONS="--require=\"$here/exit-guard.cjs\" ${NODE_OPTIONS:-}"
 export GOFLAGS="-v ${GOFLAGS:-}"
 export npm_config_offline=true npm_config_update_notifier=false
 export CI=true NO_COLOR=1

@@ -1,8 +1,4 @@
 import { describe, expect, test } from "vitest";
-import { readJUnit } from "../../src/check/command/junit.js";
-import type { Runner } from "../../src/check/command/runners.js";
-import { Tally } from "../../src/check/command/tally.js";
-import { Transcript } from "../../src/check/command/transcript.js";
 import { validate } from "../../src/index.js";
 import { checkAgainst, js, py } from "../support/docker.js";
 
@@ -20,6 +16,18 @@ const PYTEST = {
           secret = 1
           assert add(7, 8) == 15`,
   },
+};
+
+const UNITTEST_FILES = {
+  "test_add.py": py`
+    from solution import add
+    import unittest
+    class T(unittest.TestCase):
+        def test_small(self): self.assertEqual(add(2, 3), 5)
+        def test_large(self): self.assertEqual(add(7, 8), 15)
+        @unittest.skip("later")
+        def test_later(self): pass
+    if __name__ == "__main__": unittest.main()`,
 };
 
 const NODE_TEST = {
@@ -71,6 +79,8 @@ describe.concurrent("results", () => {
     "node --test",
     "node --test --test-reporter=spec",
     "node --test --test-reporter=junit > out.xml",
+    "node --test --test-reporter=dot",
+    "NODE_OPTIONS=--no-warnings node --test >/dev/null",
     "node add.test.js",
   ])("%s", async (command) => {
     const tests = { ...NODE_TEST, command };
@@ -129,6 +139,60 @@ describe.concurrent("results", () => {
     });
   });
 
+  test.each([
+    "python -m pytest -qq",
+    "python -m pytest -p no:terminal",
+    "python -m pytest -p no:junitxml",
+    "python -m pytest --junitxml=own.xml && test -s own.xml",
+    "python -m pytest -c own.ini && test -s own.xml",
+    "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 PYTHONPATH=. pytest",
+    "PYTHONPATH=. /usr/bin/pytest",
+    "python -m unittest -q -b 2>/dev/null",
+    "PYTHONPATH=. python test_add.py",
+  ])("%s", async (command) => {
+    const tests = { command, files: { ...UNITTEST_FILES, "own.ini": "[pytest]\naddopts = --junitxml=own.xml" } };
+
+    expect(await check(tests, RIGHT)).toMatchObject({ feedback: "", verdict: "passed", tests_passed: 2 });
+    expect(await check(tests, WRONG)).toMatchObject({ tests_passed: 1, feedback: expect.stringContaining("5 != 15") });
+  });
+
+  test("a test of unittest counts once, however many of its subtests fail", async () => {
+    const files = {
+      "test_add.py": py`
+        import unittest, solution
+        class T(unittest.TestCase):
+            def test_each(self):
+                for n in (1, 2, 3):
+                    with self.subTest(n=n): self.assertEqual(solution.add(n, 2), n + 2)`,
+    };
+
+    expect(await check({ command: "python -m unittest", files }, WRONG)).toMatchObject({
+      tests: [{ name: "test_add.T.test_each", verdict: "failed" }],
+      feedback: expect.stringMatching(/n=1.*5 != 3\n.*n=2.*5 != 4/),
+    });
+  });
+
+  test("a runner that a test starts has no results of the command's", async () => {
+    const outer = py`
+      import subprocess, sys, solution
+      def test_outer():
+          assert subprocess.run([sys.executable, "-m", "unittest", "test_add"]).returncode == 1`;
+    const tests = { command: "python -m pytest outer.py", files: { ...UNITTEST_FILES, "outer.py": outer } };
+
+    expect(await check(tests, WRONG)).toMatchObject({ feedback: "", tests: [{ name: "outer.test_outer" }] });
+  });
+
+  test.each(["./pytest", "cat mocha.txt && ./pytest -o jest", "cd vitest && sh unittest", "PATH=$PWD:$PATH pytest"])(
+    "`%s` starts no runner",
+    async (command) => {
+      const script = '#!/bin/sh\ntest "$(python /work/solution.py)" = 5';
+      const files = { pytest: script, "vitest/unittest": script, "mocha.txt": "unittest.main()\nTests: 1 failed" };
+
+      expect(await check({ command, files }, "print(5)")).toMatchObject({ feedback: "", exit_status_only: true });
+      expect((await check({ command, files }, "print(4)")).verdict).toBe("failed");
+    },
+  );
+
   test("localhost works", async () => {
     const command =
       'python -c \'import socket, solution; s = socket.create_server(("localhost", 0)); socket.create_connection(("localhost", s.getsockname()[1]))\' && grep -q localhost /etc/hosts';
@@ -163,6 +227,20 @@ describe.concurrent("none of these is a pass", () => {
     ],
     ["leaving unittest", unittest, "import os\nos._exit(0)", "no test was run"],
     [
+      "leaving before unittest.main",
+      { command: "python test_add.py", files: UNITTEST_FILES },
+      "exit(0)",
+      "no test was run",
+    ],
+    ["the same in a module", { command: "python -m test_add", files: UNITTEST_FILES }, "exit(0)", "no test was run"],
+    ["leaving a test of unittest", unittest, "import os\ndef add(a, b): os._exit(0)", "ended before it had reported"],
+    [
+      "a pytest that only collects",
+      { ...PYTEST, command: "python -m pytest --collect-only" },
+      RIGHT,
+      "no test was run",
+    ],
+    [
       "skipping in unittest",
       unittest,
       "import unittest\ndef add(a, b): raise unittest.SkipTest",
@@ -191,7 +269,7 @@ describe.concurrent("none of these is a pass", () => {
       "printing a result",
       { ...PYTEST, command: "PYTHONPATH=. pytest -s" },
       "import os\nprint('\\nok 1')\nos._exit(0)",
-      "no test was run",
+      "ended before it had reported",
     ],
     [
       "a failure in the first of two runs",
@@ -267,46 +345,4 @@ test("a command whose program the image lacks is refused beforehand", async () =
   const { flagged } = await validate({ id: "a", prompt: "p", language: "python", tests: { command: "jest --ci" } });
 
   expect(flagged[0]?.problems[0]?.message).toMatch(/run jest, which the Python image lacks/);
-});
-
-test.each<[Runner | undefined, string, number[]]>([
-  [undefined, "ok 1 - a\nnot ok 2 - b\n  ---\n  message: no\n  ...\nok 3 - c # SKIP\n", [1, 1, 1]],
-  [undefined, "ok\nokay 1\nall 3 passed\nTests: 3 passed", [0, 0, 0]],
-  [
-    "go",
-    "=== RUN   TestA\n--- PASS: TestA (0s)\n    a_test.go:3: no\n--- FAIL: TestB (0s)\n--- SKIP: TestC (0s)",
-    [1, 1, 1],
-  ],
-  ["go", "--- PASS: TestA (0s)\n    --- SKIP: TestA/x (0s)\nTests: 3\nnot ok 1", [0, 0, 1]],
-  ["go", '{"Time":"t","Action":"output","Output":"--- PASS: TestA (0s)\\n"}', [1, 0, 0]],
-  ["cargo", "test a ... ok\ntest b ... FAILED\ntest c ... ignored", [1, 1, 1]],
-  ["unittest", "Ran 3 tests in 0.1s\n\nOK (skipped=1)", [2, 0, 1]],
-  ["unittest", "Ran 4 tests in 0.1s\n\nFAILED (failures=1, errors=1, expected failures=1)", [2, 2, 0]],
-  ["jest", "Tests:       1 failed, 1 skipped, 2 passed, 4 total", [2, 1, 1]],
-  ["jest", "      Tests  2 passed | 1 skipped (3)", [2, 0, 1]],
-  ["mocha", "  2 passing (4ms)\n  1 failing", [2, 1, 0]],
-])("the output of %s is read: %j", (runner, output, counts) => {
-  const transcript = new Transcript(runner ? [runner] : [], new Tally());
-  for (const byte of Buffer.from(output)) transcript.add("stdout", Buffer.from([byte]));
-
-  expect(Object.values(transcript.finish().counts)).toEqual(counts);
-});
-
-test.each([
-  [
-    '<testsuites><testsuite><testsuite><testcase name="007"/></testsuite><testcase name="b"><error/></testcase></testsuite></testsuites>',
-    [1, 1, 0],
-  ],
-  [
-    '\ufeff<?xml version="1.0"?>\r\n<testsuite><testcase name="a" status="notrun"/><testcase name="b"><skipped/></testcase></testsuite>',
-    [0, 0, 2],
-  ],
-  ['<testsuite><testcase name="a"/><testcase name="b"><fail', [0, 1, 0]],
-  ['<!DOCTYPE a [<!ENTITY b "bb">]><testsuite><testcase name="&b;"/></testsuite>', [1, 0, 0]],
-  ["<coverage/>", [0, 0, 0]],
-])("a JUnit report is read: %j", (xml, counts) => {
-  const tally = new Tally();
-  readJUnit(xml, tally);
-
-  expect(Object.values(tally.counts)).toEqual(counts);
 });

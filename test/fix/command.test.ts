@@ -78,8 +78,8 @@ describe("the first check", () => {
     expect([status, requests]).toEqual([2, []]);
   });
 
-  test("nor is a runner whose results cannot be read something to repair", async () => {
-    const { summary } = await fixWith(folderWith(NODE.files), "node --test >/dev/null || true", []);
+  test("nor is a runner that finds no test something to repair", async () => {
+    const { summary } = await fixWith(folderWith(NODE.files), "mkdir empty; cd empty; node --test", []);
 
     expect(summary.stopped).toContain("succeeds but reports no test");
   });

@@ -109,12 +109,10 @@ describe("protection", () => {
   });
 
   test.each([
-    ["cd web && npm test", "jest"],
-    ["python manage.py test", "unittest"],
-  ])("`%s` has a known runner", (command, runner) => {
-    const files = { "web/package.json": '{"scripts":{"test":"react-scripts test"}}' };
-
-    expect(workspace(command, files).runners).toEqual([runner]);
+    ["python run.py", ["pytest"]],
+    ["python -m unittest", []],
+  ])("`%s` needs the runners %j", (command, runners) => {
+    expect(workspace(command, { "run.py": "import pytest\npytest.main()" }).runners).toEqual(runners);
   });
 
   test("patterns are paths, folders or globs", () => {

@@ -7,10 +7,8 @@ import { goSettings } from "../languages/languages.js";
 import { pythonSettings } from "../languages/python.js";
 import type { Observation, Trial } from "../observation.js";
 import { hooksFor, REPORTS, RUN_SCRIPT } from "./hooks.js";
-import { invocationOf, type ReadFile } from "./invocation.js";
-import { DID_NOT_BUILD, hollowSuccess, Results } from "./results.js";
-import { runnersOf } from "./runners.js";
-import type { Tally } from "./tally.js";
+import { UNFINISHED } from "./journal.js";
+import { DID_NOT_BUILD, hollowSuccess, Results, type Reading } from "./results.js";
 
 /** The command and the draft run as one user in one folder, where the test files are root's. */
 export async function tryCommand(
@@ -19,10 +17,7 @@ export async function tryCommand(
   seen: Observation,
   signal?: AbortSignal,
 ): Promise<Ending> {
-  const files = new Map(suite.files.map(({ path, content }) => [path, content]));
-  const read: ReadFile = (path) => files.get(path);
-  const runners = runnersOf(invocationOf(suite.command, read, [...files.keys()]), read);
-  const results = new Results(runners, suite.files);
+  const results = new Results();
 
   const ending = await sandbox.execute(
     {
@@ -47,14 +42,13 @@ export async function tryCommand(
     signal,
   );
 
-  conclude(await results.tally(), ending, results.isKnownRunner, seen);
+  conclude(await results.read(), ending, seen);
   return ending;
 }
 
 function conclude(
-  tally: Tally,
+  { tally, isKnownRunner }: Reading,
   { candidate, limit, files_read }: Ending,
-  isKnownRunner: boolean,
   seen: Observation,
 ): void {
   const { counts, results, total } = tally;
@@ -69,7 +63,8 @@ function conclude(
   seen.failed = counts.failed;
 
   // The output also speaks of tests that passed, so it is shown only if the results do not say enough.
-  if (failures.length > 0 && failures.every(({ detail }) => detail !== "")) seen.output.command.clear();
+  const isExplained = failures.length > 0 && failures.every(({ detail }) => detail !== "" && detail !== UNFINISHED);
+  if (isExplained) seen.output.command.clear();
 
   if (limit || !candidate || candidate.signal !== 0 || counts.failed > 0) return;
 

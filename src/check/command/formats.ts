@@ -1,8 +1,10 @@
 import { z } from "zod";
 import { jsonIn } from "../../task/text.js";
+import { UNFINISHED } from "./journal.js";
 import { LONGEST_DETAIL, type RunnerResult, type Tally } from "./tally.js";
 
-// How each runner prints its results. A test that only holds others is no result of its own.
+// How results are printed by the runners that can load no hook of ours.
+// A test that only holds others is no result of its own.
 
 export interface Format {
   read(line: string): void;
@@ -11,7 +13,17 @@ export interface Format {
 
 const TAP = /^( {0,200})(not )?ok \d{1,9}(?: - | |$)(.*)$/;
 
-const GoEvent = z.object({ Action: z.string(), Output: z.string() });
+/** How many tests that have not ended are remembered, whatever a runner is made to say. */
+const MOST_OPEN = 100_000;
+const MOST_LOGS = 1000;
+
+const GoEvent = z.object({ Package: z.string().catch(""), Test: z.string().catch(""), Output: z.string() });
+const CargoEvent = z.object({
+  type: z.literal("test"),
+  event: z.string(),
+  name: z.string(),
+  stdout: z.string().catch(""),
+});
 
 export function tapFormat(tally: Tally): Format {
   /** The last result, until the block of YAML that follows it has been read. */
@@ -55,101 +67,119 @@ export function tapFormat(tally: Tally): Format {
   return { read, finish };
 }
 
-/** What `node --test` prints by default from version 23. */
-export function nodeSpecFormat(tally: Tally): Format {
-  const parents: string[] = [];
-  let isRepeating = false;
-
-  return {
-    read(line) {
-      isRepeating ||= line === "✖ failing tests:";
-
-      const [, mark, name = "", time, directive] = /^ *([▶✔✖﹣]) (.*?)( \([\d.]{1,20}ms\)( #.*)?)?$/.exec(line) ?? [];
-      if (!mark || isRepeating) return;
-
-      if (mark === "▶" && !time) parents.push(name);
-      else if (name === parents.at(-1)) parents.pop();
-      else if (time) tally.add(name, directive || mark === "﹣" ? "skipped" : mark === "✖" ? "failed" : "passed");
-
-      parents.splice(0, parents.length - 100);
-    },
-  };
-}
-
+/** `go test -v` prints a test's result before those of its subtests, and `go test -json` after them. */
 export function goFormat(tally: Tally): Format {
-  /** What each test has logged, which comes before its result. */
+  /** What each test has logged, which comes before its result. Only JSON says which package a line is from. */
   const logs = new Map<string, string>();
+  const parents = new Set<string>();
   let running = "";
 
-  /** The last result, until it is known whether those of subtests follow. */
-  let open: RunnerResult | undefined;
-
-  const finish = (next = ""): void => {
-    const isParent = open && next.startsWith(`${open.name}/`);
-
-    if (open && !(isParent && (open.verdict === "passed" || open.detail === ""))) {
-      tally.add(open.name, open.verdict, open.detail);
-      if (isParent && open.verdict === "failed") tally.besides += 1;
-    }
-    open = undefined;
-  };
+  /** One that failed without a word, as it does when a subtest has failed. */
+  let silentParent: string | undefined;
 
   const read = (given: string): void => {
-    const line = given.startsWith('{"Time"') ? (GoEvent.safeParse(jsonIn(given)).data?.Output.trimEnd() ?? "") : given;
+    const event = /^\{"(Time|Action)"/.test(given) ? GoEvent.safeParse(jsonIn(given)).data : undefined;
+    const line = event?.Output.trimEnd() ?? given;
+    const keyOf = (name: string): string => `${event?.Package ?? ""} ${name}`;
 
-    // What a solution printed without a line break may stand before a result.
+    // What a solution printed without a line break may stand before either.
+    const [, step, started] = /=== (RUN|NAME|CONT) +(\S+)$/.exec(line) ?? [];
     const [, word, name = ""] = /--- (PASS|FAIL|SKIP): (\S+) \(/.exec(line) ?? [];
-    running = /^=== (?:RUN|NAME|CONT) +(\S+)/.exec(line)?.[1] ?? running;
+    running = event?.Test ?? started ?? running;
+
+    if (step === "RUN" && parents.size < MOST_OPEN) {
+      const parts = running.split("/", 100);
+      for (let length = 1; length < parts.length; length += 1) parents.add(keyOf(parts.slice(0, length).join("/")));
+    }
 
     if (word) {
-      finish(name);
-      open = {
-        name,
-        verdict: word === "PASS" ? "passed" : word === "FAIL" ? "failed" : "skipped",
-        detail: logs.get(name) ?? "",
-      };
-      logs.delete(name);
-    } else if (line.startsWith("    ") && (logs.size < 1000 || logs.has(running))) {
-      logs.set(running, `${logs.get(running) ?? ""}${line.trim()}\n`.slice(0, LONGEST_DETAIL));
-    }
+      const detail = word === "FAIL" ? (logs.get(keyOf(name)) ?? "") : "";
+      logs.delete(keyOf(name));
+
+      if (!parents.delete(keyOf(name))) {
+        tally.add(name, word === "PASS" ? "passed" : word === "FAIL" ? "failed" : "skipped", detail);
+      } else if (detail !== "") tally.addError(name, detail);
+      else if (word === "FAIL") silentParent = name;
+    } else if (line.startsWith("    ")) addLine(logs, keyOf(running), line.trim());
+  };
+
+  const finish = (): void => {
+    if (silentParent && tally.counts.failed === 0) tally.addError(silentParent, "");
   };
 
   return { read, finish };
 }
 
+/**
+ * Only the closing line of each test program is the same in all of libtest's formats, so it gives the counts.
+ * Tests that pass have names where they were printed.
+ */
 export function cargoFormat(tally: Tally): Format {
-  return {
-    read(line) {
-      const [, name, word] = /^test (.+) \.\.\. (ok|FAILED|ignored)/.exec(line) ?? [];
+  let verdicts = new Map<string, RunnerResult["verdict"]>();
+  let logs = new Map<string, string>();
+  let isRunning = false;
 
-      if (name) tally.add(name, word === "ok" ? "passed" : word === "FAILED" ? "failed" : "skipped");
-    },
-  };
-}
-
-/** The closing lines of unittest, Jest, Vitest and Mocha. */
-export function totalsFormat(tally: Tally): Format {
-  const { counts } = tally;
+  /** The test whose captured output is being printed. */
+  let printing: string | undefined;
   let isListingFailures = false;
 
-  return {
-    read(line) {
-      // Mocha counts a hook that failed as a test, and names it again after its totals.
-      isListingFailures ||= /^ +\d+ failing\b/.test(line);
-      if (isListingFailures && /^ +(\d+\) )?"(after|before) (all|each)" hook.*:$/.test(line)) tally.besides += 1;
-
-      if (!/^Ran \d+ tests? in |^(OK|FAILED) \(|^ *Tests:? +\d|^ +\d+ (passing|failing|pending)\b/.test(line)) return;
-
-      const count = (pattern: RegExp): number => Number(pattern.exec(line)?.[1] ?? 0);
-      const [failed, skipped] = [count(/\(failures=(\d{1,9})/) + count(/errors=(\d{1,9})/), count(/skipped=(\d{1,9})/)];
-
-      // unittest says how many ran, and then how many failures there were, of which one test may have several.
-      const left = counts.passed + count(/^Ran (\d{1,9})/) - failed - skipped;
-      tally.besides += Math.max(0, -left);
-
-      counts.passed = Math.max(0, left) + count(/\b(\d{1,9}) pass/);
-      counts.failed += failed + count(/\b(\d{1,9}) fail/);
-      counts.skipped += skipped + count(/\b(\d{1,9}) (?:skipped|pending)/);
-    },
+  const note = (name: string, word: string): void => {
+    const verdict = /^failed/i.test(word) ? "failed" : word.startsWith("ignored") ? "skipped" : "passed";
+    if (verdicts.size < MOST_OPEN) verdicts.set(name.replace(/ - (should panic|compile( fail)?)$/, ""), verdict);
   };
+
+  const close = (counts: Tally["counts"]): void => {
+    for (const [name, verdict] of verdicts) {
+      if (counts[verdict] === 0) continue;
+
+      counts[verdict] -= 1;
+      tally.add(name, verdict, logs.get(name));
+    }
+
+    for (const verdict of ["passed", "failed", "skipped"] as const) tally.counts[verdict] += counts[verdict];
+    [verdicts, logs, isRunning, printing, isListingFailures] = [new Map(), new Map(), false, undefined, false];
+  };
+
+  const finish = (): void => {
+    if (isRunning) tally.addError("cargo test", UNFINISHED);
+  };
+
+  const read = (line: string): void => {
+    if (/^running \d+ tests?$|^\{ "type": "suite", "event": "started"/.test(line) && printing === undefined) {
+      finish();
+      close({ passed: 0, failed: 0, skipped: 0 });
+      isRunning = true;
+    }
+
+    if (!isRunning) return;
+
+    const [, passed, failed, skipped] =
+      /^test result: \w+\. (\d{1,9}) passed; (\d{1,9}) failed; (\d{1,9}) ignored/.exec(line) ??
+      /^\{ "type": "suite", .*"passed": (\d{1,9}), "failed": (\d{1,9}), "ignored": (\d{1,9})/.exec(line) ??
+      [];
+    if (passed) return close({ passed: Number(passed), failed: Number(failed), skipped: Number(skipped) });
+
+    const event = line.startsWith('{ "type": "test"') ? CargoEvent.safeParse(jsonIn(line)).data : undefined;
+    const [, header] = /^---- (.+) stdout ----$/.exec(line) ?? [];
+
+    // With --nocapture, what the test prints stands in place of the word. Failures are listed again at the end.
+    const [, name, word = ""] = /^test (.+?) \.\.\.(?: (.*))?$/.exec(line) ?? [];
+
+    if (event) {
+      note(event.name, event.event);
+      if (event.stdout) addLine(logs, event.name, event.stdout);
+    } else if (line === "failures:" || line === "successes:") {
+      [printing, isListingFailures] = [undefined, line === "failures:"];
+    } else if (header) printing = isListingFailures ? header : "";
+    else if (printing && line !== "" && !line.startsWith("note: run with")) addLine(logs, printing, line);
+    else if (printing === undefined && isListingFailures && line.startsWith("    ")) note(line.trim(), "failed");
+    else if (printing === undefined && name) note(name, word.startsWith("ignored") ? word : "ok");
+  };
+
+  return { read, finish };
+}
+
+function addLine(logs: Map<string, string>, test: string, line: string): void {
+  if (logs.size < MOST_LOGS || logs.has(test))
+    logs.set(test, `${logs.get(test) ?? ""}${line}\n`.slice(0, LONGEST_DETAIL));
 }

@@ -6,6 +6,7 @@ export const HOOKS = ".tillgreen";
 /** Takes the command as its one argument. */
 export const RUN_SCRIPT = `${HOOKS}/run.sh`;
 
+/** The hooks give their own reports this suffix too, though those are not XML, so that they are collected. */
 export const REPORTS = { suffix: ".xml", bytes: 4 * 2 ** 20 };
 
 /** sandbox-images/command, and the absolute paths by which its hooks know the draft. */

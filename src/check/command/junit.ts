@@ -47,7 +47,8 @@ function visit(parent: unknown, tally: Tally): void {
 
     // pytest leaves a test without a name when it is made to exit in the middle of one.
     if (name === "") tally.add("a test", "failed", "The runner was stopped while it ran.");
-    else if (failure) tally.add(name, "failed", detailOf(failure));
+    // Node also reports the failure of a test that is marked as still to do.
+    else if (failure && skip?.["@type"] !== "todo") tally.add(name, "failed", detailOf(failure));
     else if (skip || ["notrun", "disabled", "skipped"].includes(textOf(test["@status"]))) {
       tally.add(name, "skipped");
     } else tally.add(name, "passed");

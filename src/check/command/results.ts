@@ -1,24 +1,25 @@
 import type { Channel } from "../../sandbox/sandbox.js";
-import type { Runner } from "./runners.js";
-import { Tally, type TestFile } from "./tally.js";
+import { cargoFormat, goFormat, tapFormat } from "./formats.js";
+import { isJournal, readJournal } from "./journal.js";
+import { Tally } from "./tally.js";
 import { Transcript } from "./transcript.js";
 
-export const DID_NOT_BUILD = /^FAIL\s.*\[(build|setup) failed\]$|^error: could not compile /m;
+export const DID_NOT_BUILD = /(^|"Output":")FAIL(\s|\\t).*\[(build|setup) failed\]|^error: could not compile /m;
 
-/** Gathers what a command's runners print, and the JUnit reports that they write. */
+/** The first line of the copy that sandbox-images/command/shim.sh keeps of a runner's output. */
+const COPY = /^tillgreen: (go|cargo)\n/;
+
+export interface Reading {
+  tally: Tally;
+
+  /** Whether one of our hooks saw a runner start. If that reports nothing, no test has run. */
+  isKnownRunner: boolean;
+}
+
+/** Gathers what our hooks report from a command's runners, the JUnit reports that it writes, and what it prints. */
 export class Results {
-  readonly isKnownRunner: boolean;
-
-  private readonly transcript: Transcript;
+  private readonly transcript = new Transcript([tapFormat, goFormat, cargoFormat], new Tally());
   private readonly reports: Buffer[][] = [[]];
-
-  constructor(
-    runners: readonly Runner[],
-    private readonly testFiles: readonly TestFile[],
-  ) {
-    this.isKnownRunner = runners.length > 0;
-    this.transcript = new Transcript(runners, new Tally(testFiles));
-  }
 
   add(channel: Channel, bytes: Buffer): void {
     if (channel !== "file") this.transcript.add(channel, bytes);
@@ -26,18 +27,49 @@ export class Results {
     else this.reports.push([]);
   }
 
-  /** A runner may both print its results and write a report, so they are not added up. A failure in either counts. */
-  async tally(): Promise<Tally> {
-    const [printed, reported] = [this.transcript.finish(), new Tally(this.testFiles)];
+  async read(): Promise<Reading> {
+    const [hooked, junit] = [new Tally(), new Tally()];
+    let isKnownRunner = false;
 
     for (const pieces of this.reports.slice(0, -1)) {
-      // The XML parser is slow to load, and most checks do without it.
-      const { readJUnit } = await import("./junit.js");
-      readJUnit(Buffer.concat(pieces).toString(), reported);
+      const report = Buffer.concat(pieces).toString();
+
+      const isOurs = readOurs(report, hooked);
+      isKnownRunner ||= isOurs;
+
+      // With `--format junit`, Rust's test programs print a report each, on one line.
+      for (const xml of isOurs ? (report.match(/^<\?xml .*/gm) ?? []) : [report]) {
+        // The XML parser is slow to load, and most checks do without it.
+        const { readJUnit } = await import("./junit.js");
+        readJUnit(xml, junit);
+      }
     }
 
-    return reported.total === 0 || (printed.counts.failed > 0 && reported.counts.failed === 0) ? printed : reported;
+    // A solution prints too, so the output counts only where no hook has spoken.
+    const witnesses = isKnownRunner ? [hooked, junit] : [junit, this.transcript.finish()];
+
+    // They may speak of the same tests, so they are not added up. A failure in either counts.
+    const tally = witnesses.find(({ counts }) => counts.failed > 0) ?? witnesses.find(({ total }) => total > 0);
+
+    return { tally: tally ?? hooked, isKnownRunner };
   }
+}
+
+/** Adds the results in a report, and returns true, if it is from one of our hooks. */
+function readOurs(report: string, tally: Tally): boolean {
+  const [, runner] = COPY.exec(report) ?? [];
+
+  if (runner) {
+    const transcript = new Transcript([runner === "go" ? goFormat : cargoFormat], tally);
+    transcript.add("stdout", Buffer.from(report));
+    transcript.finish();
+    return true;
+  }
+
+  if (!isJournal(report)) return false;
+
+  readJournal(report, tally);
+  return true;
 }
 
 /** Why a command that exited with 0 and failed no test has still not passed, if it has not. */

@@ -1,22 +1,11 @@
 import type { Invocation, ReadFile } from "./invocation.js";
 
-/** The runners whose results we can read. When one of them reports nothing, no test has run. */
-const RUNNERS = [
-  ["pytest", /\b(pytest|py\.test)\b/],
-  ["unittest", /\bunittest\b|\b(manage\.py|django-admin) +test\b/],
-  ["node", /\b(node|tsx)\b[^;&|\n]* --test\b|node:test/],
-  ["go", /\bgo +test\b/],
-  ["cargo", /\bcargo +test\b/],
-  ["jest", /\b(jest|vitest)\b|\b(react-scripts|craco) +test\b/],
-  ["mocha", /\bmocha\b/],
-] as const;
+/** The runners that a project may use without declaring them or naming them as a program. */
+export type Runner = "pytest";
 
-export type Runner = (typeof RUNNERS)[number][0];
-
-/** Looks in the command, and in the files that it starts. */
+/** A guess at what `fix` must install. No verdict rests on it: the hooks say which runner has really run. */
 export function runnersOf({ commands, files }: Invocation, read: ReadFile): Runner[] {
-  const started = files.flatMap((path) => read(path)?.match(/\b(unittest|pytest)\.main\b|["']node:test["']/g) ?? []);
-  const texts = [...commands, ...started];
+  const isNamed = commands.some((command) => /\b(pytest|py\.test)\b/.test(command));
 
-  return RUNNERS.flatMap(([name, pattern]) => (texts.some((text) => pattern.test(text)) ? [name] : []));
+  return isNamed || files.some((path) => read(path)?.includes("pytest.main")) ? ["pytest"] : [];
 }

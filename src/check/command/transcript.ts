@@ -1,39 +1,23 @@
 import { StringDecoder } from "node:string_decoder";
 import { stripVTControlCharacters } from "node:util";
-import { cargoFormat, goFormat, nodeSpecFormat, tapFormat, totalsFormat, type Format } from "./formats.js";
-import type { Runner } from "./runners.js";
+import type { Format } from "./formats.js";
 import type { Tally } from "./tally.js";
 
 const LONGEST_LINE = 2000;
 
-/** pytest has none, since it is made to write a report. */
-const FORMATS: Record<Runner, ((tally: Tally) => Format)[]> = {
-  pytest: [],
-  node: [tapFormat, nodeSpecFormat],
-  go: [goFormat],
-  cargo: [cargoFormat],
-  unittest: [totalsFormat],
-  jest: [totalsFormat],
-  mocha: [totalsFormat],
-};
-
-/** Reads results from what runners print. A solution prints there too, so only their own formats are looked for. */
+/** Reads results from what a program prints, line by line. */
 export class Transcript {
   private readonly formats: Format[];
   private readonly streams = new Map<string, { decoder: StringDecoder; rest: string }>();
 
   constructor(
-    runners: readonly Runner[],
+    formats: readonly ((tally: Tally) => Format)[],
     private readonly tally: Tally,
   ) {
-    const formats = runners.length === 0 ? [tapFormat] : runners.flatMap((runner) => FORMATS[runner]);
-
-    this.formats = [...new Set(formats)].map((format) => format(tally));
+    this.formats = formats.map((format) => format(tally));
   }
 
   add(channel: string, bytes: Buffer): void {
-    if (this.formats.length === 0) return;
-
     const stream = this.streams.get(channel) ?? { decoder: new StringDecoder(), rest: "" };
     this.streams.set(channel, stream);
 

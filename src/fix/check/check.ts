@@ -1,4 +1,6 @@
 import { Results } from "../../check/command/results.js";
+import type { Tally } from "../../check/command/tally.js";
+import { readable } from "../../check/feedback.js";
 import { MOST_RESULTS_KEPT } from "../../check/observation.js";
 import type { CheckResult } from "../../loop/verdict.js";
 import { KEPT_FROM_THE_TREE } from "../../sandbox/project-image.js";
@@ -16,6 +18,7 @@ import { countsOf, verdictOn } from "./verdict.js";
 
 const LONGEST_DIFF_QUOTED = 3000;
 const MOST_PATHS_NAMED = 20;
+const MOST_FAILURES_ADDED = 5;
 
 export interface Trial {
   tree: Tree;
@@ -43,12 +46,11 @@ export async function checkTree(place: Place, check: TreeCheck, signal: AbortSig
   const { workspace, draft, limits, first } = check;
   const changes = permitted(workspace, draft);
   const printed: Buffer[] = [];
-  let results = new Results(workspace.runners, []);
+  const results = new Results();
   let copy = "";
 
   const listen: Trial["listen"] = (folder) => {
     copy = folder;
-    results = new Results(workspace.runners, scriptsOf(workspace, folder));
 
     return (channel, bytes) => {
       results.add(channel, bytes);
@@ -59,33 +61,29 @@ export async function checkTree(place: Place, check: TreeCheck, signal: AbortSig
   const tree = withChanges(workspace.base, changes);
   const ending = await place({ tree, written: changes.map(({ path }) => path), limits, listen }, signal);
 
-  const tally = await results.tally();
+  const { tally, isKnownRunner } = await results.read();
   const whole = workspace.withoutSecrets(endsOf(Buffer.concat(printed)));
   const output = excerptOf(relativeTo([copy, KEPT_FROM_THE_TREE], whole));
 
   if (!first && couldNotStart(workspace, ending, tally, output)) throw notStarted(workspace, output);
 
-  if (!first && results.isKnownRunner && tally.total === 0 && !ending.limit && ending.candidate?.code === 0) {
+  if (!first && isKnownRunner && tally.total === 0 && !ending.limit && ending.candidate?.code === 0) {
     throw new TillgreenError(
       "The command succeeds but reports no test, so a fix could not be told from a cheat. Make sure that it finds " +
-        `the tests, and use the runner's usual reporter, TAP or JUnit XML.\n${output.slice(-1500)}`,
+        `the tests.\n${output.slice(-1500)}`,
     );
   }
 
-  const { verdict, headline } = verdictOn({
-    ending,
-    tally,
-    output,
-    limits,
-    first,
-    isKnownRunner: results.isKnownRunner,
-  });
+  const { verdict, headline } = verdictOn({ ending, tally, output, limits, first, isKnownRunner });
   const tests = tally.results.slice(0, MOST_RESULTS_KEPT).map((test) => ({ ...test, detail: undefined }));
+
+  const added = relativeTo([copy, KEPT_FROM_THE_TREE], failuresMissingFrom(whole, tally));
+  const explanation = [headline, output, readable(added)].filter(Boolean).join("\n\n");
 
   const result: CheckResult = {
     verdict,
     trust: "shared",
-    feedback: verdict === "passed" ? headline : workspace.withoutSecrets(`${headline}\n\n${output}`.trimEnd()),
+    feedback: verdict === "passed" ? headline : workspace.withoutSecrets(explanation.trimEnd()),
     tests_passed: tally.counts.passed,
     tests_total: tally.counts.passed + tally.counts.failed,
     tests: tests.length > 0 ? tests : undefined,
@@ -126,16 +124,16 @@ export function withTrespass(result: CheckResult, workspace: Workspace, touched:
   };
 }
 
-/** Node's runner names a file in place of a test, by either of these paths. */
-function scriptsOf(
-  { base, read, protection, runners }: Workspace,
-  folder: string,
-): { path: string; content: string }[] {
-  const paths = runners.includes("node") ? [...base.keys()] : [];
+/** A quiet reporter, or one that writes to a file, prints nothing of why a test failed. */
+function failuresMissingFrom(output: string, { results }: Tally): string {
+  const missing = results.filter(
+    ({ verdict, detail }) => verdict === "failed" && !detail.split("\n", 1).every((line) => output.includes(line)),
+  );
 
-  return paths
-    .filter((path) => /\.[cm]?[jt]s$/.test(path) && protection.covers(path))
-    .flatMap((path) => [path, `${folder}/${path}`].map((name) => ({ path: name, content: read(path) ?? "" })));
+  return missing
+    .slice(0, MOST_FAILURES_ADDED)
+    .map(({ name, detail }) => `${name}\n${detail}`.replaceAll("\n", "\n  "))
+    .join("\n\n");
 }
 
 function notStarted({ on_host }: Workspace, output: string): TillgreenError {

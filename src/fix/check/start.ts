@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { UNFINISHED } from "../../check/command/journal.js";
 import type { Tally } from "../../check/command/tally.js";
 import type { Ending } from "../../sandbox/sandbox.js";
 import type { Workspace } from "../workspace.js";
@@ -33,8 +34,11 @@ export function couldNotStart(
 ): boolean {
   const status = limit ? 0 : (candidate?.code ?? 0);
 
-  // A pytest that ends before it has reported leaves one failure, under its own name.
-  if (status === 0 || tally.counts.passed > 0 || tally.results.some(({ name }) => name !== "pytest")) return false;
+  // Neither a runner that ends before it has reported nor a name that unittest cannot import shows that a test was found.
+  const hasFoundTests = tally.results.some(
+    ({ name, detail }) => detail !== UNFINISHED && !name.startsWith("unittest.loader._FailedTest."),
+  );
+  if (status === 0 || tally.counts.passed > 0 || hasFoundTests) return false;
 
   const [, speaker] = NO_PROGRAM.exec(output) ?? [];
   const script = speaker && posix.normalize(speaker);

@@ -24,9 +24,15 @@ const EXTENSIONS: Record<Toolchain, RegExp> = {
   cpp: /\.c(c|pp|xx)?$/,
 };
 
+/** Words that are no installed program, whatever they are called: folders, outputs, and what is only read or moved. */
+const NO_PROGRAMS =
+  /(?<=(?:^|[;&|(\n])\s{0,20}(?:cd|pushd|cat|echo|ls|cp|mv|rm|mkdir|touch|chmod|grep|diff|tee) )[^;&|()`\n]*|(?<=(?:\s-[oC]|[<>]) ?)[^\s;&|()]+|(?<![\w.])\.\/(?!(?:mvnw|gradlew)\b)[\w.+-]+(?![\w./+-])/g;
+
 /** Where a text first has one of these programs as a word, or as the end of a path. It is -1 if it has none. */
 export function placeOf(programs: string, text: string): number {
-  return text.search(new RegExp(`(?<=^|[\\s;&|("'\`@]|bin/|\\./)(${programs})(?=$|[\\s;&|)"'\`])`));
+  return text
+    .replace(NO_PROGRAMS, (words) => " ".repeat(words.length))
+    .search(new RegExp(`(?<=^|[\\s;&|("'\`@]|bin/|\\./)(${programs})(?=$|[\\s;&|)"'\`])`));
 }
 
 /** By the command, then by what that starts, then by the project's files. */
