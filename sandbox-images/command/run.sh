@@ -29,4 +29,7 @@ export GOFLAGS="-v ${GOFLAGS:-}"
 export npm_config_offline=true npm_config_update_notifier=false
 export CI=true NO_COLOR=1
 
+# Vite compiles its configuration into the nearest node_modules, and the one with a task's packages is read-only.
+if [ -d /node_modules/vite ]; then mkdir -p node_modules; fi
+
 exec sh -c "$1"

@@ -52,7 +52,7 @@ describe.each([
     "mocha && test -s own.xml",
     "mocha --reporter json --parallel --jobs 2",
     "vitest run && test -s own.xml",
-    "vitest run --reporter=tap",
+    "npx vitest run --reporter=tap",
     "tsx --test --test-reporter=dot node.ts",
   ])("%s", async (command) => {
     expect(await rightAndWrong((body) => check(command, `exports.add = (a, b) => ${body}`))).toMatchObject(COUNTED);
