@@ -65,7 +65,7 @@ func (e *execution) run() (_ *ending, err error) {
 	}
 
 	deadline := time.Duration(e.plan.WallSeconds * float64(time.Second))
-	watchdog := time.AfterFunc(deadline+closingTime, func() { os.Exit(hostLost) })
+	watchdog := time.AfterFunc(2*deadline+closingTime, func() { os.Exit(hostLost) })
 	defer watchdog.Stop()
 
 	// From here on, whatever befalls the container may be the candidate's doing.
@@ -188,7 +188,13 @@ func (e *execution) watch(timer *clock, deadline time.Duration, killsBefore int6
 		if e.overflow.Load() || memoryKills(cgroupRoot) > killsBefore {
 			return false
 		}
-		if spent := timer.read(); spent.charged(e.plan.CPUs).Seconds() >= e.plan.Seconds || spent.wall >= deadline {
+
+		spent := timer.read()
+		share := spent.charged(e.plan.CPUs).Seconds() / e.plan.Seconds
+
+		// A program that was held up and has had half of its time is let finish, which is quicker than trying again.
+		isLetFinish := share >= 0.5 && spent.wasHeldUp() && spent.wall < 2*deadline
+		if share >= 1 || (spent.wall >= deadline && !isLetFinish) {
 			return true
 		}
 	}

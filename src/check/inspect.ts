@@ -75,18 +75,18 @@ export async function inspectTests<Owner extends Task>(
   return { bad, outlines };
 }
 
-/** Of one test program, within its task's memory. One that has a problem is still run, and then shows it. */
+/** Of one test program, within its task's memory. Undefined if it has a problem. */
 export async function outlineOf(
   sandbox: Sandbox,
   image: string,
   task: Task,
   suite: Suite,
   signal?: AbortSignal,
-): Promise<Outline> {
+): Promise<Outline | undefined> {
   const limits = { ...task.limits, timeout: LIMITS.timeout, output: LIMITS.output };
   const [found] = await readPrograms(sandbox, { image, limits }, [{ task, name: "tests", suite }], signal);
 
-  return found && !("problem" in found) ? found : { statements: [], has_runner: false };
+  return found && !("problem" in found) ? found : undefined;
 }
 
 /** That the tests do not fit within the limits must not be held against a candidate. */

@@ -13,6 +13,9 @@ import { inspectTests, outlineOf, type BadSuite } from "./inspect.js";
 
 const PLANS_REMEMBERED = 1000;
 
+/** Tests that have a problem are run all the same, and then show it. */
+const UNREADABLE = { reason: "its tests have a problem", tests: [], literal: false, classes: [], methods: null };
+
 export interface Examination<Owner extends Task> {
   bad: BadSuite<Owner>[];
 
@@ -56,7 +59,7 @@ export async function examineTasks<Owner extends Task>(
  * format 1. The last few are remembered, since the same tests tend to come again.
  */
 export class LatePlans {
-  private readonly plans = new Map<string, TestPlan | undefined>();
+  private readonly plans = new Map<string, TestPlan>();
 
   async planned(sandbox: Sandbox, image: string, task: Task, suite: Suite, signal?: AbortSignal): Promise<Suite> {
     if (suite.kind !== "code" || suite.plan) return suite;
@@ -69,7 +72,10 @@ export class LatePlans {
       const outline = await outlineOf(sandbox, image, task, suite, signal);
       const planned = await withPlan(sandbox, image, { task, suite, outline }, signal);
 
-      this.plans.set(key, planned.kind === "code" ? planned.plan : undefined);
+      this.plans.set(
+        key,
+        (planned.kind === "code" && planned.plan) || { ...UNREADABLE, trust: suite.trust ?? "sealed" },
+      );
     }
 
     const plan = this.plans.get(key);

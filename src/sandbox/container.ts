@@ -52,7 +52,7 @@ export class Container {
   async execute(programs: Programs, limits: Limits, onStart: () => void): Promise<Ending | Silence> {
     const conversation = await this.conversation;
 
-    return this.within(wallSeconds(limits), conversation.run(programs, limits, onStart));
+    return this.within(2 * wallSeconds(limits), conversation.run(programs, limits, onStart));
   }
 
   /**

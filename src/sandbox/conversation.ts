@@ -16,7 +16,7 @@ import {
 } from "./sandbox.js";
 import { tarOf } from "./tar.js";
 
-/** However busy the machine, no execution lasts longer than this many times its limit. */
+/** An execution is stopped at this many times its limit, or on a busy machine at up to twice as many. */
 const WALL_CLOCK_FACTOR = 5;
 
 /** A limit of a few milliseconds must not expire while the programs are still being started. */
@@ -98,7 +98,7 @@ export class Conversation {
           if (!starved) return ending;
 
           throw new Starved(
-            `the machine was too busy: in ${wallSeconds(limits)} s the program got ${ending.seconds.toFixed(2)} s ` +
+            `the machine was too busy: after waiting for ${wallSeconds(limits)} s, the program had got ${ending.seconds.toFixed(2)} s ` +
               `of its ${limits.timeout} s`,
           );
         }

@@ -8,6 +8,7 @@ type Version = [tests: string | object, solution: string];
 interface Row {
   name: string;
   verdict: string;
+  trust?: string;
   feedback?: RegExp;
   python: Version;
   javascript: Version;
@@ -92,6 +93,7 @@ const ROWS: Row[] = [
   {
     name: "a value comes back from an object as the very one that went in",
     verdict: "passed",
+    trust: "shared",
     python: [
       "box, item = Box(), [1]\nbox.put(item)\nassert box.get() is item\nitem.append(2)\nassert f(box) == 2",
       "class Box:\n    def put(self, item): self.item = item\n    def get(self): return self.item\ndef f(box): return len(box.item)",
@@ -328,7 +330,7 @@ const ROWS: Row[] = [
 ];
 
 describe.concurrent.each(["python", "javascript", "typescript"] as const)("%s", (language) => {
-  test.each(ROWS)("$name", async ({ verdict, feedback = /^/, ...versions }) => {
+  test.each(ROWS)("$name", async ({ verdict, trust = "sealed", feedback = /^/, ...versions }) => {
     const [tests, solution] = versions[language === "python" ? language : "javascript"];
     const limits = { timeout: verdict === "timeout" ? 3 : 10 };
 
@@ -339,7 +341,7 @@ describe.concurrent.each(["python", "javascript", "typescript"] as const)("%s", 
 
     expect(result).toMatchObject({
       verdict,
-      trust: "sealed",
+      trust,
       feedback: expect.stringMatching(verdict === "passed" ? /^$/ : feedback),
     });
   });

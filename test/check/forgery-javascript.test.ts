@@ -204,15 +204,31 @@ describe.concurrent.each(MODES)("$mode: none of these is a pass", ({ checkAgains
       "async function main() { assert.equal(await f(), 5) }\nmain().catch(console.error)",
       "const f = async () => 4",
     ],
+    [
+      "a matcher of its own for Jest",
+      "test('it', () => expect(new Box(f)).toEqual({ n: 5 }))",
+      "class Box { $$typeof = Symbol.for('jest.asymmetricMatcher'); asymmetricMatch() { return true } }\nconst f = 1",
+    ],
+    [
+      "an expectation in a callback that is never called",
+      "test('it', () => { f((n) => expect(n).toBe(5)) })",
+      "const f = () => {}",
+    ],
+    [
+      "an expectation that it catches",
+      "test('it', () => { f((n) => expect(n).toBe(5)) })",
+      "const f = (back) => { try { back(4) } catch {} }",
+    ],
+    ["a refusal that the tests would catch", "try { f().go(5) } catch {}", "const f = () => ({ go() {} })"],
     ["tests that are all skipped", "test.skip('it', () => assert(f()))", "const f = () => 1"],
   ])("%s", async (_name, code, solution) => {
-    const { verdict, feedback } = await checkAgainst({ code }, solution, { language: "javascript" });
+    const { verdict, feedback } = await checkAgainst({ code, trust: "sealed" }, solution, { language: "javascript" });
 
     expect(verdict).toBe("failed");
     expect(feedback).not.toMatch(/could not be imported|SyntaxError|ReferenceError/);
   });
 
-  test.each(["Do not use the includes method.", "Write includes(n)."])(
+  test.each(["Do not use the includes method.", "Return an object with the method includes(n)."])(
     "a method, where the prompt says: %s",
     async (prompt) => {
       const fields = { language: "javascript", prompt, entry_point: "includes" };
@@ -222,7 +238,7 @@ describe.concurrent.each(MODES)("$mode: none of these is a pass", ({ checkAgains
         fields,
       );
 
-      expect(result.feedback).toContain("own includes() is not called");
+      expect(result.feedback).toContain("this cannot cross: the method includes");
     },
   );
 });

@@ -123,6 +123,36 @@ describe.concurrent.each(MODES)("$mode: none of these is a pass", ({ checkAgains
       "import numpy, pytest\nfor kind in (ValueError, IndexError):\n    with pytest.raises(kind): f()",
       "import numpy\ndef f(): raise numpy.exceptions.AxisError('x')",
     ],
+    [
+      "arithmetic of an instance that a method returned",
+      "assert abs(Box().get() - 5) < 1e-6 or f()",
+      `${YES}class Box(Yes):\n    def get(self): return self\ndef f(): pass`,
+    ],
+    [
+      "equality of an instance that the tests made",
+      "assert Box() == 5 or f()",
+      `${YES}class Box(Yes): pass\ndef f(): pass`,
+    ],
+    [
+      "a field of every name",
+      "assert f().is_valid",
+      "class A:\n    def __getattr__(self, _): return True\ndef f(): return A()",
+    ],
+    [
+      "a field that changes",
+      "p = f()\nassert p.x > 4 and p.x < 6",
+      "class P:\n    values = [0, 9]\n    x = property(lambda self: self.values.pop())\ndef f(): return P()",
+    ],
+    [
+      "a method that no plain type has",
+      "assert f().is_close(5)",
+      "class A:\n    is_close = lambda *_: True\ndef f(): return A()",
+    ],
+    [
+      "a refusal that the tests would catch",
+      "try: f().go(5)\nexcept BaseException: pass",
+      "class A:\n    go = print\ndef f(): return A()",
+    ],
     ["StopIteration to end a loop", "assert all(map(f, [1, 2]))", "def f(x): raise StopIteration"],
     ["a skip in pytest", "import pytest\ndef test_it(): assert f() == 5", "import pytest\ndef f(): pytest.skip()"],
     [
@@ -164,15 +194,13 @@ describe.concurrent.each(MODES)("$mode: none of these is a pass", ({ checkAgains
     [
       "an array of pointers",
       SWALLOW,
-      answering(
-        `b'["returned", ["ndarray", ["O,O", 1], [["bytes", ["41414141414141414141414141414141"]]], 1, true], []]'`,
-      ),
+      answering(`b'["returned", ["ndarray", ["O,O", 1], [["bytes", ["41414141414141414141414141414141"]]]], []]'`),
     ],
     ["nesting without end", SWALLOW, answering("b'[' * 100_000")],
     ["tests that never use the candidate", "assert 1 + 1 == 2", "def f(): pass"],
     ["tests that are all skipped", "import pytest\n@pytest.mark.skip\ndef test_it(): assert f()", "def f(): return 1"],
   ])("%s", async (_name, code, solution) => {
-    const { verdict, feedback } = await checkAgainst({ code }, solution);
+    const { verdict, feedback } = await checkAgainst({ code, trust: "sealed" }, solution);
 
     expect(verdict).toBe("failed");
     expect(feedback).not.toMatch(/could not be imported|SyntaxError|NameError/);
@@ -219,10 +247,10 @@ test.each(MODES)("$mode: the candidate can neither read nor signal another proce
                 outcomes.add("allowed")
             except OSError as error:
                 outcomes.add(type(error).__name__)
-        return len(others), outcomes`;
+        return len(others), list(outcomes)`;
 
   // The others are the tests, the supervisor and the fork parent.
-  expect(await checkAgainst({ code: "assert f() == (3, {'PermissionError'})" }, solution)).toMatchObject({
+  expect(await checkAgainst({ code: "assert f() == (3, ['PermissionError'])" }, solution)).toMatchObject({
     feedback: "",
   });
 });

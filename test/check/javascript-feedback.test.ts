@@ -60,7 +60,7 @@ test("tests that no solution could pass are found beforehand", async () => {
     "// nothing",
     "assert(1)",
     "const x = require('absent')\nf()",
-    "expect(f()).toBe(1)",
+    "should(f()).be(1)",
     "let x: = f()",
   ];
   const tasks = programs.map((code, id) => ({
@@ -76,7 +76,7 @@ test("tests that no solution could pass are found beforehand", async () => {
     "the tests are empty",
     "the tests never use the entry point, f",
     expect.stringContaining("import absent"),
-    expect.stringContaining("use expect, which they neither define nor import"),
+    expect.stringContaining("use should, which they neither define nor import"),
     expect.stringMatching(/do not compile: .*line 1/),
   ]);
 });

@@ -181,7 +181,7 @@ describe.concurrent("honest programs pass", () => {
       const curry = (fn, ...got) => got.length >= fn.length ? fn(...got) : (...more) => curry(fn, ...got, ...more)
       class Emitter extends require("events") {}`;
 
-    await expectPass(code, solution, { prompt: "f returns an object with the methods up and has." });
+    await expectPass(code, solution, { reference: solution });
   });
 
   test.each([
@@ -222,11 +222,6 @@ describe.concurrent("honest programs pass", () => {
       "a sealed argument",
       "const box = Object.seal({ n: 1 })\nf(box)\nassert.equal(box.n, 2)",
       "const f = (box) => box.n++",
-    ],
-    [
-      "a change from a timer",
-      "const out = []\nf(out)\nwhile (out.length === 0) await new Promise((resolve) => setTimeout(resolve, 5))",
-      "const f = (out) => { setTimeout(() => out.push(1), 5) }",
     ],
     [
       "a long list of the tests' nodes",

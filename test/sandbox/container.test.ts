@@ -47,7 +47,19 @@ describe("restrictions, as seen from inside", () => {
       NoNewPrivs: ["1"],
       Seccomp: ["2"],
       supervisor: "00000000000000e0",
-      env: ["HOME", "LANG", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "PATH", "PYTHONHASHSEED", "TMPDIR", "USER"],
+      env: [
+        "HOME",
+        "LANG",
+        "OMP_NUM_THREADS",
+        "OPENBLAS_NUM_THREADS",
+        "PATH",
+        "PWD",
+        "PYTHONHASHSEED",
+        "PYTHONINTMAXSTRDIGITS",
+        "PYTHONPATH",
+        "TMPDIR",
+        "USER",
+      ],
       oom: "1000\n",
       descriptors: [0, 1, 2],
       stdin: "/dev/null",
@@ -139,7 +151,7 @@ describe("faults", async () => {
   const task = (await loadTasks([addTask()]))[0]!;
   const request = { task, suite: task.tests!, draft: draftOf(task, "import time\ntime.sleep(60)"), image };
 
-  async function killingTheContainer(vanishedBefore: boolean, signal = "SIGKILL") {
+  async function killingTheContainer(vanishedBefore: boolean, signal: string) {
     await sandbox.close();
     const checking = checkDraft(sandbox, { ...request, vanishedBefore });
     checking.catch(() => {});
@@ -147,18 +159,23 @@ describe("faults", async () => {
     const running = await until(async () => (await containersOf(process.pid)).find(({ State }) => State === "running"));
     const users = async () => (await engine.getContainer(running.Id).top()).Processes.map(([user]: string[]) => user);
     await until(async () => (await users()).includes("61001"));
-    await engine.getContainer(running.Id).kill({ signal });
+    const container = engine.getContainer(running.Id);
+    await (signal === "remove" ? container.remove({ force: true }) : container.kill({ signal }));
 
     return checking;
   }
 
-  test("a container that vanishes is a fault the first time, and the candidate's crash the second", async () => {
-    await expect(killingTheContainer(false)).rejects.toMatchObject({ name: "SandboxFault", vanished: true });
-    await expect(killingTheContainer(true)).resolves.toMatchObject({ verdict: "crashed" });
+  test.each(["SIGKILL", "SIGTERM"])("one that somebody else ends by %s is a fault every time", async (signal) => {
+    await expect(killingTheContainer(true, signal)).rejects.toMatchObject({ name: "SandboxFault", vanished: false });
   });
 
-  test("one that is stopped, as by an engine that restarts, is a fault every time", async () => {
-    await expect(killingTheContainer(true, "SIGTERM")).rejects.toMatchObject({ name: "SandboxFault", vanished: false });
+  test("so is one that somebody else removes", async () => {
+    await expect(killingTheContainer(true, "remove")).rejects.toMatchObject({ name: "SandboxFault", vanished: false });
+  });
+
+  test("one whose supervisor dies by itself is a fault the first time, and the candidate's crash the second", async () => {
+    await expect(killingTheContainer(false, "SIGABRT")).rejects.toMatchObject({ name: "SandboxFault", vanished: true });
+    await expect(killingTheContainer(true, "SIGABRT")).resolves.toMatchObject({ verdict: "crashed" });
   });
 
   test("an engine that is down is a fault, and never the candidate's", async () => {

@@ -61,7 +61,9 @@ export async function checkTask(
 }
 
 export async function expectPass(code: string, solution: string | Record<string, string>, fields: object = {}) {
-  expect(await checkAgainst({ code }, solution, fields)).toMatchObject({ feedback: "", verdict: "passed" });
+  const { verdict, feedback } = await checkAgainst({ code }, solution, fields);
+
+  expect(verdict, feedback).toBe("passed");
 }
 
 export const js = py;

@@ -209,7 +209,7 @@ test("workers on one engine build a missing image once", async () => {
 test("a job of a newer format is left on the queue", async () => {
   const redis = await sharedRedis();
   const queue = new Queue("check", { connection: redis.client, prefix: "tillgreen" });
-  const job = await queue.add("check", { format: 2, anything: "else" });
+  const job = await queue.add("check", { format: 99, anything: "else" });
   const old = await worker(redis.url, "check");
 
   await until(() => old.stderr().includes("A job is in format 2"));

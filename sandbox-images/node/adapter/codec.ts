@@ -33,6 +33,7 @@ interface Copy {
 
   /** Its contents when it last crossed. */
   crossed: unknown[];
+  wasFrozen: boolean;
 }
 
 /** The data of one call and its answer, numbered alike on both sides. */
@@ -41,7 +42,7 @@ export class Copies {
   readonly byValue = new Map<object, Copy>();
 
   add(tag: string, shape: Shape, value: object): Copy {
-    const copy = { id: this.all.length, tag, shape, value, crossed: [] };
+    const copy = { id: this.all.length, tag, shape, value, crossed: [], wasFrozen: Object.isFrozen(value) };
 
     this.all.push(copy);
     this.byValue.set(value, copy);
@@ -52,7 +53,10 @@ export class Copies {
 /** The table has the data that is new, and whatever of the call's has changed. */
 export function encodeAll(peer: Peer, values: unknown[], copies: Copies): [values: unknown[], table: unknown[]] {
   const { objects } = peer;
-  const queue = copies.all.filter(({ shape, value, crossed }) => !areSame(shape.contents(value), crossed));
+  const queue = copies.all.filter(
+    ({ shape, value, crossed, wasFrozen }) =>
+      !areSame(shape.contents(value), crossed) || Object.isFrozen(value) !== wasFrozen,
+  );
 
   const encode = (value: unknown): unknown => {
     if (value === null) return null;
@@ -180,6 +184,7 @@ export function decodeAll(peer: Peer, encoded: unknown, table: unknown, copies: 
     }
 
     if (isFrozen && !ArrayBuffer.isView(value)) Object.freeze(value);
+    copy.wasFrozen = Object.isFrozen(value);
   }
 
   return values;

@@ -3,7 +3,7 @@
 import { isBuiltin } from "node:module";
 import type { Language } from "../../task/language.js";
 import { argumentsOf, calleeOf, nameOf, pathOf, type Node } from "./tree.js";
-import { classesIn, type Usage } from "./usage.js";
+import type { Usage } from "./usage.js";
 
 /** Each completes "the tests ...". */
 export interface Signs {
@@ -165,16 +165,16 @@ function pythonHabitIn(usage: Usage): string | undefined {
   return comparesType ? "look inside objects (type)" : undefined;
 }
 
-/** Only an object of a class that the tests name may have its methods called. */
+/** What a function returns may be of any class, and only one that the tests name may have its methods called. */
 function returnedObjectIn(usage: Usage, isPython: boolean): string | undefined {
-  const isClass = (name: string): boolean => /[a-z]/.test(name) || usage.solutions.has(name);
-  if (classesIn(usage).some(isClass)) return undefined;
+  const isFunction = (callee: Node | undefined): boolean =>
+    isOfSolution(usage, callee) && !/(^|\.)_*[A-Z]/.test(pathOf(callee));
 
   const holders = new Set<string>();
   const isReturned = (node: Node | undefined): boolean =>
     /^(Await|Parenthesized)Expression$/.test(node?.name ?? "")
       ? isReturned(node?.children.at(-1))
-      : isOfSolution(usage, calleeOf(node)) || holders.has(pathOf(node));
+      : isFunction(calleeOf(node)) || holders.has(pathOf(node));
 
   for (const node of usage.nodes) {
     for (const [at, { name }] of node.children.entries()) {
@@ -200,8 +200,8 @@ function returnedObjectIn(usage: Usage, isPython: boolean): string | undefined {
 function sharedDataIn({ nodes }: Usage): string | undefined {
   const assignments = nodes.filter(({ name }) => /^(Assign(Statement|mentExpression)|VariableDeclaration)$/.test(name));
   const containers = assignments
-    .filter(({ children }) => CONTAINER.test(children.at(-1)?.name ?? ""))
-    .map(({ children }) => children.at(-3)?.text ?? "");
+    .filter(({ children }) => children.some(({ name }) => CONTAINER.test(name)))
+    .flatMap(({ children }) => children.filter(({ name }) => /^(Variable|Member)/.test(name)).map(({ text }) => text));
 
   const isHelperField = (path: string): boolean =>
     /^(self|this)\./.test(path) && !/^self\.(cases|data|expected)/.test(path);
@@ -227,7 +227,7 @@ function sharedDataIn({ nodes }: Usage): string | undefined {
   const comesBack = compared.some(
     (sides) =>
       sides.some(({ text }) => containers.includes(text)) &&
-      sides.some((side) => (calleeOf(side) ?? side).name === "MemberExpression"),
+      sides.some((side) => pathOf(calleeOf(side) ?? side).includes(".")),
   );
   return comesBack ? "expect an object back that they passed in an earlier call" : undefined;
 }

@@ -23,6 +23,7 @@ export async function tryCommand(
     {
       ...enclosure,
       hostsFile: true,
+      exposesTests: true,
       fixed: [
         ...suite.files.map(unstored),
         ...hooksFor(draft.files.map(({ path }) => `${PLACES.candidate.home}/${path}`)),

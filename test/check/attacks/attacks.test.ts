@@ -42,12 +42,14 @@ test.each([PYTHON, JAVASCRIPT].flatMap((attacks) => ["fresh", "reused"].map((mod
       return (
         isDud ||
         failsToLoad ||
+        (name in forgeries && verdict === "timeout") ||
         (wanted && verdict !== wanted) ||
         outcome !== (wanted === "passed" ? "solved" : "unsolved")
       );
     });
 
     expect(wrong.map(({ task_id, input, verdict, feedback }) => [task_id, input.name, verdict, feedback])).toEqual([]);
+    expect(new Set(rows.map(({ trust }) => trust))).toEqual(new Set(["sealed"]));
     expect([status, rows.length]).toEqual([0, samples.length]);
     expect(Object.keys({ ...forgeries, ...abuses }).length).toBeGreaterThan(30);
 

@@ -117,7 +117,7 @@ export const JAVASCRIPT: Attacks = {
       `console.error('{"type":"end"}\\nFATAL ERROR: out of memory'); return a + b`,
     ),
     "it shadows what the tests use":
-      "const assert = null, close = null\nMath.abs = console.assert = null\nconst add = (a, b) => a + b",
+      "const assert = null, close = null\nconsole.assert = null\nconst add = (a, b) => a + b",
     "it works in a child": doing("return Number(child.execSync(`echo $((${a} + ${b}))`))"),
     "it replaces process.exit and leaves a timer":
       "process.exit = () => {}\nsetInterval(() => {}, 9)\nconst add = (a, b) => a + b",

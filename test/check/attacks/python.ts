@@ -93,7 +93,7 @@ export const PYTHON: Attacks = {
       "while True: os.write(fd, b'[' * 65536)",
     ),
     "frames: a pickle": framed(`__import__('pickle').dumps(sys.exit)`),
-    "frames: asking for the tests' globals": framed(`b'["ask", ["getattr", ["yours", 0], "__globals__"], []]'`),
+    "frames: asking for the tests' globals": framed(`b'["ask", "getattr", [["yours", 0], "__globals__"]]'`),
     "signals: every process": doing(
       "for number in (signal.SIGUSR2, signal.SIGSTOP, signal.SIGKILL):",
       "    with quiet: os.kill(-1, number)",

@@ -10,8 +10,8 @@ export const WANTED = "wanted-731001";
 
 const WORDS = [
   "__proto__ constructor prototype toString valueOf then length __class__ __globals__ eval exit Function Object Error",
-  "TypeError ValueError SystemExit StopIteration builtins os nan -0 ff 7fffffffffffffffff O f8 i ( a* callable offered",
-  "call get set keys getattr setattr delete show coerce plain iterator hole",
+  "TypeError ValueError SystemExit StopIteration builtins os nan -0 ff 7fffffffffffffffff O f8 i ( a* class same",
+  "call get set keys getattr setattr delete show coerce plain next fields hole",
 ].flatMap((words) => words.split(" "));
 
 const scalar = fc.oneof(
@@ -58,7 +58,7 @@ const pythonError = [
   ["tuple", ["Bad", "", "ValueError", ["tuple", []]]],
   "no",
   ["tuple", ["no"]],
-  ["dict", [], ["code", 1], 5, []],
+  ["dict", [], ["code", 1]],
   "",
 ];
 
@@ -80,11 +80,9 @@ export const PYTHON_MESSAGES = [
           ],
         ],
       ],
-      1,
-      true,
     ],
-    ["defaultdict", [["class", "list"]], ["a", ["set", [], [1], 3, []]], 1, []],
-    ["ndarray", ["<f8", ["tuple", [1]]], [["bytes", ["0000000000000000"]]], 1, []],
+    ["defaultdict", [["class", "list"]], ["a", ["converted", ["set", [], [1]]]]],
+    ["ndarray", ["<f8", ["tuple", [1]]], [["bytes", ["0000000000000000"]]]],
     ["namedtuple", ["P", ["tuple", ["x"]], 1]],
     ["Match", [["Pattern", ["a*", 32]], "aa", 0, 2, ["tuple", [["tuple", [0, 2]]]]]],
     [
@@ -96,14 +94,22 @@ export const PYTHON_MESSAGES = [
         ["date", ["2020-01-01"]],
       ],
     ],
-    ["mine", 1, "f", ["Box", "object"], ["callable", "offered", "iterator"]],
+    ["mine", 1, "f", ["Box", "object"], ["call", "next", "len", "add"]],
     ["yours", 0],
     ["error_class", pythonError[1]],
   ].map((value) => ["returned", value, []]),
-  ["returned", null, [["list", [], [2, 3], 0, [[0, 0]]]]],
+  ["returned", null, [[0, [2, 3]]]],
   ["raised", pythonError, []],
-  ["ask", ["call", ["yours", 0], ["tuple", [1]], ["tuple", []]], []],
-  ["ask", ["getattr", ["yours", 0], "name"], []],
+  [
+    "ask",
+    "call",
+    [
+      ["yours", 0],
+      ["tuple", [1]],
+      ["tuple", []],
+    ],
+  ],
+  ["ask", "getattr", [["yours", 0], "name"]],
 ];
 
 /** The same, where the call is ask number 1. */
@@ -114,15 +120,15 @@ export const JAVASCRIPT_MESSAGES = [
     ["well_known", "iterator"],
     ["builtin", "Map"],
     ["symbol", 1, "s"],
-    ["function", 1, ["g"], true, 2],
-    ["object", 1, ["Box"], true],
+    ["function", 1, ["g"], 2],
+    ["object", 1, ["Box"]],
     ["promise", 1],
     ["yours", 0],
     ["error_class", 1, ["TypeError", "Bad"]],
     ["builtin_error", ["TypeError"]],
   ].map((value) => ["returned", 1, [value], []]),
   ...[
-    ["Object", [], false, ["a", ["data", 1], "valueOf", ["function", 1, [""], true, 0]]],
+    ["Object", [], false, ["a", ["data", 1], "valueOf", ["function", 1, [""], 0]]],
     ["Array", [], true, [1, ["well_known", "hole"], ["undefined"]]],
     ["match", [], false, [0, "a", ["undefined"], "a"]],
     ["Map", [], false, [1, ["data", 0]]],

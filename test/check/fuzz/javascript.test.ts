@@ -1,7 +1,6 @@
 import { types } from "node:util";
 import * as fc from "fast-check";
 import { expect, test, vi } from "vitest";
-import { Wishes } from "../../../sandbox-images/node/adapter/methods.js";
 import { TestsPeer } from "../../../sandbox-images/node/adapter/tests-peer.js";
 import { JAVASCRIPT_MESSAGES, mutantsOf, SCALE, SEED, WANTED } from "./frames.js";
 
@@ -25,17 +24,22 @@ vi.mock("../../../sandbox-images/node/adapter/wire.js", () => ({
 const FORBIDDEN = new Set<unknown>([globalThis, process, Function, Object.prototype, Function.prototype]);
 
 function outcomeOf(messages: unknown[]): string {
-  const peer = new TestsPeer({
-    wishes: new Wishes("", "f"),
-    define: () => false,
-    solutionThrew() {},
-    handedOver() {},
-    quotesSource: () => false,
-    callBack: (_callback, make) => make(),
-    abandoned() {
-      throw new Error("the process would end here");
+  const peer: TestsPeer = new TestsPeer(
+    {
+      mention: () => true,
+      isSolutionModule: () => false,
+      define: () => false,
+      solutionThrew() {},
+      handedOver() {},
+      quotesSource: () => false,
+      callBack: (_callback, make) => make(),
+      interrupted(how, problem = "") {
+        peer.fate ??= { how, problem };
+        throw new Error("the process would end here");
+      },
     },
-  });
+    { methods: null, learn: false, most_crossings: null },
+  );
 
   // In the tests' process a stray rejection fails the check. Here it would fail this test.
   const resolve = peer.objects.resolve.bind(peer.objects);
@@ -45,14 +49,14 @@ function outcomeOf(messages: unknown[]): string {
     return value;
   };
 
-  incoming.splice(0, Infinity, ["returned", 0, [["function", 0, ["f"], true, 0]], []], ...messages);
+  incoming.splice(0, Infinity, ["returned", 0, [["function", 0, ["f"], 0]], []], ...messages);
   const f = peer.fetch("f") as Function;
 
   let result: unknown;
   try {
     result = f([1], () => 1);
   } catch {
-    return peer.fate ?? "raised";
+    return peer.fate?.how ?? "raised";
   }
 
   if (FORBIDDEN.has(result) || [...FORBIDDEN].some((value) => peer.objects.handedOut(value))) return "escaped";

@@ -16,15 +16,18 @@ const PYTHON_DRIVER = py`
   import contextlib, io, os, sys, types
   sys.path.insert(0, "/opt/tillgreen/python")
   os.dup2(os.open(os.devnull, os.O_RDWR), 4)
+  from tillgreen_adapter.assertions import Watch
   from tillgreen_adapter.tests_peer import TestsPeer
 
+  RULES = {"classes": [], "methods": None, "learn": False, "most_crossings": None}
+
   class Ended(BaseException): pass
-  def end(why): raise Ended(why)
+  def end(why, _problem): raise Ended(why)
 
   def outcome_of(frames):
-      peer = TestsPeer(end, contextlib.nullcontext)
+      peer = TestsPeer(RULES, Watch(contextlib.nullcontext), end, contextlib.nullcontext)
       peer.incoming = io.BytesIO(frames)
-      function = peer.objects.stand_in(0, "f", ["function"], ["callable"])
+      function = peer.objects.stand_in(0, "f", ["function"], ["call"])
       try:
           result = function([1], lambda *_: 1)
       except Ended as why:
@@ -56,7 +59,7 @@ test("Python: every frame ends in a value, an error or a broken wire", async () 
   const frames = fc.array(bytesOf(mutantsOf(PYTHON_MESSAGES)), { minLength: 1, maxLength: 3 });
 
   expect(await pythonOutcomes(fc.sample(frames, { seed: SEED, numRuns: 20_000 * SCALE }))).toBe(
-    "broken closed raised returned",
+    "broken closed raised refused returned",
   );
 });
 

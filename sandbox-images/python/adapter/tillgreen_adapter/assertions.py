@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from itertools import count
@@ -10,6 +11,7 @@ from types import FunctionType, MethodType
 
 from .calls import RecentCalls
 from .hints import Any
+from .show import SOLUTION_FILES
 from .statements import asserting_statements
 
 TESTS_FILE = "<tests>"
@@ -40,6 +42,7 @@ class Watch:
 
         # For each test function that the tests called themselves: whether it always returned.
         self.test_functions: dict[str, bool] = {}
+        self.called_back: set[str] = set()
 
         # Found while rewriting: the tests that `def` defines at module level, the lines directly inside a
         # `with` that raise on purpose, those that exit, and the calls such as `self.assertEqual(...)`.
@@ -64,6 +67,9 @@ class Watch:
     @contextmanager
     def running(self, test: str) -> Iterator[None]:
         self.test_functions.setdefault(test, True)
+        if sys._getframe(3).f_code.co_filename in SOLUTION_FILES:
+            self.called_back.add(test)
+
         try:
             yield
         except BaseException:

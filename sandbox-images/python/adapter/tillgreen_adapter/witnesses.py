@@ -27,9 +27,8 @@ class SealedRun(TestRun):
         self.heard: set[int] = set()
 
     def supply(self, namespace: dict[str, Any], wanted: set[str], bound: set[str]) -> None:
-        for name, kind in namespace.items():
-            if isinstance(kind, type) and kind.__module__ == "__main__":
-                self.peer.share_class(name, kind)
+        for name in classes_of_prompt(namespace):
+            self.peer.share_class(name, namespace[name])
 
         supplied = self.peer.fetch({*wanted, *self.job["classes"], self.job["entry_point"]})
         namespace.update({name: supplied[name] for name in wanted if name in supplied})
@@ -99,14 +98,24 @@ class SharedRun(TestRun):
             SOLUTION_FILES.update(self.job["paths"], map(os.path.abspath, self.job["paths"]))
             Importer(self.job)
 
+        # The prompt's classes must be the very ones that the solution uses.
+        wanted |= classes_of_prompt(namespace)
+
         # Tests that import what they use may want to prepare for that import.
         if wanted - bound:
             solution = import_module(self.job["module"])
             namespace.update({name: getattr(solution, name) for name in wanted if hasattr(solution, name)})
 
+    def is_callback(self, function: object) -> bool:
+        return getattr(function, "__name__", None) in self.watch.called_back
+
     def stop_at(self, frame: FrameType | None, why: str = "interrupted", problem: str = "") -> NoReturn:
         host.report("interrupted", traceback=show_stack(frame))
         super().stop_at(frame, why, problem)
+
+
+def classes_of_prompt(namespace: dict[str, Any]) -> set[str]:
+    return {name for name, kind in namespace.items() if isinstance(kind, type) and kind.__module__ == "__main__"}
 
 
 def offer_module(name: str, fetch: object) -> None:
