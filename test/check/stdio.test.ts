@@ -7,6 +7,38 @@ import { describeLanguage, DOUBLING } from "../support/programs.js";
 
 for (const language of ["python", "javascript", "typescript"] as const) describeLanguage(language);
 
+test.concurrent.each([
+  [
+    "python",
+    "import functools\n@functools.cache\ndef f(n): return n and 1 + max(f(n - 1) for _ in [0])\nprint(f(int(input())))",
+  ],
+  [
+    "python",
+    "import functools, sys, threading\nsys.setrecursionlimit(10 ** 6)\nthreading.stack_size(1 << 27)\n" +
+      "f = functools.lru_cache(None)(lambda n: n and 1 + f(n - 1))\nthreading.Thread(target=lambda: print(f(int(input())))).start()",
+  ],
+  [
+    "python",
+    "import mmap, os\nos.environ['ONLINE_JUDGE']\nprint(int(mmap.mmap(0, 0, access=mmap.ACCESS_READ).read()))",
+  ],
+  ["python", "import sys\nsys.stdin.read()\nsys.stdin.seek(0)\nprint(open('/dev/stdin').read())"],
+  [
+    "typescript",
+    "const f = (n: number): number => n && 1 + f(n - 1)\nconsole.log(f(+require('fs').readFileSync(0, 'utf8')))",
+  ],
+])("a contest program's habit in %s: %#", async (language, solution) => {
+  const result = await checkAgainst({ stdio: [{ input: "100000\n", output: "100000" }] }, solution, { language });
+
+  expect(result).toMatchObject({ feedback: "", verdict: "passed" });
+});
+
+test("an input file does not use up the program's memory", async () => {
+  const tests = { stdio: [{ input: "x".repeat(40 << 20), output: String(40 << 20) }] };
+  const solution = "import os\nroom = b'x' * (30 << 20)\nprint(os.fstat(0).st_size)";
+
+  expect((await checkAgainst(tests, solution, { limits: { memory: "64m" } })).verdict).toBe("passed");
+});
+
 test.each([
   ["1 2  \r\n3\t\n\n\n", "1 2\n3", 0, undefined],
   ["", "\n", 0, undefined],

@@ -23,6 +23,22 @@ function parquetOf(rows: Record<string, unknown>[]): Buffer {
   return Buffer.from(parquetWriteBuffer({ columnData }));
 }
 
+test.each(["prompt", "complete_prompt"])(
+  "BigCodeBench with %s is shared, and is not taken for HumanEval",
+  async (key) => {
+    const row = {
+      task_id: "BigCodeBench/7",
+      [key]: "import os\ndef task_func():\n",
+      entry_point: "task_func",
+      test: "t",
+    };
+
+    expect(await loadTasks([row])).toMatchObject([
+      { preamble: "import os\n", tests: { trust: "shared" }, limits: { timeout: 240 } },
+    ]);
+  },
+);
+
 describe("MBPP", () => {
   test("the generator is told the signature and the classes that the tests use, and no more", async () => {
     const [task] = await loadTasks([MBPP]);
@@ -31,11 +47,25 @@ describe("MBPP", () => {
     expect(task!.tests).toEqual({
       kind: "code",
       code: "boxes = [Box(1)]\nassert abs(total(boxes)) == 1\nassert total([]) == 0",
+      trust: "sealed",
+      dataset: "MBPP",
     });
     expect(task!.prompt).toMatch(
       /weights\.[^]*def total\(boxes,\n\t\tstart=\(0\)\) :\n[^]*class Box:[^]*self.weight = weight$/,
     );
     expect(task!.prompt).not.toMatch(/helper|sum|assert/);
+  });
+
+  test("MBPP+ gains the assertion that its tasks about None lack, and no other task does", async () => {
+    const helper =
+      "def assertion(out, exp, atol):\n    if exp is None:\n        exact_match = out is None\n\n    else:\n        exact_match = True";
+    const codeFor = async (body: string) => {
+      const [task] = await loadTasks([{ ...MBPP, test: `${body}\n\nassertion(total([]), 0, 0)` }]);
+      return task!.tests!.kind === "code" && task!.tests!.code;
+    };
+
+    expect(await codeFor(helper)).toBe(`${helper}\n    assert exact_match\n\nassertion(total([]), 0, 0)`);
+    expect(await codeFor(`${helper}\n    assert exact_match`)).toBe(await codeFor(helper));
   });
 
   test("MBPP+ is scored on its strong suite", async () => {

@@ -85,7 +85,10 @@ function bodyOf(statement: Node): Node | undefined {
   const parameters = definition.children.find(({ name }) => name === "ParamList")?.children ?? [];
   const body = definition.children.at(-1);
 
-  return parameters.every(({ name }) => name.startsWith("Variable")) && /^(Body|Block)$/.test(body?.name ?? "")
-    ? body
-    : undefined;
+  // Those of a test function are fixtures.
+  const isPlain = nameOf(statement).startsWith("test")
+    ? parameters.length === 0
+    : parameters.every(({ name }) => name.startsWith("Variable"));
+
+  return isPlain && /^(Body|Block)$/.test(body?.name ?? "") ? body : undefined;
 }

@@ -1,0 +1,81 @@
+import { availableParallelism } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
+import * as fc from "fast-check";
+import { expect, test } from "vitest";
+import { check } from "../../src/index.js";
+import { MAIN, startProgram } from "../support/cli.js";
+import { folderWith, jsonl, rowsOf } from "../support/files.js";
+
+const needing = (seconds: number) =>
+  `import time\ndef f():\n    end = time.process_time() + ${seconds}\n    while time.process_time() < end: pass\n    return 1\n`;
+
+const TASK = { id: "a", prompt: "p", entry_point: "f", tests: { code: "assert f() == 1" }, limits: { timeout: 1 } };
+
+const ENDLESS = [
+  "import time\ndef f(): time.sleep(600)",
+  "def f():\n    while True: pass",
+  "import os\ndef f():\n    os.nice(19)\n    while True: pass",
+
+  // Its threads wait only for each other.
+  `import os, time\ndef f():\n    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])\n    for _ in range(5): os.fork()\n    while True:\n        time.sleep(0.2 - time.time() % 0.2)\n        sum(range(20000))`,
+];
+
+test.each(["fresh", "reused"] as const)(
+  "%s: at sixteen checks a core, what needs 60%% of its limit passes, and what never ends times out",
+  async (containers) => {
+    const solutions = [...ENDLESS, ...Array.from({ length: 100 }, () => needing(0.6))];
+    const samples = solutions.map((solution) => ({ task_id: "a", solution }));
+
+    const { dir } = await check(TASK, samples, {
+      out: folderWith(),
+      concurrency: 16 * availableParallelism(),
+      containers,
+    });
+
+    expect(rowsOf(dir, "results.jsonl").map(({ verdict }) => verdict)).toEqual(
+      solutions.map((solution) => (ENDLESS.includes(solution) ? "timeout" : "passed")),
+    );
+  },
+);
+
+test("pausing the command at random moments changes no verdict", async () => {
+  const text = "1234567\n".repeat(400_000);
+  const echo = { id: "b", prompt: "p", tests: { stdio: [1, 2, 3].map(() => ({ input: text, output: text })) } };
+  const kinds = [
+    ["a", needing(0.3), "passed"],
+    ["a", ENDLESS[0], "timeout"],
+    ["b", "import sys\nsys.stdout.write(sys.stdin.read())", "passed"],
+    ["b", "print(1)", "failed"],
+  ];
+  const samples = Array.from({ length: 6 }, () => kinds).flat();
+
+  const cwd = folderWith({
+    "tasks.jsonl": jsonl([TASK, { ...echo, limits: { timeout: 0.5, output: "8m" } }]),
+    "samples.jsonl": jsonl(samples.map(([task_id, solution]) => ({ task_id, solution }))),
+  });
+  const command = startProgram(process.execPath, [MAIN, "check", "tasks.jsonl", "samples.jsonl", "--out", "out"], {
+    cwd,
+  });
+
+  const progress = { hasEnded: false, pauses: 0 };
+  void command.ended.then(() => (progress.hasEnded = true));
+
+  for (const [running, paused] of fc.sample(fc.tuple(fc.nat(900), fc.nat(4000)), {
+    seed: 15,
+    numRuns: 40,
+    unbiased: true,
+  })) {
+    await sleep(running);
+    if (progress.hasEnded) break;
+
+    process.kill(command.pid, "SIGSTOP");
+    await sleep(++progress.pauses === 12 ? 20_000 : paused);
+    process.kill(command.pid, "SIGCONT");
+  }
+
+  await command.ended;
+  expect(progress.pauses).toBeGreaterThan(12);
+  expect(rowsOf(cwd, "out/results.jsonl").map(({ verdict }) => verdict)).toEqual(
+    samples.map(([, , verdict]) => verdict),
+  );
+});
