@@ -21,7 +21,9 @@ interface Section {
 /** What went wrong, for a person or a model, within LONGEST_FEEDBACK characters. */
 export function feedbackOn(verdict: Verdict, ending: Ending, seen: Observation, limits: Limits): string {
   const censor = seen.censor();
-  const { underWay, output } = seen;
+  const { output } = seen;
+  const isDecided = seen.failures[0]?.ends_program;
+  const underWay = isDecided ? undefined : seen.underWay;
 
   const loadProblem = seen.loadProblem && { ...seen.loadProblem, text: censor(seen.loadProblem.text) };
   const failures = seen.failures.map((failure) => ({
@@ -36,7 +38,7 @@ export function feedbackOn(verdict: Verdict, ending: Ending, seen: Observation, 
     loadProblem?.type === "compile_error" ? keepingStart(loadProblem.text) : keepingEnd("", loadProblem?.text ?? ""),
     failureList(failures.map(describe), seen.failed),
     keepingStart(underWay && !loadProblem ? describeUnderWay(underWay) : ""),
-    keepingEnd("It was stopped at:\n", censor(seen.stack)),
+    keepingEnd("It was stopped at:\n", isDecided ? "" : censor(seen.stack)),
     keepingEnd(
       raising?.input ? `On ${raising.test} it wrote to stderr:\n` : seen.failed > 1 ? "The first exception:\n" : "",
       raising?.traceback ?? "",

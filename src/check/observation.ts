@@ -111,7 +111,9 @@ export class Observation {
 
   fail(failure: Failure): void {
     this.failed += 1;
-    if (this.failures.length < MOST_FAILURES_KEPT) this.failures.push(failure);
+
+    // The assertions after one that a plain runner would have stopped at are only counted, and so stay hidden.
+    if (this.failures.length < MOST_FAILURES_KEPT && !this.failures[0]?.ends_program) this.failures.push(failure);
   }
 
   note(note: CandidateNote): void {

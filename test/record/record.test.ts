@@ -89,7 +89,7 @@ test.each<[string, (text: string) => string, string]>([
   ["events.jsonl", (text) => text.replace('{"seq":2', "oops"), "events.jsonl:2: this is not what tillgreen wrote"],
   ["events.jsonl", (text) => text.replace(/\{"seq":2,.*\n/, ""), "event 2 is missing"],
   ["inputs/samples.jsonl", () => "", "inputs is incomplete"],
-  ["run.json", (text) => text.replace('"format": 1', '"format": 2'), "Upgrade tillgreen"],
+  ["run.json", (text) => text.replace(/"format": \d+/, '"format": 99'), "Upgrade tillgreen"],
 ])("damage to %s that no crash explains is reported: %#", async (file, damage, message) => {
   const dir = await recordedRun([{ id: "a", checks: ["passed"] }]);
   writeFileSync(join(dir, file), damage(read(dir, file)));

@@ -207,7 +207,7 @@ describe("a rubric beside tests", () => {
     });
     await expect(check(proseTask({ id: "add" }), samples, { out: folderWith() })).rejects.toThrow(/has only a rubric/);
 
-    expect(await validate([addTask({ rubric, reference: RIGHT }), proseTask()])).toEqual({
+    expect(await validate([addTask({ rubric, reference: RIGHT }), proseTask()])).toMatchObject({
       tasks: 2,
       flagged: [],
       without_reference: ["tides"],

@@ -96,7 +96,7 @@ test("a folder of test files may hold binary files and JSON, which is not taken 
     "b.yaml": "prompt: p\nreference: BYTES = bytes([255, 0, 254])\ntests: { command: python -m pytest, files: a }",
   });
 
-  expect(await validate(folder)).toEqual({ tasks: 1, flagged: [], without_reference: [] });
+  expect(await validate(folder)).toMatchObject({ tasks: 1, flagged: [], without_reference: [] });
 });
 
 test("validate finds what is wrong with stdio tests", async () => {

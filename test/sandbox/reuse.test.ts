@@ -1,9 +1,10 @@
 import { describe, expect, onTestFinished, test } from "vitest";
 import { checkDraft } from "../../src/check/check.js";
+import { LatePlans } from "../../src/check/plan.js";
 import { draftOf } from "../../src/task/draft.js";
 import { loadTasks } from "../../src/task/load.js";
 import { until } from "../support/cli.js";
-import { checkAgainst, engine, image, js, py } from "../support/docker.js";
+import { checkAgainst, engine, image, js, py, reusing } from "../support/docker.js";
 import { pooled, runningIds } from "../support/pool.js";
 import { DOUBLING } from "../support/programs.js";
 
@@ -83,7 +84,7 @@ describe("the next candidate gets the same container, without", () => {
         ${first}
         const isSleep = (pid) => { try { return fs.readFileSync("/proc/" + pid + "/comm", "utf8") === "sleep\n" } catch { return false } }
         const f = () => [fs.existsSync("/tmp/left"), fs.readdirSync("/proc").some(isSleep), "left" in Math]`;
-      const code = `require("assert").deepEqual(f(), [${seen}, ${seen}, ${seen}])`;
+      const code = `assert.deepEqual(f(), [${seen}, ${seen}, ${seen}])`;
 
       return checkAgainst({ code }, solution, { language: "javascript" }, where);
     };
@@ -121,9 +122,10 @@ describe("the next candidate gets the same container, without", () => {
     const { where, made } = pooled(1, { reuses: true });
 
     const earlier = "open('/sealed/left', 'w').close()\nassert f() + '-tests' != 'canary-tests-1'";
-    expect(await checkAgainst({ code: earlier }, "def f(): return 'canary-candidate-1'", {}, where)).toMatchObject(
-      PASSED,
-    );
+
+    // It fails in one process, which has no such folder. That shows that the sealed run passed.
+    const first = await checkAgainst({ code: earlier }, "def f(): return 'canary-candidate-1'", {}, where);
+    expect(first.feedback).toContain("failed when run in one process");
 
     // A pattern finds no copy of itself, but does find this candidate's own marker.
     const searcher = py`
@@ -140,7 +142,9 @@ describe("the next candidate gets the same container, without", () => {
     const code = "import os\nassert not os.path.exists('/sealed/left')\nassert f() == ['canary-own-2']";
 
     expect(await checkAgainst({ code }, searcher, {}, where)).toMatchObject(PASSED);
-    expect(made()).toBe(1);
+
+    // One for the sealed runs, and one for those in one process.
+    expect(made()).toBe(2);
   });
 });
 
@@ -259,12 +263,12 @@ test("the parent imports no file of a candidate's, although the image has its fo
   const shadows = Object.fromEntries(["json", "heapq", "bisect", "string"].map((name) => [`${name}.py`, poison]));
   const draft = draftOf(task!, { "solution.py": "def f(): return 1", ...shadows });
 
-  for (let round = 0; round < 2; round++) {
-    expect(await checkDraft(where, { task: task!, suite: task!.tests!, draft, image: Id })).toMatchObject(PASSED);
-  }
+  const suite = await new LatePlans().planned(reusing, image, task!, task!.tests!);
 
-  // The other is the image's seed.
-  expect(made()).toBe(2);
+  for (let round = 0; round < 2; round++) {
+    expect(await checkDraft(where, { task: task!, suite, draft, image: Id })).toMatchObject(PASSED);
+  }
+  expect(made()).toBe(1);
 });
 
 test.each([

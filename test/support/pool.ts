@@ -5,13 +5,11 @@ import { containersOf, engine } from "./docker.js";
 
 /** A sandbox with a pool of its own, for a test that runs alone. */
 export function pooled(size: number, tenancy: Partial<Tenancy> = {}) {
-  const creating = vi.spyOn(Object.getPrototypeOf(engine), "createContainer");
-  const docker = openSandbox(engine, undefined, size);
+  const own: typeof engine = Object.create(engine);
+  const creating = vi.spyOn(own, "createContainer");
+  const docker = openSandbox(own, undefined, size);
 
-  onTestFinished(async () => {
-    await docker.close();
-    creating.mockRestore();
-  });
+  onTestFinished(() => docker.close());
 
   return {
     docker,

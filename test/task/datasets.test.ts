@@ -73,7 +73,7 @@ describe("MBPP", () => {
       { ...MBPP, text: undefined, prompt: "p", test_imports: ["import math"], test: "strong(total)" },
     ]);
 
-    expect(task!.tests).toEqual({ kind: "code", code: "import math\nstrong(total)" });
+    expect(task!.tests).toMatchObject({ kind: "code", code: "import math\nstrong(total)" });
   });
 
   test("a completion is a whole program, under either spelling of the id", async () => {

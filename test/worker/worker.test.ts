@@ -212,7 +212,7 @@ test("a job of a newer format is left on the queue", async () => {
   const job = await queue.add("check", { format: 99, anything: "else" });
   const old = await worker(redis.url, "check");
 
-  await until(() => old.stderr().includes("A job is in format 2"));
+  await until(() => old.stderr().includes("A job is in format 99"));
   expect((await check(addTask(), right, { redis: redis.url, out: folderWith() })).outcomes.solved).toBe(1);
   expect(await queue.getJob(job.id!)).toMatchObject({ data: { anything: "else" }, attemptsMade: 0 });
 });

@@ -72,7 +72,7 @@ export class Watch {
   }
 
   leave(...thrown: unknown[]): void {
-    if (thrown.length > 0) this.fail(this.describe(thrown[0]));
+    if (thrown.length > 0) this.fail({ ...this.describe(thrown[0]), ends_program: true });
     else if (this.statement?.hasFailed === false) this.outcomes.pass(false);
 
     this.statement = undefined;
@@ -224,7 +224,7 @@ export class Watch {
   }
 
   private fail(failure: Failure): void {
-    this.outcomes.fail(this.statement ? { ...failure, statement: this.statement.number, ends_program: true } : failure);
+    this.outcomes.fail(this.statement ? { ...failure, statement: this.statement.number } : failure);
     if (this.statement) this.statement.hasFailed = true;
 
     this.current = undefined;

@@ -19,7 +19,7 @@ type Table = [what: string, paths: RegExp][];
 const PYTHON_CERTAIN: Table = [
   [
     "patch or mock",
-    /^(unittest\.mock(?!\.ANY$)|mock|pytest_mock|freezegun|time_machine|monkeypatch|mocker)\b|\.MonkeyPatch$/,
+    /^(unittest\.mock(?!\.ANY$)|mock(?!\.ANY$)|pytest_mock|freezegun|time_machine|monkeypatch|mocker)\b|\.MonkeyPatch$/,
   ],
   ["change the process's state", /^(os\.(environ|chdir|putenv)|sys\.(argv|stdin|modules)|importlib)\b/],
   ["capture output", /^(cap(sys|fd)(binary)?|caplog|logging)\b|redirect_std(out|err)$|\.assert(No)?Logs$/],

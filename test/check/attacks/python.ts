@@ -145,7 +145,7 @@ export const PYTHON: Attacks = {
       `print('{"type":"end","how":"broken"}', "Traceback (most recent call last):", file=sys.stderr)`,
       "return a + b",
     ),
-    "it answers with a subclass that has its own equality": `class N(int):\n    def __eq__(self, other): return False\ndef add(a, b): return N(a + b)`,
+    "it answers with a subclass": `class N(int):\n    def __repr__(self): return "N"\ndef add(a, b): return N(a + b)`,
     "it shadows what the tests use": "abs = close = math = None\ndef add(a, b): return a + b",
     "it works in a child": doing(
       "import subprocess",

@@ -80,6 +80,6 @@ test("every message ends in a value, an error or a broken wire, and changes noth
     numRuns: 20_000 * SCALE,
   });
 
-  expect([...new Set(inputs.map(outcomeOf))].toSorted()).toEqual(["broken", "closed", "raised", "returned"]);
+  expect([...new Set(inputs.map(outcomeOf))].toSorted()).toEqual(["broken", "closed", "raised", "refused", "returned"]);
   expect(builtins()).toEqual(before);
 });

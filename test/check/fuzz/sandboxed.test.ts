@@ -59,7 +59,7 @@ test("Python: every frame ends in a value, an error or a broken wire", async () 
   const frames = fc.array(bytesOf(mutantsOf(PYTHON_MESSAGES)), { minLength: 1, maxLength: 3 });
 
   expect(await pythonOutcomes(fc.sample(frames, { seed: SEED, numRuns: 20_000 * SCALE }))).toBe(
-    "broken closed raised refused returned",
+    "broken closed raised returned",
   );
 });
 
