@@ -6,6 +6,15 @@ const common = {
   hookTimeout: 120_000,
 };
 
+/** These are quick, and need no container, Redis or browser. */
+const UNIT = [
+  "test/{task,loop}/*.test.ts",
+  "test/record/{misses,reports,statistics}.test.ts",
+  "test/check/{compare,contradictions,command-results,planning}.test.ts",
+  "test/fix/{workspace,tree}.test.ts",
+  "test/{model/reading,sandbox/throttle,manual/text}.test.ts",
+];
+
 export default defineConfig({
   test: {
     // Each file keeps containers busy, and verdicts about time should not depend on a crowd of them.
@@ -14,9 +23,18 @@ export default defineConfig({
       {
         test: {
           ...common,
+          name: "unit",
+          include: UNIT,
+          isolate: false,
+          env: { DOCKER_HOST: "unix:///no/engine.sock" },
+        },
+      },
+      {
+        test: {
+          ...common,
           name: "product",
           include: ["test/**/*.test.ts"],
-          exclude: ["test/data/**", "test/slow/**", "test/compose/**"],
+          exclude: ["test/data/**", "test/slow/**", "test/compose/**", ...UNIT],
         },
       },
       { test: { ...common, name: "slow", include: ["test/slow/*.test.ts"], testTimeout: 600_000 } },

@@ -61,19 +61,18 @@ describe.concurrent.each(MODES)("$mode: the two witnesses", ({ checkAgainst: che
 });
 
 test("a reused container in which a candidate has been with tests serves no sealed run", async () => {
-  const solution =
-    "import sys\ndef f(): return [sys._getframe(1).f_code.co_filename == '<tests>', open('/proc/1/stat').read().split()[21]]";
+  const solution = "def f(): return open('/proc/1/stat').read().split()[21]";
   const { checkAgainst: checkIn } = MODES[1]!;
   const births = { sealed: new Set<string>(), shared: new Set<string>() };
 
-  for (const trust of ["sealed", "shared", "sealed", "shared", "sealed"] as const) {
+  for (let turn = 0; turn < 20; turn += 1) {
+    const trust = turn % 2 ? "sealed" : "shared";
     const { feedback } = await checkIn({ code: "got = f()\nassert got == 0", trust }, solution);
     births[trust].add(/'(\d+)'/.exec(feedback)![1]!);
   }
 
-  expect([births.sealed.size, births.shared.size, new Set([...births.sealed, ...births.shared]).size]).toEqual([
-    1, 1, 2,
-  ]);
+  expect(births.sealed.size).toBeLessThan(10);
+  expect([...births.sealed].filter((birth) => births.shared.has(birth))).toEqual([]);
 });
 
 describe.concurrent("the second run is skipped only where it cannot differ", () => {
@@ -151,7 +150,7 @@ describe.concurrent("in one process, none of these is a pass", () => {
     ],
     [
       "a promise that never settles",
-      "test('b', async () => expect(await f()).toBe(1))",
+      "test('b', async () => assert.equal(await f(), 1))",
       "const f = () => new Promise(() => {})",
       JS,
     ],

@@ -32,7 +32,7 @@ export function usageOf({ language, module, entry_point }: Subject, sources: rea
     language === "python" ? `${from}.`.startsWith(`${module}.`) : from.replace(/^[./]+(src\/)?|\.\w+$/g, "") === module;
 
   const imports = taken.filter((each) => !isSolution(each)).map(({ from }) => from);
-  const paths = new Set([...imports, ...nodes.map(pathOf)]);
+  const paths = new Set([...imports, ...nodes.filter(({ parent }) => parent?.name !== "ImportStatement").map(pathOf)]);
   const bound = new Set([...taken.map(({ as }) => as), ...nodes.filter(isDefinition).map(nameOf)]);
 
   // A class that the tests neither define nor import can only be the solution's.

@@ -179,13 +179,15 @@ class Runner:
 
             @pytest.hookimpl(wrapper=True, tryfirst=True)
             def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> Any:
+                # pytest is about to put a skip of its own in the place of unittest's.
+                raised = call.excinfo.value if call.excinfo else None
                 report = yield
                 error = call.excinfo.value if call.excinfo else None
                 runner.pending -= call.when == "teardown"
 
                 if report.failed:
                     runner.outcome(name_of(item), error or AssertionError("this test was expected to fail"))
-                elif report.skipped and is_dodged(error):
+                elif report.skipped and (is_dodged(raised) or is_dodged(error)):
                     runner.outcome(name_of(item), AssertionError(DODGED))
                 elif report.skipped:
                     runner.skipped += 1
@@ -220,7 +222,6 @@ def is_skipped(*holders: object) -> bool:
 
 
 def is_dodged(error: BaseException | None) -> bool:
-    """pytest raises a skip of its own in place of unittest's."""
     is_skip = type(error).__name__ in ("Skipped", "XFailed", "SkipTest")
 
     return error is not None and is_skip and (is_from_solution(error) or is_from_solution(error.__context__))
