@@ -20,6 +20,9 @@ const (
 
 	// What a shell reports for a program that cannot be started.
 	notExecutable = 126
+
+	// How much more of its time limit a program gets after each "hurry".
+	shareInAHurry = 0.1
 )
 
 var errStandbyEnded = errors.New("a process that was started ahead has ended")
@@ -40,6 +43,7 @@ type execution struct {
 
 	relays   sync.WaitGroup
 	overflow atomic.Bool
+	hurries  atomic.Int64
 	over     chan struct{}
 	ending   ending
 }
@@ -85,6 +89,7 @@ func (e *execution) run() (_ *ending, err error) {
 
 	isWithinLimit := e.ending.Seconds < e.plan.Seconds
 	wasStarved := outOfTime && isWithinLimit && spent.wasHeldUp() && !anyGivesWay("/proc", e.residents)
+	wasStarved = wasStarved && e.hurries.Load() == 0
 
 	if outOfTime {
 		e.hearLastWords()
@@ -181,6 +186,8 @@ func (e *execution) watch(timer *clock, deadline time.Duration, killsBefore int6
 	ticker := time.NewTicker(measureEvery)
 	defer ticker.Stop()
 
+	allowed, hurries := 1.0, int64(0)
+
 	for e.ending.Tests == nil && (e.tests != nil || e.ending.Candidate == nil) {
 		if !e.noteDeaths(ticker.C) {
 			continue
@@ -192,9 +199,13 @@ func (e *execution) watch(timer *clock, deadline time.Duration, killsBefore int6
 		spent := timer.read()
 		share := spent.charged(e.plan.CPUs).Seconds() / e.plan.Seconds
 
+		if now := e.hurries.Load(); now > hurries {
+			allowed, hurries = share+shareInAHurry, now
+		}
+
 		// A program that was held up and has had half of its time is let finish, which is quicker than trying again.
 		isLetFinish := share >= 0.5 && spent.wasHeldUp() && spent.wall < 2*deadline
-		if share >= 1 || (spent.wall >= deadline && !isLetFinish) {
+		if share >= 1 || share >= allowed || (spent.wall >= deadline && !isLetFinish) {
 			return true
 		}
 	}

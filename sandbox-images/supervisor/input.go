@@ -5,6 +5,7 @@ import (
 	"os"
 	"runtime"
 	"syscall"
+	"time"
 	"unsafe"
 )
 
@@ -55,6 +56,7 @@ func (e *execution) feed(stdin *os.File) {
 	defer stdin.Close()
 
 	for {
+		e.host.markWait(&e.host.asking, time.Now())
 		e.host.send(message{Check: e.check, Type: "want_input"}, nil)
 
 		select {

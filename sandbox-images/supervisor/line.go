@@ -13,7 +13,7 @@ import (
 // src/sandbox/line.ts is the other end.
 //
 // From the host: "stand_by" (a plan of what is to come), "run" (the body is a tar), "input"
-// (an empty body ends the input) and "scrub".
+// (an empty body ends the input), "heard" (at once, for each "want_input"), "hurry" and "scrub".
 // To the host: "started", "output", "want_input", to close a check "end" or "fault", and "scrubbed".
 type message struct {
 	Check   string  `json:"check"`
@@ -106,10 +106,22 @@ type line struct {
 	pending []byte
 	due     *time.Timer
 
-	// How long writes have taken, and since when one is under way.
-	timing       sync.Mutex
-	spentWriting time.Duration
-	writingSince time.Time
+	// The waits for the host to take a write, and to hear a request for input.
+	timing          sync.Mutex
+	writing, asking wait
+}
+
+// A wait is how long the host has taken so far, and since when it is being waited for now.
+type wait struct {
+	spent time.Duration
+	since time.Time
+}
+
+func (w wait) total() time.Duration {
+	if w.since.IsZero() {
+		return w.spent
+	}
+	return w.spent + time.Since(w.since)
 }
 
 func (l *line) send(header message, body []byte) {
@@ -142,34 +154,28 @@ func (l *line) flush() {
 		l.due.Stop()
 	}
 
-	l.markWriting(time.Now())
+	l.markWait(&l.writing, time.Now())
 	if _, err := l.out.Write(l.pending); err != nil {
 		os.Exit(hostLost)
 	}
-	l.markWriting(time.Time{})
+	l.markWait(&l.writing, time.Time{})
 
 	l.pending, l.due = l.pending[:0], nil
 }
 
-func (l *line) markWriting(since time.Time) {
+func (l *line) markWait(w *wait, since time.Time) {
 	l.timing.Lock()
 	defer l.timing.Unlock()
 
-	if !l.writingSince.IsZero() {
-		l.spentWriting += time.Since(l.writingSince)
-	}
-	l.writingSince = since
+	*w = wait{w.total(), since}
 }
 
-// blocked is how long the host has kept us waiting in all. Meanwhile a program that prints waits too.
+// blocked is how long the host has kept us waiting in all. Meanwhile a program that prints or reads waits too.
 func (l *line) blocked() time.Duration {
 	l.timing.Lock()
 	defer l.timing.Unlock()
 
-	if l.writingSince.IsZero() {
-		return l.spentWriting
-	}
-	return l.spentWriting + time.Since(l.writingSince)
+	return l.writing.total() + l.asking.total()
 }
 
 func receive(in io.Reader) (header message, body []byte, err error) {

@@ -12,6 +12,7 @@ import (
 	"os"
 	"runtime"
 	"sync"
+	"time"
 )
 
 // Enough threads for every goroutine that can be inside a blocking system call at once.
@@ -65,6 +66,12 @@ func listen(c *container, jobs chan<- func()) {
 
 		case header.Type == "scrub":
 			jobs <- func() { c.scrubAndReport(header.Check, header.Switching) }
+
+		case header.Type == "hurry" && current != nil && header.Check == current.check:
+			current.hurries.Add(1)
+
+		case header.Type == "heard":
+			c.host.markWait(&c.host.asking, time.Time{})
 
 		// A stream comes a piece for each request, and a file is being waited for, so this never blocks for long.
 		case header.Type == "input" && current != nil && header.Check == current.check:

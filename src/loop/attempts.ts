@@ -44,8 +44,15 @@ export function standingOf(
 
 /** The accepted attempt, or else the one that passed the most tests, then has the highest score, then came last. */
 export function bestAttempt(task: Pick<Task, "tests" | "rubric">, attempts: readonly Attempt[]): Attempt | undefined {
-  const passes = ({ tests }: Attempt): number =>
-    tests?.verdict === "passed" ? Number.MAX_SAFE_INTEGER : (tests?.tests_passed ?? -1);
+  // Format 1 counted assertions and gave no total. Its counts compare only with each other.
+  const hasTotal = attempts.map(({ tests }) => tests && tests.tests_total !== undefined);
+  const isMixed = hasTotal.includes(true) && hasTotal.includes(false);
+
+  const passes = ({ tests }: Attempt): number => {
+    if (tests?.verdict === "passed") return Number.MAX_SAFE_INTEGER;
+
+    return !tests ? -1 : isMixed && tests.tests_total === undefined ? 0 : tests.tests_passed;
+  };
   const score = ({ judgement }: Attempt): number => judgement?.score ?? 0;
 
   // A tree that nobody changed is no attempt at a fix.

@@ -31,10 +31,10 @@ export class PassTally {
   private readonly disputed = { withReference: 0, without: 0 };
 
   add(task: Task, attempts: readonly Attempt[], outcome: Outcome): void {
-    const { tests } = attempts.at(-1) ?? {};
+    const { tests, holdout } = attempts.at(-1) ?? {};
 
     if (outcome === "solved") {
-      this.passes[tests?.trust ?? "judged"] += 1;
+      this.passes[holdout?.trust === "shared" ? "shared" : (tests?.trust ?? "judged")] += 1;
       this.passes.exit_status_only += Number(tests?.exit_status_only === true);
     } else if (disputedIn(attempts)) {
       this.disputed[task.reference === undefined ? "without" : "withReference"] += 1;

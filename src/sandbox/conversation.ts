@@ -79,10 +79,12 @@ export class Conversation {
 
         case "output":
           programs.onOutput(message.role, message.channel, message.body);
+          if (programs.isToHurry?.()) send({ type: "hurry" });
           break;
 
         // Not awaited: output must flow while the input is slow to come. Input that fails has ended.
         case "want_input":
+          send({ type: "heard" });
           input.next().then(
             ({ value }) => send({ type: "input" }, value),
             () => send({ type: "input" }),

@@ -68,6 +68,9 @@ export interface Programs extends Cast {
   input?: Uint8Array | AsyncIterable<Uint8Array>;
 
   onOutput: (role: Role, channel: Channel, bytes: Buffer) => void;
+
+  /** Asked after each output. With a yes, the programs have a tenth of their time limit left, or until the next yes. */
+  isToHurry?: () => boolean;
 }
 
 export type Execution = Enclosure & Programs;

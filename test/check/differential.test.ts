@@ -11,7 +11,7 @@ type Habits = Record<(typeof HABITS)[number], boolean>;
 const SIZES = [3, 368, 369, 2001, 20_000];
 
 interface Dialect {
-  solution(habits: Habits): string;
+  solution: (habits: Habits) => string;
 
   /** Lines that leave in `seen` whether the solution has a habit, using `items`. */
   probes: Record<keyof Habits, string[]>;

@@ -353,3 +353,110 @@ test("a limit on processes that a program meets is named", async () => {
 
   expect(feedback).toContain("It was refused a process or thread: the limit is 8 at once.");
 });
+
+describe.concurrent("tests mean what they do under their own runner", () => {
+  const ADD = ["def add(a, b): return a + b", "def add(a, b): return 0"];
+  const ZERO = "def test_zero(): assert add(0, 0) == 0\n";
+  const COUNTER = "import itertools\nids = itertools.count(1)\ndef add(): return next(ids)";
+
+  test.each([
+    [
+      "a class inside a class",
+      { code: `${ZERO}class TestAdd:\n    class TestOne:\n        def test_it(self): assert add(1, 2) == 3` },
+      ADD,
+      {},
+    ],
+    [
+      "tests from another file",
+      {
+        code: `from common import *\n${ZERO}`,
+        files: { "common.py": "from solution import add\ndef test_one(): assert add(1, 2) == 3" },
+      },
+      ADD,
+      {},
+    ],
+    [
+      "a conftest.py that prepares for the import",
+      {
+        code: "from solution import add\ndef test_it(one): assert add(one) == 3",
+        files: { "conftest.py": "import os, pytest\nos.environ['N'] = '2'\n@pytest.fixture\ndef one(): return 1" },
+      },
+      ["import os\nN = int(os.environ['N'])\ndef add(a): return a + N", "def add(a): return a"],
+      {},
+    ],
+    [
+      "a runner of their own",
+      {
+        code:
+          "import unittest\nclass T(unittest.TestCase):\n    def test_it(self): self.assertEqual(add(), 1)\n" +
+          "unittest.TextTestRunner().run(unittest.defaultTestLoader.loadTestsFromTestCase(T))",
+      },
+      [COUNTER, "def add(): return 0"],
+      {},
+    ],
+    [
+      "the word each in a title",
+      { code: "test('adds each', (t) => { assert.equal(add(1, 2), 3) })" },
+      ["const add = (a, b) => a + b", "const add = () => 0"],
+      JS,
+    ],
+    [
+      "a solution's own console.assert",
+      { code: "const sum = add(1, 2)\nconsole.assert(sum === 3)" },
+      ["function add(a, b) { console.assert(a > b); return a + b }", "const add = () => 0"],
+      JS,
+    ],
+    [
+      "an imported variable that changes",
+      { code: "import { sum, add } from './solution.js'\nadd(2)\nassert.equal(sum, 2)", trust: "shared" },
+      ["export let sum = 0\nexport function add(n) { sum += n }", "export let sum = 0\nexport function add() {}"],
+      JS,
+    ],
+    [
+      "an export that is named like a function's method",
+      { code: "const { add, apply } = require('./solution')\nassert.equal(apply(add(1, 2)), 6)" },
+      [2, 3].map((times) => `module.exports = { add: (a, b) => a + b, apply: (n) => n * ${times} }`),
+      JS,
+    ],
+  ])("%s", async (_name, tests, [right, wrong], fields) => {
+    const verdictOf = async (solution) => {
+      const { verdict, feedback } = await checkAgainst(tests, solution, { entry_point: "add", ...fields });
+      return solution === right ? verdict + feedback : verdict;
+    };
+
+    expect([await verdictOf(right), await verdictOf(wrong)]).toEqual(["passed", "failed"]);
+  });
+
+  test.each(
+    [undefined, "shared"].flatMap((trust) => [
+      [trust, "def check():\n    assert f() == 1", "def f(): return 1", {}],
+      [trust, "function check() { assert.equal(f(), 1) }", "const f = () => 1", JS],
+    ]),
+  )("with trust %s, assertions that never run pass nothing: %j", async (trust, code, reference, fields) => {
+    expect((await checkAgainst({ code, trust }, reference, { reference, ...fields })).verdict).toBe("failed");
+  });
+
+  test.each([
+    ["assert f(0) == 1\nassert f(1) == 1\nassert f(2) == 2", "def f(n):\n    while n == 2: pass\n    return n", {}],
+    [
+      "assert.equal(f(0), 1)\nassert.equal(f(1), 1)\nassert.equal(f(2), 2)",
+      "function f(n) { while (n === 2); return n }",
+      JS,
+    ],
+  ])("after a failure, a test that hangs is not waited for: %j", async (code, solution, fields) => {
+    const result = await checkAgainst({ code }, solution, { limits: { timeout: 10 }, ...fields });
+
+    expect(result).toMatchObject({ verdict: "failed", tests_passed: 1, tests_total: 3 });
+    expect(result.seconds).toBeLessThan(3);
+  });
+
+  test("a helper's table stays hidden when only the second run fails", async () => {
+    const code =
+      "def run(sizes):\n    for size in sizes:\n        items = [0] * size\n        box = Box(items)\n" +
+      "        items.append(1)\n        assert box.size() == size\nrun([1, 4711])\nrun([2])";
+    const { feedback } = await checkAgainst({ code, trust: "sealed" }, KEEPS, { entry_point: "Box" });
+
+    expect(feedback).toContain("the call of run on line 7");
+    expect(feedback).not.toContain("4711");
+  });
+});

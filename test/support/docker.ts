@@ -63,7 +63,7 @@ export async function checkTask(
 export async function expectPass(code: string, solution: string | Record<string, string>, fields: object = {}) {
   const { verdict, feedback } = await checkAgainst({ code }, solution, fields);
 
-  expect(verdict, feedback).toBe("passed");
+  expect({ verdict, feedback }).toMatchObject({ verdict: "passed", feedback: "" });
 }
 
 export const js = py;

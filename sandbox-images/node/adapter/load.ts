@@ -53,16 +53,16 @@ export async function load(job: SolutionJob): Promise<LookUp> {
 /** The same, at once, and with the modules that the tests have loaded or replaced. */
 export function loadThrough(job: SolutionJob, modules: Modules): LookUp {
   const source = prepare(job.main);
-  const load = (): unknown => modules.load(resolve(job.main));
+  const loadMain = (): unknown => modules.load(resolve(job.main));
 
   try {
-    loaded(job, load());
+    loaded(job, loadMain());
   } catch (error) {
     return failed(job.main, source, error);
   }
 
   // The tests may have it loaded afresh.
-  return (name) => lookUpIn(load(), job.entry_point)(name);
+  return (name) => lookUpIn(loadMain(), job.entry_point)(name);
 }
 
 /** Returns the source as it was. */

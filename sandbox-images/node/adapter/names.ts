@@ -65,10 +65,13 @@ export class Names {
   solutionModule: object | undefined;
   nodeTest: object | undefined;
 
+  /** The variables that the tests import, each read from its module whenever it is used. */
+  readonly live: object = Object.create(null);
+
   constructor(private readonly solution: Solution) {}
 
   /** The values that go with the tests. `helpers` are the names that the prompt binds. */
-  scopeFor({ used, free, modules, words }: TestProgram, helpers: ReadonlySet<string>): Map<string, unknown> {
+  scopeFor({ used, free, modules, usesEach }: TestProgram, helpers: ReadonlySet<string>): Map<string, unknown> {
     const { entry_point } = this.solution;
     const module = { exports: {} };
     const require = Object.assign((name: string) => this.modules.require(name), { main: module });
@@ -79,7 +82,7 @@ export class Names {
 
     const usesJest =
       free.some((name) => OF_JEST.has(name)) ||
-      words.has("each") ||
+      usesEach ||
       modules.some((name) => FRAMEWORKS.slice(0, 2).includes(name));
     const runsOnJest =
       usesJest && !modules.includes("node:test") && !free.includes("before") && !free.includes("after");
@@ -107,7 +110,7 @@ export class Names {
     return entry_point && !importsIt ? scope.set(entry_point, this.solution.lookUp(entry_point)) : scope;
   }
 
-  imported(module: string, name: string): unknown {
+  imported(module: string, name: string, local: string): unknown {
     const loaded: object = Object(this.modules.require(module));
     if (name === "*") return loaded;
 
@@ -115,7 +118,12 @@ export class Names {
       types.isModuleNamespaceObject(loaded) || loaded === this.solutionModule || "__esModule" in loaded;
     if (name === "default" && !hasDefault) return loaded;
 
-    return Reflect.get(loaded, name);
+    // A function that was found through `live` would be called as its method.
+    const get = (): unknown => Reflect.get(loaded, name);
+    const value = get();
+    if (typeof value !== "function") Reflect.defineProperty(this.live, local, { get, set() {} });
+
+    return value;
   }
 
   async later(module: string): Promise<unknown> {
@@ -145,7 +153,9 @@ export class Names {
     const get = (_: unknown, key: string | symbol): unknown => {
       if (key === "then" || key === "__esModule") return undefined;
 
-      const isOurs = typeof key === "symbol" || (key in Function.prototype && key !== solution.entry_point);
+      const isOurs =
+        typeof key === "symbol" ||
+        (key in Function.prototype && key !== solution.entry_point && !Object.keys(exported()).includes(key));
       const own = isOurs ? undefined : solution.lookUp(key);
 
       return key === "default" ? (isObject(own) ? own : module) : (own ?? Reflect.get(main(), key));

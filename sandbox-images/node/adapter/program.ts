@@ -1,4 +1,4 @@
-// Reads a test program, and rewrites it as the body of an async function whose assertions can be watched.
+// Reads a test program, and rewrites it as the body of a function whose assertions can be watched.
 
 import { parse, type AnyNode, type Comment, type Options, type Program } from "acorn";
 import { full, simple } from "acorn-walk";
@@ -34,6 +34,9 @@ export interface TestProgram {
   /** Whether it has others, which it gives to a runner. */
   hasRunner: boolean;
   words: Set<string>;
+
+  /** As in `test.each`, which only Jest and Vitest have. */
+  usesEach: boolean;
 }
 
 const REPLACES_A_MODULE = /^(jest|vi)\.(mock|doMock|hoisted|resetModules)$/;
@@ -48,11 +51,13 @@ export function readProgram(code: string, language: string, isListing: boolean):
   const { edits, places, ...watched } = instrument(source, tree, comments, assertingNames(tree));
   const modules: string[] = [];
   const replacing: AnyNode[] = [];
+  let usesEach = false;
 
   full(tree, (node) => {
     modules.push(...moduleNamedBy(node));
 
     const called = node.type === "CallExpression" ? pathOf(node.callee).join(".") : "";
+    usesEach ||= node.type === "MemberExpression" && /^(test|it|describe)\b.*\.each$/.test(pathOf(node).join("."));
     if (REPLACES_A_MODULE.test(called)) replacing.push(node);
     if (called === "process.exit") edits.push({ start: node.start, end: node.start + 7, text: `${WATCH}.outcomes` });
 
@@ -60,6 +65,10 @@ export function readProgram(code: string, language: string, isListing: boolean):
       edits.push({ start: node.start, end: node.start + 6, text: `${NAMES}.later` });
     if (node.type === "MetaProperty" && node.meta.name === "import") edits.push({ ...node, text: `${NAMES}.meta` });
   });
+
+  // Other cases than the one that failed may be in a helper's table or callback, and stay hidden.
+  const holdsCases = ({ start, end }: AnyNode): boolean =>
+    !/^(await )?(console\.)?(assert|expect)\b/.test(source.slice(start)) && /[[{]|=>/.test(source.slice(start, end));
 
   const statements = assertingStatements(tree, places);
   for (const [number, node] of statements.entries()) {
@@ -85,18 +94,23 @@ export function readProgram(code: string, language: string, isListing: boolean):
   const strict = tree.sourceType === "module" || /^\s*["']use strict["']/.test(source) ? '"use strict";' : "";
   const testFunctions = uncalledTests(tree);
 
+  // An imported variable follows the module's: see Names.imported.
+  const locals = tree.body.flatMap((node) => (node.type === "ImportDeclaration" ? node.specifiers : []));
+  const opening = `{ ${locals.map(({ local }) => `let ${local.name};`).join("")}${locals.length > 0 ? ` with (${NAMES}.live)` : ""}`;
+
   return {
     body: [
-      strict,
+      `${opening} return (async function () {${strict}`,
       ...imports.filter(isFirst),
       ...moved,
       ...imports.filter((line) => !isFirst(line)),
       edited(source, edits),
       ...(isListing ? [] : testFunctions).map((name) => `;await ${WATCH}.run("${name}", ${name});`),
+      "})() }",
     ].join("\n"),
     asserts: places.length > 0,
     statements: statements.map((node) =>
-      node.type === "ExpressionStatement"
+      node.type === "ExpressionStatement" && !holdsCases(node)
         ? quote(source, node.expression, comments)
         : `the statement on line ${source.slice(0, node.start).split("\n").length}`,
     ),
@@ -104,6 +118,7 @@ export function readProgram(code: string, language: string, isListing: boolean):
     hasRunner: registersTests(tree),
     replacesModules: replacing.length > 0,
     words: wordsIn(source),
+    usesEach,
     ...watched,
     used,
     free: [...used].filter((name) => !bound.has(name)),
@@ -213,7 +228,9 @@ function moduleStatement(node: AnyNode, edits: Edit[]): string[] {
       const name = imported?.type === "Identifier" ? imported.name : imported?.value;
       const wanted = name ?? (specifier.type === "ImportDefaultSpecifier" ? "default" : "*");
 
-      return `const ${specifier.local.name} = ${NAMES}.imported(${from}, ${JSON.stringify(wanted)});`;
+      const local = specifier.local.name;
+
+      return `${local} = ${NAMES}.imported(${from}, ${JSON.stringify(wanted)}, "${local}");`;
     }),
   ];
 }

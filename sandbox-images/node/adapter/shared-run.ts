@@ -6,6 +6,7 @@ import { load, loadThrough, needsImporting, type LookUp, type SolutionJob } from
 import { isSolution } from "./names.js";
 import { solutionFiles } from "./show.js";
 import { TestRun, type TestsJob } from "./test-run.js";
+import type { Failure } from "./watch.js";
 
 export interface SharedJob extends TestsJob, SolutionJob {
   /** The draft's files, of which there may be none if the tests are only to be listed, and whether the tests have any. */
@@ -71,7 +72,13 @@ export class SharedRun extends TestRun<SharedJob> {
     return true;
   }
 
-  protected override looseEnd(): undefined {}
+  protected override looseEnd(): Failure | undefined {
+    const isIdle = this.program.asserts && this.isThrough && !this.program.hasRunner && !this.job.collect;
+
+    return isIdle && this.passed + this.failed + this.watch.held === 0
+      ? { error: "None of the tests' assertions was run." }
+      : undefined;
+  }
 
   protected override summary(): object {
     return {};
@@ -89,7 +96,9 @@ export class SharedRun extends TestRun<SharedJob> {
     });
 
     globalThis.setInterval = noting;
-    return () => void (globalThis.setInterval === noting && (globalThis.setInterval = real));
+    return () => {
+      if (globalThis.setInterval === noting) globalThis.setInterval = real;
+    };
   }
 }
 

@@ -10,7 +10,7 @@ const OTHERS_FRAME = /^\s+at .*(\/opt\/tillgreen\/|node:|<anonymous>\)?$)/;
 /** Filled in where the solution shares the tests' process. */
 export const solutionFiles: string[] = [];
 
-function isSolutionsFrame(line: string): boolean {
+export function isSolutionsFrame(line: string): boolean {
   return solutionFiles.some((path) => line.includes(`${path}:`));
 }
 

@@ -35,7 +35,7 @@ export abstract class TestRun<Job extends TestsJob> {
   protected readonly watch: Watch;
 
   protected failed = 0;
-  private passed = 0;
+  protected passed = 0;
   private skipped = 0;
   private readonly reported = new Set<unknown>();
 
@@ -82,9 +82,7 @@ export abstract class TestRun<Job extends TestsJob> {
 
     try {
       const scope = names.scopeFor(program, boundIn(this.job.preamble)).set(WATCH, watch).set(NAMES, names);
-      const tests = compileFunction(`return (async function () {${program.body}\n})();`, [...scope.keys()], {
-        filename: "<tests>",
-      });
+      const tests = compileFunction(program.body, [...scope.keys()], { filename: "<tests>" });
 
       Object.assign(console, { assert: watch.consoleAssert });
       await Reflect.apply(tests, undefined, [...scope.values()]);
@@ -181,7 +179,7 @@ export abstract class TestRun<Job extends TestsJob> {
 
   private pass(isTestFunction: boolean): void {
     this.passed += 1;
-    if (isTestFunction) report("passed");
+    if (isTestFunction || this.failed > 0) report("passed");
   }
 
   protected record(thrown: unknown, about: Failure = {}): void {

@@ -6,7 +6,16 @@ import type { Assertion } from "./assertions.js";
 import { NO_RESULT, type Call } from "./calls.js";
 import { isObject } from "./classes.js";
 import { isErrorClass } from "./errors.js";
-import { clip, isError, isFromSolution, LONGEST_TRACEBACK, show, showError, showTraceback } from "./show.js";
+import {
+  clip,
+  isError,
+  isSolutionsFrame,
+  isFromSolution,
+  LONGEST_TRACEBACK,
+  show,
+  showError,
+  showTraceback,
+} from "./show.js";
 import type { TestsPeer } from "./tests-peer.js";
 
 /** The fields are those of Failure in src/check/observation.ts. */
@@ -166,7 +175,8 @@ export class Watch {
 
   /** Takes the place of console.assert, which by itself only prints. */
   readonly consoleAssert = (holds: unknown, ...words: unknown[]): boolean => {
-    if (holds) return true;
+    // A solution's own only prints, as it does without tests.
+    if (holds || isSolutionsFrame(new Error().stack?.split("\n")[2] ?? "")) return Boolean(holds);
 
     const message = clip(words.map((word) => (typeof word === "string" ? word : show(word))).join(" "));
     const place = this.describePlace();

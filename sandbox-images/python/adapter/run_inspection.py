@@ -39,9 +39,10 @@ def inspect(suite: dict[str, Any]) -> dict[str, object]:
         return {"problem": f"never use the entry point, {entry_point}" if entry_point else f"never import {module}"}
 
     has_classes = any(isinstance(node, ast.ClassDef) and node.bases for node in tree.body)
+    imports_all = any(isinstance(node, ast.ImportFrom) and node.names[0].name == "*" for node in tree.body)
     return {
         "statements": [name_of(each) for each, is_test in asserting_statements(tree).items() if is_test],
-        "has_runner": has_classes or any(name.lower().startswith("test") for name in code.co_names),
+        "has_runner": has_classes or imports_all or any(name.lower().startswith("test") for name in code.co_names),
     }
 
 

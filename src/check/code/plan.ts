@@ -84,7 +84,10 @@ async function decideTrust(
       return { trust: "sealed", reason: "the reference passes sealed", ...given, methods: sealed.end?.methods };
     }
 
-    if (!given && verdictOn(await hear((hearing) => runShared(hearing, reference))) === "passed") {
+    // Tests that never reach the solution pass anything in one process.
+    const isIdle = sealed.seen.failures[0]?.error?.startsWith("the tests never called");
+
+    if (!given && !isIdle && verdictOn(await hear((hearing) => runShared(hearing, reference))) === "passed") {
       const cause = sealed.end?.how === "refused" ? ` (${sealed.end.problem})` : "";
       return { trust: "shared", reason: `the reference passes in one process and not sealed${cause}` };
     }

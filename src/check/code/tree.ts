@@ -24,7 +24,7 @@ export function nodesOf(language: Language, source: string): [Node, ...Node[]] {
     const node: Node = { name, text: source.slice(from.from, from.to), children: [], parent };
     nodes.push(node);
 
-    for (let child = from.firstChild; child && depth < DEEPEST; child = child.nextSibling) {
+    for (let child = depth < DEEPEST ? from.firstChild : null; child; child = child.nextSibling) {
       if (!NOISE.test(child.name)) node.children.push(convert(child, node, depth + 1));
     }
     return node;

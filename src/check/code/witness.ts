@@ -61,7 +61,7 @@ export type Rules = Pick<TestPlan, "classes" | "methods"> & { learn?: boolean; m
 /** The tests run as another user than the candidate, and call it through stand-ins. */
 export async function runSealed(hearing: Hearing, draft: Draft, rules: Rules): Promise<Witnessed> {
   const { execute, task, suite } = hearing;
-  const { job, witnessed, hear, finish } = prepare(hearing, false);
+  const { job, witnessed, hear, isToHurry, finish } = prepare(hearing, false);
   const { seen } = witnessed;
 
   const reports = {
@@ -85,6 +85,7 @@ export async function runSealed(hearing: Hearing, draft: Draft, rules: Rules): P
       reportBytes: REPORT_BYTES,
     }),
     onOutput: seen.listener(reports),
+    isToHurry,
   });
 
   if (witnessed.end?.how === "invalid") {
@@ -102,7 +103,7 @@ export async function runSealed(hearing: Hearing, draft: Draft, rules: Rules): P
 /** The tests run in the candidate's process, beside their files, which are root's. With `collect` they are only listed. */
 export async function runShared(hearing: Hearing, draft: Draft | undefined, collect = false): Promise<Witnessed> {
   const { execute, task, suite } = hearing;
-  const { job, witnessed, hear, finish } = prepare(hearing, collect);
+  const { job, witnessed, hear, isToHurry, finish } = prepare(hearing, collect);
 
   const report = new ReportReader(SharedReport, collect ? REPORT_BYTES : NOTES_BYTES, hear);
   const files = draft?.files.filter(({ path }, at) => at === 0 || task.language !== "python" || !steersRunner(path));
@@ -117,6 +118,7 @@ export async function runShared(hearing: Hearing, draft: Draft | undefined, coll
       reportBytes: REPORT_BYTES,
     }),
     onOutput: witnessed.seen.listener({ candidate: report }),
+    isToHurry,
   });
 
   if (witnessed.end?.how === "invalid")
@@ -128,6 +130,7 @@ interface Prepared {
   job: Pick<Task, "entry_point" | "preamble"> & { module: string } & Record<string, unknown>;
   witnessed: Omit<Witnessed, "ending">;
   hear: (message: z.infer<typeof SharedReport>) => void;
+  isToHurry: () => boolean;
   finish: (ending: Ending, exitCode: number | undefined, isGarbled: boolean) => Witnessed;
 }
 
@@ -138,6 +141,15 @@ function prepare({ task, suite }: Hearing, collect: boolean): Prepared {
 
   // A solution that shares the tests' process cannot close the run just by writing to the descriptor.
   const token = randomUUID();
+
+  // Where a plain run would have ended, the rest only adds to a count. A test that hangs there is not waited for.
+  let hurriedAt = 0;
+  const isToHurry = (): boolean => {
+    const [before, done] = [hurriedAt, seen.passed + seen.failed];
+    if (seen.failures[0]?.ends_program) hurriedAt = done;
+
+    return hurriedAt > before;
+  };
 
   const hear: Prepared["hear"] = (message) => {
     if (message.type === "end") witnessed.end = message.token === token ? message : undefined;
@@ -171,5 +183,5 @@ function prepare({ task, suite }: Hearing, collect: boolean): Prepared {
   };
 
   const job = { module: moduleOf(task), entry_point, preamble, language, code: suite.code, collect, token };
-  return { job, witnessed, hear, finish };
+  return { job, witnessed, hear, isToHurry, finish };
 }

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from types import CoroutineType, FunctionType, GeneratorType, ModuleType, SimpleNamespace
 
@@ -21,19 +21,6 @@ PYTEST_HOOKS = {"setup_function", "setup_module", "teardown_function", "teardown
 DODGED = "the solution made the runner skip this"
 
 
-def disarm_runners(source: str) -> None:
-    """Leave the running to Runner: one that the tests start themselves may print a failure and still exit 0."""
-    if "unittest" in source:
-        import unittest
-
-        unittest.main = lambda *_, **__: SimpleNamespace(result=unittest.TestResult())  # type: ignore[assignment]
-
-    if "pytest" in source and ".main" in source:
-        import pytest
-
-        pytest.main = lambda *_, **__: 0
-
-
 class Runner:
     def __init__(self, module: ModuleType, watch: Watch, used: set[str], outcome: Outcome, *, lists_only: bool) -> None:
         self.module = module
@@ -47,6 +34,22 @@ class Runner:
         self.names: list[str] = []
         self.pending = 0
         self.skipped = 0
+
+        # The classes whose tests the program gave to a runner itself.
+        self.done: set[type] = set()
+
+    def take_over(self, source: str) -> None:
+        """A runner that the tests start themselves may print a failure and still exit 0."""
+        if "unittest" in source:
+            import unittest
+
+            unittest.main = lambda *_, **__: SimpleNamespace(result=unittest.TestResult())  # type: ignore[assignment]
+            unittest.TextTestRunner.run = lambda _, test: self.run_suite(test)  # type: ignore[assignment]
+
+        if "pytest" in source and ".main" in source:
+            import pytest
+
+            pytest.main = lambda *_, **__: 0
 
     def loose_end(self, passed: int) -> str | None:
         if self.pending > 0:
@@ -71,6 +74,7 @@ class Runner:
 
         unittest = sys.modules.get("unittest")
         classes = [value for value in vars(self.module).values() if isinstance(value, type) and is_tests_own(value)]
+        classes = [kind for kind in classes if kind not in self.done]
         cases = [kind for kind in classes if unittest and issubclass(kind, unittest.TestCase)]
         is_for_pytest = "pytest" in sys.modules or PYTEST_HOOKS & vars(self.module).keys()
 
@@ -86,8 +90,8 @@ class Runner:
         for name, function in left.items():
             if not takes_arguments(function):
                 self.run_function(name, function)
-        if cases:
-            self.run_cases(list(dict.fromkeys(cases)))
+        if unittest and cases:
+            self.run_suite(map(unittest.defaultTestLoader.loadTestsFromTestCase, dict.fromkeys(cases)))
 
     def run_function(self, name: str, function: Callable[[], object]) -> None:
         self.names.append(name)
@@ -104,7 +108,7 @@ class Runner:
         else:
             self.outcome(name, None)
 
-    def run_cases(self, cases: list[type]) -> None:
+    def run_suite(self, suite: object) -> Any:
         import unittest
 
         runner = self
@@ -136,13 +140,16 @@ class Runner:
             def addUnexpectedSuccess(self, test: unittest.TestCase) -> None:
                 runner.outcome(name_of(test), AssertionError("this test was expected to fail"))
 
-        tests: list[Any] = [test for kind in cases for test in unittest.defaultTestLoader.loadTestsFromTestCase(kind)]
+        tests, result = flattened(suite), Result()
+        self.done.update(map(type, tests))
         self.names += [name_of(test) for test in tests if not is_skipped(test, getattr(test, test._testMethodName))]
 
         try:
-            unittest.TestSuite([] if self.lists_only else tests).run(Result())
+            unittest.TestSuite([] if self.lists_only else tests).run(result)
         except BaseException as error:
             self.outcome("unittest", error)
+
+        return result
 
     def run_with_pytest(self, functions: set[str]) -> None:
         import pytest
@@ -156,7 +163,7 @@ class Runner:
 
         def is_wanted(item: Any) -> bool:
             if item.cls is not None:
-                return is_tests_own(item.cls)
+                return is_tests_own(item.cls) and item.cls not in runner.done
 
             # A function that the tests use, and whose parameters are no fixtures, is a helper.
             has_fixtures = set(item._fixtureinfo.argnames) <= set(item._fixtureinfo.name2fixturedefs)
@@ -204,7 +211,8 @@ class Runner:
 
         flags = ["-p", "no:cacheprovider", "-p", "no:faulthandler", "-p", "no:terminal", "--capture=no"]
         flags += ["--assert=plain", "-o", "addopts=", *(["--collect-only"] if self.lists_only else [])]
-        status = main([*flags, path], plugins=[Plugin()])
+        conftest = [sys.modules["conftest"]] if "conftest" in sys.modules else []
+        status = main([*flags, "--noconftest", path], plugins=[Plugin(), *conftest])
 
         if status not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED, pytest.ExitCode.NO_TESTS_COLLECTED):
             self.outcome("pytest", RuntimeError(f"pytest could not run the tests (status {int(status)})"))
@@ -215,6 +223,10 @@ def is_tests_own(kind: type) -> bool:
     path = getattr(sys.modules.get(kind.__module__), "__file__", "")
 
     return kind.__module__ == "__main__" or (has_tests(kind) and path not in SOLUTION_FILES)
+
+
+def flattened(suite: object) -> list[Any]:
+    return [test for part in suite for test in flattened(part)] if isinstance(suite, Iterable) else [suite]
 
 
 def is_skipped(*holders: object) -> bool:
@@ -228,13 +240,17 @@ def is_dodged(error: BaseException | None) -> bool:
 
 
 def test_functions(module: ModuleType, watch: Watch) -> dict[str, Any]:
-    """Those defined with `def`, and those that a function of the tests made."""
+    """Those defined with `def`, made by a function of the tests, or imported from their other files."""
+    folder = os.path.dirname(module.__file__ or "")
     found = {name: vars(module)[name] for name in watch.defined_tests if callable(vars(module).get(name))}
 
     for name, value in vars(module).items():
-        is_own = isinstance(value, FunctionType) and value.__code__.co_filename == TESTS_FILE
-        if is_own and name.startswith("test_") and not takes_arguments(value) and value not in found.values():
-            found[name] = value
+        if name.startswith("test_") and isinstance(value, FunctionType) and value not in found.values():
+            path = unwrapped(value).__code__.co_filename
+            is_imported = path.startswith(f"{folder}/") and path not in SOLUTION_FILES
+
+            if is_imported or (path == TESTS_FILE and not takes_arguments(value)):
+                found[name] = value
 
     return found
 
@@ -247,15 +263,23 @@ def run_to_its_end(name: str, function: Any, watch: Watch) -> None:
         raise AssertionError("the solution's decorator kept this test from passing")
 
 
+def unwrapped(function: Any) -> Any:
+    inner = getattr(function, "__wrapped__", None)
+
+    return inner if isinstance(inner, FunctionType) else function
+
+
 def takes_arguments(function: Any) -> bool:
     """Under a decorator such as `mock.patch`, pytest is the one to work out which."""
-    function = getattr(function, "__wrapped__", function)
+    function = unwrapped(function)
 
     return isinstance(function, FunctionType) and function.__code__.co_argcount > len(function.__defaults__ or ())
 
 
 def has_tests(kind: type) -> bool:
-    return any(name.startswith("test") for name in dir(kind))
+    inner = [value for name, value in vars(kind).items() if name.startswith("Test") and isinstance(value, type)]
+
+    return any(name.startswith("test") for name in dir(kind)) or any(map(has_tests, inner))
 
 
 def finish(result: object) -> None:

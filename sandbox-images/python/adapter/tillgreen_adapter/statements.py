@@ -65,8 +65,17 @@ def opened(body: list[ast.stmt]) -> list[ast.stmt]:
 def name_of(statement: ast.stmt) -> str:
     if isinstance(statement, ast.Assert):
         return clip(f"assert {without_tables(statement.test)}", LONGEST_NAME)
-    if isinstance(statement, ast.Expr):
-        return clip(without_tables(statement.value), LONGEST_NAME)
+
+    match statement:
+        case ast.Expr(ast.Call(ast.Name(name) | ast.Attribute(attr=name), arguments) as call):
+            # A helper's table holds cases that did not fail.
+            has_table = any(
+                isinstance(part, TABLES) for each in [*arguments, *call.keywords] for part in ast.walk(each)
+            )
+            if name.startswith("assert") or not has_table:
+                return clip(without_tables(call), LONGEST_NAME)
+
+            return f"the call of {name} on line {statement.lineno}"
 
     return f"the {type(statement).__name__.lower()} statement on line {statement.lineno}"
 

@@ -8,11 +8,12 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from types import FrameType, ModuleType
 
 from . import host
 from .assertions import TESTS_FILE, WATCH, Watch, instrument
-from .collect import Runner, disarm_runners
+from .collect import Runner
 from .failures import describe_error, describe_frame, lines_in_tests
 from .hints import Any, NoReturn
 from .names import global_names, names_left_to_solution
@@ -33,9 +34,12 @@ class TestRun:
         # The test functions that the program called itself, and whose failure has been reported.
         self.reported: set[str] = set()
 
-    def supply(self, namespace: dict[str, Any], wanted: set[str], bound: set[str]) -> None:
-        """Give the tests the solution's values for the names that are wanted, and let them import its module."""
+    def offer_solution(self, namespace: dict[str, Any], wanted: set[str]) -> None:
+        """Let the tests import the solution's module."""
         raise NotImplementedError
+
+    def supply(self, namespace: dict[str, Any], wanted: set[str], bound: set[str]) -> None:
+        """Give the tests the solution's values for the names that are wanted, if they do not have them yet."""
 
     def is_callback(self, function: object) -> bool:
         return False
@@ -70,17 +74,24 @@ class TestRun:
         except Exception as error:
             self.end("invalid", f"the code in the prompt raised {show_error(error)}")
 
-        self.supply(vars(module), names_left_to_solution(vars(module), used, bound, self.job["entry_point"]), bound)
-        vars(module)[WATCH] = self.watch
-        disarm_runners(source)
+        runner = Runner(module, self.watch, used, self.record, lists_only=self.job["collect"])
+        wanted = names_left_to_solution(vars(module), used, bound, self.job["entry_point"])
+        self.offer_solution(vars(module), wanted)
 
         try:
+            # As under pytest, it may prepare for the imports that follow.
+            if os.path.exists("conftest.py"):
+                import_module("conftest")
+
+            self.supply(vars(module), wanted, bound)
+            vars(module)[WATCH] = self.watch
+            runner.take_over(source)
+
             exec(code, vars(module))
         except BaseException as error:
             self.program_raised(error)
 
         self.watch.calls.recent.clear()
-        runner = Runner(module, self.watch, used, self.record, lists_only=self.job["collect"])
         runner.run(lambda name, function: name in self.reported or self.is_callback(function))
 
         if self.job["collect"]:
@@ -108,6 +119,8 @@ class TestRun:
             self.statement_failed(error, number)
         else:
             self.passed += number is not None
+            if self.failed and number is not None:
+                host.report("passed")
 
     def statement_failed(self, error: BaseException, number: int | None = None) -> None:
         failed = [

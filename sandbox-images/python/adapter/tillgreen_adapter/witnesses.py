@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import os
 import sys
 from collections.abc import Iterator
@@ -26,7 +27,7 @@ class SealedRun(TestRun):
         # The ids of the callbacks that the candidate has called, and not tripped before their assertions.
         self.heard: set[int] = set()
 
-    def supply(self, namespace: dict[str, Any], wanted: set[str], bound: set[str]) -> None:
+    def offer_solution(self, namespace: dict[str, Any], wanted: set[str]) -> None:
         for name in classes_of_prompt(namespace):
             self.peer.share_class(name, namespace[name])
 
@@ -88,7 +89,7 @@ class SealedRun(TestRun):
 
 
 class SharedRun(TestRun):
-    def supply(self, namespace: dict[str, Any], wanted: set[str], bound: set[str]) -> None:
+    def offer_solution(self, namespace: dict[str, Any], wanted: set[str]) -> None:
         if self.job["main"] is None:
             # There is no solution, and the tests are only to be listed.
             from unittest.mock import MagicMock
@@ -98,6 +99,7 @@ class SharedRun(TestRun):
             SOLUTION_FILES.update(self.job["paths"], map(os.path.abspath, self.job["paths"]))
             Importer(self.job)
 
+    def supply(self, namespace: dict[str, Any], wanted: set[str], bound: set[str]) -> None:
         # The prompt's classes must be the very ones that the solution uses.
         wanted |= classes_of_prompt(namespace)
 
@@ -108,6 +110,12 @@ class SharedRun(TestRun):
 
     def is_callback(self, function: object) -> bool:
         return getattr(function, "__name__", None) in self.watch.called_back
+
+    def loose_end(self) -> str | None:
+        asserts = any(not isinstance(node.test, ast.Constant) for node in self.watch.asserts)
+        is_idle = asserts and not (self.passed or self.watch.held or self.job["collect"])
+
+        return "None of the tests' assertions was run." if is_idle else None
 
     def stop_at(self, frame: FrameType | None, why: str = "interrupted", problem: str = "") -> NoReturn:
         host.report("interrupted", traceback=show_stack(frame))
