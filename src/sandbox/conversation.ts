@@ -16,6 +16,9 @@ import {
 } from "./sandbox.js";
 import { tarOf } from "./tar.js";
 
+/** Most programs end by themselves before this, and are spared the message. */
+const HURRY_AFTER_MS = 25;
+
 /** An execution is stopped at this many times its limit, or on a busy machine at up to twice as many. */
 const WALL_CLOCK_FACTOR = 5;
 
@@ -33,6 +36,7 @@ export interface Silence {
 
 /** Has the supervisor of an attached container run executions, one at a time. */
 export class Conversation {
+  private hurry: NodeJS.Timeout | undefined;
   private readonly messages: AsyncGenerator<Message>;
   private readonly silence: Silence = { complaints: "" };
 
@@ -57,6 +61,11 @@ export class Conversation {
     const check = randomUUID();
     const send = (header: object, body?: Uint8Array): void => this.send({ check, ...header }, body);
 
+    const hurry = (): void => {
+      this.hurry = undefined;
+      send({ type: "hurry" });
+    };
+
     const { fixed, candidate, tests } = programs;
     const files = [...under("fixed", fixed), ...under("candidate", candidate.files), ...under("tests", tests?.files)];
     send({ type: "run", plan: planOf(programs, limits) }, await tarOf(files));
@@ -79,7 +88,7 @@ export class Conversation {
 
         case "output":
           programs.onOutput(message.role, message.channel, message.body);
-          if (programs.isToHurry?.()) send({ type: "hurry" });
+          if (programs.isToHurry?.()) this.hurry ??= setTimeout(hurry, HURRY_AFTER_MS).unref();
           break;
 
         // Not awaited: output must flow while the input is slow to come. Input that fails has ended.
@@ -96,6 +105,9 @@ export class Conversation {
           throw new SandboxFault(`the supervisor failed: ${message.reason}\n${this.silence.complaints}`.trim());
 
         case "end": {
+          clearTimeout(this.hurry);
+          this.hurry = undefined;
+
           const { starved, ...ending } = message.ending;
           if (!starved) return ending;
 

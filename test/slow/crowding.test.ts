@@ -1,4 +1,6 @@
+import { spawn } from "node:child_process";
 import { availableParallelism } from "node:os";
+import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
@@ -78,4 +80,19 @@ test("pausing the command at random moments changes no verdict", async () => {
   expect(rowsOf(cwd, "out/results.jsonl").map(({ verdict }) => verdict)).toEqual(
     samples.map(([, , verdict]) => verdict),
   );
+});
+
+test("a program that waits for piped input is not charged while the command is paused", async () => {
+  const cwd = folderWith({ "count.py": "import sys\nprint('reading', flush=True)\nprint(len(sys.stdin.read()))" });
+  const command = spawn(process.execPath, [MAIN, "exec", "count.py", "--timeout", "2"], { cwd });
+  const lines = createInterface(command.stdout)[Symbol.asyncIterator]();
+
+  command.stdin.end("x".repeat(20_000_000));
+  await lines.next();
+
+  command.kill("SIGSTOP");
+  await sleep(5000);
+  command.kill("SIGCONT");
+
+  expect((await lines.next()).value).toBe("20000000");
 });
