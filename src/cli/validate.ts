@@ -37,8 +37,11 @@ export async function validateCommand(
     say();
   }
 
-  for (const { task_id, reason } of trust.filter((each) => each.trust === "shared")) {
-    say(`${colour.bold(inline(task_id))} is shared: ${inline(reason)}.`);
+  const shared = trust.filter((each) => each.trust === "shared");
+  for (const reason of new Set(shared.map((each) => each.reason))) {
+    const ids = shared.filter((each) => each.reason === reason).map(({ task_id }) => inline(task_id));
+
+    say(`Shared, because ${inline(reason)}: ${colour.bold(ids.join(", "))}.`);
   }
 
   const sealed = trust.filter((each) => each.trust === "sealed").map(({ reason }) => reason);

@@ -21,6 +21,17 @@ const Row = z.object({
 /** What its harness gives a task. */
 const SECONDS = 240;
 
+/** There the solution sees what the tests import, and Python 3.10 still has unittest's older names. */
+const AS_IN_ITS_HARNESS = `
+
+import solution as _solution, unittest as _unittest
+vars(_solution).update({name: value for name, value in globals().items() if name[0] != "_"} | vars(_solution))
+for _name in ("assertEqual", "assertNotEqual", "assertAlmostEqual", "assertNotAlmostEqual"):
+    setattr(_unittest.TestCase, _name + "s", getattr(_unittest.TestCase, _name))
+_unittest.TestCase.assertRegexpMatches = _unittest.TestCase.assertRegex
+_unittest.TestCase.assertRaisesRegexp = _unittest.TestCase.assertRaisesRegex
+`;
+
 export function isBigCodeBench(row: Record<string, unknown>): boolean {
   return "test" in row && (String(row.task_id).startsWith("BigCodeBench/") || "libs" in row);
 }
@@ -37,7 +48,7 @@ export function readBigCodeBench(record: FileRecord): Task {
     entry_point: row.entry_point,
     prompt_is_code: true,
     preamble: preambleOf(prompt, row.entry_point),
-    tests: { kind: "code", code: row.test, trust: "shared", dataset: "BigCodeBench" },
+    tests: { kind: "code", code: row.test + AS_IN_ITS_HARNESS, trust: "shared", dataset: "BigCodeBench" },
     reference: row.canonical_solution === undefined ? undefined : prompt + row.canonical_solution,
     limits: { ...DEFAULT_LIMITS, timeout: SECONDS },
   };
