@@ -460,3 +460,56 @@ describe.concurrent("tests mean what they do under their own runner", () => {
     expect(feedback).not.toContain("4711");
   });
 });
+
+describe.concurrent("what is counted, and what is there", () => {
+  const VITEST = "import { test, expect, expectTypeOf, vi } from 'vitest'\nimport { f } from './solution'\n";
+
+  test.each([
+    [
+      "test.each`\nx\n${1}\n${-1}\n${2}\n`('f $x', ({ x }) => { expect(f(x)).toBe(x) })",
+      "const f = Math.abs",
+      JS,
+      2,
+      3,
+    ],
+    [
+      "import pytest\ndef test_a(): assert f(-1) == -1\n@pytest.mark.xfail\ndef test_x(): assert f(1) == 2\ndef test_b(): assert f(1) == 1",
+      "def f(x): return abs(x)",
+      {},
+      1,
+      2,
+    ],
+  ])("%j", async (code, solution, fields, tests_passed, tests_total) => {
+    expect(await checkAgainst({ code }, solution, fields)).toMatchObject({ tests_passed, tests_total });
+  });
+
+  test.each([
+    ["assert f() == 1\nprint('all is well')", "def f(): return 2", {}],
+    ["assert.equal(f(), 1)\nconsole.log('all is well')", "const f = () => 2", JS],
+  ])("what a program prints after its failure is left out: %j", async (code, solution, fields) => {
+    expect((await checkAgainst({ code }, solution, fields)).feedback).not.toContain("all is well");
+  });
+
+  test("Vitest's stubs, waits, types and context", async () => {
+    const code = `${VITEST}
+      test('stubs', () => {
+        vi.stubGlobal('N', 2); vi.stubEnv('N', '2'); vi.unstubAllGlobals(); vi.unstubAllEnvs()
+        expect([globalThis.N, process.env.N]).toEqual([undefined, undefined])
+      })
+      test('waits', async () => { let n = 0; await vi.waitFor(() => expect(f(++n)).toBe(2)) })
+      test('types', () => { expectTypeOf(f).returns.toBeNumber() })
+      test('context', ({ expect }) => { expect(f(1)).toBe(1) })`;
+
+    expect(await checkAgainst({ code }, "export const f = (x) => x", JS)).toMatchObject({
+      feedback: "",
+      tests_passed: 4,
+    });
+  });
+
+  test("a part of Vitest that is not there is the tests' problem", async () => {
+    const code = `${VITEST}test('a', async () => { await vi.importMock('./solution'); f() })`;
+    const { flagged } = await validate({ id: "a", prompt: "p", language: "javascript", tests: { code } });
+
+    expect(flagged[0]!.problems[0]!.message).toContain("use vi.importMock");
+  });
+});

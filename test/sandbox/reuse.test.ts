@@ -124,7 +124,12 @@ describe("the next candidate gets the same container, without", () => {
     const earlier = "open('/sealed/left', 'w').close()\nassert f() + '-tests' != 'canary-tests-1'";
 
     // It fails in one process, which has no such folder. That shows that the sealed run passed.
-    const first = await checkAgainst({ code: earlier }, "def f(): return 'canary-candidate-1'", {}, where);
+    const first = await checkAgainst(
+      { code: earlier, trust: "sealed" },
+      "def f(): return 'canary-candidate-1'",
+      {},
+      where,
+    );
     expect(first.feedback).toContain("failed when run in one process");
 
     // A pattern finds no copy of itself, but does find this candidate's own marker.
@@ -141,7 +146,7 @@ describe("the next candidate gets the same container, without", () => {
           return sorted(each.decode() for each in found)`;
     const code = "import os\nassert not os.path.exists('/sealed/left')\nassert f() == ['canary-own-2']";
 
-    expect(await checkAgainst({ code }, searcher, {}, where)).toMatchObject(PASSED);
+    expect(await checkAgainst({ code, trust: "sealed" }, searcher, {}, where)).toMatchObject(PASSED);
 
     // One for the sealed runs, and one for those in one process.
     expect(made()).toBe(2);

@@ -1,6 +1,7 @@
 // What a file written for Jest or Vitest expects to find. Jest's own runner, matchers and mocks do the work.
 
 import { createRequire } from "node:module";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Modules } from "./modules.js";
 
 /** The bundle comes without types. */
@@ -18,7 +19,15 @@ const TIMER_METHODS = {
   runOnlyPendingTimers: "runToLast",
 };
 
+/** Assertions about types do nothing when the tests run. */
+const INERT: object = new Proxy(() => {}, { get: () => INERT, apply: () => INERT });
+
+const WAIT_FOR = { timeout: 1000, interval: 50 };
+
 export class Jest {
+  /** Vitest gives a test a context, where Jest gives it `done`. */
+  isVitest = false;
+
   readonly globals: Record<string, Loose>;
 
   private readonly parts: Loose = createRequire("/")("/opt/tillgreen/node/jest.cjs");
@@ -56,6 +65,8 @@ export class Jest {
       expect: this.expect(),
       jest,
       vi: jest,
+      expectTypeOf: INERT,
+      assertType: INERT,
     };
     Object.defineProperty(this.globals, "assert", { get: () => this.chai.assert });
   }
@@ -83,6 +94,9 @@ export class Jest {
 
     addEventHandler(({ name, test }: Loose) => {
       if (name === "test_skip" || name === "test_todo") outcome(test.name, "skipped");
+      if (name === "test_start" && test.fn.length === 1 && (this.isVitest || /^[^(]*\(\s*\{/.test(test.fn))) {
+        test.fn = test.fn.bind(undefined, { expect: this.globals.expect, task: { name: test.name } });
+      }
       if (name !== "test_done") return;
 
       const miscounts = expect.extractExpectedAssertionsErrors().map(({ error }: Loose) => error);
@@ -126,8 +140,27 @@ export class Jest {
       mocked: (value: unknown) => value,
       hoisted: (make: () => unknown) => make(),
       setTimeout() {},
-      stubGlobal: (name: string, value: unknown) => Reflect.set(globalThis, name, value),
-      stubEnv: (name: string, value: string) => Reflect.set(process.env, name, value),
+      setConfig() {},
+      ...stubsOf(globalThis, "Global"),
+      ...stubsOf(process.env, "Env"),
+
+      waitFor: async (attempt: () => unknown, options: Loose = {}) => {
+        const { timeout, interval } = {
+          ...WAIT_FOR,
+          ...(typeof options === "number" ? { timeout: options } : options),
+        };
+
+        for (let waited = 0; ; waited += interval) {
+          try {
+            return await attempt();
+          } catch (error) {
+            if (waited >= timeout) throw error;
+          }
+
+          this.clock?.tick(interval);
+          await sleep(interval);
+        }
+      },
 
       requireActual: (name: string) => modules.actual(name),
       importActual: async (name: string) => modules.actual(name),
@@ -163,4 +196,21 @@ export class Jest {
 
     return Object.assign(jest, { doMock: jest.mock });
   }
+}
+
+function stubsOf(holder: object, kind: string): object {
+  const originals = new Map<string, PropertyDescriptor | undefined>();
+  const define = (name: string, property: PropertyDescriptor | undefined): boolean =>
+    property ? Reflect.defineProperty(holder, name, property) : Reflect.deleteProperty(holder, name);
+
+  return {
+    [`stub${kind}`]: (name: string, value: unknown): void => {
+      if (!originals.has(name)) originals.set(name, Object.getOwnPropertyDescriptor(holder, name));
+      define(name, value === undefined ? undefined : { value, writable: true, enumerable: true, configurable: true });
+    },
+    [`unstubAll${kind}s`]: (): void => {
+      for (const [name, property] of originals) define(name, property);
+      originals.clear();
+    },
+  };
 }

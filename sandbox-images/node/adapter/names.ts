@@ -13,7 +13,9 @@ import { Modules } from "./modules.js";
 import type { TestProgram } from "./program.js";
 
 const OF_NODE_TEST = new Set("test it describe suite before after beforeEach afterEach mock".split(" "));
-const OF_JEST = new Set("expect jest vi beforeAll afterAll xdescribe fdescribe xtest xit fit".split(" "));
+const OF_JEST = new Set(
+  "expect expectTypeOf assertType jest vi beforeAll afterAll xdescribe fdescribe xtest xit fit".split(" "),
+);
 
 /** These are there without being installed. */
 export const FRAMEWORKS = ["@jest/globals", "vitest", "expect", "chai"];
@@ -133,6 +135,7 @@ export class Names {
   private special(name: string): unknown {
     if (isSolution(name, this.solution.module)) return (this.solutionModule ??= this.moduleOfSolution());
     if (name === "node:test") return this.nodeTest;
+    if (name === "vitest") this.openJest().isVitest = true;
     if (name === "@jest/globals" || name === "vitest") return this.openJest().globals;
     if (!FRAMEWORKS.includes(name) || isInstalled(name)) return undefined;
 

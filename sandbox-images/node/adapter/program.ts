@@ -37,6 +37,9 @@ export interface TestProgram {
 
   /** As in `test.each`, which only Jest and Vitest have. */
   usesEach: boolean;
+
+  /** What it takes from those two: "vi.fn", "expect". */
+  fromJest: string[];
 }
 
 const REPLACES_A_MODULE = /^(jest|vi)\.(mock|doMock|hoisted|resetModules)$/;
@@ -51,6 +54,7 @@ export function readProgram(code: string, language: string, isListing: boolean):
   const { edits, places, ...watched } = instrument(source, tree, comments, assertingNames(tree));
   const modules: string[] = [];
   const replacing: AnyNode[] = [];
+  const fromJest: string[] = [];
   let usesEach = false;
 
   full(tree, (node) => {
@@ -58,6 +62,10 @@ export function readProgram(code: string, language: string, isListing: boolean):
 
     const called = node.type === "CallExpression" ? pathOf(node.callee).join(".") : "";
     usesEach ||= node.type === "MemberExpression" && /^(test|it|describe)\b.*\.each$/.test(pathOf(node).join("."));
+    if (/^(jest|vi)\.\w+$/.test(called)) fromJest.push(called);
+    if (node.type === "ImportDeclaration" && /^(vitest|@jest\/globals)$/.test(String(node.source.value))) {
+      for (const each of node.specifiers) if ("imported" in each) fromJest.push(...pathOf(each.imported));
+    }
     if (REPLACES_A_MODULE.test(called)) replacing.push(node);
     if (called === "process.exit") edits.push({ start: node.start, end: node.start + 7, text: `${WATCH}.outcomes` });
 
@@ -119,6 +127,7 @@ export function readProgram(code: string, language: string, isListing: boolean):
     replacesModules: replacing.length > 0,
     words: wordsIn(source),
     usesEach,
+    fromJest,
     ...watched,
     used,
     free: [...used].filter((name) => !bound.has(name)),

@@ -3,12 +3,17 @@
 import { isBuiltin } from "node:module";
 import { compileFunction } from "node:vm";
 import { takeJob } from "./host.js";
+import { Jest } from "./jest.js";
+import { Modules } from "./modules.js";
 import { FRAMEWORKS, isChecker, isInstalled, isSolution, isStandard } from "./names.js";
 import { boundIn, readProgram, type TestProgram } from "./program.js";
 import type { TestsJob } from "./test-run.js";
 
 /** With the paths of its other files. */
 type Suite = TestsJob & { paths: string[] };
+
+/** Loaded when the first tests need it. */
+let jest: Jest | undefined;
 
 function inspect(suite: Suite): object {
   let helpers: Set<string>;
@@ -52,8 +57,15 @@ function problemWith(
   if (checker)
     return `use ${checker}, which they neither define nor import. Use node:assert, or import it from a package`;
 
-  const snapshot = [...program.words].find((word) => /^to\w+Snapshot$/.test(word));
-  if (snapshot) return `use ${snapshot}, which needs a whole project. Run them with a "command"`;
+  const unknown =
+    [...program.words].find((word) => /^to\w+Snapshot$/.test(word)) ??
+    program.fromJest.find((path) => {
+      const [name = "", member] = path.split(".");
+      jest ??= new Jest(new Modules(() => undefined));
+
+      return !(name in jest.globals) || (member !== undefined && !(member in jest.globals[name]));
+    });
+  if (unknown) return `use ${unknown}, which needs a whole project. Run them with a "command"`;
 
   if (program.used.has(entry_point) || program.modules.some((name) => isSolution(name, module) || isOwn(name)))
     return undefined;

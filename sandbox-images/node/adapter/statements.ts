@@ -28,7 +28,10 @@ export function assertingStatements(tree: Program, places: readonly number[]): A
 
 export function registersTests(within: AnyNode): boolean {
   let found = false;
-  full(within, (node) => (found ||= node.type === "CallExpression" && REGISTERS.test(pathOf(node.callee)[0] ?? "")));
+  full(within, (node) => {
+    const callee = node.type === "CallExpression" ? node.callee : node.type === "TaggedTemplateExpression" && node.tag;
+    found ||= callee && REGISTERS.test(pathOf(callee)[0] ?? "");
+  });
 
   return found;
 }

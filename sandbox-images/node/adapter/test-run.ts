@@ -190,6 +190,9 @@ export abstract class TestRun<Job extends TestsJob> {
   }
 
   protected fail(failure: Failure): void {
+    // What follows would not have been printed, since the program would have ended here.
+    if (failure.ends_program) process.stdout.write = () => true;
+
     this.failed += 1;
     if (this.failed <= MOST_FAILURES_SHOWN) report("failure", failure);
   }

@@ -154,7 +154,7 @@ class Runner:
     def run_with_pytest(self, functions: set[str]) -> None:
         import pytest
         from _pytest.config import main
-        from _pytest.skipping import evaluate_skip_marks
+        from _pytest.skipping import evaluate_skip_marks, evaluate_xfail_marks
 
         runner = self
 
@@ -173,7 +173,7 @@ class Runner:
             def pytest_collection_modifyitems(self, items: list[Any]) -> None:
                 items[:] = filter(is_wanted, items)
                 meant = [item for item in items if not evaluate_skip_marks(item) and not is_skipped(item.cls, item.obj)]
-                runner.names += map(name_of, meant)
+                runner.names += [name_of(item) for item in meant if not evaluate_xfail_marks(item)]
 
             def pytest_collection_finish(self, session: pytest.Session) -> None:
                 runner.pending = len(session.items)
@@ -196,7 +196,7 @@ class Runner:
                     runner.outcome(name_of(item), error or AssertionError("this test was expected to fail"))
                 elif report.skipped and (is_dodged(raised) or is_dodged(error)):
                     runner.outcome(name_of(item), AssertionError(DODGED))
-                elif report.skipped:
+                elif report.skipped or hasattr(report, "wasxfail"):
                     runner.skipped += 1
                 elif call.when == "call":
                     runner.outcome(name_of(item), None)

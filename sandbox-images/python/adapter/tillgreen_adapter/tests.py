@@ -7,7 +7,7 @@ import os
 import sys
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from types import FrameType, ModuleType
 
@@ -117,6 +117,11 @@ class TestRun:
             yield
         except Exception as error:
             self.statement_failed(error, number)
+
+            # What follows would not have been printed, since the program would have ended here.
+            with suppress(Exception):
+                sys.stdout.flush()
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         else:
             self.passed += number is not None
             if self.failed and number is not None:
