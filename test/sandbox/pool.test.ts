@@ -1,4 +1,4 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { castFor } from "../../src/check/check.js";
 import { check, report, resume, run, type RunEvent } from "../../src/index.js";
 import type { Sandbox } from "../../src/sandbox/sandbox.js";
@@ -104,7 +104,9 @@ describe("a run", () => {
   });
 
   test("gives each check a container unless told to reuse them, and says so in its report", async () => {
-    const { made } = pooled(0);
+    const creating = vi.spyOn(Object.getPrototypeOf(engine), "createContainer");
+    const made = () => creating.mock.calls.length;
+    onTestFinished(() => creating.mockRestore());
 
     const reused = await check(addTask(), samples(8), { out: folderWith(), concurrency: 2, containers: "reused" });
     expect([reused.outcomes.solved, made() <= 2]).toEqual([8, true]);
