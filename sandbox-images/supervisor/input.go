@@ -18,6 +18,8 @@ const (
 	fromStream = "stream"
 )
 
+const pingEvery = 50 * time.Millisecond
+
 // Package syscall does not have this number for every architecture.
 var memfdCreate = map[string]uintptr{"amd64": 319, "arm64": 279}[runtime.GOARCH]
 
@@ -56,20 +58,31 @@ func (e *execution) feed(stdin *os.File) {
 	defer stdin.Close()
 
 	for {
-		e.host.markWait(&e.host.asking, time.Now())
 		e.host.send(message{Check: e.check, Type: "want_input"}, nil)
 
+		piece := e.awaitPiece()
+		if len(piece) == 0 {
+			return
+		}
+		if _, err := stdin.Write(piece); err != nil {
+			return
+		}
+	}
+}
+
+// awaitPiece pings the host meanwhile. A slow source is the program's wait, and a frozen host is not.
+func (e *execution) awaitPiece() []byte {
+	for {
 		select {
 		case piece := <-e.input:
-			if len(piece) == 0 {
-				return
-			}
-			if _, err := stdin.Write(piece); err != nil {
-				return
-			}
+			return piece
 
 		case <-e.over:
-			return
+			return nil
+
+		case <-time.After(pingEvery):
+			e.host.markWait(&e.host.asking, time.Now())
+			e.host.send(message{Check: e.check, Type: "ping"}, nil)
 		}
 	}
 }

@@ -13,8 +13,8 @@ import (
 // src/sandbox/line.ts is the other end.
 //
 // From the host: "stand_by" (a plan of what is to come), "run" (the body is a tar), "input"
-// (an empty body ends the input), "heard" (at once, for each "want_input"), "hurry" and "scrub".
-// To the host: "started", "output", "want_input", to close a check "end" or "fault", and "scrubbed".
+// (an empty body ends the input), "pong", "hurry" and "scrub".
+// To the host: "started", "output", "want_input", "ping", to close a check "end" or "fault", and "scrubbed".
 type message struct {
 	Check   string  `json:"check"`
 	Type    string  `json:"type"`
@@ -106,7 +106,7 @@ type line struct {
 	pending []byte
 	due     *time.Timer
 
-	// The waits for the host to take a write, and to hear a request for input.
+	// The waits for the host to take a write, and to answer a ping.
 	timing          sync.Mutex
 	writing, asking wait
 }

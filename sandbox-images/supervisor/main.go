@@ -70,7 +70,7 @@ func listen(c *container, jobs chan<- func()) {
 		case header.Type == "hurry" && current != nil && header.Check == current.check:
 			current.hurries.Add(1)
 
-		case header.Type == "heard":
+		case header.Type == "pong":
 			c.host.markWait(&c.host.asking, time.Time{})
 
 		// A stream comes a piece for each request, and a file is being waited for, so this never blocks for long.

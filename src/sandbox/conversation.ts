@@ -93,11 +93,14 @@ export class Conversation {
 
         // Not awaited: output must flow while the input is slow to come. Input that fails has ended.
         case "want_input":
-          send({ type: "heard" });
           input.next().then(
             ({ value }) => send({ type: "input" }, value),
             () => send({ type: "input" }),
           );
+          break;
+
+        case "ping":
+          send({ type: "pong" });
           break;
 
         case "fault":

@@ -12,7 +12,7 @@ const Header = z.discriminatedUnion("type", [
     role: z.enum(["candidate", "tests"]),
     channel: z.enum(["stdout", "stderr", "report", "file"]),
   }),
-  About.extend({ type: z.enum(["started", "want_input"]) }),
+  About.extend({ type: z.enum(["started", "want_input", "ping"]) }),
   About.extend({ type: z.literal("fault"), reason: z.string(), missing: z.boolean().optional() }),
   About.extend({ type: z.literal("scrubbed"), clean: z.boolean().default(false) }),
   About.extend({

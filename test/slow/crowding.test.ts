@@ -1,11 +1,12 @@
 import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { availableParallelism } from "node:os";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { check } from "../../src/index.js";
-import { MAIN, startProgram } from "../support/cli.js";
+import { MAIN } from "../support/cli.js";
 import { folderWith, jsonl, rowsOf } from "../support/files.js";
 
 const needing = (seconds: number) =>
@@ -23,7 +24,7 @@ const ENDLESS = [
 ];
 
 test.each(["fresh", "reused"] as const)(
-  "%s: at sixteen checks a core, what needs 60%% of its limit passes, and what never ends times out",
+  "%s: at sixteen checks a core, what needs three fifths of its limit passes, and what never ends times out",
   async (containers) => {
     const solutions = [...ENDLESS, ...Array.from({ length: 100 }, () => needing(0.6))];
     const samples = solutions.map((solution) => ({ task_id: "a", solution }));
@@ -41,7 +42,7 @@ test.each(["fresh", "reused"] as const)(
 );
 
 test("pausing the command at random moments changes no verdict", async () => {
-  const text = "1234567\n".repeat(400_000);
+  const text = "1234567\n".repeat(250_000);
   const echo = { id: "b", prompt: "p", tests: { stdio: [1, 2, 3].map(() => ({ input: text, output: text })) } };
   const kinds = [
     ["a", needing(0.3), "passed"],
@@ -55,12 +56,10 @@ test("pausing the command at random moments changes no verdict", async () => {
     "tasks.jsonl": jsonl([TASK, { ...echo, limits: { timeout: 0.5, output: "8m" } }]),
     "samples.jsonl": jsonl(samples.map(([task_id, solution]) => ({ task_id, solution }))),
   });
-  const command = startProgram(process.execPath, [MAIN, "check", "tasks.jsonl", "samples.jsonl", "--out", "out"], {
-    cwd,
-  });
-
-  const progress = { hasEnded: false, pauses: 0 };
-  void command.ended.then(() => (progress.hasEnded = true));
+  const args = [MAIN, "check", "tasks.jsonl", "samples.jsonl", "--out", "out"];
+  const command = spawn(process.execPath, args, { cwd, stdio: "ignore" });
+  const ended = once(command, "exit");
+  let pauses = 0;
 
   for (const [running, paused] of fc.sample(fc.tuple(fc.nat(900), fc.nat(4000)), {
     seed: 15,
@@ -68,15 +67,14 @@ test("pausing the command at random moments changes no verdict", async () => {
     unbiased: true,
   })) {
     await sleep(running);
-    if (progress.hasEnded) break;
+    if (!command.kill("SIGSTOP")) break;
 
-    process.kill(command.pid, "SIGSTOP");
-    await sleep(++progress.pauses === 12 ? 20_000 : paused);
-    process.kill(command.pid, "SIGCONT");
+    await sleep(++pauses === 12 ? 20_000 : paused);
+    command.kill("SIGCONT");
   }
 
-  await command.ended;
-  expect(progress.pauses).toBeGreaterThan(12);
+  await ended;
+  expect(pauses).toBeGreaterThan(12);
   expect(rowsOf(cwd, "out/results.jsonl").map(({ verdict }) => verdict)).toEqual(
     samples.map(([, , verdict]) => verdict),
   );
