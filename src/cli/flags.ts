@@ -85,7 +85,7 @@ export const LOOP: Flag[] = [
   ["--model <name>", "who writes: anthropic/NAME, openai/NAME or ollama/NAME (default: claude-opus-5)"],
   ["--critic-model <name>", "who diagnoses (default: the same)"],
   ["--judge-model <name>", "who judges (default: the same)"],
-  ["--effort <level>", "low, medium, high, xhigh or max (default: the provider's)"],
+  ["--effort <level>", "none, minimal, low, medium, high, xhigh or max (default: the provider's)"],
   ["--critic-effort <level>", "the same for the critic (default: medium for Anthropic's)"],
   ["--temperature <t>", "from 0 to 2, for openai/ and ollama/ models"],
   ["--max-tokens <n>", "cap on one reply, thinking included (default: 16000, doubled if cut off)"],

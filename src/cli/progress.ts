@@ -39,7 +39,10 @@ export function progressBar(total: number, alreadyEnded: Record<Outcome, number>
 
   return {
     show(event) {
-      if (event.type === "step") fault = event.entry.type === "fault" ? inline(event.entry.message) : "";
+      if (event.type === "step") {
+        const { entry } = event;
+        fault = entry.type === "fault" && entry.cause !== "fallback" ? inline(entry.message) : "";
+      }
 
       if (event.type === "ended") {
         outcomes[event.outcome] += 1;

@@ -16,6 +16,9 @@ export function story(): Display {
     show(event) {
       if (event.type !== "step") return;
 
+      // A warning follows, once it is known what the model refuses.
+      if (event.entry.type === "fault" && event.entry.cause === "fallback") return;
+
       if (!isIntroduced) say(`\n${colour.bold(inline(event.task_id))}`);
       isIntroduced = true;
 

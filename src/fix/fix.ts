@@ -39,7 +39,7 @@ export async function fix(
 
   const { agent, agentTimeout: seconds = USUAL_AGENT_SECONDS, onOutput = () => {}, onEvent } = read;
   if (agent === undefined && !read.signals)
-    return repair(task, settings, read, (workspace) => modelWriter(workspace, settings));
+    return repair(task, settings, read, (workspace) => modelWriter(workspace, settings, read));
 
   // Two agents in one tree would be checked on each other's work.
   const lock = await lockFolder(settings.fix.root);

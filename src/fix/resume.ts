@@ -46,7 +46,7 @@ export async function resumeRepair(
   const workspace = workspaceOf(await readArchive(join(dir, FILES.tree)), task.prompt, fix, read.env);
 
   const summary = await resumeFolder(dir, read, ({ manifest: { settings } }) =>
-    prepareRepair(workspace, { task, settings, writer: modelWriter(workspace, settings) }, read),
+    prepareRepair(workspace, { task, settings, writer: modelWriter(workspace, settings, read) }, read),
   );
 
   return conclude(workspace, summary);

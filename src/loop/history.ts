@@ -45,8 +45,11 @@ const Interim = z.discriminatedUnion("type", [
     /** The wait that the provider asked for, in seconds. */
     retry_after: z.number().optional(),
 
-    /** The provider asked for fewer requests, or for simpler ones. Neither uses up a retry. */
-    cause: z.enum(["rate_limit", "fallback"]).optional(),
+    /** The provider asked for fewer requests, is down, or wants a simpler request. None of these uses up a retry. */
+    cause: z.enum(["rate_limit", "outage", "fallback"]).optional(),
+
+    /** With a fallback: all that the next try leaves out. */
+    without: z.array(z.string()).optional(),
 
     /** The container ended without the supervisor's closing message, while the engine was healthy. */
     vanished: z.boolean().optional(),
@@ -72,6 +75,7 @@ const Interim = z.discriminatedUnion("type", [
   z.object({ type: z.literal("tool_result"), step: z.literal("tool"), result: ToolResult }),
 ]);
 export type Interim = z.infer<typeof Interim>;
+export type Fault = Extract<Interim, { type: "fault" }>;
 
 export const Entry = z.discriminatedUnion("type", [...Progress.options, ...Interim.options]);
 export type Entry = z.infer<typeof Entry>;

@@ -1,13 +1,16 @@
 import { overrun, turnsOf } from "./conversation.js";
-import type { Interim } from "./history.js";
+import type { Fault, Interim } from "./history.js";
 
-type Fault = Extract<Interim, { type: "fault" }>;
+export interface Fallback {
+  without: string[];
+  message: string;
+}
 
 const RETRIES_AFTER_FAULTS = 5;
 const RETRIES_AFTER_UNUSABLE_REPLIES = 2;
 
 /** With their back-off, these take a quarter of an hour or more. */
-export const MOST_RATE_LIMITS = 40;
+export const MOST_WAITS = 40;
 
 const FIRST_DELAY = 0.5;
 
@@ -18,11 +21,31 @@ export const LONGEST_DELAY = 60;
 const MOST_TOKENS = 128_000;
 
 /** The faults of the step at hand. Each turn of a conversation, and each call of a tool, is a step of its own. */
-export function faultsIn(interim: readonly Interim[], cause?: Fault["cause"]): Fault[] {
+function faultsOfStep(interim: readonly Interim[]): Fault[] {
   return interim
     .slice(interim.findLastIndex(({ type }) => ["paused", "tool_use", "tool_result"].includes(type)) + 1)
-    .filter((entry) => entry.type === "fault")
-    .filter((fault) => fault.cause === cause);
+    .filter((entry) => entry.type === "fault");
+}
+
+/** Those of them that use up a retry. */
+export function faultsIn(interim: readonly Interim[]): Fault[] {
+  return faultsOfStep(interim).filter(({ cause }) => cause === undefined);
+}
+
+/** A rate limit or an outage concerns every sample, so the whole queue waits it out. */
+export function holdsQueue({ cause }: Pick<Fault, "cause">): boolean {
+  return cause === "rate_limit" || cause === "outage";
+}
+
+export function waitsIn(interim: readonly Interim[]): number {
+  return faultsOfStep(interim).filter(holdsQueue).length;
+}
+
+/** What the request at hand is to leave out, if it was turned down and has only waited since. */
+export function fallbackIn(interim: readonly Interim[]): Fallback | undefined {
+  const last = interim.findLast((entry) => entry.type !== "fault" || !holdsQueue(entry));
+
+  return last?.type === "fault" && last.without ? { without: last.without, message: last.message } : undefined;
 }
 
 /** Why a step must be given up through no failure of the model or the candidate, if it must. */
@@ -50,13 +73,10 @@ export function backOff(interim: readonly Interim[]): number {
   const last = interim.at(-1);
   if (last?.type !== "fault" || last.cause === "fallback") return 0;
 
-  const count = faultsIn(interim, last.cause).length;
-
   // The whole queue waits too, so a sample's own wait can start small and grow gently.
-  const delay =
-    last.cause === "rate_limit"
-      ? Math.max(last.retry_after ?? 0, 0.05 * 1.3 ** count)
-      : (last.retry_after ?? FIRST_DELAY * 2 ** (count - 1));
+  const delay = holdsQueue(last)
+    ? Math.max(last.retry_after ?? 0, 0.05 * 1.3 ** waitsIn(interim))
+    : (last.retry_after ?? FIRST_DELAY * 2 ** (faultsIn(interim).length - 1));
 
   return Math.min(delay, LONGEST_DELAY);
 }

@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Task } from "../task/task.js";
 import type { Role } from "./history.js";
 
-export const Effort = z.enum(["low", "medium", "high", "xhigh", "max"]);
+export const Effort = z.enum(["none", "minimal", "low", "medium", "high", "xhigh", "max"]);
 export type Effort = z.infer<typeof Effort>;
 
 /** What a retry is written from: a critique, the check's output alone, or only the task. */
@@ -30,6 +30,9 @@ export const ServedModel = z.object({
   provider: Provider,
   name: z.string(),
   effort: Effort.optional(),
+
+  /** The user did not ask for that effort, so a model that refuses it goes without. */
+  effort_is_default: z.boolean().optional(),
   temperature: z.number().optional(),
 
   /** The user's, in place of the listed one. */

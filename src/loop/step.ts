@@ -12,7 +12,7 @@ import {
   type SuiteName,
   type ToolCall,
 } from "./history.js";
-import { backOff, faultsIn, roomFor } from "./retries.js";
+import { backOff, fallbackIn, faultsIn, roomFor, waitsIn, type Fallback } from "./retries.js";
 import type { Settings } from "./settings.js";
 
 export interface ModelStep {
@@ -42,8 +42,10 @@ export interface ModelStep {
   /** An earlier reply to this question could not be used. */
   isRetry: boolean;
 
-  /** How often this very request has met a rate limit. */
-  rateLimits: number;
+  /** How often this very request has met a rate limit or an outage. */
+  waits: number;
+
+  fallback: Fallback | undefined;
 }
 
 interface Sandboxed {
@@ -118,7 +120,8 @@ export function conversationStep(
     isBare:
       role === "generate" && (bare_drafts || settled.some((entry) => entry.type === "unusable" && entry.misquoted)),
     isRetry: interim.some(({ type }) => type === "unusable"),
-    rateLimits: faultsIn(interim, "rate_limit").length,
+    waits: waitsIn(interim),
+    fallback: fallbackIn(interim),
   };
 }
 

@@ -1,7 +1,7 @@
 import type { Entry } from "../loop/history.js";
 import { promptFor, seenAt } from "../loop/prompts.js";
 import { bareReplyFor, replySchemaFor } from "../loop/replies.js";
-import { MOST_RATE_LIMITS } from "../loop/retries.js";
+import { holdsQueue, MOST_WAITS } from "../loop/retries.js";
 import type { ServedModel, Settings } from "../loop/settings.js";
 import type { ModelStep } from "../loop/step.js";
 import { systemPromptFor } from "../loop/system-prompts.js";
@@ -14,14 +14,19 @@ export interface Question {
   brief: Brief;
   step: ModelStep;
   choice: ServedModel;
-  settings: Pick<Settings, "max_tokens" | "strategy" | "tools">;
+  settings: Pick<Settings, "max_tokens" | "max_tokens_is_cap" | "strategy" | "tools">;
+
+  sample?: string;
 
   /** The default is made from the brief. */
   form?: Form;
 }
 
 /** How a question is put, and how its final reply is read. */
-export interface Form extends Omit<ModelRequest, "model" | "maxTokens" | "mustAnswer" | "turns"> {
+export interface Form extends Pick<
+  ModelRequest,
+  "system" | "prompt" | "schema" | "research" | "tools" | "postscript" | "areToolsOptional"
+> {
   read: (text: string, isLoose: boolean) => Entry;
 }
 
@@ -30,11 +35,12 @@ export type Answered = { reply: ModelReply } & ({ entry: Entry } | { fatal: stri
 
 /** Puts one step to a model, and turns whatever comes back into an entry of the sample's history. */
 export async function ask(model: Model, question: Question, signal?: AbortSignal): Promise<Answered> {
-  const { step, choice } = question;
-  const { maxTokens, mustAnswer, turns } = step;
+  const { step, choice, settings, sample } = question;
+  const { maxTokens, mustAnswer, turns, fallback } = step;
+  const room = settings.max_tokens_is_cap ? "chosen" : maxTokens > settings.max_tokens ? "raised" : "default";
   const { read, ...form } = question.form ?? usualForm(question);
 
-  const reply = await model({ ...form, model: choice, maxTokens, mustAnswer, turns }, signal);
+  const reply = await model({ ...form, model: choice, maxTokens, room, mustAnswer, turns, fallback, sample }, signal);
 
   return { reply, ...interpret(reply.answer, question, read) };
 }
@@ -75,11 +81,13 @@ function interpret(
     }
 
     case "fault": {
-      const { message, cause, retryAfter } = answer;
+      const { message, cause, retryAfter, without } = answer;
+      const remedy =
+        cause === "rate_limit" ? "later, or with a lower --model-concurrency" : "once the provider is back";
 
-      return cause === "rate_limit" && step.rateLimits >= MOST_RATE_LIMITS
-        ? { fatal: `After ${step.rateLimits} waits ${message}. Resume it later, or with a lower --model-concurrency.` }
-        : { entry: { type: "fault", step: role, message, cause, retry_after: retryAfter } };
+      return holdsQueue(answer) && step.waits >= MOST_WAITS
+        ? { fatal: `After ${step.waits} waits ${message}. Resume it ${remedy}.` }
+        : { entry: { type: "fault", step: role, message, cause, retry_after: retryAfter, without } };
     }
 
     // Asking for more room than the model has was our idea, and must not stop the run.

@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import type { Turn } from "../loop/conversation.js";
-import type { ToolCall } from "../loop/history.js";
+import type { Fault, ToolCall } from "../loop/history.js";
+import type { Fallback } from "../loop/retries.js";
 import type { ServedModel, ToolDefinition } from "../loop/settings.js";
 import type { Usage } from "../loop/usage.js";
 import type { Notes, Research } from "../task/research.js";
@@ -8,6 +9,9 @@ import type { Notes, Research } from "../task/research.js";
 export interface ModelRequest {
   model: ServedModel;
   maxTokens: number;
+
+  /** Whether `maxTokens` is the user's choice, our default, or more than that since a reply was cut off. */
+  room: "chosen" | "default" | "raised";
   system: string;
   prompt: string;
 
@@ -27,6 +31,12 @@ export interface ModelRequest {
 
   /** The request still makes sense to a model that cannot call tools. */
   areToolsOptional?: boolean;
+
+  /** Set if this request has been turned down: what to leave out this time, and what the server said. */
+  fallback?: Fallback;
+
+  /** Tells one sample's requests from another's. */
+  sample?: string;
 }
 
 export type ModelAnswer =
@@ -38,7 +48,7 @@ export type ModelAnswer =
   | { type: "unusable"; cutOff: boolean; message: string }
   | { type: "refused"; message: string }
   /** The provider or the way to it failed. Trying again may help. */
-  | { type: "fault"; message: string; retryAfter?: number; cause?: "rate_limit" | "fallback" }
+  | { type: "fault"; message: string; retryAfter?: number; cause?: Fault["cause"]; without?: string[] }
   /** The provider will not take this request. */
   | { type: "rejected"; message: string }
   /** No request can succeed: a bad key, no such model, a spend limit. */
@@ -52,6 +62,9 @@ export interface ModelReply {
 
   /** The server did not say, so the tokens were reckoned from the length of the text. */
   isEstimate?: boolean;
+
+  /** What the request had to go without, each as the end of a sentence about the model. */
+  fallbacks: string[];
 
   /** Verbatim, for the record. The response is as much as had arrived. */
   request: unknown;

@@ -1,14 +1,20 @@
 import type { Provider } from "../loop/settings.js";
 import type { Environment } from "../sandbox/host.js";
 import { TillgreenError } from "../task/errors.js";
+import type { Api } from "./api.js";
+import { modelOver } from "./client.js";
 import type { Model } from "./model.js";
 
 const OLLAMA_PORT = "11434";
 
 /** One model that passes each request to its provider. It throws at once if the environment lacks what one needs. */
-export async function openProviders(providers: Iterable<Provider>, env: Environment): Promise<Model> {
+export async function openProviders(
+  providers: Iterable<Provider>,
+  env: Environment,
+  notify: (message: string) => void = () => {},
+): Promise<Model> {
   const models = new Map<Provider, Model>();
-  for (const provider of new Set(providers)) models.set(provider, await open(provider, env));
+  for (const provider of new Set(providers)) models.set(provider, modelOver(await open(provider, env), notify));
 
   return (request, signal) => {
     const model = models.get(request.model.provider);
@@ -19,7 +25,9 @@ export async function openProviders(providers: Iterable<Provider>, env: Environm
 }
 
 /** An SDK takes a quarter of a second to load, and most runs need one at most. */
-async function open(provider: Provider, env: Environment): Promise<Model> {
+async function open(provider: Provider, env: Environment): Promise<Api> {
+  if (provider === "ollama") return (await import("./ollama/ollama.js")).ollamaApi(ollamaUrl(env.OLLAMA_HOST), env);
+
   if (provider === "anthropic") {
     const apiKey = keyIn(env, "ANTHROPIC_API_KEY");
     if (apiKey === undefined) {
@@ -30,23 +38,19 @@ async function open(provider: Provider, env: Environment): Promise<Model> {
     }
 
     const baseUrl = urlIn(env, "ANTHROPIC_BASE_URL");
-    return (await import("./anthropic/anthropic.js")).anthropicModel({ apiKey, baseUrl });
+    return (await import("./anthropic/anthropic.js")).anthropicApi(apiKey, baseUrl, env);
   }
 
-  // OpenAI's key is for OpenAI's variable alone, and is never sent to Ollama.
-  const access =
-    provider === "ollama"
-      ? { apiKey: undefined, baseUrl: ollamaUrl(env.OLLAMA_HOST) }
-      : { apiKey: keyIn(env, "OPENAI_API_KEY"), baseUrl: urlIn(env, "OPENAI_BASE_URL") };
+  const [apiKey, baseUrl] = [keyIn(env, "OPENAI_API_KEY"), urlIn(env, "OPENAI_BASE_URL")];
 
-  if (access.apiKey === undefined && access.baseUrl === undefined) {
+  if (apiKey === undefined && baseUrl === undefined) {
     throw new TillgreenError(
       "OPENAI_API_KEY is not set. Export it, or set OPENAI_BASE_URL to a server that needs none, " +
         "such as http://127.0.0.1:8080/v1.",
     );
   }
 
-  return (await import("./openai/openai.js")).chatModel({ provider, ...access });
+  return (await import("./openai/openai.js")).openAiApi(apiKey, baseUrl, env);
 }
 
 function keyIn(env: Environment, name: string): string | undefined {
@@ -77,7 +81,7 @@ export function ollamaUrl(host = ""): string {
   if (url.hostname === "0.0.0.0") url.hostname = "127.0.0.1";
   if (url.hostname === "[::]") url.hostname = "[::1]";
 
-  return `${url.href.replace(/(\/v1)?\/?$/, "")}/v1`;
+  return url.href.replace(/(\/v1|\/api)?\/?$/, "");
 }
 
 /** Node's fetch refuses a URL with a password, and quotes it in doing so. */

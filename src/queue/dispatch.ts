@@ -179,6 +179,9 @@ export class Dispatcher {
       {
         jobId: `step-${run}-${epoch}-${index}-${position}`,
         delay: Math.ceil(step.delay * (1000 + 250 * Math.random())),
+
+        // A request that is finding out what a model refuses goes first, so that the others need not.
+        lifo: "fallback" in step && step.fallback !== undefined,
       },
     );
 

@@ -1,4 +1,5 @@
 import { attemptsOf } from "../loop/attempts.js";
+import { holdsQueue } from "../loop/retries.js";
 import type { Settings } from "../loop/settings.js";
 import type { Step } from "../loop/step.js";
 import { nameOf, now, type Happening } from "../record/events.js";
@@ -55,7 +56,7 @@ export async function handleStep(
 
     if ("parked" in performed) return store.park(job.index, position, performed.parked);
 
-    if ("entry" in performed && performed.entry.type === "fault" && performed.entry.cause === "rate_limit") {
+    if ("entry" in performed && performed.entry.type === "fault" && holdsQueue(performed.entry)) {
       await dispatcher.slowDown(performed.entry.retry_after);
     }
 

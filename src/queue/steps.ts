@@ -62,15 +62,16 @@ export async function callModel(
   model: Model,
   choice: ServedModel,
   step: ModelStep,
-  { task, settings, spent }: Situation,
+  { run, task, sample, settings, spent }: Situation,
   signal: AbortSignal,
   form?: Form,
 ): Promise<Performed> {
   const exhausted = exhaustedBudget(settings, spent);
   if (exhausted !== undefined) return { parked: exhausted };
 
-  const { reply, ...result } = await ask(model, { brief: briefOf(task), step, choice, settings, form }, signal);
-  const { usage, isEstimate, request, response } = reply;
+  const question = { brief: briefOf(task), step, choice, settings, form, sample: `${run}/${sample.index}` };
+  const { reply, ...result } = await ask(model, question, signal);
+  const { usage, isEstimate, fallbacks, request, response } = reply;
 
   if ("fatal" in result && reply.answer.type === "rejected")
     result.fatal += ` The task was ${JSON.stringify(task.id)}.`;
@@ -78,7 +79,16 @@ export async function callModel(
   const cost_usd = await costOf(choice, usage);
   return {
     ...result,
-    call: { role: step.type, model: labelOf(choice), usage, estimated: isEstimate, cost_usd, request, response },
+    call: {
+      role: step.type,
+      model: labelOf(choice),
+      usage,
+      estimated: isEstimate,
+      cost_usd,
+      request,
+      response,
+      ...(fallbacks.length > 0 && { fallbacks }),
+    },
   };
 }
 

@@ -13,6 +13,9 @@ export const Call = z.object({
   /** The server reported no usage, so the tokens were reckoned from the length of the text. */
   estimated: z.boolean().optional(),
   cost_usd: z.number().nullable(),
+
+  /** What the model refused and the request went without, each as the end of a sentence about the model. */
+  fallbacks: z.array(z.string()).optional(),
   request: z.unknown(),
   response: z.unknown(),
 });

@@ -34,6 +34,9 @@ export class Spending {
 
   /** How many calls have tokens that we reckoned ourselves. */
   estimated = 0;
+
+  /** What the models refused, as warnings, once each. */
+  readonly fallbacks = new Set<string>();
   seconds = 0;
 
   private latest = 0;
@@ -60,6 +63,7 @@ export class Spending {
       this.total = withCall(this.total, call);
       this.byRole[call.role] = withCall(this.byRole[call.role] ?? NO_BILL, call);
       if (call.estimated) this.estimated += 1;
+      for (const fallback of call.fallbacks ?? []) this.fallbacks.add(`${call.model} ${fallback}.`);
     }
   }
 }

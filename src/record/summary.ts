@@ -182,7 +182,12 @@ export class Tally {
       dir,
       status: this.status(settings, samples),
       stopped,
-      warnings: [...manifest.warnings, ...this.passes.warnings(), ...this.disclosures(settings, spending)],
+      warnings: [
+        ...manifest.warnings,
+        ...this.passes.warnings(),
+        ...spending.fallbacks,
+        ...this.disclosures(settings, spending),
+      ],
       tasks_without_samples: manifest.tasks_without_samples,
       tasks: tasks.length,
       samples,

@@ -5,7 +5,7 @@ import type { Entry } from "../loop/history.js";
 import type { Ending } from "../loop/loop.js";
 import { messageOf, TillgreenError } from "../task/errors.js";
 import type { Task } from "../task/task.js";
-import { now, type Happening, type RecordedEvent } from "./events.js";
+import { now, type Happening, type RecordedEvent, type RunEvent } from "./events.js";
 import { FILES, historyOf, readSamples, writeJson, type RunFolder, type Sample } from "./folder.js";
 import { asLines } from "./lines.js";
 import type { Past } from "./past.js";
@@ -42,14 +42,14 @@ export class RunWriter {
     private readonly folder: RunFolder,
     private readonly past: Past,
     private readonly files: { events: FileHandle; results: FileHandle },
-    private readonly onEvent: (event: RecordedEvent) => void,
+    private readonly onEvent: (event: RunEvent) => void,
   ) {
     this.unread = readSamples(folder);
     this.solutions = new Solutions(folder);
   }
 
   /** The caller must hold the folder's lock. */
-  static open(folder: RunFolder, past: Past, onEvent: (event: RecordedEvent) => void): Promise<RunWriter> {
+  static open(folder: RunFolder, past: Past, onEvent: (event: RunEvent) => void): Promise<RunWriter> {
     return writing(folder, async () => {
       await rm(join(folder.dir, FILES.summary), { force: true });
 
@@ -131,10 +131,15 @@ export class RunWriter {
       await this.files.events.datasync();
     });
 
+    const { fallbacks } = this.past.spending;
+    const known = fallbacks.size;
+
     for (const event of events) {
       await this.apply(event);
       this.onEvent(event);
     }
+
+    for (const message of [...fallbacks].slice(known)) this.onEvent({ type: "warning", message });
 
     await this.writeRows();
   }

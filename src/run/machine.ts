@@ -36,6 +36,7 @@ export async function prepareMachine(
   const model = await openProviders(
     servedModels(settings).map(({ provider }) => provider),
     env,
+    (message) => context.onEvent({ type: "notice", message }),
   );
 
   const specs = [...tasks].filter(needsSandbox).map(specOf);

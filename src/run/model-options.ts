@@ -13,7 +13,7 @@ const MODEL_ADVICE =
   "must be PROVIDER/NAME with anthropic, openai or ollama, such as ollama/qwen3:8b. A bare name is Anthropic's";
 const PRICE_ADVICE = "must be MODEL=INPUT,OUTPUT in dollars a million tokens, such as openai/my-model=0.5,1.5";
 
-/** What Anthropic charges for writing to its cache, as a multiple of the input's price. No other provider reports it. */
+/** What Anthropic charges for writing to its cache, as a multiple of the input's price. */
 const CACHE_WRITE_FACTOR = 1.25;
 
 /** Only the first slash ends the provider, since a server's own names may have more. */

@@ -10,17 +10,24 @@ type Options = Partial<ReturnType<typeof readRunOptions>>;
 
 const DEFAULT_MODEL: NamedModel = { provider: "anthropic", name: "claude-opus-5" };
 
+const USUAL_MAX_TOKENS = 16_000;
+
+/** Thinking spends from max_tokens, and at the two highest efforts it would use up the usual room. */
+const MAX_TOKENS_FOR_LONG_THOUGHT = 64_000;
+
 const USUAL_CAP = 4;
 const USUAL_CAP_FOR_PROSE = 3;
 
 /** The settings of a run that scores ready-made candidates. */
 export function checkSettings(options: Options): Settings {
+  const thinksLong = [options.effort, options.criticEffort].some((effort) => effort === "xhigh" || effort === "max");
+
   return {
     command: "check",
     max_attempts: 1,
     strategy: options.strategy ?? "critic",
     models: null,
-    max_tokens: options.maxTokens ?? 16_000,
+    max_tokens: options.maxTokens ?? (thinksLong ? MAX_TOKENS_FOR_LONG_THOUGHT : USUAL_MAX_TOKENS),
     ...(options.maxTokens !== undefined && { max_tokens_is_cap: true }),
     k: options.k ?? null,
     min_pass_rate: options.minPassRate ?? 0,
@@ -75,7 +82,10 @@ function modelsFor(options: Options, tasks: readonly Task[]): NonNullable<Settin
   const recorded: ModelChoice | undefined = replay === undefined ? undefined : { provider: "replay", name: replay };
 
   // Elsewhere, many models refuse any effort.
-  const criticEffort = options.criticEffort ?? (criticModel.provider === "anthropic" ? "medium" : undefined);
+  const critic: ServedModel =
+    options.criticEffort === undefined && criticModel.provider === "anthropic"
+      ? { ...served(criticModel, "medium"), effort_is_default: true }
+      : served(criticModel, options.criticEffort);
 
   const judge: ModelChoice = scorer
     ? { provider: "function", name: "a scorer function" }
@@ -87,7 +97,7 @@ function modelsFor(options: Options, tasks: readonly Task[]): NonNullable<Settin
 
   return {
     generate: recorded ?? served(model, options.effort),
-    critique: needsCritic ? (recorded ?? served(criticModel, criticEffort)) : undefined,
+    critique: needsCritic ? (recorded ?? critic) : undefined,
     judge: tasks.some(({ rubric }) => rubric) ? judge : undefined,
   };
 }
@@ -104,6 +114,14 @@ function assertCoherent(settings: Settings, options: Options, tasks: readonly Ta
     const why =
       writer === "replay" ? "a replay takes none" : "Anthropic's models take no temperature. Use --effort instead";
     throw new TillgreenError(`--temperature: ${why}.`);
+  }
+
+  const tooLow = models.find(
+    ({ provider, effort = "" }) => provider === "anthropic" && ["none", "minimal"].includes(effort),
+  );
+  if (tooLow) {
+    const flag = tooLow === settings.models?.generate ? "--effort" : "--critic-effort";
+    throw new TillgreenError(`${flag}: the lowest that Anthropic's models take is low.`);
   }
 
   if (scorer && judgeModel)

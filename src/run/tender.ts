@@ -13,6 +13,7 @@ const ROUND_MS = 1000;
 /** Longer than a heartbeat, so that workers are not missed just because Redis was away. */
 const ROUNDS_BEFORE_TELLING = 3;
 const IDLE_ROUNDS_BEFORE_MENDING = 5;
+const IDLE_ROUNDS_BEFORE_TELLING = 60;
 
 /** Looks after a run on a shared queue: fits its window to the workers, and says when it must wait and why. */
 export class Tender {
@@ -79,7 +80,9 @@ export class Tender {
       ...this.roles.map((role) => roster.absenceOf(role)),
       ...this.demands.map((demand) => roster.obstacleTo(demand)),
     ];
-    return [...new Set(troubles)].filter(Boolean).join("\n");
+    const isSlow = this.roles.includes("model") && this.idle.rounds >= IDLE_ROUNDS_BEFORE_TELLING;
+
+    return [...new Set(troubles)].filter(Boolean).join("\n") || (isSlow ? SLOW : "");
   }
 
   private notice(text: string): void {
@@ -93,5 +96,7 @@ export class Tender {
     this.told = text;
   }
 }
+
+const SLOW = "No step has ended for a minute. A model may be thinking, loading or busy, which its worker's log says.";
 
 export const GOING_ON = "The run goes on.";

@@ -43,7 +43,9 @@ export function workerName(given = hostname()): string {
 
 /** Works for a shared Redis until it is told to leave. It keeps nothing on disk. */
 export async function join({ server, offer, name, env, log, onDisk }: Joining): Promise<SharedWorker> {
-  const model = await openProviders(Provider.array().parse(offer.model?.providers ?? []), env);
+  const model = await openProviders(Provider.array().parse(offer.model?.providers ?? []), env, (message) =>
+    log.warn(message),
+  );
 
   const redis = server.connect();
   const dispatcher = new Dispatcher(redis);

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { report } from "../../src/index.js";
 import { GeneratorReply } from "../../src/loop/replies.js";
-import { anthropicModel } from "../../src/model/anthropic/anthropic.js";
+import { openProviders } from "../../src/model/providers.js";
 import { read, rowsOf } from "../support/files.js";
 import { streaming, type Reply } from "../support/loopback.js";
 import { answer, DUMMY_KEY, eventsOf, failure, judgement, messagesServer, sse } from "../support/messages-server.js";
@@ -84,10 +84,11 @@ test("all of the recordings are here", () => {
 test.each(files)("%s", async (file) => {
   const responses = responsesIn(file);
   const server = await messagesServer(responses.map(replyWith));
-  const model = anthropicModel({ apiKey: DUMMY_KEY, baseUrl: server.url });
+  const model = await openProviders(["anthropic"], server.env);
   const request = {
-    model: { provider: "anthropic", name: "m" } as const,
+    model: { provider: "anthropic", name: "m", effort: "xhigh" } as const,
     maxTokens: 10,
+    room: "chosen" as const,
     system: "s",
     prompt: "p",
     schema: GeneratorReply,

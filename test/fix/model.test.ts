@@ -2,7 +2,8 @@ import { chmodSync, existsSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { fix, report, resume } from "../../src/index.js";
-import { chatServer, says, turnsDown } from "../support/chat-server.js";
+import { respondWith } from "../support/loopback.js";
+import { ollamaSays, ollamaServer } from "../support/ollama-server.js";
 import { fileWith, folderWith, jsonl, read } from "../support/files.js";
 import { calling, critique, messagesServer } from "../support/messages-server.js";
 import { edit, editing, fixWith, git, NODE, PYTHON, repairOf, repositoryWith, snapshot } from "../support/repos.js";
@@ -186,8 +187,8 @@ test("after a repeat it starts again from the tree as it stood", async () => {
 
 test("a local model that takes no tools does without", async () => {
   const cwd = repositoryWith(PYTHON.files);
-  const reply = says({ files: [{ path: "./calc.py", content: "def add(a, b):\n    return a + b\n" }] });
-  const { env, requests } = await chatServer([turnsDown(400, "smol does not support tools"), reply]);
+  const reply = ollamaSays({ files: [{ path: "./calc.py", content: "def add(a, b):\n    return a + b\n" }] });
+  const { env, requests } = await ollamaServer([respondWith(400, { error: "smol does not support tools" }), reply]);
   const { row } = repairOf(await fix(PYTHON.command, { cwd, env, model: "ollama/smol", strategy: "feedback" }));
 
   expect(requests.map(({ body }) => "tools" in body)).toEqual([true, false]);

@@ -1,87 +1,94 @@
-import { once } from "node:events";
-import { createServer, type AddressInfo } from "node:net";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
 import { resume, tool } from "../../src/index.js";
 import { SYSTEM_PROMPTS } from "../../src/loop/system-prompts.js";
-import { ollamaUrl, openProviders } from "../../src/model/providers.js";
+import { openProviders } from "../../src/model/providers.js";
 import { CHAT_USAGE, chatServer, deltas, runWithChat, says, turnsDown } from "../support/chat-server.js";
 import { read, rowsOf } from "../support/files.js";
 import { respondWith, streaming, type Reply, type Request } from "../support/loopback.js";
 import { draft, DUMMY_KEY, text } from "../support/messages-server.js";
+import { ollamaSays, ollamaServer } from "../support/ollama-server.js";
 import { rolesOf, runWith } from "../support/runs.js";
 import { addTask, proseTask, RIGHT, WRONG } from "../support/tasks.js";
+
+const VLLM_ROOM = "max_tokens=16000 cannot be greater than max_model_len=max_total_tokens=4096.";
+const VLLM_CONTEXT =
+  "You passed 300 input tokens and requested 16000 output tokens. However, the model's context length is only 16100 tokens";
 
 const GOOD = { findings: [], score: 5, is_acceptable: true, feedback: "" };
 const accepting = ({ role }: Request): Reply => says(role === "judge" ? GOOD : { answer: "a" });
 
 describe("what is sent", () => {
-  test.each(["openai/org/name:7b", "ollama/org/name:7b"])(
-    "%s plays every role, with a schema and no key",
-    async (model) => {
-      const script = [
-        { code: WRONG, notes: "" },
-        { root_cause: "it is 0", fix_plan: [] },
-        { code: RIGHT, notes: "" },
-        GOOD,
-      ];
-      const task = addTask({ rubric: { criteria: ["One", "Two"] } });
-      const { requests, row, summary } = await runWithChat(
-        script.map((reply) => says(reply)),
-        { model, temperature: 0 },
-        task,
-      );
+  test("a model plays every role, with a schema and no key", async () => {
+    const model = "openai/org/name:7b";
+    const script = [
+      { code: WRONG, notes: "" },
+      { root_cause: "it is 0", fix_plan: [] },
+      { code: RIGHT, notes: "" },
+      GOOD,
+    ];
+    const task = addTask({ rubric: { criteria: ["One", "Two"] } });
+    const { requests, row, summary } = await runWithChat(
+      script.map((reply) => says(reply)),
+      { model, temperature: 0 },
+      task,
+    );
 
-      expect(rolesOf(requests)).toBe("gcgj");
-      expect(requests[0]).toMatchObject({ path: "/v1/chat/completions" });
-      expect(requests[0]!.headers).not.toHaveProperty("authorization");
-      expect(requests[0]!.body).toEqual({
-        model: "org/name:7b",
-        max_tokens: 16_000,
-        temperature: 0,
-        stream: true,
-        stream_options: { include_usage: true },
-        messages: [
-          { role: "system", content: SYSTEM_PROMPTS.generate },
-          {
-            role: "user",
-            content: expect.stringMatching(/Write add\(a, b\)[^]*JSON object:\n\{"code": "<.*"notes"/),
-          },
-        ],
-        response_format: {
-          type: "json_schema",
-          json_schema: {
-            name: "reply",
-            strict: true,
-            schema: {
-              type: "object",
-              properties: expect.anything(),
-              required: ["code", "notes"],
-              additionalProperties: false,
-            },
+    expect(rolesOf(requests)).toBe("gcgj");
+    expect(requests[0]).toMatchObject({ path: "/v1/chat/completions" });
+    expect(requests[0]!.headers).not.toHaveProperty("authorization");
+    expect(requests[0]!.body).toEqual({
+      model: "org/name:7b",
+      max_tokens: 16_000,
+      temperature: 0,
+      stream: true,
+      stream_options: { include_usage: true },
+      messages: [
+        { role: "system", content: SYSTEM_PROMPTS.generate },
+        {
+          role: "user",
+          content: expect.stringMatching(/Write add\(a, b\)[^]*JSON object:\n\{"code": "<.*"notes"/),
+        },
+      ],
+      response_format: {
+        type: "json_schema",
+        json_schema: {
+          name: "reply",
+          strict: true,
+          schema: {
+            type: "object",
+            properties: expect.anything(),
+            required: ["code", "notes"],
+            additionalProperties: false,
           },
         },
-      });
-      expect(requests[1]!.body).not.toHaveProperty("reasoning_effort");
-      expect(requests[3]!.body.response_format.json_schema.schema.properties).toMatchObject({
-        findings: { minItems: 2, maxItems: 2 },
-        score: { enum: [1, 2, 3, 4, 5] },
-      });
+      },
+    });
+    expect(requests[1]!.body).not.toHaveProperty("reasoning_effort");
+    expect(requests[3]!.body.response_format.json_schema.schema.properties).toMatchObject({
+      findings: { minItems: 2, maxItems: 2 },
+      score: { enum: [1, 2, 3, 4, 5] },
+    });
 
-      expect(row.outcome).toBe("solved");
-      expect(summary).toMatchObject({
-        cost_usd: null,
-        usage: { calls: 4, input_tokens: 400, cache_read_tokens: 800, output_tokens: 80 },
-      });
-    },
-  );
+    expect(row.outcome).toBe("solved");
+    expect(summary).toMatchObject({
+      cost_usd: null,
+      usage: { calls: 4, input_tokens: 400, cache_read_tokens: 800, output_tokens: 80 },
+    });
+  });
 
   test("OpenAI's key goes to openai/ and never to ollama/, and an effort only where it was given", async () => {
     vi.stubEnv("OPENAI_CUSTOM_HEADERS", "x-api-key: canary");
     onTestFinished(() => void vi.unstubAllEnvs());
 
-    const options = { judgeModel: "ollama/m", effort: "high", env: { OPENAI_API_KEY: DUMMY_KEY } } as const;
-    const { requests, out } = await runWithChat(accepting, options, proseTask());
+    const local = await ollamaServer([ollamaSays(GOOD)]);
+    const env = { OPENAI_API_KEY: DUMMY_KEY, ...local.env };
+    const { out, ...hosted } = await runWithChat(
+      accepting,
+      { judgeModel: "ollama/m", effort: "high", env },
+      proseTask(),
+    );
+    const requests = [...hosted.requests, ...local.requests];
 
     expect(requests.map(({ headers, body }) => [headers.authorization, body.reasoning_effort])).toEqual([
       [`Bearer ${DUMMY_KEY}`, "high"],
@@ -109,29 +116,31 @@ describe("what is sent", () => {
   });
 
   test("providers can be mixed", async () => {
-    const local = await chatServer([says({ root_cause: "a local cause", fix_plan: [] })]);
+    const local = await ollamaServer([ollamaSays({ root_cause: "a local cause", fix_plan: [] })]);
     const { requests, row } = await runWith([draft(WRONG), draft(RIGHT)], { criticModel: "ollama/m", env: local.env });
 
     expect(requests[1]!.prompt).toContain("a local cause");
     expect(row.outcome).toBe("solved");
   });
 
+  test.each([
+    [{ prompt_tokens_details: { cached_tokens: 100, cache_write_tokens: 150 } }, [50, 100, 150, 20]],
+    [{ total_tokens: 420, completion_tokens_details: { reasoning_tokens: 100 } }, [300, 0, 0, 120]],
+    [{ total_tokens: 320, completion_tokens_details: { reasoning_tokens: 15 } }, [300, 0, 0, 20]],
+    [{ completion_tokens_details: { reasoning_tokens: 100 } }, [300, 0, 0, 120]],
+  ])("all that is billed is counted once: %j", async (more, counts) => {
+    const reply = says({ answer: "a" }, "stop", { prompt_tokens: 300, completion_tokens: 20, ...more });
+    const { usage } = (await runWithChat([reply, says(GOOD)], {}, proseTask())).summary.by_role.generate!;
+
+    expect([usage.input_tokens, usage.cache_read_tokens, usage.cache_write_tokens, usage.output_tokens]).toEqual(
+      counts,
+    );
+  });
+
   test("a listed model has its price, with cached tokens counted once", async () => {
     const { summary } = await runWithChat(accepting, { model: "openai/gpt-4o-mini", maxCost: 1 }, proseTask());
 
     expect(summary.cost_usd).toBeCloseTo((2 * (100 * 0.15 + 200 * 0.075 + 20 * 0.6)) / 1e6, 12);
-  });
-
-  test.each([
-    [undefined, "http://127.0.0.1:11434/v1"],
-    ["0.0.0.0", "http://127.0.0.1:11434/v1"],
-    [":9", "http://127.0.0.1:9/v1"],
-    ["box:80", "http://box/v1"],
-    ["[::]:9", "http://[::1]:9/v1"],
-    ["https://box/ollama/", "https://box/ollama/v1"],
-    ["http://box:9/v1", "http://box:9/v1"],
-  ])("OLLAMA_HOST=%s is %s", (host, url) => {
-    expect(ollamaUrl(host)).toBe(url);
   });
 
   test("a URL with a password is refused without being quoted", async () => {
@@ -158,9 +167,13 @@ describe("a server that takes less", () => {
     expect(entries[0]).toMatchObject({
       type: "fault",
       cause: "fallback",
-      message: expect.stringContaining("takes no json_schema"),
+      without: ["schema"],
     });
     expect(summary).toMatchObject({ solved_by_attempt: [3, 3, 3] });
+    expect(summary.warnings).toEqual([
+      expect.stringMatching(/^openai\/local takes no JSON schema/),
+      expect.stringMatching(/^openai\/local has no JSON mode/),
+    ]);
   });
 
   test("many requests turned down at once cost only the schema", async () => {
@@ -178,7 +191,11 @@ describe("a server that takes less", () => {
   });
 
   test("a run that asked for more room than there is resumes with less", async () => {
-    const { out } = await runWithChat([turnsDown(400, "maximum context length is 4096")], {}, proseTask());
+    const { out } = await runWithChat(
+      [turnsDown(400, "maximum context length is 4096")],
+      { maxTokens: 4000 },
+      proseTask(),
+    );
     const { env, requests } = await chatServer(accepting);
 
     expect((await resume(out, { env, maxTokens: 1000 })).status).toBe("green");
@@ -199,7 +216,55 @@ describe("a server that takes less", () => {
       response_format: { type: "json_schema" },
     });
     expect(summary.by_role.generate?.usage.output_tokens).toBe(100);
-    expect(summary.warnings).toEqual(["The server reported no usage for 2 calls, whose tokens are estimates."]);
+    expect(summary.warnings).toContain("The server reported no usage for 2 calls, whose tokens are estimates.");
+  });
+
+  test.each<[string, Reply]>([
+    ["vLLM's limit", turnsDown(400, VLLM_ROOM)],
+    ["vLLM's context", respondWith(400, { object: "error", message: VLLM_CONTEXT, code: 400 })],
+    ["a rate limit", turnsDown(413, "Request too large for model on tokens per minute")],
+    ["words that we do not know", turnsDown(400, "Ungültige Länge")],
+  ])("the default room gives way to %s", async (_name, rejection) => {
+    const script = (request: Request) => (request.body.max_tokens ? rejection : accepting(request));
+    const { requests, summary } = await runWithChat(script, { samples: 3, modelConcurrency: 1 }, proseTask());
+
+    expect(summary).toMatchObject({ outcomes: { solved: 3 }, warnings: [expect.stringContaining("less room")] });
+    expect(Object.keys(requests.at(-1)!.body)).toEqual([
+      "model",
+      "messages",
+      "response_format",
+      "stream",
+      "stream_options",
+    ]);
+  });
+
+  test("one prompt that is too long does not cost the others their room", async () => {
+    const tooLong = turnsDown(400, "maximum context length is 65536: 80000 in the messages, 16000 in the completion");
+    const script = (request: Request) => (request.prompt.includes("huge") ? tooLong : accepting(request));
+    const tasks = [proseTask({ id: "a", prompt: "huge" }), proseTask({ id: "b" })];
+    const { requests, summary } = await runWithChat(script, { modelConcurrency: 1 }, tasks);
+
+    expect(summary).toMatchObject({ outcomes: { solved: 1, unsolved: 1 }, warnings: [] });
+    expect(requests.at(-1)!.body.max_tokens).toBe(16_000);
+  });
+
+  test("one that refuses to stream is asked for whole replies", async () => {
+    const script = ({ body, role }: Request) =>
+      body.stream || body.stream_options
+        ? turnsDown(400, "Your organization must be verified to stream this model.", { param: "stream" })
+        : respondWith(200, {
+            choices: [
+              {
+                message: { content: JSON.stringify(role === "judge" ? GOOD : { answer: "a" }) },
+                finish_reason: "stop",
+              },
+            ],
+            usage: CHAT_USAGE,
+          });
+    const { requests, summary } = await runWithChat(script, {}, proseTask());
+
+    expect(requests).toHaveLength(3);
+    expect(summary).toMatchObject({ status: "green", warnings: [expect.stringContaining("does not stream")] });
   });
 
   test("one that will not stream is read all the same, and recorded as it answered", async () => {
@@ -286,25 +351,28 @@ describe("what goes wrong", () => {
       /too large/,
     ],
   ])("%s is the sample's miss", async (_name, reply, reason) => {
-    const { requests, row } = await runWithChat(() => reply, {}, proseTask());
+    const { requests, row } = await runWithChat(() => reply, { maxTokens: 16_000 }, proseTask());
 
     expect(requests).toHaveLength(1);
     expect(row).toMatchObject({ outcome: "unsolved", reason: expect.stringMatching(reason) });
   });
 
   test.each<[string, Reply, RegExp]>([
-    ["openai/m", turnsDown(401, `Incorrect key: ${DUMMY_KEY}`), /refused access.*\[the key\].*OPENAI_API_KEY/],
+    ["openai/m", turnsDown(401, `Incorrect key: ${DUMMY_KEY}`), /refused the API key.*\[the key\].*OPENAI_API_KEY/],
     ["openai/m", turnsDown(429, "Quota", { code: "insufficient_quota" }), /can spend no more/],
     ["openai/m", turnsDown(429, "Request too large for m on tokens per min"), /lower --max-tokens/],
     ["openai/m", turnsDown(404, "Not Found"), /no model "m".*ends in \/v1/],
     ["openai/m", turnsDown(400, "maximum context length is 4096, with 16000 in the completion"), /lower --max-tokens/],
     ["openai/m", turnsDown(400, "'temperature' does not support 0.2"), /rejected the request.*temperature/],
-    ["ollama/m", turnsDown(404, "model 'm' not found"), /ollama pull/],
-    ["ollama/m", turnsDown(400, '"m" does not support thinking'), /rejected the request.*thinking/],
+    ["openai/m", turnsDown(400, VLLM_CONTEXT), /lower --max-tokens/],
+    ["openai/m", turnsDown(400, VLLM_ROOM), /lower --max-tokens/],
+    ["openai/m", turnsDown(402, "Insufficient Balance"), /can spend no more/],
+    ["openai/m", turnsDown(403, "Country not supported"), /refused access \(403 Country not supported\)/],
+    ["openai/m", respondWith(400, [{ error: { code: 400, message: "API key not valid." } }]), /400 API key not valid/],
   ])("%s stops the run at once: %#", async (model, reply, reason) => {
     const { requests, summary } = await runWithChat(
       () => reply,
-      { model, env: { OPENAI_API_KEY: DUMMY_KEY } },
+      { model, maxTokens: 16_000, temperature: 0.2, env: { OPENAI_API_KEY: DUMMY_KEY } },
       proseTask(),
     );
 
@@ -315,23 +383,9 @@ describe("what goes wrong", () => {
   test("a request that is turned down in every form stops the run", async () => {
     const { requests, summary } = await runWithChat(() => turnsDown(400, "Bad request"), {}, proseTask());
 
-    expect(requests).toHaveLength(3);
+    expect(Object.keys(requests.at(-1)!.body)).toEqual(["model", "messages", "stream"]);
+    expect(requests.at(-1)!.prompt).toContain("only tests the connection");
     expect(summary.stopped).toMatch(/rejected the request \(400 Bad request\)/);
-  });
-
-  test("a server that is not there is named, with the remedy", async () => {
-    const listener = createServer().listen(0, "127.0.0.1");
-    await once(listener, "listening");
-    const host = `127.0.0.1:${(listener.address() as AddressInfo).port}`;
-    await once(listener.close(), "close");
-
-    const model = await openProviders(["ollama"], { OLLAMA_HOST: host });
-    const request = { maxTokens: 1, system: "", prompt: "", tools: [], mustAnswer: false, turns: [] };
-
-    expect((await model({ model: { provider: "ollama", name: "m" }, ...request })).answer).toEqual({
-      type: "fault",
-      message: `Ollama at http://${host} cannot be reached (ECONNREFUSED). Start it with \`ollama serve\`, or correct OLLAMA_HOST`,
-    });
   });
 });
 
@@ -375,6 +429,44 @@ describe("tools", () => {
       },
     ]);
     expect(row).toMatchObject({ outcome: "solved", code: "It is 4." });
+  });
+
+  test("whatever else the server put into its turn goes back, unless it refuses that", async () => {
+    const extra_content = { google: { thought_signature: "c2ln" } };
+    const made = { id: "a", type: "function", function: { name: "double", arguments: '{"n":2}' } };
+    const thought = (words: string, more = {}) => ({
+      reasoning_content: words,
+      reasoning_details: [{ type: "reasoning.text", index: 0, format: "f", text: words, ...more }],
+    });
+    const sealed = { type: "reasoning.encrypted", index: 0, data: "ZGF0YQ" };
+    const asking = deltas([
+      thought("Let me "),
+      thought("try.", { signature: "s" }),
+      { reasoning_content: null, reasoning_details: [sealed], tool_calls: [{ index: 0, ...made, extra_content }] },
+    ]);
+
+    const script = [asking, turnsDown(422, "Extra inputs are not permitted"), says("4"), says(GOOD)];
+    const { requests, row } = await runWithChat(script, { tools: [double] }, proseTask());
+
+    expect(requests[1]!.body.messages[2]).toEqual({
+      role: "assistant",
+      content: "",
+      reasoning_content: "Let me try.",
+      reasoning_details: [
+        { type: "reasoning.text", index: 0, format: "f", text: "Let me try.", signature: "s" },
+        sealed,
+      ],
+      tool_calls: [{ ...made, extra_content }],
+    });
+    expect(requests[2]!.body.messages[2]).toEqual({ role: "assistant", content: "", tool_calls: [made] });
+    expect(row.outcome).toBe("solved");
+  });
+
+  test("a 404 about tools is not taken for a missing model", async () => {
+    const reply = respondWith(404, { error: { message: "No endpoints found that support tool use.", code: 404 } });
+    const { summary } = await runWithChat(() => reply, { tools: [double] }, proseTask());
+
+    expect(summary.stopped).toMatch(/support tool use.*take "tools" out/);
   });
 
   test("a final reply that cannot be read is asked for again under the schema, with the conversation unchanged", async () => {

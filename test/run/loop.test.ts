@@ -10,6 +10,7 @@ import { runWith } from "../support/runs.js";
 import { addTask, addTasks, RIGHT, WRONG } from "../support/tasks.js";
 
 const atOnce = { "retry-after": "0" };
+const failing = failure(500, "api_error", "Oops", atOnce);
 const overloaded = failure(529, "overloaded_error", "Overloaded", atOnce);
 
 describe("what the models are sent", () => {
@@ -178,10 +179,10 @@ describe("a fault is retried, costs no attempt, and is hidden from the model", (
   });
 
   test("one that persists is errored, is no miss, and is tried again by resume", async () => {
-    const { requests, row, summary, out } = await runWith(Array.from({ length: 9 }, () => overloaded));
+    const { requests, row, summary, out } = await runWith(Array.from({ length: 9 }, () => failing));
 
     expect(requests).toHaveLength(6);
-    expect(row).toMatchObject({ outcome: "errored", attempts: 0, reason: expect.stringContaining("529") });
+    expect(row).toMatchObject({ outcome: "errored", attempts: 0, reason: expect.stringContaining("500 Oops") });
     expect(summary).toMatchObject({ status: "unfinished", pass_at_k: { 1: null } });
 
     const recovered = await messagesServer([overloaded, draft(RIGHT)]);
@@ -273,7 +274,7 @@ describe("a reply that cannot be used", () => {
       draft(WRONG),
       text("", "refusal"),
       cutOff,
-      ...Array.from({ length: 6 }, () => overloaded),
+      ...Array.from({ length: 6 }, () => failing),
     ]);
     const server = await messagesServer([draft(RIGHT)]);
 
@@ -322,12 +323,13 @@ describe("a reason to stop the run at once", () => {
       /can spend no more/,
     ],
     ["no credit", failure(402, "billing_error", "Pay up"), /can spend no more/],
+    ["an empty balance", failure(400, "invalid_request_error", "Your credit balance is too low."), /can spend no more/],
     ["an unknown model", failure(404, "not_found_error", "model: nope"), /--model/],
     ["a bad request", failure(400, "invalid_request_error", "no such effort"), /no such effort.*The task was "add-0"/],
   ])("%s", async (_name, reply, reason) => {
     const server = await messagesServer(() => reply);
     const out = folderWith();
-    const summary = await run(addTasks(30), { out, env: server.env, modelConcurrency: 1 });
+    const summary = await run(addTasks(30), { out, env: server.env, modelConcurrency: 1, effort: "low" });
 
     expect(server.requests).toHaveLength(1);
     expect(summary).toMatchObject({

@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { report, resume, type RunEvent } from "../../src/index.js";
 import type { Entry } from "../../src/loop/history.js";
 import { next } from "../../src/loop/loop.js";
-import { MOST_RATE_LIMITS } from "../../src/loop/retries.js";
+import { MOST_WAITS } from "../../src/loop/retries.js";
 import type { ModelStep } from "../../src/loop/step.js";
 import { ask } from "../../src/model/ask.js";
 import { openProviders } from "../../src/model/providers.js";
@@ -186,8 +186,11 @@ describe("a 429", () => {
     expect(summary.seconds).toBeLessThan(20);
   });
 
-  test("that never ends stops the run, and fails no sample", async () => {
-    const { env } = await messagesServer(() => limited(0));
+  test.each([
+    ["alone", limited(0)],
+    ["or an outage", failure(529, "overloaded_error", "Overloaded")],
+  ])("%s that never ends stops the run, and fails no sample", async (_name, reply) => {
+    const { env } = await messagesServer(() => reply);
     const [task] = await loadTasks([proseTask()]);
     const settings = runSettings({}, [task!]);
     const model = await openProviders(["anthropic"], env);
@@ -209,7 +212,7 @@ describe("a 429", () => {
       history.push(answered.entry);
     }
 
-    expect(history).toHaveLength(MOST_RATE_LIMITS);
+    expect(history).toHaveLength(MOST_WAITS);
     expect(waited).toBeGreaterThan(15 * 60);
   });
 });

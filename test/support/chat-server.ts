@@ -11,7 +11,7 @@ export async function chatServer(script: Script) {
     prompt: content,
   }));
 
-  return { requests, url, env: { OPENAI_BASE_URL: `${url}/v1`, OLLAMA_HOST: url } };
+  return { requests, url, env: { OPENAI_BASE_URL: `${url}/v1` } };
 }
 
 export async function runWithChat(

@@ -19,11 +19,18 @@ export type Reply = (response: ServerResponse) => void;
 export type Script = Reply[] | ((request: Request) => Reply);
 
 /** `read` finds a request's prompt, and the text that says what shape its reply must have. */
-export async function loopbackServer(script: Script, read: (body: any) => { shape: string; prompt: string }) {
+export async function loopbackServer(
+  script: Script,
+  read: (body: any) => { shape: string; prompt: string },
+  pages: Record<string, Reply> = {},
+) {
   const requests: Request[] = [];
   const noMore = respondWith(404, { type: "error", error: { message: "the script has no more replies" } });
 
   const server = createServer((incoming, response) => {
+    const fixed = incoming.method === "GET" && pages[incoming.url ?? ""];
+    if (fixed) return fixed(response);
+
     void json(incoming).then(
       (body: any) => {
         const { shape, prompt } = read(body);

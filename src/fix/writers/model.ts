@@ -14,6 +14,7 @@ import { replay } from "../../model/replay.js";
 import type { Situation } from "../../queue/dispatch.js";
 import { callModel, type Performer } from "../../queue/steps.js";
 import { historyOf } from "../../record/folder.js";
+import type { Context } from "../../run/read-options.js";
 import type { Recording } from "../../task/recording.js";
 import { briefOf } from "../../task/task.js";
 import { changesBetween, withChanges } from "../tree/tree.js";
@@ -23,7 +24,11 @@ import { criticPrompt, groundOf, treeOf, WRITER_PROMPT, writerPrompt } from "./p
 import { readingTools } from "./tools.js";
 
 /** The built-in writer and its critic, who work on a copy in memory. A tree that is green needs no key. */
-export function modelWriter(workspace: Workspace, settings: Settings): Performer {
+export function modelWriter(
+  workspace: Workspace,
+  settings: Settings,
+  { onEvent }: Pick<Context, "onEvent">,
+): Performer {
   let model: Promise<Model> | undefined;
 
   return async (step, situation, signal) => {
@@ -53,6 +58,7 @@ export function modelWriter(workspace: Workspace, settings: Settings): Performer
     model ??= openProviders(
       servedModels(settings).map(({ provider }) => provider),
       workspace.env,
+      (message) => onEvent({ type: "notice", message }),
     );
     return callModel(await model, choice, step, situation, signal, formFor(workspace, step, situation));
   };

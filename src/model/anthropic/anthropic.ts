@@ -1,36 +1,66 @@
 import { Anthropic } from "@anthropic-ai/sdk";
 import type { Usage } from "../../loop/usage.js";
-import { within } from "../deadline.js";
-import { LONGEST_CALL_MS, withoutKey } from "../http.js";
-import { unusable, type Model, type ModelAnswer, type ModelRequest } from "../model.js";
-import { answerTo } from "./errors.js";
+import type { Environment } from "../../sandbox/host.js";
+import { LONGEST_CALL_MS, type Api, type Server } from "../api.js";
+import { STREAMING } from "../extras.js";
+import { unusable, type ModelAnswer, type ModelRequest } from "../model.js";
+import { fetchFor } from "../transport.js";
 import { notesIn } from "./notes.js";
 import { requestFor } from "./request.js";
 
-export interface AnthropicAccess {
-  apiKey: string;
-  baseUrl: string | undefined;
-}
+const OWN_SERVICE = "https://api.anthropic.com";
 
-export function anthropicModel({ apiKey, baseUrl }: AnthropicAccess): Model {
+export function anthropicApi(apiKey: string, baseUrl = OWN_SERVICE, env: Environment): Api {
   // Retries are steps of their own, so that they are recorded and hold no worker while they wait.
-  const client = new Anthropic({ apiKey, baseURL: baseUrl ?? null, maxRetries: 0, logLevel: "off" });
+  const client = new Anthropic({
+    apiKey,
+    baseURL: baseUrl,
+    fetch: fetchFor(baseUrl, env),
+    maxRetries: 0,
+    timeout: LONGEST_CALL_MS,
+    logLevel: "off",
+  });
 
-  return async (modelRequest, outerSignal) => {
-    const request = requestFor(modelRequest);
-    let response: Anthropic.Message | undefined;
+  const server: Server = {
+    name: "Anthropic",
+    key: apiKey,
+    advice: {
+      address: baseUrl === OWN_SERVICE ? "Check the network, and HTTPS_PROXY" : "Check ANTHROPIC_BASE_URL",
+      access: "Check ANTHROPIC_API_KEY, and what it is allowed to use.",
+      model: "Start a new run with another --model, or correct ANTHROPIC_BASE_URL.",
+    },
+  };
 
-    const answer = await within(LONGEST_CALL_MS, outerSignal, async (signal) => {
-      const stream = client.messages.stream(request, { signal });
+  return {
+    server,
 
-      // A stream that breaks off has still been paid for.
-      stream.on("streamEvent", (_event, snapshot) => (response = snapshot));
+    prepare(request, extras) {
+      const body = requestFor(request, extras);
+      const isStreamed = extras.use(STREAMING);
+      let response: Anthropic.Message | undefined;
 
-      response = await stream.finalMessage();
-      return answerIn(response, modelRequest);
-    }).catch(answerTo);
+      return {
+        body,
+        received: () => ({ usage: usageOf(response), response: response ?? null }),
 
-    return { answer: withoutKey(answer, apiKey), usage: usageOf(response), request, response: response ?? null };
+        async send(signal, onProgress) {
+          // A stream that breaks off has still been paid for.
+          const keep = (_event: unknown, snapshot: Anthropic.Message): void => {
+            response = snapshot;
+            onProgress();
+          };
+
+          response = await (isStreamed
+            ? client.messages.stream(body, { signal }).on("streamEvent", keep).finalMessage()
+            : client.messages.create(body, { signal }));
+
+          const answer = answerIn(response, request);
+          const isLoose = request.schema !== undefined && !body.output_config?.format;
+
+          return answer.type === "text" && isLoose ? { ...answer, isLoose } : answer;
+        },
+      };
+    },
   };
 }
 

@@ -2,30 +2,51 @@ import type { Anthropic } from "@anthropic-ai/sdk";
 import { zodOutputFormat } from "@anthropic-ai/sdk/helpers/zod";
 import type { Turn } from "../../loop/conversation.js";
 import type { Research } from "../../task/research.js";
+import { SCHEMA, type Extra, type Extras } from "../extras.js";
 import type { ModelRequest } from "../model.js";
+import { promptWithShape } from "../shape.js";
+import { offeredTools } from "../tool-calls.js";
 
 const MOST_TOKENS_OF_A_PAGE = 20_000;
 
-export function requestFor(request: ModelRequest): Anthropic.MessageStreamParams {
-  const { model, schema, research, tools } = request;
+/** The most that older models allow. This API takes no request without a limit. */
+const LOWER_LIMITS = [32_000, 8192, 4096];
+
+const WEB_FETCH: Extra = {
+  name: "web_fetch",
+  namedBy: /fetch/i,
+  fallback: "cannot fetch web pages, so its research only searches",
+};
+
+const EFFORT: Extra = { name: "effort", namedBy: /effort/i, fallback: "takes no effort, so it is asked without one" };
+const CACHING: Extra = { name: "caching", namedBy: /cach(e|ing)/i, fallback: "does not cache prompts" };
+
+export function requestFor(request: ModelRequest, extras: Extras): Anthropic.MessageCreateParamsNonStreaming {
+  const { model, schema, research } = request;
+
+  const webTools = research && serverTools(research, extras.use(WEB_FETCH));
+  const effort = model.effort_is_default && !extras.use(EFFORT) ? undefined : model.effort;
+  const enforced = schema && extras.use(SCHEMA) ? schema : undefined;
+  const tools = offeredTools(request, extras);
+  const caching = extras.use(CACHING) && { cache_control: { type: "ephemeral" as const } };
 
   const outputConfig: Anthropic.OutputConfig = {
     // Only the schema: given the helper itself, the SDK would parse a cut-off reply, throw, and lose its usage.
-    ...(schema && { format: { type: "json_schema", schema: zodOutputFormat(schema).schema } }),
-    ...(model.effort && { effort: model.effort }),
+    ...(enforced && { format: { type: "json_schema", schema: zodOutputFormat(enforced).schema } }),
+    ...(effort && effort !== "none" && effort !== "minimal" && { effort }),
   };
 
   return {
     model: model.name,
-    max_tokens: request.maxTokens,
-    system: [{ type: "text", text: request.system, cache_control: { type: "ephemeral" } }],
+    max_tokens: roomFor(request, extras),
+    system: [{ type: "text", text: request.system, ...caching }],
     messages: [
-      { role: "user", content: request.prompt },
+      { role: "user", content: enforced ? request.prompt : promptWithShape(request, tools.length > 0) },
       ...messagesFor(request.turns),
       ...(request.postscript ? [{ role: "user" as const, content: request.postscript }] : []),
     ],
     ...(Object.keys(outputConfig).length > 0 && { output_config: outputConfig }),
-    ...(research && { tools: serverTools(research) }),
+    ...(webTools && { tools: webTools }),
 
     ...(tools.length > 0 && {
       tools: tools.map((tool) => ({ ...tool, input_schema: { ...tool.input_schema, type: "object" } })),
@@ -33,24 +54,41 @@ export function requestFor(request: ModelRequest): Anthropic.MessageStreamParams
     }),
 
     // Each turn sends all the earlier ones again.
-    ...((research || tools.length > 0) && { cache_control: { type: "ephemeral" } }),
+    ...((research || tools.length > 0) && caching),
   };
 }
 
-/** Called directly and not from the provider's own code execution, whose results could not be cited. */
-function serverTools({ allowed_domains, max_uses }: Research): Anthropic.ToolUnion[] {
-  const bounds = { allowed_domains, max_uses, allowed_callers: ["direct" as const] };
+function roomFor({ maxTokens, room }: ModelRequest, extras: Extras): number {
+  let most = maxTokens;
 
-  return [
-    { type: "web_search_20260318", name: "web_search", ...bounds },
-    {
-      type: "web_fetch_20260318",
-      name: "web_fetch",
-      ...bounds,
-      citations: { enabled: true },
-      max_content_tokens: MOST_TOKENS_OF_A_PAGE,
-    },
-  ];
+  for (const limit of LOWER_LIMITS.filter((lower) => room !== "chosen" && lower < maxTokens)) {
+    const more: Extra = {
+      name: `max_tokens_over_${limit}`,
+      namedBy: /^(?!.*context).*max_tokens/,
+      isOnlyByName: true,
+      fallback: `has less room than the default --max-tokens, so it is given at most ${limit}`,
+    };
+
+    if (!extras.use(more)) most = limit;
+  }
+
+  return most;
+}
+
+/** Called directly and not from the provider's own code execution, whose results could not be cited. */
+function serverTools({ allowed_domains, max_uses }: Research, fetches: boolean): Anthropic.ToolUnion[] {
+  const bounds = { allowed_domains, max_uses, allowed_callers: ["direct" as const] };
+  const search: Anthropic.ToolUnion = { type: "web_search_20260318", name: "web_search", ...bounds };
+
+  const fetch: Anthropic.ToolUnion = {
+    type: "web_fetch_20260318",
+    name: "web_fetch",
+    ...bounds,
+    citations: { enabled: true },
+    max_content_tokens: MOST_TOKENS_OF_A_PAGE,
+  };
+
+  return fetches ? [search, fetch] : [search];
 }
 
 /** A paused reply and the one that continues it are one message, with no user's turn between. */

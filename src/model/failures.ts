@@ -1,0 +1,106 @@
+// What kind of failure an error is: the account's, the provider's, one prompt's, or not yet known.
+
+import type { Server } from "./api.js";
+import type { ModelAnswer, ModelRequest } from "./model.js";
+import type { ServerError } from "./server-error.js";
+
+const LONGEST_DETAIL = 500;
+
+export const BEYOND_CONTEXT = /context.(length|size|window|limit)|(prompt|input) is too long|exceed_context_size/i;
+
+const FILTERED = /content.?(filter|policy|management)|invalid_prompt|\w_policy\b|moderation|prohibited.content/i;
+const NO_MONEY_CODE = /insufficient_quota|billing|spend_limit/;
+const NO_MONEY = /credit balance|insufficient (balance|credit|funds)|(API usage|spend(ing)?) limit/i;
+const NO_TOOLS = /support tool|tool.*(requires|not supported)/i;
+
+/** The server's own words, for people. */
+export function detailOf({ status, words }: ServerError, { key }: Server): string {
+  return withoutKey(`${status} ${words || "with no body"}`, key).slice(0, LONGEST_DETAIL);
+}
+
+/** The same for matching. A model's name is left out, since it may hold any word. */
+export function cluesIn({ words, codes }: ServerError, { model }: ModelRequest): string {
+  const clues = `${words.slice(0, LONGEST_DETAIL)} ${codes}`;
+
+  return model.name.length < 4 ? clues : clues.replaceAll(model.name, "");
+}
+
+/** Some servers quote the key that they refuse. A short one is a dummy, and may be part of any word. */
+export function withoutKey(text: string, key = ""): string {
+  return key.length >= 8 ? text.replaceAll(key, "[the key]") : text;
+}
+
+/** The answer to an error that no change to the request would avoid, if it is one. */
+export function certainFailure(error: ServerError, server: Server, request: ModelRequest): ModelAnswer | undefined {
+  const { status, codes, retryAfter } = error;
+  const [detail, clues] = [detailOf(error, server), cluesIn(error, request)];
+
+  if (status === 402 || NO_MONEY_CODE.test(codes) || (status < 500 && NO_MONEY.test(clues))) {
+    return fatal(server, "says that the account can spend no more", detail, "Raise its limit or add credit.");
+  }
+  if (status === 401 || (status === 400 && /api.?key/i.test(clues))) {
+    return fatal(server, "refused the API key", detail, server.advice.access);
+  }
+  if (status === 429 && !/request too large/i.test(clues)) {
+    return {
+      type: "fault",
+      cause: "rate_limit",
+      message: `the provider asks for fewer requests (${detail})`,
+      retryAfter,
+    };
+  }
+  if ([502, 503, 529].includes(status)) {
+    return { type: "fault", cause: "outage", message: `the provider is unavailable (${detail})`, retryAfter };
+  }
+
+  return status !== 404 && FILTERED.test(clues) ? { type: "refused", message: detail } : undefined;
+}
+
+/** Whether the request was at fault, so that sending it again unchanged is of no use. */
+export function isRejection({ status }: ServerError): boolean {
+  return status < 500 && ![408, 409, 499].includes(status);
+}
+
+/** The answer to a rejection that names the prompt's size or something that the user chose, if it names one. */
+export function namedFailure(error: ServerError, server: Server, request: ModelRequest): ModelAnswer | undefined {
+  const { model, maxTokens, room, tools, areToolsOptional } = request;
+  const [detail, clues] = [detailOf(error, server), cluesIn(error, request)];
+  const rejected = (remedy: string): ModelAnswer => rejection(server, detail, remedy);
+
+  // Some servers count the room for the reply against their context or their rate limit, and then no task would fit.
+  const context = Number(/context length (?:is|of) (?:only )?(\d+)/.exec(clues)?.[1]);
+  const isAboutRoom = BEYOND_CONTEXT.test(clues)
+    ? maxTokens > context / 2
+    : /max_\w*tokens|request too large/i.test(clues);
+
+  if (isAboutRoom && room !== "default") return rejected("Resume with a lower --max-tokens.");
+  if ([413, 429].includes(error.status) || BEYOND_CONTEXT.test(clues)) {
+    return { type: "refused", message: `the request is too large for it (${detail})` };
+  }
+
+  if (tools.length > 0 && !areToolsOptional && NO_TOOLS.test(clues)) {
+    return rejected('Choose a model and a server that can call tools, or take "tools" out.');
+  }
+  if (model.temperature !== undefined && /temperature/i.test(clues)) {
+    return rejected("Start a new run without --temperature.");
+  }
+  if (model.effort && !model.effort_is_default && /effort|think/i.test(clues)) {
+    return rejected(`Start a new run without the effort "${model.effort}".`);
+  }
+
+  return error.status === 404
+    ? fatal(server, `has no model ${JSON.stringify(model.name)}`, detail, server.advice.model)
+    : undefined;
+}
+
+export function rejection(server: Server, detail: string, remedy = ""): ModelAnswer {
+  return { type: "rejected", message: sentence(server, "rejected the request", detail, remedy) };
+}
+
+export function fatal(server: Server, what: string, detail: string, remedy: string): ModelAnswer {
+  return { type: "fatal", message: sentence(server, what, detail, remedy) };
+}
+
+function sentence({ name }: Server, what: string, detail: string, remedy: string): string {
+  return `${name.replace(/^t/, "T")} ${what} (${detail}). ${remedy}`.trimEnd();
+}

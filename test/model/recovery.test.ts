@@ -1,0 +1,206 @@
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { run, type RunEvent } from "../../src/index.js";
+import { openProviders } from "../../src/model/providers.js";
+import { ServerError } from "../../src/model/server-error.js";
+import { chatServer, runWithChat, says, turnsDown } from "../support/chat-server.js";
+import { folderWith, rowsOf } from "../support/files.js";
+import { respondWith, type Reply, type Request } from "../support/loopback.js";
+import {
+  answer,
+  brokenOff,
+  critique,
+  draft,
+  failure,
+  judgement,
+  messagesServer,
+  text,
+} from "../support/messages-server.js";
+import { runWith } from "../support/runs.js";
+import { addTask, proseTask, RIGHT, WRONG } from "../support/tasks.js";
+
+const GOOD = { findings: [], score: 5, is_acceptable: true, feedback: "" };
+const invalid = (message: string) => failure(400, "invalid_request_error", message);
+const accepting = ({ role }: Request) =>
+  role === "judge" ? judgement(5) : role === "researcher" ? text("Notes") : answer("a");
+const proseTasks = (count: number) =>
+  Array.from({ length: count }, (_, at) => proseTask({ id: `t${at}`, prompt: `Topic ${at}.` }));
+
+describe("a default that the model refuses", () => {
+  const noEffort = invalid("This model does not support the effort parameter.");
+
+  const repairing = (request: Request) => {
+    if (request.body.output_config.effort) return noEffort;
+    return request.role === "critic" ? critique("a cause") : draft(request.prompt.includes("a cause") ? RIGHT : WRONG);
+  };
+
+  test("is left out from then on, with one warning", async () => {
+    const said: string[] = [];
+    const onEvent = (event: RunEvent) => "message" in event && said.push(event.message);
+    const options = { model: "claude-haiku-4-5", samples: 3, modelConcurrency: 1, onEvent };
+    const { requests, summary } = await runWith(repairing, options);
+
+    expect(requests.filter(({ body }) => body.output_config.effort)).toHaveLength(1);
+    expect(summary.outcomes.solved).toBe(3);
+    expect(said).toEqual(["claude-haiku-4-5 takes no effort, so it is asked without one."]);
+    expect(summary.warnings).toEqual(said);
+  });
+
+  test("stops the run if the user chose it", async () => {
+    const { summary } = await runWith(repairing, { criticEffort: "medium" }, addTask());
+
+    expect(summary.stopped).toMatch(/does not support the effort parameter.*without the effort "medium"/);
+  });
+
+  test.each(["web_fetch_20260318 is not supported on this model", "tools.1: not available"])(
+    "research goes on without web fetch after %j",
+    async (words) => {
+      const script = (request: Request) => (request.body.tools?.length === 2 ? invalid(words) : accepting(request));
+      const { requests, summary } = await runWith(
+        script,
+        { samples: 3, modelConcurrency: 1 },
+        proseTask({ research: { allowed_domains: ["docs.test"] } }),
+      );
+
+      expect(requests.flatMap(({ body }) => body.tools?.length ?? [])).toEqual([2, 1, 1, 1]);
+      expect(summary).toMatchObject({ outcomes: { solved: 3 }, warnings: expect.arrayContaining([expect.stringContaining("only searches")]) });
+    },
+  );
+
+  test("an older model goes without a schema, and with the room that it has", async () => {
+    const script = ({ body, prompt }: Request) => {
+      if (body.max_tokens > 8192) return invalid(`max_tokens: ${body.max_tokens} > 8192, which is the maximum allowed`);
+      if (body.output_config) return invalid("This model does not support output format.");
+
+      return text(`\`\`\`json\n${JSON.stringify(prompt.includes("is_acceptable") ? GOOD : { answer: "a" })}\n\`\`\``);
+    };
+    const { requests, row } = await runWith(script, {}, proseTask());
+
+    expect(requests.map(({ body }) => body.max_tokens)).toEqual([16_000, 8192, 8192, 8192]);
+    expect(row).toMatchObject({ outcome: "solved", code: "a" });
+  });
+
+  test("the highest efforts get room to think, and Anthropic is not sent the lowest", async () => {
+    expect((await runWith(accepting, { effort: "xhigh" }, proseTask())).requests[0]!.body.max_tokens).toBe(64_000);
+    expect((await runWith(accepting, { effort: "max", maxTokens: 9 }, proseTask())).requests[0]!.body.max_tokens).toBe(
+      9,
+    );
+    await expect(runWith([], { effort: "none" }, proseTask())).rejects.toThrow(/^--effort: the lowest/);
+  });
+});
+
+describe("what concerns one prompt ends its sample as a miss", () => {
+  const blocked = { type: "invalid_request_error", message: "Output blocked by content filtering policy" };
+
+  test.each<[string, Reply, string]>([
+    ["a filter", invalid(blocked.message), "Output blocked"],
+    ["a filter in mid-stream", brokenOff([{ type: "error", error: blocked }]), "Output blocked"],
+    ["a code", turnsDown(400, "We've limited access.", { code: "invalid_prompt" }), "limited access"],
+    ["moderation", turnsDown(403, "It requires moderation. Your input was flagged."), "was flagged"],
+    ["words that we do not know", invalid("Content Exists Risk"), "400 Content Exists Risk"],
+  ])("%s, also in the run's first request", async (_name, reply, words) => {
+    const script = (request: Request) => (request.prompt.includes("Topic 0") ? reply : accepting(request));
+    const { requests, row, summary } = await runWith(script, { modelConcurrency: 1 }, proseTasks(3));
+
+    expect(summary).toMatchObject({ stopped: null, outcomes: { solved: 2, unsolved: 1 }, warnings: [] });
+    expect(row.reason).toContain(words);
+    expect(requests.at(-1)!.body).toMatchObject({ stream: true, output_config: { format: { type: "json_schema" } } });
+  });
+
+  test("but a rejection of every prompt stops the run, and is nobody's miss", async () => {
+    let count = 0;
+    const script = (request: Request) => (++count > 3 ? invalid("This workspace is closed") : accepting(request));
+    const { summary } = await runWith(script, { modelConcurrency: 1 }, proseTasks(6));
+
+    expect(summary).toMatchObject({
+      stopped: expect.stringContaining("workspace is closed"),
+      outcomes: { unsolved: 0 },
+    });
+  });
+});
+
+describe("an outage holds the queue, and fails no sample", () => {
+  test.each<[string, Reply]>([
+    ["529", failure(529, "overloaded_error", "Overloaded", { "retry-after": "0" })],
+    ["500", failure(500, "api_error", "Oops", { "retry-after": "0" })],
+    [
+      "504 from a gateway",
+      (response) => response.writeHead(504, { "retry-after": "0" }).end("<h1>Gateway Timeout</h1>"),
+    ],
+  ])("%s", async (_name, reply) => {
+    let count = 0;
+    const { summary } = await runWith((request) => (++count <= 30 ? reply : accepting(request)), {}, proseTasks(3));
+
+    expect(summary.outcomes).toMatchObject({ solved: 3, errored: 0 });
+  });
+
+  test("a server that goes away is waited for by every sample", async () => {
+    let count = 0;
+    const gone: Reply = (response) => response.destroy();
+    const script = (request: Request) => (++count === 2 ? gone : accepting(request));
+    const { requests, out } = await runWith(script, { modelConcurrency: 1 }, proseTasks(3));
+
+    expect(rowsOf(out, "events.jsonl").flatMap(({ entry }) => entry?.cause ?? [])).toEqual(["outage"]);
+    expect(requests[2]!.at - requests[1]!.at).toBeGreaterThanOrEqual(990);
+  });
+
+  test("a 500 that one prompt alone meets is that sample's fault", async () => {
+    const failing = failure(500, "api_error", "Oops", { "retry-after": "0" });
+    const server = await messagesServer((request) =>
+      request.prompt.includes("Topic 0") ? failing : accepting(request),
+    );
+
+    expect((await run(proseTasks(3), { out: folderWith(), env: server.env })).outcomes).toMatchObject({
+      solved: 2,
+      errored: 1,
+    });
+  });
+});
+
+test.each<[unknown, string]>([
+  [[{ error: { code: 400, message: "Unknown name", status: "INVALID_ARGUMENT" } }], "Unknown name"],
+  [{ object: "error", message: "Too long", type: "BadRequestError" }, "Too long"],
+  [{ detail: [{ loc: ["body", "seed"], msg: "Not allowed", input: "the prompt" }] }, "body.seed: Not allowed"],
+  [{ error: { message: "Provider failed", metadata: { raw: '{"error":"No room"}' } } }, "Provider failed: No room"],
+  [{ reason: "odd" }, '{"reason":"odd"}'],
+  ["<html><style>p{}</style><h1>Bad\n Gateway</h1></html>", "Bad Gateway"],
+  ["", ""],
+])("an error's words are found in %j", (body, words) => {
+  expect(new ServerError(typeof body === "string" ? body : JSON.stringify(body), 400).words).toBe(words);
+});
+
+test("a message shows them", async () => {
+  const gemini = respondWith(404, [{ error: { code: 404, message: "models/x is not found for API version v1" } }]);
+
+  expect((await runWithChat([gemini], {}, proseTask())).summary.stopped).toContain("404 models/x is not found for API");
+});
+
+test("calls that are silent for a minute get one notice, and are waited for beyond five", async () => {
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+  onTestFinished(() => void vi.useRealTimers());
+
+  const waiting: Parameters<Reply>[0][] = [];
+  const { env } = await chatServer(() => (response) => waiting.push(response));
+  const notices: string[] = [];
+  const model = await openProviders(["openai"], env, (notice) => notices.push(notice));
+
+  const request = {
+    maxTokens: 1,
+    room: "chosen",
+    system: "",
+    prompt: "",
+    tools: [],
+    mustAnswer: false,
+    turns: [],
+  } as const;
+  const calls = [1, 2].map(() => model({ model: { provider: "openai", name: "m" }, ...request }));
+  await vi.waitUntil(() => waiting.length === 2);
+
+  await vi.advanceTimersByTimeAsync(50_000);
+  expect(notices).toEqual([]);
+
+  await vi.advanceTimersByTimeAsync(10 * 60_000);
+  expect(notices).toEqual([expect.stringMatching(/^openai\/m has sent nothing for a minute/)]);
+
+  waiting.forEach(says("late"));
+  expect((await Promise.all(calls)).map((reply) => reply.answer.type)).toEqual(["text", "text"]);
+});
