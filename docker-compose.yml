@@ -16,6 +16,14 @@ x-tillgreen: &tillgreen
 x-queue: &queue
   TILLGREEN_REDIS_URL: redis://:${REDIS_PASSWORD:?Set it, for instance from openssl rand -hex 32}@${REDIS_ADDRESS:-redis:6379}
 
+x-proxies: &proxies
+  HTTP_PROXY:
+  HTTPS_PROXY:
+  NO_PROXY:
+  http_proxy:
+  https_proxy:
+  no_proxy:
+
 services:
   redis:
     image: ${REDIS_IMAGE:-redis:7.4}
@@ -52,19 +60,23 @@ services:
     <<: *tillgreen
     command: node dist/workers/model.js ${MODEL_WORKER_FLAGS:-}
     environment:
-      <<: *queue
+      <<: [*queue, *proxies]
       ANTHROPIC_API_KEY:
       ANTHROPIC_BASE_URL:
       OPENAI_API_KEY:
       OPENAI_BASE_URL:
       OLLAMA_HOST:
+      # Any of these addresses that is 127.0.0.1 means the host, and not the container.
+      TILLGREEN_HOST_NAME: host.docker.internal
+    extra_hosts: ["host.docker.internal:host-gateway"]
 
   # It has the socket, and no key. Candidates run beside it, in containers that have neither.
   check-worker:
     <<: *tillgreen
     command: node dist/workers/check.js ${CHECK_WORKER_FLAGS:-}
     user: "0:0"
-    environment: *queue
+    environment:
+      <<: [*queue, *proxies]
     volumes: ["${DOCKER_SOCKET:-/var/run/docker.sock}:/var/run/docker.sock"]
 
 volumes:

@@ -12,6 +12,8 @@ RUN apt-get update \
 
 # Jest has hundreds of packages, of which the image keeps one file. Unpacking them is quicker than installing them.
 FROM node AS jest
+ARG BUILD
+LABEL tillgreen.build=$BUILD
 RUN apt-get update \
  && apt-get install --yes --no-install-recommends --download-only jest chai \
  && for package in /var/cache/apt/archives/*.deb; do dpkg-deb --fsys-tarfile "$package" | tar -x --keep-directory-symlink -C /; done

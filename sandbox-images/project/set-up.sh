@@ -5,7 +5,7 @@ set -e
 kept=/opt/tillgreen-project
 
 cat /etc/ssl/certs/ca-certificates.crt >>"$kept/authorities.pem" 2>/dev/null || true
-for name in SSL_CERT_FILE PIP_CERT REQUESTS_CA_BUNDLE NODE_EXTRA_CA_CERTS CARGO_HTTP_CAINFO; do
+for name in SSL_CERT_FILE PIP_CERT REQUESTS_CA_BUNDLE NODE_EXTRA_CA_CERTS CARGO_HTTP_CAINFO GIT_SSL_CAINFO CURL_CA_BUNDLE; do
   export "$name=$kept/authorities.pem"
 done
 
@@ -55,3 +55,10 @@ done <"$kept/paths"
 cd /
 rm -rf /work /root/.cache /root/.npm /root/.config /root/.local/state
 chmod a+rx /root
+
+# Some installers note where a package came from, with the registry's password.
+printf '%s\n' "${PIP_INDEX_URL:-} ${PIP_EXTRA_INDEX_URL:-} ${npm_config_registry:-} ${http_proxy:-} ${https_proxy:-}" |
+  tr ' ' '\n' | sed -n 's|^[a-z]*://\([^/]*@\).*|\1|p' | sort -u | while IFS= read -r login; do
+  pattern=$(printf '%s' "$login" | sed 's/[].[*^$\\]/\\&/g')
+  grep -rlIFZ -e "$login" "$kept" /root /tmp /usr/local | xargs -0r sed -i "s/$pattern//g"
+done

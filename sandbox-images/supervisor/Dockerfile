@@ -2,6 +2,8 @@
 ARG BASE=debian:trixie-slim
 
 FROM ${BASE} AS build
+ARG BUILD
+LABEL tillgreen.build=$BUILD
 RUN apt-get update \
  && apt-get install --yes --no-install-recommends golang-go \
  && rm -rf /var/lib/apt/lists/*

@@ -136,5 +136,10 @@ export function program(interruption: Interruption): Command {
     RUNTIME,
   ]).action(async (flags: Flags) => (await import("./doctor.js")).doctorCommand(flags, signal));
 
+  define("prune", "remove our images that nothing current needs", [
+    ["--dry-run", "only say what would go"],
+    ["--all", "also the languages' images, which are built again when they are needed"],
+  ]).action(async (flags: Flags) => (await import("./prune.js")).pruneCommand(flags));
+
   return root;
 }

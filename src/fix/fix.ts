@@ -1,6 +1,7 @@
+import { join } from "node:path";
 import type { FixSettings, Settings } from "../loop/settings.js";
 import type { Performer } from "../queue/steps.js";
-import { assertUnused, FILES } from "../record/folder.js";
+import { assertUnused, FILES, HOME, makeHome } from "../record/folder.js";
 import { lockFolder } from "../record/lock.js";
 import type { Repair, Summary } from "../record/summary.js";
 import { counted, inline } from "../record/wording.js";
@@ -17,9 +18,9 @@ import { conclude } from "./conclude.js";
 import { prepareRepair } from "./machine.js";
 import { commandOf, fixSettings, fixTask, type ReadFixOptions } from "./settings.js";
 import { assertNoTrespass } from "./trespass.js";
-import { archiveOf } from "./tree/archive.js";
 import { readTree } from "./tree/disk.js";
 import { matcher } from "./tree/protection.js";
+import { recordOf } from "./tree/recorded.js";
 import { sizeOf } from "./tree/tree.js";
 import { UNTOUCHED, workspaceOf, type Workspace } from "./workspace.js";
 import { agentWriter } from "./writers/agent.js";
@@ -42,7 +43,9 @@ export async function fix(
     return repair(task, settings, read, (workspace) => modelWriter(workspace, settings, read));
 
   // Two agents in one tree would be checked on each other's work.
-  const lock = await lockFolder(settings.fix.root);
+  const { root } = settings.fix;
+  makeHome(root);
+  const lock = await lockFolder(join(root, HOME), root);
 
   try {
     if (agent !== undefined) {
@@ -51,7 +54,7 @@ export async function fix(
       );
     }
 
-    const signals = new Signals(settings.fix.root);
+    const signals = new Signals(root);
     const notify = (message: string): void => onEvent({ type: "notice", message });
     let [hasPassed, attempts] = [false, 0];
 
@@ -92,7 +95,7 @@ async function repair(
   const submission = { settings, tasks: [task], samples, sources: { command: task.prompt }, warnings };
 
   const listing = workspace.protection.names.map((name) => `${inline(name)}\n`).join("");
-  const files = { [FILES.tree]: await archiveOf(base), [FILES.protected]: listing };
+  const files = { ...(await recordOf(base)), [FILES.protected]: listing };
 
   return conclude(workspace, await begin({ ...submission, files }, machine, options));
 }

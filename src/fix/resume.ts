@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { FixSettings } from "../loop/settings.js";
-import { FILES, RUNS, type RunFolder } from "../record/folder.js";
+import { RUNS, type RunFolder } from "../record/folder.js";
 import type { Summary } from "../record/summary.js";
 import type { readResumeOptions } from "../run/read-options.js";
 import { resumeFolder } from "../run/resume.js";
@@ -9,7 +9,7 @@ import type { Task } from "../task/task.js";
 import { conclude } from "./conclude.js";
 import { prepareRepair } from "./machine.js";
 import { rootOf } from "./settings.js";
-import { readArchive } from "./tree/archive.js";
+import { recordedTree } from "./tree/recorded.js";
 import { workspaceOf } from "./workspace.js";
 import { modelWriter } from "./writers/model.js";
 
@@ -43,7 +43,7 @@ export async function resumeRepair(
 
   if (read.save !== undefined) throw new TillgreenError("--save: a run of fix changes its tree instead. Leave it out.");
 
-  const workspace = workspaceOf(await readArchive(join(dir, FILES.tree)), task.prompt, fix, read.env);
+  const workspace = workspaceOf(await recordedTree(dir, fix.root), task.prompt, fix, read.env);
 
   const summary = await resumeFolder(dir, read, ({ manifest: { settings } }) =>
     prepareRepair(workspace, { task, settings, writer: modelWriter(workspace, settings, read) }, read),

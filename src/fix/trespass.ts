@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { HOME, makeHome } from "../record/folder.js";
+import { PRIVATE_FILE } from "../record/lines.js";
 import type { Change } from "../task/draft.js";
 import { TillgreenError } from "../task/errors.js";
 import { applyCommand, patchOf } from "./tree/patch.js";
@@ -20,7 +21,7 @@ export function noteTrespass({ root, base }: Workspace, touched: readonly Change
   const marks = touched.map((change) => `${markOf(change.path, fileAfter(change))}\n`);
 
   makeHome(root);
-  writeFileSync(path, marks.join("") + patchOf(left, changesBetween(left, base)));
+  writeFileSync(path, marks.join("") + patchOf(left, changesBetween(left, base)), { mode: PRIVATE_FILE });
 }
 
 /** It throws while a protected file is still as an earlier run's agent left it. */

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { invocationOf, type Invocation, type ReadFile } from "../check/command/invocation.js";
 import { runnersOf, type Runner } from "../check/command/runners.js";
 import type { FixSettings } from "../loop/settings.js";
@@ -6,9 +7,9 @@ import type { Change, Draft } from "../task/draft.js";
 import { readTree } from "./tree/disk.js";
 import { patchOf } from "./tree/patch.js";
 import { protectionOf, type Protection } from "./tree/protection.js";
-import { ignoredSecrets, withholding } from "./tree/secrets.js";
+import { ignoredSecrets, isSecret, withholding } from "./tree/secrets.js";
 import { textOf } from "./tree/text.js";
-import { changesBetween, type Tree } from "./tree/tree.js";
+import { changesBetween, fileAfter, type Tree } from "./tree/tree.js";
 
 export const PATCH_FILE = "fix.patch";
 
@@ -25,6 +26,9 @@ export interface Workspace extends FixSettings {
   runners: Runner[];
   protection: Protection;
   withoutSecrets: (text: string) => string;
+
+  /** What an agent has written to files that may be secret, and the names that stand for that in the record. */
+  withheld: Map<string, string>;
 }
 
 export function workspaceOf(base: Tree, command: string, settings: FixSettings, env: Environment): Workspace {
@@ -41,6 +45,7 @@ export function workspaceOf(base: Tree, command: string, settings: FixSettings, 
     runners: runnersOf(invocation, read),
     protection: protectionOf(base, invocation, settings),
     withoutSecrets: withholding(new Map([...ignoredSecrets(settings.root, invocation.folders), ...base]), env),
+    withheld: new Map(),
   };
 }
 
@@ -60,20 +65,39 @@ function patternFor(folder: string): string {
 }
 
 /** The changes that a check uses, which are also the only ones that are ever applied or saved as a patch. */
-export function permitted({ protection }: Workspace, { changes = [] }: Pick<Draft, "changes">): Change[] {
-  return changes.filter((change) => !protection.forbids(change));
+export function permitted(workspace: Workspace, draft: Pick<Draft, "changes">): Change[] {
+  return changesIn(workspace, draft).filter((change) => !workspace.protection.forbids(change));
 }
 
-export function forbidden({ protection }: Workspace, { changes = [] }: Pick<Draft, "changes">): Change[] {
-  return changes.filter((change) => protection.forbids(change));
+export function forbidden(workspace: Workspace, draft: Pick<Draft, "changes">): Change[] {
+  return changesIn(workspace, draft).filter((change) => workspace.protection.forbids(change));
 }
 
+function changesIn({ withheld }: Workspace, { changes = [] }: Pick<Draft, "changes">): Change[] {
+  return changes.map((change) => {
+    const [content] = (change.withheld && [...withheld].find(([, name]) => name === change.content)) || [];
+
+    return content === undefined ? change : { ...change, content, withheld: undefined };
+  });
+}
+
+/** A draft is recorded, so neither its changes nor its patch hold the text of a file that may be secret. */
 export function draftOfTree(workspace: Workspace, tree: Tree): Draft {
-  const changes = changesBetween(workspace.base, tree);
+  const { base, withheld } = workspace;
+  const changes = changesBetween(base, tree);
+  const isOpen = (change: Change): boolean =>
+    ![base.get(change.path), fileAfter(change)].some((file) => isSecret(change.path, file));
+
+  const named = (change: Change): Change => {
+    const content = withheld.get(change.content) ?? randomUUID();
+
+    withheld.set(change.content, content);
+    return { ...change, content, withheld: true };
+  };
 
   return {
-    files: [{ path: PATCH_FILE, content: patchOf(workspace.base, permitted(workspace, { changes })) }],
-    changes,
+    files: [{ path: PATCH_FILE, content: patchOf(base, permitted(workspace, { changes }).filter(isOpen)) }],
+    changes: changes.map((change) => (isOpen(change) ? change : named(change))),
   };
 }
 

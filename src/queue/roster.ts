@@ -31,7 +31,11 @@ export type Listed = Member & { silent: number };
 /** ARGV: a member's id and JSON, or nothing. All times are the server's, so hosts need not agree on theirs. */
 const ROLL_CALL = `
 local now = tonumber(redis.call('TIME')[1])
-if ARGV[1] then redis.call('HSET', KEYS[1], ARGV[1], now .. ' ' .. ARGV[2]) end
+if ARGV[1] then
+  -- After a removal, a Redis that is full lets the script go on.
+  redis.call('HDEL', KEYS[1], ARGV[1])
+  redis.call('HSET', KEYS[1], ARGV[1], now .. ' ' .. ARGV[2])
+end
 
 local listed, stored = {}, redis.call('HGETALL', KEYS[1])
 for at = 1, #stored, 2 do

@@ -17,6 +17,10 @@ local state = KEYS[1]
 local prefix = string.sub(state, 1, -#'state' - 1)
 local backlog, live, admitted, parked = prefix .. 'backlog', prefix .. 'live', prefix .. 'admitted', prefix .. 'parked'
 
+-- A full Redis refuses a script only at its first write, and only if that could take memory. After this one, a reply that
+-- was paid for can still be stored, and a run can be stopped and collected.
+local function evenIfFull() redis.call('DEL', prefix .. 'nothing') end
+
 local function history(index) return prefix .. 'history:' .. index end
 
 local function isOpen(epoch)
@@ -74,8 +78,14 @@ export const SCRIPTS = {
   forget: `${PRELUDE}
     if redis.call('HGET', state, 'epoch') == ARGV[1] then forget() end`,
 
+  /** ARGV: how many seconds the mark lasts. */
+  markDiscarded: `${PRELUDE}
+    evenIfFull()
+    redis.call('SET', prefix .. 'discarded', '', 'EX', ARGV[1])`,
+
   /** ARGV: epoch, field, value. Unlike HSET, it never brings back the state of a run that was forgotten. */
   set: `${PRELUDE}
+    evenIfFull()
     if redis.call('HGET', state, 'epoch') == ARGV[1] then redis.call('HSET', state, ARGV[2], ARGV[3]) end`,
 
   /**
@@ -115,6 +125,7 @@ export const SCRIPTS = {
 
   /** ARGV: epoch, index, expected length, entry, its event, the event if it loses, the charge. Returns its number. */
   append: `${PRELUDE}
+    evenIfFull()
     if redis.call('EXISTS', state) == 0 then return 0 end
     if ARGV[6] ~= '' and not charge(ARGV[7], ARGV[8], ARGV[9]) then return 0 end
 
@@ -128,6 +139,7 @@ export const SCRIPTS = {
 
   /** ARGV: event, the charge. Spending counts even after the run has stopped. */
   spend: `${PRELUDE}
+    evenIfFull()
     if redis.call('EXISTS', state) == 1 and charge(ARGV[2], ARGV[3], ARGV[4]) then emit(ARGV[1]) end`,
 
   /** ARGV: epoch, index, expected length, the event that stops the run once no live sample can go on. */
@@ -165,5 +177,6 @@ export const SCRIPTS = {
 
   /** ARGV: epoch, event. Only the first reason to stop is recorded. */
   stop: `${PRELUDE}
+    evenIfFull()
     if isOpen(ARGV[1]) then stop(ARGV[2]) end`,
 };

@@ -3,7 +3,13 @@ import type { Environment } from "../sandbox/host.js";
 import { codeOf, messageOf, TillgreenError } from "../task/errors.js";
 
 const CONNECT_TIMEOUT_MS = 5000;
-const OLDEST_VERSION = 6.2;
+
+/** The first with XTRIM MINID. */
+export const OLDEST_REDIS = 6.2;
+
+/** After a failover the old primary still answers, and only a new connection finds the new one. */
+const NOT_THE_PRIMARY = /\b(READONLY|UNBLOCKED|LOADING|MASTERDOWN)\b/;
+const RECONNECT_AND_SEND_AGAIN = 2;
 
 const FORM =
   "--redis: must be a URL such as redis://:PASSWORD@host:6379, rediss://... for TLS, or unix:///path. " +
@@ -17,6 +23,14 @@ export interface RedisServer {
 
 /** Nobody answers there, which may change. */
 export class RedisUnreachable extends TillgreenError {}
+
+export const REDIS_IS_FULL =
+  "Redis is full. Raise its maxmemory, or collect or cancel the runs that were left with it.";
+
+/** Whether Redis refused a command because it has reached its maxmemory. */
+export function isRedisFull(error: unknown): boolean {
+  return /\bOOM command not allowed/.test(messageOf(error));
+}
 
 /** The URL that --redis gives, or else the variable. Undefined means a private Redis. */
 export function chosenRedis(given: string | undefined, env: Environment): string | undefined {
@@ -35,21 +49,29 @@ export async function reachRedis(url: string): Promise<RedisServer> {
 
   try {
     await probe.connect();
-    const info = await probe.info();
+
+    // A managed server's users may not be allowed this.
+    const info = await probe
+      .info()
+      .catch((error: unknown) => (/^(NOPERM|ERR unknown)/.test(messageOf(error)) ? "" : Promise.reject(error)));
 
     // A database that does not exist is only reported, and the connection goes on with the first.
     if (cause instanceof Error) throw cause;
     assertSuits(info, address);
+
+    // With no such key this does nothing, but a replica refuses it, and so does a server that is too old.
+    await probe.xtrim("tillgreen:probe", "MINID", 0).then(() => probe.xrevrange("tillgreen:probe", "+", "(0-0"));
   } catch (error) {
     throw error instanceof TillgreenError ? error : explain(cause ?? error, address);
   } finally {
     probe.disconnect();
   }
 
-  const lasting = {
+  const lasting: RedisOptions = {
     maxRetriesPerRequest: null,
     keepAlive: 5000,
     retryStrategy: (tries: number) => Math.min(50 * tries, 1000),
+    reconnectOnError: ({ message }: Error) => NOT_THE_PRIMARY.test(message) && RECONNECT_AND_SEND_AGAIN,
   };
   return { address, connect: () => new Redis({ ...options, ...lasting }).on("error", () => {}) };
 }
@@ -59,7 +81,7 @@ function parseRedisUrl(text: string): { address: string; options: RedisOptions }
   const url = URL.canParse(text) ? new URL(text) : undefined;
   if (!url || url.search || url.hash) throw new TillgreenError(FORM);
 
-  const common = { connectTimeout: CONNECT_TIMEOUT_MS, disconnectTimeout: 100 };
+  const common = { connectTimeout: CONNECT_TIMEOUT_MS, disconnectTimeout: 100, enableReadyCheck: false };
   if (url.protocol === "unix:" && !url.host)
     return { address: text, options: { ...common, path: decoded(url.pathname) } };
 
@@ -95,10 +117,8 @@ function decoded(text: string): string {
 function assertSuits(info: string, address: string): void {
   const field = (name: string): string | undefined => new RegExp(`^${name}:(.*)`, "m").exec(info)?.[1]?.trim();
 
-  if (Number.parseFloat(field("redis_version") ?? "") < OLDEST_VERSION) {
-    throw new TillgreenError(
-      `Redis at ${address} is version ${field("redis_version")}. Use ${OLDEST_VERSION} or later.`,
-    );
+  if (Number.parseFloat(field("redis_version") ?? "") < OLDEST_REDIS) {
+    throw new TillgreenError(`Redis at ${address} is version ${field("redis_version")}. Use ${OLDEST_REDIS} or later.`);
   }
   if (field("cluster_enabled") === "1") {
     throw new TillgreenError(`Redis at ${address} is a Redis Cluster. Use a single server.`);
@@ -123,6 +143,14 @@ function explain(error: unknown, address: string): TillgreenError {
   }
   if (/RESP|Protocol error/.test(message))
     return new TillgreenError(`What answers at ${address} is not Redis. Check the port.`);
+  if (message.startsWith("READONLY")) {
+    return new RedisUnreachable(
+      `Redis at ${address} is a replica. Give the primary's address, or wait for its failover.`,
+    );
+  }
+  if (/^ERR (syntax|Invalid stream ID)/.test(message)) {
+    return new TillgreenError(`Redis at ${address} is too old. Use ${OLDEST_REDIS} or later.`);
+  }
   if (/^(ERR|NOPERM|DENIED) /.test(message)) return new TillgreenError(`Redis at ${address} refuses: ${message}`);
 
   return new RedisUnreachable(

@@ -140,12 +140,12 @@ export class RunStore {
 
     const args = [JSON.stringify(entry), JSON.stringify(event), spent ? JSON.stringify(spent) : "", ...chargeFor(call)];
 
-    // A Redis that is full or cannot write may recover, and the reply must not be paid for again meanwhile.
+    // A Redis that cannot write may recover, and the reply must not be paid for again meanwhile.
     for (;;) {
       try {
         return Number(await this.script(SCRIPTS.append, this.epoch.epoch, index, position, ...args));
       } catch (error) {
-        if (!/\b(OOM|MISCONF|READONLY|LOADING|BUSY)\b/.test(messageOf(error))) throw error;
+        if (!/\b(MISCONF|BUSY)\b/.test(messageOf(error))) throw error;
         await sleep(500);
       }
     }
@@ -210,7 +210,7 @@ export class RunStore {
   /** The same, but leaves a mark for a week, so that a submitter which turns up again does not take it for lost. */
   async discard(): Promise<void> {
     await this.forget();
-    await this.redis.set(`${this.prefix}discarded`, "", "EX", 7 * 86_400);
+    await this.script(SCRIPTS.markDiscarded, 7 * 86_400);
   }
 
   /** Whether there is such a mark, which is then removed. */

@@ -1,10 +1,12 @@
 import { setMaxListeners } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
 import { DelayedError, WaitingError, Worker, type Job } from "bullmq";
 import { z } from "zod";
 import { FORMAT } from "../record/folder.js";
 import { AnyJob, LIMITER, QUEUE_PREFIX, type QueueName } from "./dispatch.js";
 import { ErrandStore, type Errand, type Reply } from "./errands.js";
 import { handleStep, MOST_STALLS, type StepHandling } from "./handle.js";
+import { isRedisFull, REDIS_IS_FULL } from "./shared-redis.js";
 
 /** A dead worker's job is another's within the lock and two looks for stalled jobs. */
 const SHARED_TIMES = { lockDuration: 6000, lockRenewTime: 2000, stalledInterval: 2000 };
@@ -52,7 +54,7 @@ export function startWorker(options: WorkerOptions): StepWorker {
 
   // A lock can lapse while Redis is away. If the job comes back here, it joins the call that is still being paid for.
   const doOnce = (job: Job<unknown>): Promise<void> => {
-    const work = byId.get(job.id) ?? doJob(job, options, stopping.signal).finally(() => byId.delete(job.id));
+    const work = byId.get(job.id) ?? doPatiently(job, options, stopping.signal).finally(() => byId.delete(job.id));
 
     byId.set(job.id, work);
     return work;
@@ -109,6 +111,20 @@ export function startWorker(options: WorkerOptions): StepWorker {
       await Promise.allSettled([worker.close(!shared), ...inFlight]);
     },
   };
+}
+
+/** A full Redis is no failure of the job's. Doing it again repeats no step, since a step's entry is stored regardless. */
+async function doPatiently(job: Job<unknown>, options: WorkerOptions, stopping: AbortSignal): Promise<void> {
+  for (;;) {
+    try {
+      return await doJob(job, options, stopping);
+    } catch (error) {
+      if (!options.shared || !isRedisFull(error)) throw error;
+
+      options.shared.onLeft(REDIS_IS_FULL);
+      await sleep(LEFT_FOR_MS, undefined, { signal: stopping });
+    }
+  }
 }
 
 async function doJob(

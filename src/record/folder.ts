@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
-import { mkdir, writeFile } from "node:fs/promises";
+import { chmod, mkdir, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { z } from "zod";
 import type { Entry, History } from "../loop/history.js";
@@ -11,8 +11,8 @@ import { Recording } from "../task/recording.js";
 import { Task } from "../task/task.js";
 import { jsonIn, readText } from "../task/text.js";
 import { SampleName } from "./events.js";
-import { inBatches, parseStored, readLines, writeWhole } from "./lines.js";
-import { isLocked, lockFolder, type Lock } from "./lock.js";
+import { inBatches, parseStored, PRIVATE_FILE, PRIVATE_FOLDER, readLines, writeWhole } from "./lines.js";
+import { isLocked, LOCK_FILE, lockFolder, type Lock } from "./lock.js";
 
 export const FORMAT = 2;
 
@@ -24,6 +24,7 @@ export const FILES = {
   tasks: join("inputs", "tasks.jsonl"),
   samples: join("inputs", "samples.jsonl"),
   tree: join("inputs", "tree.tar"),
+  withheld: join("inputs", "withheld.json"),
   protected: join("inputs", "protected.txt"),
   events: "events.jsonl",
   results: "results.jsonl",
@@ -91,7 +92,7 @@ export function makeHome(root: string): void {
 export function assertUnused(dir: string): void {
   let names: string[];
   try {
-    names = readdirSync(dir);
+    names = readdirSync(dir).filter((name) => name !== LOCK_FILE);
   } catch (error) {
     if (codeOf(error) === "ENOENT") return;
 
@@ -126,11 +127,13 @@ export async function createFolder(
     lock = await lockFolder(dir);
     assertUnused(dir);
 
-    await mkdir(join(dir, "inputs"));
+    // A volume may belong to somebody else, and then its contents still are private.
+    await chmod(dir, PRIVATE_FOLDER).catch(() => {});
+    await mkdir(join(dir, "inputs"), PRIVATE_FOLDER);
     await writeWhole(join(dir, FILES.tasks), inBatches(tasks));
     await writeWhole(join(dir, FILES.samples), inBatches(samples));
     for (const [path, content] of Object.entries(files)) await writeWhole(join(dir, path), [content]);
-    await writeFile(join(dir, FILES.events), "");
+    await writeFile(join(dir, FILES.events), "", { mode: PRIVATE_FILE });
     await writeJson(join(dir, FILES.manifest), manifest);
 
     return { folder: { dir, manifest, tasks: new Map(tasks.map((task) => [task.id, task])) }, lock };

@@ -4,6 +4,10 @@ import type { z } from "zod";
 import { TillgreenError } from "../task/errors.js";
 import { jsonIn, unreadable } from "../task/text.js";
 
+/** A run folder holds hidden tests, prompts and perhaps a whole project, so it is for its owner alone. */
+export const PRIVATE_FILE = 0o600;
+export const PRIVATE_FOLDER = 0o700;
+
 /**
  * Reads a JSON Lines file of a run folder, with the offset at which each line ends. A last line that lacks its
  * newline or is not JSON is one whose writer died, and is passed over. `from` is an earlier line's end.
@@ -68,7 +72,7 @@ export function asLines(rows: readonly unknown[]): string {
 /** Writes a file that is either whole or absent after a crash. */
 export async function writeWhole(path: string, pieces: Iterable<string | Buffer>): Promise<void> {
   const partial = `${path}.partial`;
-  const file = await open(partial, "w");
+  const file = await open(partial, "w", PRIVATE_FILE);
 
   try {
     for (const piece of pieces) await file.appendFile(piece);

@@ -83,11 +83,11 @@ export function readPast(dir: string): Promise<Past> {
   return readOn(new Past(), dir);
 }
 
-/** Adds the events that a past lacks. `onEvent` is told of each, and of the bytes of the file that hold it. */
+/** Adds the events that a past lacks. `onEvent` is told of each and of its bytes in the file, and returns what to add. */
 export async function readOn(
   past: Past,
   dir: string,
-  onEvent?: (event: RecordedEvent, start: number, end: number) => void,
+  onEvent: (event: RecordedEvent, start: number, end: number) => RecordedEvent = (event) => event,
 ): Promise<Past> {
   const path = join(dir, FILES.events);
 
@@ -96,10 +96,14 @@ export async function readOn(
       throw new TillgreenError(`${path}: event ${past.seq + 1} is missing. Restore the file, or start a new run.`);
     }
 
-    if (row.seq > past.seq) {
-      onEvent?.(row, past.bytes, end);
-      past.add(row);
+    if (row.seq <= past.seq) {
+      throw new TillgreenError(
+        `${path} has forked: event ${row.seq} is there twice, so two processes wrote this run at once, and its figures ` +
+          `would be wrong. Start a new run, or delete the file's lines from the first event ${row.seq} on and resume.`,
+      );
     }
+
+    past.add(onEvent(row, past.bytes, end));
     past.bytes = end;
   }
 
@@ -125,7 +129,7 @@ export async function recordingsIn(dir: string): Promise<Recordings> {
       // As files, since these have been read once and must not be read again.
       drafts: drafts.map(({ files }) => Object.fromEntries(files.map(({ path, content }) => [path, content]))),
       missed: unusableFirstReply(history),
-      changes: isFix ? drafts.map(({ changes }) => changes ?? []) : undefined,
+      changes: isFix ? drafts.map(({ changes }) => changes?.filter(({ withheld }) => !withheld) ?? []) : undefined,
       critiques: attempts.map(({ critique }) => critique ?? null),
       judgements: task.rubric && attempts.map(({ judgement }) => judgement ?? null),
       research: notesOf(history),

@@ -31,6 +31,8 @@ interface Trail extends Pick<SampleSoFar, "seq" | "seconds"> {
   spans: [start: number, end: number][];
 }
 
+type Shown = (event: RecordedEvent) => RecordedEvent;
+
 const NOT_FINISHED = "It is still going, or was killed.";
 
 /**
@@ -47,16 +49,18 @@ export class RunReader {
   private constructor(
     readonly folder: RunFolder,
     private readonly inputs: readonly Pick<SampleSoFar, "sample" | "task">[],
+    private readonly shown: Shown,
   ) {
     this.path = join(folder.dir, FILES.events);
   }
 
-  static async open(dir: string): Promise<RunReader> {
+  /** Each event is read as `shown` gives it. */
+  static async open(dir: string, shown: Shown = (event) => event): Promise<RunReader> {
     const folder = await readFolder(dir);
     const inputs = [];
     for await (const input of readSamples(folder)) inputs.push(input);
 
-    return new RunReader(folder, inputs).catchUp();
+    return new RunReader(folder, inputs, shown).catchUp();
   }
 
   /** Reads what has been written since the last time. */
@@ -101,7 +105,7 @@ export class RunReader {
       return (this.trails.get(index)?.spans ?? []).map(([start, end]) => {
         const line = Buffer.alloc(end - start);
         readSync(file, line, 0, line.length, start);
-        return parseStored(jsonIn(line.toString()), RecordedEvent, this.path);
+        return this.shown(parseStored(jsonIn(line.toString()), RecordedEvent, this.path));
       });
     } finally {
       closeSync(file);
@@ -143,13 +147,14 @@ export class RunReader {
     await readOn(past, folder.dir, (event, start, end) => {
       // A resumed run may have other settings.
       if (event.type === "started" && event.epoch > 1) folder.manifest = readManifest(folder.dir);
-      if (!("index" in event)) return;
+      if (!("index" in event)) return event;
 
       const trail = this.trails.get(event.index) ?? { seq: 0, seconds: 0, spans: [] };
       this.trails.set(event.index, trail);
       trail.seq = event.seq;
       trail.spans.push([start, end]);
       if (event.type === "step") trail.seconds += event.seconds;
+      return this.shown(event);
     });
   }
 }

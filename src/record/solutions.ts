@@ -6,6 +6,7 @@ import { mainPathOf } from "../task/paths.js";
 import { definedIn } from "../task/reply/outline.js";
 import type { Task } from "../task/task.js";
 import { FILES, type RunFolder } from "./folder.js";
+import { PRIVATE_FILE, PRIVATE_FOLDER } from "./lines.js";
 import type { Result } from "./results.js";
 
 const LONGEST_STEM = 80;
@@ -50,8 +51,8 @@ export class Solutions {
     await rm(earlier + extensionOf(task), { force: true });
 
     for (const [inner, content] of Object.entries(row.files ?? { "": standalone(task, row.code ?? "") })) {
-      await mkdir(dirname(join(dir, path, inner)), { recursive: true });
-      await writeFile(join(dir, path, inner), content);
+      await mkdir(dirname(join(dir, path, inner)), { recursive: true, mode: PRIVATE_FOLDER });
+      await writeFile(join(dir, path, inner), content, { mode: PRIVATE_FILE });
     }
 
     return path;

@@ -7,7 +7,7 @@ import { messageOf, TillgreenError } from "../task/errors.js";
 import type { Task } from "../task/task.js";
 import { now, type Happening, type RecordedEvent, type RunEvent } from "./events.js";
 import { FILES, historyOf, readSamples, writeJson, type RunFolder, type Sample } from "./folder.js";
-import { asLines } from "./lines.js";
+import { asLines, PRIVATE_FILE } from "./lines.js";
 import type { Past } from "./past.js";
 import { resultOf, type Result } from "./results.js";
 import { Solutions } from "./solutions.js";
@@ -38,12 +38,16 @@ export class RunWriter {
   private readonly waiting = new Map<number, Result>();
   private rowsWritten = 0;
 
+  /** The length of events.jsonl, as far as this writer knows. */
+  private bytes: number;
+
   private constructor(
     private readonly folder: RunFolder,
     private readonly past: Past,
     private readonly files: { events: FileHandle; results: FileHandle },
     private readonly onEvent: (event: RunEvent) => void,
   ) {
+    this.bytes = past.bytes;
     this.unread = readSamples(folder);
     this.solutions = new Solutions(folder);
   }
@@ -53,13 +57,13 @@ export class RunWriter {
     return writing(folder, async () => {
       await rm(join(folder.dir, FILES.summary), { force: true });
 
-      const events = await open(join(folder.dir, FILES.events), "a");
+      const events = await open(join(folder.dir, FILES.events), "a", PRIVATE_FILE);
       await events.truncate(past.bytes);
 
       return new RunWriter(
         folder,
         past,
-        { events, results: await open(join(folder.dir, FILES.results), "w") },
+        { events, results: await open(join(folder.dir, FILES.results), "w", PRIVATE_FILE) },
         onEvent,
       );
     });
@@ -126,8 +130,18 @@ export class RunWriter {
     const events = incoming.filter(({ seq }) => seq > this.seq);
     if (events.length === 0) return;
 
+    // Some network file systems take a lock and tell no other host of it.
+    if ((await this.files.events.stat()).size > this.bytes) {
+      throw new TillgreenError(
+        `Another process has written to ${this.folder.dir}, so this one stops. Let that one finish.`,
+      );
+    }
+
     await writing(this.folder, async () => {
-      await this.files.events.appendFile(asLines(events));
+      const lines = Buffer.from(asLines(events));
+
+      this.bytes += lines.length;
+      await this.files.events.appendFile(lines);
       await this.files.events.datasync();
     });
 

@@ -2,7 +2,14 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Functions } from "../model/functions.js";
 import { Dispatcher } from "../queue/dispatch.js";
 import { Roster } from "../queue/roster.js";
-import { chosenRedis, reachRedis, RedisUnreachable, type RedisServer } from "../queue/shared-redis.js";
+import {
+  chosenRedis,
+  isRedisFull,
+  reachRedis,
+  REDIS_IS_FULL,
+  RedisUnreachable,
+  type RedisServer,
+} from "../queue/shared-redis.js";
 import { TillgreenError } from "../task/errors.js";
 import type { QueueOptions } from "./options.js";
 import { flagFor, type Context } from "./read-options.js";
@@ -70,6 +77,8 @@ export async function withCluster<Value>(url: string, use: (cluster: Cluster) =>
   try {
     await cluster.dispatcher.redis.ping();
     return await use(cluster);
+  } catch (error) {
+    throw isRedisFull(error) ? new TillgreenError(REDIS_IS_FULL) : error;
   } finally {
     await cluster.close();
   }

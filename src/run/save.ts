@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { cp, mkdir } from "node:fs/promises";
+import { mkdir, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { readFolder } from "../record/folder.js";
 import { readResults } from "../record/results.js";
@@ -38,12 +38,22 @@ export async function saveSolution(dir: string, path: string): Promise<void> {
     try {
       if (isFolder(source) && !isForFolder) throw new Error("the solution has several files");
 
-      await mkdir(dirname(path), { recursive: true });
-      return await cp(source, isForFolder && !isFolder(source) ? join(path, mainPathOf(task)) : path, {
-        recursive: true,
-      });
+      return await copy(source, isForFolder && !isFolder(source) ? join(path, mainPathOf(task)) : path);
     } catch (error) {
       throw new TillgreenError(`--save: ${messageOf(error)}. The solution is safe in ${source}.`);
     }
   }
+}
+
+/** The copies get the usual permissions, and not the run folder's. */
+async function copy(source: string, target: string): Promise<void> {
+  if (isFolder(source)) {
+    for (const name of await readdir(source)) await copy(join(source, name), join(target, name));
+    return;
+  }
+
+  // A link that is already there is replaced, and not followed.
+  await mkdir(dirname(target), { recursive: true });
+  await rm(target, { force: true });
+  await writeFile(target, await readFile(source));
 }

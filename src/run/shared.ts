@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { isRedisFull, REDIS_IS_FULL } from "../queue/shared-redis.js";
 import { RunStore, type Standing } from "../queue/store.js";
 import { now, type RecordedEvent } from "../record/events.js";
 import type { RunFolder } from "../record/folder.js";
@@ -33,7 +34,7 @@ export async function conductShared(
 ): Promise<Summary> {
   const advice = `The run's folder is whole. Once Redis is back, use \`tillgreen resume\` or \`cancel\` on ${folder.dir}.`;
 
-  for (let opening = reopened; ; opening = undefined) {
+  for (let opening = reopened; ;) {
     const past = await readPast(folder.dir);
     const writer = await RunWriter.open(folder, past, context.onEvent);
     const connection = cluster.server.connect();
@@ -44,13 +45,19 @@ export async function conductShared(
       return await cluster.unlessAway(carry(epoch, opening), context.signal ?? new AbortController().signal, advice);
     } catch (error) {
       if (!(error instanceof EpochLost)) throw error;
-      context.onEvent({ type: "notice", message: "Redis has lost some of this run, which goes on from its folder." });
+
+      const what = error instanceof EpochDropped ? "was full, and has been rid of" : "has lost some of";
+      context.onEvent({ type: "notice", message: `Redis ${what} this run, which goes on from its folder.` });
+      opening = error instanceof EpochDropped ? [] : undefined;
     } finally {
       connection.disconnect();
       await writer.close();
     }
   }
 }
+
+/** A detached run had filled Redis. All that it had done is in its folder, and the rest has been removed. */
+class EpochDropped extends EpochLost {}
 
 /** What Redis holds of a store's epoch, if that goes on from the folder's last event. */
 export async function standingAfter(store: RunStore, last: RecordedEvent | undefined): Promise<Standing | undefined> {
@@ -120,25 +127,34 @@ async function follow(
 
   const tender = new Tender(folder, cluster, dispatcher.storeOf(store.epoch), { collector, writer, context });
 
+  let isFull = false;
+
   try {
     await tender.start();
     await (detach ? collector.upload(signal) : collector.run(signal));
+  } catch (error) {
+    if (!isRedisFull(error)) throw error;
+    isFull = true;
   } finally {
     tender.stop();
   }
 
-  const isLeaving = signal.aborted ? signal.reason === LEAVE : detach;
+  const isLeaving = !isFull && (signal.aborted ? signal.reason === LEAVE : detach);
 
   if (isLeaving && collector.stopped === undefined && !writer.isComplete) {
     if (!detach) await collector.drain();
     return { ...(await RunReader.open(folder.dir)).summarySoFar(), detached: true };
   }
 
-  if (!writer.isComplete) await store.stop(signal.reason === CANCELLED ? CANCELLED : INTERRUPTED);
+  const full = `${REDIS_IS_FULL}${detach ? " Without --detach, a run keeps only a few samples there." : ""}`;
+  if (!writer.isComplete) await store.stop(signal.reason === CANCELLED ? CANCELLED : isFull ? full : INTERRUPTED);
 
   await dispatcher.clear(folder.manifest.id);
   await collector.drain();
   await store.forget();
+
+  // Only a run that was taken up has had more samples in Redis than a window holds.
+  if (isFull && submitted >= 0 && !detach && collector.stopped === full) throw new EpochDropped();
 
   return writer.finish(collector.stopped ?? null);
 }

@@ -1,4 +1,5 @@
 import { Duplex } from "node:stream";
+import type { Exec, ExecCreateOptions } from "dockerode";
 import { dial, type Engine } from "./engine.js";
 import { SandboxFault } from "./sandbox.js";
 
@@ -15,14 +16,18 @@ export function attachTo(engine: Engine, container: string): Promise<Duplex> {
 }
 
 /** The same for a further program in a container that is running. */
-export async function startIn(engine: Engine, container: string, argv: string[]): Promise<Duplex> {
-  const { id } = await engine.getContainer(container).exec({
-    Cmd: argv,
-    AttachStdin: true,
-    AttachStdout: true,
-    abortSignal: AbortSignal.timeout(REQUEST_TIMEOUT_MS),
-  });
-  return hijack(engine, { path: `/exec/${id}/start`, options: { Detach: false, Tty: false } });
+export async function startIn(
+  engine: Engine,
+  container: string,
+  program: ExecCreateOptions,
+): Promise<{ output: Duplex; exec: Exec }> {
+  const abortSignal = AbortSignal.timeout(REQUEST_TIMEOUT_MS);
+  const exec = await engine.getContainer(container).exec({ AttachStdout: true, ...program, abortSignal });
+
+  return {
+    exec,
+    output: await hijack(engine, { path: `/exec/${exec.id}/start`, options: { Detach: false, Tty: false } }),
+  };
 }
 
 async function hijack(engine: Engine, request: Omit<Parameters<typeof dial>[1], "method">): Promise<Duplex> {

@@ -5,11 +5,17 @@ import { TillgreenError } from "../task/errors.js";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
-/** The first of these programs that is on PATH. */
-export function findProgram(names: readonly string[], searchPath: string | undefined): string | undefined {
+/** The first of these programs that is on PATH, and suits. */
+export function findProgram(
+  names: readonly string[],
+  searchPath: string | undefined,
+  suits: (path: string) => boolean = () => true,
+): string | undefined {
   const folders = (searchPath ?? "").split(delimiter).filter(Boolean);
 
-  return names.flatMap((name) => folders.map((folder) => join(folder, name))).find(isExecutable);
+  return names
+    .flatMap((name) => folders.map((folder) => join(folder, name)))
+    .find((path) => isExecutable(path) && suits(path));
 }
 
 function isExecutable(path: string): boolean {

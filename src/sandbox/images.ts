@@ -1,18 +1,21 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import type { ImageSpec } from "../task/image-spec.js";
+import { specName, type ImageSpec } from "../task/image-spec.js";
 import type { Toolchain } from "../task/language.js";
 import { isScript } from "../task/stored-files.js";
-import { ensureBase, type BuildContext } from "./base-image.js";
-import { ensureBuilt, tagFor, type Recipe } from "./build.js";
-import { ensureDerived } from "./derived-image.js";
+import { ensureBase } from "./base-image.js";
+import { ensureBuilt, tagFor, type BuildContext, type Recipe } from "./build.js";
+import { ensureOwn, ensureWithTools, providing } from "./derived-image.js";
+import { ensureWithPackages } from "./package-image.js";
 import type { SandboxFile } from "./sandbox.js";
 
 const SOURCES = fileURLToPath(new URL("../../sandbox-images", import.meta.url));
 
 /** Caches and the settings of linters are no part of an image. */
 const NOT_SOURCE = /^\.|^__pycache__$|^pyproject\.toml$|^tsconfig\.json$|_test\.go$/;
+
+const NEEDS_DEBIAN = "The build needs to reach Debian's package servers.";
 
 export type ImageName = Toolchain | "supervisor" | "redis";
 
@@ -29,7 +32,7 @@ export function readSources(name: string, sources = SOURCES): SandboxFile[] {
 export function recipeFor(name: ImageName, sources = SOURCES): Recipe {
   const files = readSources(name, sources);
   const tag = tagFor(name, files, isSandbox(name) ? recipeFor("supervisor", sources).tag : "");
-  return { name, tag, files, advice: "The build needs to reach Debian's package servers." };
+  return { name, tag, files, advice: NEEDS_DEBIAN };
 }
 
 /** The id of one of the images in sandbox-images/, which is built first if the engine lacks it. */
@@ -46,7 +49,12 @@ export async function ensureImageFor(context: BuildContext, spec: ImageSpec): Pr
   const { toolchain, image, packages, needs, needsNpm } = spec;
   const ours = await ensureImage(context, image !== undefined && needs === "supervisor" ? "supervisor" : toolchain);
 
-  return image === undefined && packages.length === 0 && !needsNpm ? ours : ensureDerived(context, spec, ours);
+  const about = { name: specName({ ...spec, packages: [] }), advice: NEEDS_DEBIAN };
+  const start = await (image === undefined
+    ? ensureWithTools(context, ours, needsNpm ? [providing("npm", "npm")] : [], about)
+    : ensureOwn(context, spec, image, ours));
+
+  return packages.length === 0 ? start : ensureWithPackages(context, spec, start);
 }
 
 function isSandbox(name: ImageName): boolean {

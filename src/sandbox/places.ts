@@ -2,11 +2,11 @@
 
 import { createHash } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { join } from "node:path";
 import { z } from "zod";
 import { TillgreenError } from "../task/errors.js";
 import { jsonIn } from "../task/text.js";
+import { dockerFolder, homeIn } from "./docker-config.js";
 import { isAddress, isSocket, type Certificates } from "./engine.js";
 import type { Environment } from "./host.js";
 
@@ -27,8 +27,8 @@ const Context = z.object({ Endpoints: z.object({ docker: z.object({ Host: z.stri
 
 /** In the order in which they are tried. It throws if the user's choice is malformed. */
 export function placesToLook(env: Environment, platform = process.platform): Place[] {
-  const home = (platform === "win32" ? env.USERPROFILE : env.HOME) || homedir();
-  const settings = env.DOCKER_CONFIG || join(home, ".docker");
+  const home = homeIn(env, platform);
+  const settings = dockerFolder(env, platform);
   const first = fromVariable(env, settings) ?? fromContext(env, settings);
 
   if (first && !isAddress(first.address)) {

@@ -1,8 +1,10 @@
-import type { BuildContext } from "./base-image.js";
-import { ensureBuilt, tagFor } from "./build.js";
-import { aptInstall, authorities, providing, REGISTRY_VARIABLES, registrySettings } from "./derived-image.js";
+import { imageId, tagFor, type BuildContext } from "./build.js";
+import { authorities } from "./build-network.js";
+import { aptInstall, ensureWithTools, providing } from "./derived-image.js";
 import { readSources } from "./images.js";
+import { install } from "./installer.js";
 import type { SandboxFile } from "./sandbox.js";
+import { tarOf } from "./tar.js";
 
 const KEPT = "/opt/tillgreen-project";
 
@@ -11,6 +13,12 @@ export const KEPT_FROM_THE_TREE = `${KEPT}/work`;
 
 /** Where a Python project's dependencies go. It comes first on PATH if it is asked for. */
 export const PYTHON_ENVIRONMENT = `${KEPT}/venv`;
+
+const PYTHON_SETTINGS = [
+  `VIRTUAL_ENV=${PYTHON_ENVIRONMENT}`,
+  `UV_PROJECT_ENVIRONMENT=${PYTHON_ENVIRONMENT}`,
+  `PATH=${PYTHON_ENVIRONMENT}/bin:$PATH`,
+];
 
 /** What a project's image adds to the one that it starts from. */
 export interface ProjectRecipe {
@@ -36,37 +44,40 @@ export async function ensureProjectImage(
   project: ProjectRecipe,
 ): Promise<string> {
   const { tools, debianPackages, steps, locks } = project;
-  if (tools.length + debianPackages.length + steps.length === 0) return start;
+  const apt = debianPackages.length > 0 ? [`RUN ${aptInstall(debianPackages.toSorted().join(" "))}`] : [];
 
-  const settings = `VIRTUAL_ENV=${PYTHON_ENVIRONMENT} UV_PROJECT_ENVIRONMENT=${PYTHON_ENVIRONMENT}`;
-  const installing = [
-    `COPY set-up.sh authorities.pem ${KEPT}/`,
-    ...(project.hasPythonEnvironment ? [`ENV ${settings} PATH=${PYTHON_ENVIRONMENT}/bin:$PATH`] : []),
-    ...REGISTRY_VARIABLES.map((name) => `ARG ${name}`),
-    "ADD tree.tar /work/",
-    `RUN ${JSON.stringify(["sh", `${KEPT}/set-up.sh`, steps.join("\n")])}`,
-  ];
+  const withTools = await ensureWithTools(context, start, [...tools.map((tool) => providing(...tool)), ...apt], {
+    name: "this project's tools",
+    advice: "Check the names given to --apt, or name an image that has the tools with --image.",
+  });
+  if (steps.length === 0) return withTools;
 
-  const lines = [
-    `FROM ${start}`,
-    ...tools.map((tool) => providing(...tool)),
-    ...(debianPackages.length > 0 ? [`RUN ${aptInstall(debianPackages.toSorted().join(" "))}`] : []),
-    ...(steps.length > 0 ? installing : []),
-  ];
-  const files = [{ path: "Dockerfile", content: `${lines.join("\n")}\n` }, ...readSources("project")];
+  const script = steps.join("\n");
+  const settings = project.hasPythonEnvironment ? PYTHON_SETTINGS : [];
+  const scripts = readSources("project");
+  const tag = tagFor(
+    "project",
+    [{ path: "steps", content: [...settings, script].join("\n") }, ...scripts, ...locks],
+    withTools,
+  );
 
-  const recipe = {
-    name: "this project's runner and dependencies",
-    tag: tagFor("project", [...files, ...(steps.length > 0 ? locks : [])]),
-    files,
-    advice:
-      "Say how to install them with --setup COMMAND, or name an image that has them with --image and --setup true.",
-  };
+  const existing = await imageId(context.engine, tag);
+  if (existing) return existing;
 
-  return ensureBuilt(context, recipe, async () => {
-    files.push({ path: "authorities.pem", content: authorities(context.env) });
-    if (steps.length > 0) files.push({ path: "tree.tar", content: await project.archive() });
+  const advice =
+    "Say how to install them with --setup COMMAND, or name an image that has them with --image and --setup true.";
 
-    return registrySettings(context.env);
+  return install(context, { name: "this project's runner and dependencies", tag, advice }, async (startFrom) => {
+    const container = await startFrom(withTools);
+    const exported = settings.map((setting) => `export ${setting.replace(/=(.*)/, '="$1"')}\n`).join("");
+
+    await container.run(["mkdir", "-p", KEPT, "/work"]);
+    await container.put(
+      await tarOf([...scripts, { path: "authorities.pem", content: authorities(context.env) }]),
+      KEPT,
+    );
+    await container.put(await project.archive(), "/work");
+    await container.run(["sh", `${KEPT}/set-up.sh`, exported + script]);
+    await container.commit(settings.map((setting) => `ENV ${setting}`));
   });
 }

@@ -58,7 +58,7 @@ export function restrictedContainer(
   { image, limits, hostsFile }: Enclosure,
   labels: Record<string, string>,
   runtime?: string,
-): ContainerCreateOptions {
+): ContainerCreateOptions & { HostConfig: { CgroupnsMode: "private" } } {
   const { candidate, tests } = PLACES;
   const disk = diskSpace(limits);
 
@@ -94,6 +94,9 @@ export function restrictedContainer(
       Dns: ["127.0.0.1"],
       DnsSearch: ["."],
       IpcMode: "private",
+
+      // In the host's namespace, the supervisor would read the whole machine's time and memory kills as the candidate's.
+      CgroupnsMode: "private",
       Init: false,
 
       // No privileges beyond starting and killing the two users' processes. The engine's seccomp profile applies.

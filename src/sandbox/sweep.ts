@@ -13,8 +13,12 @@ const REQUEST_TIMEOUT_MS = 30_000;
 const ABANDONED_AFTER_SECONDS = 3600;
 
 /** The owner is "place/pid/birth": where the pid has a meaning, and which process of that pid is meant. */
+export function thisOwner(pid = process.pid): string {
+  return `${place()}/${pid}/${birthOf(pid)}`;
+}
+
 export function ownerLabels(pid = process.pid): Record<string, string> {
-  return { [OWNER_LABEL]: `${place()}/${pid}/${birthOf(pid)}` };
+  return { [OWNER_LABEL]: thisOwner(pid) };
 }
 
 /**
@@ -49,14 +53,20 @@ export function remove(engine: Engine, container: string): Promise<boolean> {
 }
 
 function isAbandoned({ Labels, State, Created }: ContainerInfo, isGone: (owner: string) => boolean): boolean {
-  const [ownerPlace, pid, birth] = (Labels[OWNER_LABEL] ?? "").split("/");
+  // An image of ours passes an empty label on to the containers that its user starts.
+  const owner = Labels[OWNER_LABEL];
+  if (!owner) return false;
+  if (owner.startsWith(`${place()}/`)) return isOwnerGone(owner, Created);
 
-  // An owner elsewhere cannot be looked up. But if it has died, its supervisors have stopped.
-  if (ownerPlace !== place()) {
-    const isOld = Date.now() / 1000 - Created > ABANDONED_AFTER_SECONDS;
-    return ["exited", "created", "dead"].includes(State) && (isOld || isGone(Labels[OWNER_LABEL] ?? ""));
-  }
+  // If an owner elsewhere has died, its supervisors have stopped.
+  return ["exited", "created", "dead"].includes(State) && (isOwnerGone(owner, Created) || isGone(owner));
+}
 
+/** An owner elsewhere cannot be looked up, so that goes by when it made something, in seconds since 1970. */
+export function isOwnerGone(owner: string, madeAt: number): boolean {
+  const [ownerPlace, pid, birth] = owner.split("/");
+
+  if (ownerPlace !== place()) return Date.now() / 1000 - madeAt > ABANDONED_AFTER_SECONDS;
   if (!exists(Number(pid))) return true;
 
   const birthNow = birthOf(Number(pid));

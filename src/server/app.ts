@@ -3,15 +3,14 @@ import { compress } from "hono/compress";
 import { secureHeaders } from "hono/secure-headers";
 import type { Log } from "../worker/log.js";
 import { dashboardHandlers } from "./dashboard.js";
-import { atMost, ownOriginOnly, tokenHoldersOnly, type Access } from "./guards.js";
+import { ownOriginOnly, tokenHoldersOnly, type Access } from "./guards.js";
 import type { Handler } from "./openapi.js";
 import { Refusal } from "./refusal.js";
 import { routesOf } from "./routes.js";
 import type { Services } from "./services.js";
+import { hungUp, Uploads, type Bounds } from "./uploads.js";
 
-export interface Gate extends Access {
-  maxWaiting: number;
-}
+type Gate = Access & Bounds;
 
 /** The routes behind their guards. `closing` is aborted, with a Refusal, when requests should end. */
 export function appOf(services: Services, gate: Gate, log: Log, closing: AbortSignal): Pick<Hono, "fetch"> {
@@ -36,7 +35,7 @@ export function appOf(services: Services, gate: Gate, log: Log, closing: AbortSi
   app.use(secureHeaders({ strictTransportSecurity: false }), ownOriginOnly(gate));
   app.use("/ui/*", compress());
 
-  const bounds = [atMost(gate.maxWaiting)];
+  const uploads = new Uploads(gate);
 
   const serve = ({ method, path, body, isOpen, needsRedis, isRoutine, handle }: Handler): void => {
     app.on(method, path, (context, next) => {
@@ -45,25 +44,24 @@ export function appOf(services: Services, gate: Gate, log: Log, closing: AbortSi
       return next();
     });
 
-    for (const guard of [...(isOpen ? [] : [tokenHoldersOnly(gate)]), ...(body ? bounds : [])])
-      app.on(method, path, guard);
+    if (!isOpen) app.on(method, path, tokenHoldersOnly(gate));
 
     app.on(method, path, async (context) => {
       if (method !== "get") closing.throwIfAborted();
       if (needsRedis && !cluster.isUp) throw new Refusal("no_redis", `${cluster.outage} Try again soon.`);
 
-      if (!body) return handle(context, closing);
+      if (!body) return handle(context, closing, Buffer.alloc(0));
 
       // AbortSignal.any would leave a trace of every request on a signal that lives as long as we do.
       const abandoned = new AbortController();
       const close = (): void => abandoned.abort(closing.reason);
 
       closing.addEventListener("abort", close);
-      context.req.raw.signal.addEventListener("abort", () =>
-        abandoned.abort(new Refusal("bad_request", "The client hung up.")),
-      );
+      context.req.raw.signal.addEventListener("abort", () => abandoned.abort(hungUp()));
 
-      return handle(context, abandoned.signal).finally(() => closing.removeEventListener("abort", close));
+      return uploads
+        .admit(context.req.raw, (sent) => handle(context, abandoned.signal, sent))
+        .finally(() => closing.removeEventListener("abort", close));
     });
   };
 
@@ -79,7 +77,9 @@ export function appOf(services: Services, gate: Gate, log: Log, closing: AbortSi
   }
 
   app.notFound(() => new Refusal("not_found", "There is no such route. GET /openapi.json lists them.").response);
-  app.onError((error) => explain(error).response);
+
+  // Whatever was cut short by a client that has gone is no bug of ours.
+  app.onError((error, { req }) => (req.raw.signal.aborted ? hungUp() : explain(error)).response);
 
   return app;
 }

@@ -7,6 +7,7 @@ import { FILES } from "../record/folder.js";
 import { readLines } from "../record/lines.js";
 import type { Cluster } from "../run/cluster.js";
 import { codeOf, TillgreenError } from "../task/errors.js";
+import { eventWithoutHoldout } from "./holdout.js";
 import type { Keeper } from "./keeper.js";
 import { Refusal } from "./refusal.js";
 import type { Shelved } from "./shelf.js";
@@ -49,7 +50,11 @@ export async function sendEvents(
         offset = end;
 
         if (row.seq > after)
-          await stream.writeSSE({ id: String(row.seq), event: row.type, data: JSON.stringify(shown(row)) });
+          await stream.writeSSE({
+            id: String(row.seq),
+            event: row.type,
+            data: JSON.stringify(eventWithoutHoldout(row)),
+          });
       }
 
       if (state === "ended") return;
@@ -76,11 +81,4 @@ export async function sendEvents(
     if (codeOf(error) === "ENOENT") throw new Refusal("not_found", "The run has been deleted.");
     throw error instanceof TillgreenError ? new Refusal("halted", error.message) : error;
   }
-}
-
-/** What failed in a holdout would give its tests away. */
-function shown(event: RecordedEvent): RecordedEvent {
-  if (event.type !== "step" || event.entry.type !== "check" || event.entry.suite !== "holdout") return event;
-
-  return { ...event, entry: { ...event.entry, result: { ...event.entry.result, feedback: "", tests: undefined } } };
 }

@@ -60,19 +60,6 @@ export function tokenHoldersOnly({ token }: Access): MiddlewareHandler {
   };
 }
 
-/** Each POST holds its body in memory, and perhaps a place on the check queue. */
-export function atMost(most: number): MiddlewareHandler {
-  let waiting = 0;
-
-  return async (_context, next) => {
-    if (waiting >= most)
-      throw new Refusal("too_busy", `${most} requests are already waiting (--max-waiting). Try again soon.`);
-
-    waiting += 1;
-    await next().finally(() => (waiting -= 1));
-  };
-}
-
 export function digestOf(text: string): string {
   return createHash("sha256").update(text).digest("hex");
 }

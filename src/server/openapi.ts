@@ -12,7 +12,9 @@ export interface Handler {
   needsRedis?: boolean;
   /** It is asked again and again, so only its failures are logged. */
   isRoutine?: boolean;
-  handle: (context: Context, signal: AbortSignal) => Promise<Response>;
+
+  /** `sent` is the body, if the route has one. */
+  handle: (context: Context, signal: AbortSignal, sent: Buffer) => Promise<Response>;
 }
 
 /** One entry both serves a route of the API and describes it. */

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { FILES } from "../record/folder.js";
 import { RunReader } from "../record/reader.js";
 import type { Summary } from "../record/summary.js";
+import { eventWithoutHoldout } from "./holdout.js";
 import type { Shelved } from "./shelf.js";
 
 /** A page that is in view asks every second or two. */
@@ -26,7 +27,7 @@ export class Readers {
     let glance = this.glances.get(run);
 
     if (glance?.size !== size) {
-      glance = { size, summary: RunReader.open(run.dir).then((reader) => reader.summarySoFar()) };
+      glance = { size, summary: RunReader.open(run.dir, eventWithoutHoldout).then((reader) => reader.summarySoFar()) };
       this.glances.set(run, glance);
       // The folder may be put right.
       glance.summary.catch(() => this.glances.delete(run));
@@ -36,7 +37,7 @@ export class Readers {
 
   private async caughtUp(run: Shelved): Promise<RunReader> {
     const kept = this.open.get(run) ?? {
-      reader: RunReader.open(run.dir),
+      reader: RunReader.open(run.dir, eventWithoutHoldout),
       expiry: setTimeout(() => this.open.delete(run), KEPT_FOR_MS).unref(),
     };
     this.open.set(run, kept);

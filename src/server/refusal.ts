@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { RedisUnreachable } from "../queue/shared-redis.js";
+import { isRedisFull, REDIS_IS_FULL, RedisUnreachable } from "../queue/shared-redis.js";
 import { TillgreenError } from "../task/errors.js";
 
 const STATUSES = {
@@ -8,11 +8,13 @@ const STATUSES = {
   forbidden: 403,
   not_found: 404,
   wrong_method: 405,
+  stalled: 408,
   conflict: 409,
   too_large: 413,
   not_json: 415,
   key_reused: 422,
   too_busy: 429,
+  hung_up: 499,
   internal: 500,
   halted: 500,
   no_worker: 503,
@@ -40,6 +42,7 @@ export class Refusal extends Error {
   static of(error: unknown): Refusal {
     if (error instanceof Refusal) return error;
     if (error instanceof RedisUnreachable) return new Refusal("no_redis", error.message);
+    if (isRedisFull(error)) return new Refusal("no_redis", REDIS_IS_FULL);
     if (error instanceof TillgreenError) return new Refusal("bad_request", error.message);
 
     return new Refusal("internal", "This is a bug in tillgreen. The server's log has more.");
@@ -54,6 +57,7 @@ export class Refusal extends Error {
     const headers = new Headers();
 
     if (status === 401) headers.set("www-authenticate", "Bearer");
+    if (status === 408) headers.set("connection", "close");
     if (status === 429 || status === 503) headers.set("retry-after", "5");
 
     return Response.json(this.body, { status, headers });

@@ -1,4 +1,5 @@
 import { isUtf8 } from "node:buffer";
+import type { Context as HttpContext } from "hono";
 import type { z } from "zod";
 import { planCheck } from "../run/check.js";
 import { flagFor, readCheckOptions, readRunOptions, type Context } from "../run/read-options.js";
@@ -7,7 +8,6 @@ import type { Submission } from "../run/submit.js";
 import { messageOf, TillgreenError } from "../task/errors.js";
 import { parseFields } from "../task/fields.js";
 import { recordsUnder } from "../task/json.js";
-import { showSize } from "../task/limits.js";
 import { SentTasks, type LoadedTask } from "../task/load.js";
 import { recordingsOf } from "../task/recording.js";
 import { Refusal } from "./refusal.js";
@@ -22,15 +22,15 @@ const FIELDS = new Map(
   .set("--package", "packages");
 
 /** A body and its text, which has a task's numbers exactly. No body is an empty object. */
-export async function readBody<Schema extends z.ZodType>(
-  request: Request,
+export function readBody<Schema extends z.ZodType>(
+  { req }: HttpContext,
+  sent: Buffer,
   schema: Schema,
-  mostBytes: number,
-): Promise<{ body: z.output<Schema>; text: string }> {
-  const sent = await textOf(request, mostBytes);
-  const text = sent || "{}";
+): { body: z.output<Schema>; text: string } {
+  if (!isUtf8(sent)) throw new Refusal("bad_request", "The body is not UTF-8. Encode it so.");
+  const text = new TextDecoder().decode(sent) || "{}";
 
-  if (sent && !/^application\/json\s*(;|$)/i.test(request.headers.get("content-type") ?? "")) {
+  if (sent.length > 0 && !/^application\/json\s*(;|$)/i.test(req.header("content-type") ?? "")) {
     throw new Refusal("not_json", "Send the body as JSON, with Content-Type: application/json");
   }
 
@@ -42,28 +42,6 @@ export async function readBody<Schema extends z.ZodType>(
   }
 
   return { body: parseFields(schema, json, (path) => path.join(".") || "the body"), text };
-}
-
-async function textOf({ headers, body }: Request, mostBytes: number): Promise<string> {
-  const tooLarge = new Refusal(
-    "too_large",
-    `A body may have up to ${showSize(mostBytes)} (--max-body). Send fewer tasks or samples.`,
-  );
-  if (Number(headers.get("content-length")) > mostBytes) throw tooLarge;
-
-  const pieces: Uint8Array[] = [];
-  let bytes = 0;
-
-  for await (const piece of body?.values({ preventCancel: true }) ?? []) {
-    bytes += piece.length;
-    if (bytes > mostBytes) throw tooLarge;
-    pieces.push(piece);
-  }
-
-  const whole = Buffer.concat(pieces);
-  if (!isUtf8(whole)) throw new Refusal("bad_request", "The body is not UTF-8. Encode it so.");
-
-  return new TextDecoder().decode(whole);
 }
 
 /** A request's fields as the library's options. */

@@ -8,7 +8,7 @@ import { CheckReply, CheckRequest, ExecRequest, HealthReply } from "./schemas.js
 import type { Services } from "./services.js";
 
 export function routesOf(services: Services): Route[] {
-  const { cluster, keeper, metrics, maxBody } = services;
+  const { cluster, keeper, metrics } = services;
 
   const routes: Route[] = [
     {
@@ -19,8 +19,8 @@ export function routesOf(services: Services): Route[] {
       body: ExecRequest,
       replies: { 200: ["It ran, however it ended", ExecResult] },
       needsRedis: true,
-      async handle(context, signal) {
-        const { body } = await readBody(context.req.raw, ExecRequest, maxBody);
+      async handle(context, signal, sent) {
+        const { body } = readBody(context, sent, ExecRequest);
         return context.json(await execFor(cluster, body, signal));
       },
     },
@@ -32,8 +32,8 @@ export function routesOf(services: Services): Route[] {
       body: CheckRequest,
       replies: { 200: ["The verdict, whatever it is", CheckReply] },
       needsRedis: true,
-      async handle(context, signal) {
-        const { body, text } = await readBody(context.req.raw, CheckRequest, maxBody);
+      async handle(context, signal, sent) {
+        const { body, text } = readBody(context, sent, CheckRequest);
         return context.json(await checkFor(cluster, body, text, signal));
       },
     },

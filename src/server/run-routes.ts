@@ -9,6 +9,7 @@ import { storedSummary } from "../record/summary.js";
 import { parseFields } from "../task/fields.js";
 import { sendEvents } from "./events.js";
 import { digestOf } from "./guards.js";
+import { rowWithoutHoldout } from "./holdout.js";
 import type { Route } from "./openapi.js";
 import { Refusal } from "./refusal.js";
 import { optionsOf, planRequest, readBody } from "./requests.js";
@@ -16,7 +17,7 @@ import { Page, ResultsReply, ResumeRequest, RunReply, RunRequest, RunsReply, typ
 import type { Services } from "./services.js";
 import type { Shelved } from "./shelf.js";
 
-export function runRoutes({ keeper, shelf, readers, cluster, env, maxBody, explain }: Services): Route[] {
+export function runRoutes({ keeper, shelf, readers, cluster, env, explain }: Services): Route[] {
   const runIn = ({ req }: Context): Shelved => shelf.find(req.param("id"));
 
   const ownRunIn = (context: Context): Shelved => {
@@ -45,8 +46,8 @@ export function runRoutes({ keeper, shelf, readers, cluster, env, maxBody, expla
   /** By the digest of its Idempotency-Key: each submission that is not on disk yet. */
   const pending = new Map<string | undefined, Promise<unknown>>();
 
-  const submit: Route["handle"] = async (context) => {
-    const { body, text } = await readBody(context.req.raw, RunRequest, maxBody);
+  const submit: Route["handle"] = async (context, _signal, sent) => {
+    const { body, text } = readBody(context, sent, RunRequest);
     const given = context.req.header("idempotency-key");
     const served = { key: given ? digestOf(given) : undefined, body: digestOf(text) };
 
@@ -141,7 +142,7 @@ export function runRoutes({ keeper, shelf, readers, cluster, env, maxBody, expla
           context,
         );
 
-        return context.json({ results: items, next_offset });
+        return context.json({ results: items.map(rowWithoutHoldout), next_offset });
       },
     },
     {
@@ -175,10 +176,10 @@ export function runRoutes({ keeper, shelf, readers, cluster, env, maxBody, expla
       body: ResumeRequest,
       replies: { 200: ["The run", RunReply] },
       needsRedis: true,
-      async handle(context) {
+      async handle(context, _signal, sent) {
         const run = ownRunIn(context);
 
-        await keeper.resume(run, optionsOf((await readBody(context.req.raw, ResumeRequest, maxBody)).body));
+        await keeper.resume(run, optionsOf(readBody(context, sent, ResumeRequest).body));
         return context.json(await replyOf(run));
       },
     },

@@ -56,7 +56,7 @@ export async function serve(
   };
 
   const app = appOf(
-    { cluster, keeper, shelf, readers: new Readers(), metrics, env, maxBody: options.maxBody, explain },
+    { cluster, keeper, shelf, readers: new Readers(), metrics, env, explain },
     options,
     log,
     closing.signal,

@@ -14,7 +14,6 @@ export interface Services {
   readers: Readers;
   metrics: Metrics;
   env: Environment;
-  maxBody: number;
 
   /** What a client is told of an error. A bug is logged. */
   explain: (error: unknown) => Refusal;

@@ -5,19 +5,21 @@ import { startAsProcess } from "../queue/private/process.js";
 import { findRedisServer } from "../queue/private/redis.js";
 import type { PrivateRedis } from "../queue/private/server.js";
 import { Roster } from "../queue/roster.js";
-import { reachRedis } from "../queue/shared-redis.js";
+import { OLDEST_REDIS, reachRedis } from "../queue/shared-redis.js";
 import { counted } from "../record/wording.js";
+import { imageId } from "../sandbox/build.js";
 import { openSandbox } from "../sandbox/docker-sandbox.js";
 import type { Engine } from "../sandbox/engine.js";
 import type { Environment } from "../sandbox/host.js";
 import { recipeFor, type ImageName } from "../sandbox/images.js";
-import { imageId } from "../sandbox/progress.js";
+import { ImageStock } from "../sandbox/prune.js";
 import { examineEngine, searchForEngine } from "../sandbox/search.js";
 import { messageOf } from "../task/errors.js";
 import { Language, LANGUAGES } from "../task/language.js";
 import { showSize } from "../task/limits.js";
 import { howToGetAnEngine, thisHost } from "./packages.js";
 import { probeLimits } from "./probes.js";
+import { unneededIn } from "./prune.js";
 
 export interface Finding {
   /** Programs depend on it. */
@@ -81,13 +83,21 @@ async function images(engine: Engine | undefined): Promise<Found> {
     if (!(await built(engine, LANGUAGES[language].toolchain))) missing.push(language);
 
   const ready = Language.options.filter((language) => !missing.includes(language));
-  if (missing.length === 0) return { status: "ok", detail: ready.join(", ") };
+  const disk = await diskUse(engine);
+  if (missing.length === 0) return { status: "ok", detail: `${ready.join(", ")}. ${disk}` };
 
   return {
     status: missing.includes("python") ? "note" : "ok",
-    detail: `${ready.join(", ") || "none"} built. Each of the others is built when it is first needed`,
+    detail: `${ready.join(", ") || "none"} built. Each of the others is built when it is first needed. ${disk}`,
     remedy: `To do that now: \`tillgreen setup ${missing.join(" ")}\`, or only those that you use.`,
   };
+}
+
+async function diskUse(engine: Engine): Promise<string> {
+  const stock = await ImageStock.read(engine);
+  const spare = stock.sizeOf(unneededIn(stock));
+
+  return `Our images take ${showSize(stock.sizeOf(stock.ours))}${spare > 0 ? `, of which \`tillgreen prune\` frees ${showSize(spare)}` : ""}`;
 }
 
 async function privateRedis(env: Environment, engine: Engine | undefined): Promise<Found> {
@@ -97,18 +107,21 @@ async function privateRedis(env: Environment, engine: Engine | undefined): Promi
   if (!engine) {
     return {
       status: "problem",
-      detail: "None is on PATH, and its container needs an engine.",
+      detail: `None is on PATH (${OLDEST_REDIS} or later), and its container needs an engine.`,
       remedy: ENGINE_FIRST,
     };
   }
 
   const image = await built(engine, "redis");
   if (image)
-    return tryOut(await startInContainer(engine, image), "in a container with no network, since none is on PATH");
+    return tryOut(
+      await startInContainer(engine, image),
+      `in a container with no network, since none is on PATH (${OLDEST_REDIS} or later)`,
+    );
 
   return {
     status: "note",
-    detail: "none is on PATH, so it will run in a container, whose image is not built yet",
+    detail: `none is on PATH (${OLDEST_REDIS} or later), so it will run in a container, whose image is not built yet`,
     remedy: "The first run builds it, and so does `tillgreen setup`.",
   };
 }
@@ -117,13 +130,7 @@ async function tryOut(server: PrivateRedis, where: string): Promise<Found> {
   const connection = server.connect();
   try {
     const [, version] = /^redis_version:(\S+)/m.exec(await connection.info("server")) ?? [];
-    return Number.parseFloat(version ?? "") >= 6.2
-      ? { status: "ok", detail: `${version}, ${where}` }
-      : {
-          status: "problem",
-          detail: `${version}, ${where}, is too old.`,
-          remedy: "Install 6.2 or later, or take it off PATH.",
-        };
+    return { status: "ok", detail: `${version}, ${where}` };
   } finally {
     connection.disconnect();
     await server.stop();

@@ -1,4 +1,4 @@
-import { findRedisServer } from "../queue/private/redis.js";
+import { findRedisServer, REDIS_PROGRAMS } from "../queue/private/redis.js";
 import type { Engine } from "../sandbox/engine.js";
 import { findProgram, type Environment } from "../sandbox/host.js";
 import { ensureImage } from "../sandbox/images.js";
@@ -36,7 +36,7 @@ export async function setup({ env: given, languages, notify, signal, host = this
 
   const packages = [
     ...(found || findProgram(["dockerd"], env.PATH) ? [] : ["docker.io"]),
-    ...(installs && !findRedisServer(env) ? ["redis-server"] : []),
+    ...(installs && !findProgram(REDIS_PROGRAMS, env.PATH) ? ["redis-server"] : []),
   ];
   if (packages.length > 0) await install(...packages);
 

@@ -14,6 +14,9 @@ export const Change = z.object({
   kind: z.enum(["file", "executable", "link", "deleted"]),
   content: z.string(),
   base64: z.boolean().optional(),
+
+  /** The file may be secret, so `content` is only a name for it, which the process that made the draft knows. */
+  withheld: z.boolean().optional(),
 });
 export type Change = z.infer<typeof Change>;
 

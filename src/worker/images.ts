@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Redis } from "ioredis";
 import { z } from "zod";
-import type { BuildContext } from "../sandbox/base-image.js";
+import type { BuildContext } from "../sandbox/build.js";
 import { ensureImageFor } from "../sandbox/images.js";
 import { specName, type ImageSpec } from "../task/image-spec.js";
 

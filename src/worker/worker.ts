@@ -11,10 +11,11 @@ import { modelPerformer, sandboxed, type Performer } from "../queue/steps.js";
 import { LeftForOthers, startWorker, type StepWorker } from "../queue/worker.js";
 import { FORMAT } from "../record/folder.js";
 import type { Environment } from "../sandbox/host.js";
-import { OWNER_LABEL, ownerLabels } from "../sandbox/sweep.js";
+import { thisOwner } from "../sandbox/sweep.js";
 import { messageOf, TillgreenError } from "../task/errors.js";
 import { VERSION } from "../version.js";
 import { Checker } from "./checker.js";
+import { asSeenFromContainer } from "./container-host.js";
 import { sparingly, type Log } from "./log.js";
 import { briefly, repeat } from "./rounds.js";
 
@@ -43,8 +44,10 @@ export function workerName(given = hostname()): string {
 
 /** Works for a shared Redis until it is told to leave. It keeps nothing on disk. */
 export async function join({ server, offer, name, env, log, onDisk }: Joining): Promise<SharedWorker> {
-  const model = await openProviders(Provider.array().parse(offer.model?.providers ?? []), env, (message) =>
-    log.warn(message),
+  const model = await openProviders(
+    Provider.array().parse(offer.model?.providers ?? []),
+    asSeenFromContainer(env),
+    (message) => log.warn(message),
   );
 
   const redis = server.connect();
@@ -53,7 +56,7 @@ export async function join({ server, offer, name, env, log, onDisk }: Joining): 
   const warn = sparingly((message) => log.warn(message));
   const onError = (error: unknown): void => warn(messageOf(error));
 
-  const owner = ownerLabels()[OWNER_LABEL] ?? "";
+  const owner = thisOwner();
   const member: Member = { ...offer, id: name, version: VERSION, format: FORMAT, owner, state: "ready" };
   const workers: Partial<Record<QueueName, StepWorker>> = {};
   let roster = new Roster();

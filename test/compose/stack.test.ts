@@ -6,7 +6,8 @@ import { promisify } from "node:util";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { ensureBase } from "../../src/sandbox/base-image.js";
 import { ensureBuilt, tagFor } from "../../src/sandbox/build.js";
-import { aptInstall, authorities, registrySettings } from "../../src/sandbox/derived-image.js";
+import { authorities, registrySettings } from "../../src/sandbox/build-network.js";
+import { aptInstall } from "../../src/sandbox/derived-image.js";
 import { recipeFor } from "../../src/sandbox/images.js";
 import { MAIN } from "../support/cli.js";
 import { eventsInStream, sleeper } from "../support/cluster.js";
@@ -39,7 +40,7 @@ async function baseImage() {
   ];
   const tag = tagFor("compose-base", files);
 
-  await ensureBuilt(context, { name: "compose", tag, files, advice: "" }, async () => ({}));
+  await ensureBuilt(context, { name: "compose", tag, files, advice: "" });
   return tag;
 }
 

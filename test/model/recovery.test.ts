@@ -62,7 +62,10 @@ describe("a default that the model refuses", () => {
       );
 
       expect(requests.flatMap(({ body }) => body.tools?.length ?? [])).toEqual([2, 1, 1, 1]);
-      expect(summary).toMatchObject({ outcomes: { solved: 3 }, warnings: expect.arrayContaining([expect.stringContaining("only searches")]) });
+      expect(summary).toMatchObject({
+        outcomes: { solved: 3 },
+        warnings: expect.arrayContaining([expect.stringContaining("only searches")]),
+      });
     },
   );
 

@@ -2,7 +2,7 @@ import { Readable } from "node:stream";
 import { expect, onTestFinished, test } from "vitest";
 import { check, exec, type RunEvent } from "../../src/index.js";
 import { ensureBase } from "../../src/sandbox/base-image.js";
-import { finished } from "../../src/sandbox/progress.js";
+import { BuildLog } from "../../src/sandbox/build-log.js";
 import { tarOf } from "../../src/sandbox/tar.js";
 import { checkAgainst, engine, image as pythonImage } from "../support/docker.js";
 import { folderWith } from "../support/files.js";
@@ -12,10 +12,8 @@ async function imageFrom(name: string, ...lines: string[]): Promise<string> {
   const t = `tillgreen-test/${name}:1`;
   const context = await tarOf([{ path: "Dockerfile", content: lines.join("\n") }]);
 
-  await finished(
-    engine,
+  await new BuildLog().follow(
     await engine.buildImage(Readable.from([context]), { t, networkmode: "none", forcerm: true }),
-    "",
   );
   onTestFinished(() =>
     engine
@@ -100,7 +98,7 @@ test("a check in an image with packages has no network, and nothing of the insta
 
 test("a package that does not exist stops the run, with the installer's words", async () => {
   await expect(exec({ code: "" }, { packages: ["semver==0.0.0.0.1"] })).rejects.toThrow(
-    /Check the names[^]*No matching distribution/,
+    /^The image for .* could not be built: .*No matching distribution.*\nCheck the names/,
   );
 });
 

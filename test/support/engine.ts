@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { engineAt, ping } from "../../src/sandbox/engine.js";
-import { finished } from "../../src/sandbox/progress.js";
+import { BuildLog } from "../../src/sandbox/build-log.js";
 import { startProgram, until } from "./cli.js";
 import { engine as first } from "./docker.js";
 import { folderWith } from "./files.js";
@@ -56,7 +56,7 @@ export async function secondEngine(images: string[], { hasBridge = false } = {})
   };
 
   let daemon = await launch();
-  for (const name of images) await finished(engine, await engine.loadImage(await first.getImage(name).get()), name);
+  for (const name of images) await new BuildLog().follow(await engine.loadImage(await first.getImage(name).get()));
 
   return {
     engine,

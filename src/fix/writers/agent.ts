@@ -2,9 +2,8 @@ import { describeExit } from "../../check/feedback.js";
 import { section } from "../../loop/prompts.js";
 import type { Performer } from "../../queue/steps.js";
 import { showSeconds } from "../../record/wording.js";
-import { mainCode } from "../../task/draft.js";
 import { runOnHost, type HostCommand } from "../process.js";
-import { draftOnDisk, type Workspace } from "../workspace.js";
+import { draftOnDisk, permitted, type Workspace } from "../workspace.js";
 import { taskOf } from "./prompts.js";
 
 export interface Agent {
@@ -30,7 +29,9 @@ export function agentWriter(workspace: Workspace, { command, seconds, onOutput }
     signal.throwIfAborted();
 
     const draft = await draftOnDisk(workspace);
-    const isUnchanged = last !== undefined && mainCode(draft) === mainCode(last.draft);
+    const isUnchanged =
+      last !== undefined &&
+      JSON.stringify(permitted(workspace, draft)) === JSON.stringify(permitted(workspace, last.draft));
     const late = `was stopped after ${showSeconds(seconds)}`;
 
     if (isUnchanged && (exit.code === 126 || exit.code === 127)) {

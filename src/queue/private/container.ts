@@ -56,7 +56,9 @@ export async function startInContainer(engine: Engine, image: string): Promise<P
     }
 
     async connect(): Promise<Socket> {
-      this.stream = asSocket(await startIn(engine, name, ["socat", "-b", "65536", "STDIO", `UNIX-CONNECT:${SOCKET}`]));
+      const relay = { Cmd: ["socat", "-b", "65536", "STDIO", `UNIX-CONNECT:${SOCKET}`], AttachStdin: true };
+
+      this.stream = asSocket((await startIn(engine, name, relay)).output);
       return this.stream;
     }
   }

@@ -1,13 +1,28 @@
+import { spawnSync } from "node:child_process";
 import { findProgram, type Environment } from "../../sandbox/host.js";
 import { ensureImage } from "../../sandbox/images.js";
 import { searchForEngine } from "../../sandbox/search.js";
 import { TillgreenError } from "../../task/errors.js";
+import { OLDEST_REDIS } from "../shared-redis.js";
 import { startInContainer } from "./container.js";
 import { startAsProcess } from "./process.js";
 import type { StartRedis } from "./server.js";
 
+export const REDIS_PROGRAMS = ["redis-server", "valkey-server"];
+
+/** The first server on PATH that is new enough. Ubuntu 22.04's is not. */
 export function findRedisServer(env: Environment): string | undefined {
-  return process.platform === "win32" ? undefined : findProgram(["redis-server", "valkey-server"], env.PATH);
+  return process.platform === "win32" ? undefined : findProgram(REDIS_PROGRAMS, env.PATH, isNewEnough);
+}
+
+function isNewEnough(program: string): boolean {
+  const { stdout } = spawnSync(program, ["--version"], {
+    encoding: "utf8",
+    env: { PATH: "/usr/bin:/bin" },
+    timeout: 5000,
+  });
+
+  return !(Number(/\bv=(\d+\.\d+)/.exec(stdout)?.[1]) < OLDEST_REDIS);
 }
 
 /** Finds the way to a private Redis: a program on PATH, or else a container, whose image is built if need be. */
@@ -22,7 +37,7 @@ export async function prepareRedis(
   const { engine } = (await searchForEngine(env)) ?? {};
   if (!engine) {
     throw new TillgreenError(
-      "No Docker engine is running, and neither redis-server nor valkey-server is on PATH. " +
+      `No Docker engine is running, and neither redis-server (${OLDEST_REDIS} or later) nor valkey-server is on PATH. ` +
         "Start your engine, or run `tillgreen setup`.",
     );
   }

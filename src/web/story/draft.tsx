@@ -30,7 +30,9 @@ export function DraftFiles({ draft, previous }: { draft: Draft; previous?: Draft
 /** A draft of `fix` is a patch on the first tree. Files that the last attempt also changed get their own diff. */
 function Repair({ draft, previous }: { draft: Draft; previous?: Draft }): VNode {
   const textsIn = (some?: Draft): [string, string][] =>
-    (some?.changes ?? []).filter(({ base64 }) => !base64).map(({ path, content }) => [path, content]);
+    (some?.changes ?? [])
+      .filter(({ base64, withheld }) => !base64 && !withheld)
+      .map(({ path, content }) => [path, content]);
   const before = new Map(textsIn(previous));
 
   return (

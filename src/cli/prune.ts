@@ -1,0 +1,28 @@
+import { counted, inline } from "../record/wording.js";
+import type { OurImage } from "../sandbox/prune.js";
+import { findEngine } from "../sandbox/search.js";
+import { prune } from "../setup/prune.js";
+import { showSize } from "../task/limits.js";
+import type { Flags } from "./program.js";
+import { say, sayMessage } from "./terminal.js";
+
+export async function pruneCommand(flags: Flags): Promise<void> {
+  const [all, dryRun] = [flags.all === true, flags.dryRun === true];
+  const { removed, bytes, refused, kept } = await prune(await findEngine(process.env), { all, dryRun });
+
+  for (const image of removed) process.stdout.write(`${nameOf(image)}\n`);
+  for (const { image, reason } of refused)
+    sayMessage({ type: "warning", message: `${nameOf(image)} stays: ${inline(reason)}` });
+
+  const size = `${counted(removed.length, "image")}, which ${dryRun ? "would free" : "freed"} ${showSize(bytes)}`;
+  say(removed.length === 0 ? "There is nothing to remove." : `${dryRun ? "Would remove" : "Removed"} ${size}.`);
+
+  if (kept.length === 0) return;
+  say(
+    `${counted(kept.length, "image")} kept: ${all ? "in use" : "in use, or needed by this version. --all removes the latter too"}.`,
+  );
+}
+
+function nameOf({ id, tags }: OurImage): string {
+  return tags.join(" ") || `${id.replace("sha256:", "").slice(0, 12)} (left by a build)`;
+}
