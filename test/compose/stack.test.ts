@@ -9,7 +9,7 @@ import { ensureBuilt, tagFor } from "../../src/sandbox/build.js";
 import { authorities, registrySettings } from "../../src/sandbox/build-network.js";
 import { aptInstall } from "../../src/sandbox/derived-image.js";
 import { recipeFor } from "../../src/sandbox/images.js";
-import { MAIN } from "../support/cli.js";
+import { MAIN, startProgram } from "../support/cli.js";
 import { eventsInStream, sleeper } from "../support/cluster.js";
 import { engine, engineSocket } from "../support/docker.js";
 import { secondEngine } from "../support/engine.js";
@@ -66,6 +66,7 @@ test("the stack runs a batch on two check workers, and takes another through its
   const env = {
     ...SECRETS,
     ANTHROPIC_BASE_URL: "http://127.0.0.1:1",
+    OLLAMA_HOST: "0.0.0.0",
     DOCKER_HOST: `unix://${own.socket}`,
     DOCKER_SOCKET: own.socket,
     REDIS_IMAGE: base,
@@ -108,6 +109,15 @@ test("the stack runs a batch on two check workers, and takes another through its
     solved_by_attempt: [0, 20, 20, 20],
   });
   expect(new Set(checks.map(({ data }) => data.worker)).size).toBe(2);
+
+  // OLLAMA_HOST is as it would be written for the host, where this stands in for Ollama.
+  const said = { message: { content: JSON.stringify({ code: RIGHT, notes: "" }) }, done: true };
+  const ollama = `require("http").createServer((_, reply) => reply.end(${JSON.stringify(JSON.stringify(said))})).listen(11434)`;
+  startProgram("nsenter", [`--net=/proc/${own.pid()}/ns/net`, process.execPath, "-e", ollama], { cwd: ROOT });
+
+  const local = JSON.parse(await ask("/v1/runs", { tasks: [addTask()], model: "ollama/m" })).id;
+  await ask(`/v1/runs/${local}/events`);
+  expect(JSON.parse(await ask(`/v1/runs/${local}`)).status).toBe("green");
 
   const containers = await own.engine.listContainers({ filters: { label: ["com.docker.compose.service"] } });
   const details = await Promise.all(containers.map(({ Id }) => own.engine.getContainer(Id).inspect()));

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { createServer } from "node:tls";
 import { expect, onTestFinished, test } from "vitest";
 import { proxyFor } from "../../src/sandbox/proxy.js";
+import { asSeenFromContainer } from "../../src/worker/container-host.js";
 import { runWithChat, says } from "../support/chat-server.js";
 import { tillgreen } from "../support/cli.js";
 import { folderWith, read } from "../support/files.js";
@@ -89,4 +90,23 @@ test("a proxy that cannot be used is refused without being quoted", () => {
   expect(() => proxyFor(new URL("https://a.test"), { ALL_PROXY: "socks5://me:canary@p:1" })).toThrow(
     /^ALL_PROXY must name an HTTP proxy(?!.*canary)/,
   );
+});
+
+test("in a container, an address of the host's loopback is given the host's name", () => {
+  const env = {
+    TILLGREEN_HOST_NAME: "outside",
+    OLLAMA_HOST: "0.0.0.0",
+    OPENAI_BASE_URL: "http://localhost:8080/v1",
+    ANTHROPIC_BASE_URL: "https://gateway.test",
+    https_proxy: "http://me:pw@127.0.0.1:3128",
+    NO_PROXY: "a.test",
+  };
+
+  expect(asSeenFromContainer(env)).toEqual({
+    ...env,
+    OLLAMA_HOST: "outside",
+    OPENAI_BASE_URL: "http://outside:8080/v1",
+    https_proxy: "http://me:pw@outside:3128",
+    no_proxy: "outside,a.test",
+  });
 });

@@ -88,6 +88,7 @@ test("pass@k counts first attempts, the solve rate all, and a fault neither", as
 test.each<[string, (text: string) => string, string]>([
   ["events.jsonl", (text) => text.replace('{"seq":2', "oops"), "events.jsonl:2: this is not what tillgreen wrote"],
   ["events.jsonl", (text) => text.replace(/\{"seq":2,.*\n/, ""), "event 2 is missing"],
+  ["events.jsonl", (text) => text + text.split("\n").slice(1).join("\n"), "has forked: event 2 is there twice"],
   ["inputs/samples.jsonl", () => "", "inputs is incomplete"],
   ["run.json", (text) => text.replace(/"format": \d+/, '"format": 99'), "Upgrade tillgreen"],
 ])("damage to %s that no crash explains is reported: %#", async (file, damage, message) => {

@@ -111,13 +111,29 @@ test("a run is submitted, followed, read, continued with a hint and deleted by i
   expect([(await api.get(path)).status, readdirSync(join(api.cwd, RUNS))]).toEqual([404, []]);
 });
 
-test("a recording can be sent, rows come in pages, and no event gives a holdout away", async () => {
+test("a recording can be sent, rows come in pages, and no route gives a holdout away", async () => {
   const api = await server();
   const replay = [{ task_id: "add", drafts: ["def add(a, b): return 5 * (a == 2)"] }];
   const { id } = (await api.post("/v1/runs", { tasks: [addTask({ holdout })], replay, samples: 3 })).body;
 
   expect(JSON.stringify(await api.events(id))).not.toContain("123456");
   expect(JSON.stringify(eventsIn(join(api.cwd, RUNS, id)))).toContain("123456");
+
+  const samples = [{ task_id: "add", solution: replay[0]!.drafts[0] }];
+  const scored = (await api.post("/v1/runs", { tasks: [addTask({ holdout })], samples })).body.id;
+  await api.events(scored);
+
+  for (const run of [id, scored]) {
+    const views = ["", "/samples/0", `/against/${id}`].map((view) => `/ui/runs/${run}${view}`);
+
+    for (const path of [`/v1/runs/${run}`, `/v1/runs/${run}/results`, ...views]) {
+      expect([path, await api.get(path)]).toMatchObject([
+        path,
+        { status: 200, text: expect.not.stringMatching(/12345[67]\b/) },
+      ]);
+    }
+  }
+
   expect((await api.get(`/v1/runs/${id}/results?offset=1&limit=1`)).body).toMatchObject({
     results: [{ sample: 1, outcome: "overfit" }],
     next_offset: 2,

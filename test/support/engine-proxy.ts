@@ -7,15 +7,18 @@ import { buffer } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
 import { engineSocket } from "./docker.js";
 import { folderWith } from "./files.js";
+import type { Reply } from "./loopback.js";
 
 interface Options {
   path?: string;
   /** Changes the settings of each new container. */
   amend?: (settings: any) => void;
+  /** Given in the engine's place, by path. */
+  answers?: Record<string, Reply>;
 }
 
 /** The real engine, on a socket of our own. */
-export async function engineProxy({ path = join(folderWith(), "docker.sock"), amend }: Options = {}) {
+export async function engineProxy({ path = join(folderWith(), "docker.sock"), amend, answers = {} }: Options = {}) {
   const [urls, sockets] = [[] as string[], new Set<Socket>()];
 
   const server = createServer((incoming, outgoing) => {
@@ -23,6 +26,9 @@ export async function engineProxy({ path = join(folderWith(), "docker.sock"), am
     urls.push(url);
 
     void buffer(incoming).then((body) => {
+      const own = answers[url.replace(/\?.*/, "")];
+      if (own) return own(outgoing);
+
       if (amend && url.includes("/containers/create")) {
         const settings = JSON.parse(body.toString());
         amend(settings);
@@ -30,7 +36,7 @@ export async function engineProxy({ path = join(folderWith(), "docker.sock"), am
       }
 
       const headers = { "content-type": incoming.headers["content-type"] ?? "text/plain" };
-      request({ socketPath: engineSocket, method, path: url, headers, agent: false }, (answer) => {
+      return request({ socketPath: engineSocket, method, path: url, headers, agent: false }, (answer) => {
         outgoing.writeHead(answer.statusCode!, answer.headers).flushHeaders();
         answer.pipe(outgoing);
       })

@@ -21,7 +21,9 @@ const ENGINES = [
     name: "the system's engine",
     prefix: "",
     socket: "/var/run/docker.sock",
-    start: "systemctl start docker",
+
+    // Under this default a container sees the whole machine's cgroup, unless it asks for its own.
+    start: `echo '{"default-cgroupns-mode": "host"}' >/etc/docker/daemon.json; systemctl restart docker`,
     security: "apparmor",
   },
   {
