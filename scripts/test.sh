@@ -4,6 +4,6 @@ set -eu
 cd "$(dirname "$0")/.."
 
 sh scripts/prepare.sh python javascript
-sh scripts/need.sh "${CHROMIUM:-chromium-headless-shell}:chromium-headless-shell" redis-server:redis-server curl:curl git:git
+sh scripts/need.sh "${CHROMIUM:-chromium-headless-shell}:chromium-headless-shell" redis-server:redis-server curl:curl git:git openssl:openssl
 
 exec npx vitest run --project unit --project product "$@"

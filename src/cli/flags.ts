@@ -64,7 +64,7 @@ export const SERVING: Flag[] = [
   REDIS,
   ["--max-body <size>", "the largest request (default: 16m)"],
   ["--max-backlog <n>", "the most unfinished samples, over all runs (default: 100000)"],
-  ["--max-waiting <n>", "the most POST requests at once (default: 256)"],
+  ["--max-waiting <n>", "the most POST requests that wait for an answer (default: 256)"],
 ];
 
 export const BATCH: Flag[] = [

@@ -2,7 +2,7 @@
 
 import type { Server } from "./api.js";
 import type { ModelAnswer, ModelRequest } from "./model.js";
-import type { ServerError } from "./server-error.js";
+import type { ServerError } from "./api-errors.js";
 
 const LONGEST_DETAIL = 500;
 

@@ -12,7 +12,7 @@ import {
   rejection,
 } from "./failures.js";
 import type { ModelAnswer, ModelRequest } from "./model.js";
-import { ServerError, Unreachable, WebPage } from "./server-error.js";
+import { ServerError, Unreachable, WebPage } from "./api-errors.js";
 
 /** The last thing that a rejected request goes without. If it is taken then, the rejection was about the prompt. */
 export const PROMPT = "prompt";

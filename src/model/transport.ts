@@ -2,12 +2,12 @@ import { Agent, fetch, ProxyAgent } from "undici";
 import type { Environment } from "../sandbox/host.js";
 import { proxyFor } from "../sandbox/proxy.js";
 import { codeOf, messageOf } from "../task/errors.js";
-import { ServerError, Unreachable, WebPage } from "./server-error.js";
+import { ServerError, Unreachable, WebPage } from "./api-errors.js";
 
 /** A model may think, or work through other requests, for longer than Node's five minutes. Each call has a deadline. */
 const PATIENT = { headersTimeout: 0, bodyTimeout: 0 };
 
-/** A fetch for one server. It resolves only to a reply, and throws one of the errors of server-error.ts otherwise. */
+/** A fetch for one server. It resolves only to a reply, and throws one of the errors of api-errors.ts otherwise. */
 export function fetchFor(baseUrl: string, env: Environment): typeof globalThis.fetch {
   const proxy = proxyFor(new URL(baseUrl), env);
   const dispatcher = proxy

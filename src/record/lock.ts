@@ -15,7 +15,11 @@ import { PRIVATE_FILE } from "./lines.js";
 export const LOCK_FILE = ".lock";
 
 /** Where a file can be locked as it is opened: O_EXLOCK, and libuv's flag of the same meaning. */
-const LOCKING_FLAG = { darwin: 0x20 | constants.O_NONBLOCK, win32: 0x10000000 }[String(process.platform)];
+const LOCKING_FLAGS: Partial<Record<NodeJS.Platform, number>> = {
+  darwin: 0x20 | constants.O_NONBLOCK,
+  win32: 0x10000000,
+};
+const LOCKING_FLAG = LOCKING_FLAGS[process.platform];
 
 /** A process that only asks whether a folder is locked holds the lock for a moment. */
 const TRIES = 10;

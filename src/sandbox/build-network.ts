@@ -32,7 +32,7 @@ export function proxySettings(env: Environment): Record<string, string> {
     env[name]?.trim() || env[name.toUpperCase()]?.trim() || undefined;
   const withScheme = (value?: string): string | undefined =>
     value && !value.includes("://") ? `http://${value}` : value;
-  const forAll = /^socks/.test(valueOf("all_proxy") ?? "") ? undefined : valueOf("all_proxy");
+  const forAll = valueOf("all_proxy")?.startsWith("socks") ? undefined : valueOf("all_proxy");
 
   const settings = {
     http_proxy: withScheme(valueOf("http_proxy") ?? forAll ?? httpProxy),

@@ -14,7 +14,7 @@ import { OWNER_LABEL, ownerLabels, remove } from "./sweep.js";
 /** A container with the network, which ends with this process. */
 export interface BuildContainer {
   /** Unpacks a tar archive in one of its folders. */
-  put(archive: Buffer | NodeJS.ReadableStream, folder: string): Promise<void>;
+  put(archive: Buffer | NodeJS.ReadableStream, folder: string): Promise<unknown>;
   get(path: string): Promise<NodeJS.ReadableStream>;
 
   /** Runs a program as root, with the host's proxies and registries and these variables. It throws if that fails. */
@@ -80,7 +80,7 @@ function controlsOf(
   { network, target, log }: { network: BuildNetwork; target: Target; log: BuildLog },
 ): BuildContainer {
   return {
-    put: async (archive, path) => void (await container.putArchive(archive, { path })),
+    put: (archive, path) => container.putArchive(archive, { path }),
     get: (path) => container.getArchive({ path }),
 
     async run(argv, variables) {

@@ -6,7 +6,7 @@ import { GeneratorReply } from "../../src/loop/replies.js";
 import { openProviders } from "../../src/model/providers.js";
 import { read, rowsOf } from "../support/files.js";
 import { streaming, type Reply } from "../support/loopback.js";
-import { answer, DUMMY_KEY, eventsOf, failure, judgement, messagesServer, sse } from "../support/messages-server.js";
+import { answer, eventsOf, failure, judgement, messagesServer, sse } from "../support/messages-server.js";
 import { runWith } from "../support/runs.js";
 import { proseTask } from "../support/tasks.js";
 import { data } from "./support.js";

@@ -43,7 +43,7 @@ async function guarded(password: string, listener: RequestListener) {
   );
 
   await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void server.close().closeAllConnections());
+  onTestFinished(() => server.close().closeAllConnections());
   return `127.0.0.1:${(server.address() as AddressInfo).port}`;
 }
 

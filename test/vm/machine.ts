@@ -3,11 +3,12 @@
 import { execFile, spawn } from "node:child_process";
 import { createHash } from "node:crypto";
 import { once } from "node:events";
-import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { promisify } from "node:util";
+import { read } from "../support/files.js";
 
 const PACKAGES = [
   "linux-image-cloud-amd64,initramfs-tools,systemd-sysv,dbus,udev,apparmor,iptables,iproute2",
@@ -83,7 +84,7 @@ export async function boot(shared: string) {
       ..."-kernel kernel -initrd initrd -append".split(" "),
       "root=/dev/vda rw console=ttyS0 panic=1 mitigations=off",
       ...disks,
-      ...["-serial", `file:${join(scratch, "console")}`, "-serial", "stdio"],
+      ...[`file:${join(scratch, "console")}`, "stdio"].flatMap((port) => ["-serial", port]),
     ],
     { cwd, stdio: ["pipe", "pipe", "inherit"] },
   );
@@ -93,7 +94,7 @@ export async function boot(shared: string) {
 
   const answer = async () => {
     const { value, done } = await lines.next();
-    if (done) throw new Error(`The machine has stopped. See ${readdirSync(scratch).join(" and ")} in ${scratch}.`);
+    if (done) throw new Error(`The machine has stopped. Its console ends:\n${read(scratch, "console").slice(-2000)}`);
     return value;
   };
 

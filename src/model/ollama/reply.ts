@@ -3,7 +3,7 @@ import { NO_USAGE } from "../../loop/usage.js";
 import type { Exchange } from "../api.js";
 import { estimatedUsage } from "../estimate.js";
 import { unusable, type ModelAnswer, type ModelRequest } from "../model.js";
-import { ServerError } from "../server-error.js";
+import { ServerError } from "../api-errors.js";
 import { newCallId, toolUse } from "../tool-calls.js";
 
 const Call = z.looseObject({

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Usage } from "../../loop/usage.js";
 import { isPlainObject } from "../../task/value.js";
-import { ServerError } from "../server-error.js";
+import { ServerError } from "../api-errors.js";
 import { newCallId } from "../tool-calls.js";
 import { usageIn } from "./usage.js";
 

@@ -7,7 +7,7 @@ import type { Exchange } from "../api.js";
 import { estimatedUsage } from "../estimate.js";
 import { MAX_TOKENS, SCHEMA, STREAMING, type Extra, type Extras } from "../extras.js";
 import { unusable, type ModelAnswer, type ModelRequest } from "../model.js";
-import { ServerError } from "../server-error.js";
+import { ServerError } from "../api-errors.js";
 import { jsonSchemaOf, promptWithShape } from "../shape.js";
 import { asFunctions, offeredTools, outputOf, PlainMessage, toolUse } from "../tool-calls.js";
 import { usageIn } from "./usage.js";
