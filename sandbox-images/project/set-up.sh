@@ -26,6 +26,13 @@ dependencies() {
 mkdir -p /work /root
 cd /work
 dependencies >"$kept/before"
+
+# The user and password in each URL of a registry or a proxy.
+logins=$({
+  printf '%s\n' "${PIP_INDEX_URL:-} ${PIP_EXTRA_INDEX_URL:-} ${npm_config_registry:-} ${http_proxy:-} ${https_proxy:-}"
+  find . \( -name .npmrc -o -name '.yarnrc*' \) -type f -exec cat {} +
+} | grep -o '://[^/ ]*@' | sort -u)
+
 sh -ec "$1"
 
 copies=$(find / -xdev -name direct_url.json -exec grep -l '"file:///work' {} + | xargs -r grep -L '"editable": *true' || true)
@@ -57,8 +64,8 @@ rm -rf /work /root/.cache /root/.npm /root/.config /root/.local/state
 chmod a+rx /root
 
 # Some installers note where a package came from, with the registry's password.
-printf '%s\n' "${PIP_INDEX_URL:-} ${PIP_EXTRA_INDEX_URL:-} ${npm_config_registry:-} ${http_proxy:-} ${https_proxy:-}" |
-  tr ' ' '\n' | sed -n 's|^[a-z]*://\([^/]*@\).*|\1|p' | sort -u | while IFS= read -r login; do
-  pattern=$(printf '%s' "$login" | sed 's/[].[*^$\\]/\\&/g')
-  grep -rlIFZ -e "$login" "$kept" /root /tmp /usr/local | xargs -0r sed -i "s/$pattern//g"
+set -f
+for login in $logins; do
+  pattern=$(printf '%s' "$login" | sed 's|[].[*^$/\\]|\\&|g')
+  grep -rlIFZ -e "$login" "$kept" /root /tmp /usr/local | xargs -0r sed -i "s/$pattern/:\/\//g"
 done

@@ -75,16 +75,29 @@ export function forbidden(workspace: Workspace, draft: Pick<Draft, "changes">): 
 
 function changesIn({ withheld }: Workspace, { changes = [] }: Pick<Draft, "changes">): Change[] {
   return changes.map((change) => {
-    const [content] = (change.withheld && [...withheld].find(([, name]) => name === change.content)) || [];
+    if (!change.withheld) return change;
 
-    return content === undefined ? change : { ...change, content, withheld: undefined };
+    const [content] = [...withheld].find(([, name]) => name === change.content) ?? [];
+    if (content === undefined) throw new TypeError(`the text of ${change.path} was withheld by another process`);
+
+    return { ...change, content, withheld: undefined };
   });
 }
 
-/** A draft is recorded, so neither its changes nor its patch hold the text of a file that may be secret. */
 export function draftOfTree(workspace: Workspace, tree: Tree): Draft {
-  const { base, withheld } = workspace;
-  const changes = changesBetween(base, tree);
+  const changes = changesBetween(workspace.base, tree);
+
+  return { files: patchFile(workspace, changes), changes };
+}
+
+/**
+ * What an outside writer has made of the real tree by now. A draft is recorded, so neither its changes nor its patch hold
+ * the text of a file that may be secret. Such a run cannot be resumed, so this process alone needs that text.
+ */
+export async function draftOnDisk(workspace: Workspace): Promise<Draft> {
+  const { root, env, base, withheld } = workspace;
+  const changes = changesBetween(base, await readTree(root, env, base.keys()));
+
   const isOpen = (change: Change): boolean =>
     ![base.get(change.path), fileAfter(change)].some((file) => isSecret(change.path, file));
 
@@ -96,14 +109,11 @@ export function draftOfTree(workspace: Workspace, tree: Tree): Draft {
   };
 
   return {
-    files: [{ path: PATCH_FILE, content: patchOf(base, permitted(workspace, { changes }).filter(isOpen)) }],
+    files: patchFile(workspace, changes.filter(isOpen)),
     changes: changes.map((change) => (isOpen(change) ? change : named(change))),
   };
 }
 
-/** What an outside writer has made of the real tree by now. */
-export async function draftOnDisk(workspace: Workspace): Promise<Draft> {
-  const { root, env, base } = workspace;
-
-  return draftOfTree(workspace, await readTree(root, env, base.keys()));
+function patchFile(workspace: Workspace, changes: Change[]): Draft["files"] {
+  return [{ path: PATCH_FILE, content: patchOf(workspace.base, permitted(workspace, { changes })) }];
 }

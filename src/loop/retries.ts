@@ -1,11 +1,6 @@
 import { overrun, turnsOf } from "./conversation.js";
 import type { Fault, Interim } from "./history.js";
 
-export interface Fallback {
-  without: string[];
-  message: string;
-}
-
 const RETRIES_AFTER_FAULTS = 5;
 const RETRIES_AFTER_UNUSABLE_REPLIES = 2;
 
@@ -42,10 +37,10 @@ export function waitsIn(interim: readonly Interim[]): number {
 }
 
 /** What the request at hand is to leave out, if it was turned down and has only waited since. */
-export function fallbackIn(interim: readonly Interim[]): Fallback | undefined {
+export function omissionsIn(interim: readonly Interim[]): string[] | undefined {
   const last = interim.findLast((entry) => entry.type !== "fault" || !holdsQueue(entry));
 
-  return last?.type === "fault" && last.without ? { without: last.without, message: last.message } : undefined;
+  return last?.type === "fault" ? last.without : undefined;
 }
 
 /** Why a step must be given up through no failure of the model or the candidate, if it must. */

@@ -12,7 +12,7 @@ import {
   type SuiteName,
   type ToolCall,
 } from "./history.js";
-import { backOff, fallbackIn, faultsIn, roomFor, waitsIn, type Fallback } from "./retries.js";
+import { backOff, omissionsIn, faultsIn, roomFor, waitsIn } from "./retries.js";
 import type { Settings } from "./settings.js";
 
 export interface ModelStep {
@@ -45,7 +45,8 @@ export interface ModelStep {
   /** How often this very request has met a rate limit or an outage. */
   waits: number;
 
-  fallback: Fallback | undefined;
+  /** What to leave out, if this request has been turned down. */
+  without: string[] | undefined;
 }
 
 interface Sandboxed {
@@ -121,7 +122,7 @@ export function conversationStep(
       role === "generate" && (bare_drafts || settled.some((entry) => entry.type === "unusable" && entry.misquoted)),
     isRetry: interim.some(({ type }) => type === "unusable"),
     waits: waitsIn(interim),
-    fallback: fallbackIn(interim),
+    without: omissionsIn(interim),
   };
 }
 

@@ -36,11 +36,11 @@ export type Answered = { reply: ModelReply } & ({ entry: Entry } | { fatal: stri
 /** Puts one step to a model, and turns whatever comes back into an entry of the sample's history. */
 export async function ask(model: Model, question: Question, signal?: AbortSignal): Promise<Answered> {
   const { step, choice, settings, sample } = question;
-  const { maxTokens, mustAnswer, turns, fallback } = step;
+  const { maxTokens, mustAnswer, turns, without } = step;
   const room = settings.max_tokens_is_cap ? "chosen" : maxTokens > settings.max_tokens ? "raised" : "default";
   const { read, ...form } = question.form ?? usualForm(question);
 
-  const reply = await model({ ...form, model: choice, maxTokens, room, mustAnswer, turns, fallback, sample }, signal);
+  const reply = await model({ ...form, model: choice, maxTokens, room, mustAnswer, turns, without, sample }, signal);
 
   return { reply, ...interpret(reply.answer, question, read) };
 }
@@ -58,11 +58,7 @@ function usualForm({ brief, step, settings }: Question): Form {
   };
 }
 
-function interpret(
-  answer: ModelAnswer,
-  { step, settings }: Question,
-  read: Form["read"],
-): { entry: Entry } | { fatal: string } {
+function interpret(answer: ModelAnswer, { step }: Question, read: Form["read"]): { entry: Entry } | { fatal: string } {
   const role = step.type;
 
   switch (answer.type) {
@@ -90,13 +86,10 @@ function interpret(
         : { entry: { type: "fault", step: role, message, cause, retry_after: retryAfter, without } };
     }
 
-    // Asking for more room than the model has was our idea, and must not stop the run.
-    case "rejected":
-      if (step.maxTokens > settings.max_tokens) {
-        const message = `the reply was cut off, and there is no more room: ${answer.message}`;
-        return { entry: { type: "declined", step: role, message } };
-      }
-      return { fatal: answer.message };
+    case "no_room": {
+      const message = `the reply was cut off, and there is no more room: ${answer.message}`;
+      return { entry: { type: "declined", step: role, message } };
+    }
 
     default:
       return { fatal: answer.message };

@@ -9,8 +9,8 @@ export interface Extra {
   /** Leaving it out helps with no other error, so that is never tried. */
   isOnlyByName?: boolean;
 
-  /** The extra that this one stands in for. A model that refuses the stand-in has refused that too. */
-  replaces?: Extra;
+  /** The name of the extra that this one stands in for. A model that refuses the stand-in has refused that too. */
+  replaces?: string;
 
   /** What the user is told, after the model's name. */
   fallback: string;
@@ -37,7 +37,7 @@ export const OPTIONAL_TOOLS: Extra = {
 
 export const MAX_TOKENS: Extra = {
   name: "max_tokens",
-  namedBy: /max_(completion_|output_|new_)?tokens|in the (completion|output)|output tokens|request too large/i,
+  namedBy: /max_(completion_|output_|new_)?tokens|output tokens|context.(length|size|window|limit)|too large/i,
   fallback: "has less room than the default --max-tokens, so the server's own limit applies",
 };
 
@@ -60,6 +60,7 @@ export class Extras {
 /** What one model is known to take and to refuse. An extra that it has once taken is never refused for good. */
 export class Abilities {
   private readonly refused = new Set<string>();
+  private readonly suspected = new Set<string>();
   private readonly taken = new Set<string>();
 
   /** `without` is what this one request has been told to leave out as well. */
@@ -77,17 +78,23 @@ export class Abilities {
 
   /**
    * Notes that a request was answered, and returns what it had to go without. Of the extras that it left out one by one,
-   * only the last is known to have been in the way.
+   * only the last may have been in the way. So may chance, or its prompt, so that one is refused only the second time.
    */
   confirm({ used, omitted }: Extras, without: readonly string[]): Extra[] {
-    const last = omitted.find(({ name }) => name === without.at(-1));
-    const blamed = omitted.filter(
-      (extra) => this.refused.has(extra.name) || extra === last || extra === last?.replaces,
-    );
+    const inTheWay = (name: string | undefined): Extra[] =>
+      omitted.filter((extra) => extra.name === name).flatMap((extra) => [extra, ...inTheWay(extra.replaces)]);
+    const blamed = inTheWay(without.at(-1));
 
-    for (const { name } of used) this.taken.add(name);
-    for (const extra of blamed) this.refuse(extra);
+    for (const { name } of used) {
+      this.taken.add(name);
+      this.refused.delete(name);
+    }
 
-    return blamed;
+    for (const extra of blamed) {
+      if (this.suspected.has(extra.name)) this.refuse(extra);
+      this.suspected.add(extra.name);
+    }
+
+    return omitted.filter((extra) => this.refused.has(extra.name) || blamed.includes(extra));
   }
 }

@@ -1,14 +1,20 @@
 // What kind of failure an error is: the account's, the provider's, one prompt's, or not yet known.
 
 import type { Server } from "./api.js";
-import type { ModelAnswer, ModelRequest } from "./model.js";
+import { unusable, type ModelAnswer, type ModelRequest } from "./model.js";
 import type { ServerError } from "./api-errors.js";
 
 const LONGEST_DETAIL = 500;
 
 export const BEYOND_CONTEXT = /context.(length|size|window|limit)|(prompt|input) is too long|exceed_context_size/i;
 
-const FILTERED = /content.?(filter|policy|management)|invalid_prompt|\w_policy\b|moderation|prohibited.content/i;
+export const OUT_OF_MEMORY = /more \w* ?memory|out of memory|(failed|unable) to allocate/i;
+
+const FILTERED_CODE = /content_filter|invalid_prompt|_policy(_violation)?\b/i;
+const FILTERED = /content.?(filter|policy|management)|moderation|prohibited.content/i;
+
+/** Some servers parse what their model writes, and give an error where others would give the reply. */
+const MALFORMED_REPLY = /json_validate_failed|tool_use_failed|error parsing tool call/i;
 const NO_MONEY_CODE = /insufficient_quota|billing|spend_limit/;
 const NO_MONEY = /credit balance|insufficient (balance|credit|funds)|(API usage|spend(ing)?) limit/i;
 const NO_TOOLS = /support tool|tool.*(requires|not supported)/i;
@@ -49,11 +55,22 @@ export function certainFailure(error: ServerError, server: Server, request: Mode
       retryAfter,
     };
   }
-  if ([502, 503, 529].includes(status)) {
+  if (status === 503 || status === 529) {
     return { type: "fault", cause: "outage", message: `the provider is unavailable (${detail})`, retryAfter };
   }
 
-  return status !== 404 && FILTERED.test(clues) ? { type: "refused", message: detail } : undefined;
+  return MALFORMED_REPLY.test(clues) ? unusable(`the server could not read its model's reply (${detail})`) : undefined;
+}
+
+/** With another status, the same words are about the account or the filter itself. */
+export function isFiltered(error: ServerError, request: ModelRequest): boolean {
+  const words = error.status === 403 ? /input was flagged/i : [400, 422].includes(error.status) ? FILTERED : undefined;
+
+  return (error.status !== 403 && FILTERED_CODE.test(error.codes)) || (words?.test(cluesIn(error, request)) ?? false);
+}
+
+export function isAboutSize(error: ServerError, request: ModelRequest): boolean {
+  return [413, 429].includes(error.status) || BEYOND_CONTEXT.test(cluesIn(error, request));
 }
 
 /** Whether the request was at fault, so that sending it again unchanged is of no use. */
@@ -73,8 +90,9 @@ export function namedFailure(error: ServerError, server: Server, request: ModelR
     ? maxTokens > context / 2
     : /max_\w*tokens|request too large/i.test(clues);
 
-  if (isAboutRoom && room !== "default") return rejected("Resume with a lower --max-tokens.");
-  if ([413, 429].includes(error.status) || BEYOND_CONTEXT.test(clues)) {
+  if (isAboutRoom && room === "raised") return { type: "no_room", message: detail };
+  if (isAboutRoom && room === "chosen") return rejected("Resume with a lower --max-tokens.");
+  if (isAboutSize(error, request)) {
     return { type: "refused", message: `the request is too large for it (${detail})` };
   }
 

@@ -1,7 +1,6 @@
 import type { z } from "zod";
 import type { Turn } from "../loop/conversation.js";
 import type { Fault, ToolCall } from "../loop/history.js";
-import type { Fallback } from "../loop/retries.js";
 import type { ServedModel, ToolDefinition } from "../loop/settings.js";
 import type { Usage } from "../loop/usage.js";
 import type { Notes, Research } from "../task/research.js";
@@ -32,8 +31,8 @@ export interface ModelRequest {
   /** The request still makes sense to a model that cannot call tools. */
   areToolsOptional?: boolean;
 
-  /** Set if this request has been turned down: what to leave out this time, and what the server said. */
-  fallback?: Fallback;
+  /** Set if this request has been turned down: what to leave out this time. */
+  without?: string[];
 
   /** Tells one sample's requests from another's. */
   sample?: string;
@@ -49,6 +48,8 @@ export type ModelAnswer =
   | { type: "refused"; message: string }
   /** The provider or the way to it failed. Trying again may help. */
   | { type: "fault"; message: string; retryAfter?: number; cause?: Fault["cause"]; without?: string[] }
+  /** It will not give a reply more room than the one that was cut off had. */
+  | { type: "no_room"; message: string }
   /** The provider will not take this request. */
   | { type: "rejected"; message: string }
   /** No request can succeed: a bad key, no such model, a spend limit. */

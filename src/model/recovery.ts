@@ -1,39 +1,46 @@
 import { messageOf } from "../task/errors.js";
 import type { Server } from "./api.js";
+import { ServerError, Unreachable, WebPage } from "./api-errors.js";
 import { Abilities, MAX_TOKENS, type Extra, type Extras } from "./extras.js";
 import {
-  BEYOND_CONTEXT,
   certainFailure,
   cluesIn,
   detailOf,
   fatal,
+  isAboutSize,
+  isFiltered,
   isRejection,
   namedFailure,
+  OUT_OF_MEMORY,
   rejection,
 } from "./failures.js";
 import type { ModelAnswer, ModelRequest } from "./model.js";
-import { ServerError, Unreachable, WebPage } from "./api-errors.js";
+import { Outages } from "./outages.js";
 
-/** The last thing that a rejected request goes without. If it is taken then, the rejection was about the prompt. */
+/** The last thing that a rejected request goes without: a harmless prompt takes the place of its own. */
 export const PROMPT = "prompt";
+
+/** Marks the try that follows if that was answered. Only if this one is rejected too was it about the prompt. */
+export const AFTER_PROBE = "after_probe";
+
+/** A filter that stops more prompts than this in a row may be stopping the account. */
+const MOST_FILTERED = 2;
 
 /** Decides what follows each failure of one model, from the error and from how its other requests have fared. */
 export class Recovery {
   readonly abilities = new Abilities();
-  private hasAnswered = false;
-
-  /** The samples whose requests have failed since the model last answered one. Two are enough to tell. */
-  private readonly failing = new Set<string | undefined>();
+  private readonly outages = new Outages();
+  private filteredInARow = 0;
 
   constructor(private readonly server: Server) {}
 
-  noteAnswer(): void {
-    this.hasAnswered = true;
-    this.failing.clear();
+  noteAnswer({ sample }: ModelRequest, sentAt: number): void {
+    this.outages.noteAnswer(sample, sentAt);
+    this.filteredInARow = 0;
   }
 
   answerTo(thrown: unknown, request: ModelRequest, extras: Extras): ModelAnswer {
-    const { server } = this;
+    const { server, outages } = this;
     const error = ownErrorIn(thrown);
 
     if (error instanceof ServerError) {
@@ -54,20 +61,23 @@ export class Recovery {
       );
     }
 
-    // A server that has never answered is more likely a wrong address than an outage, and is not waited for.
     const remedy = /CERT|UNABLE_TO_VERIFY/.test(error.reason)
       ? "Name its certificate's authority in NODE_EXTRA_CA_CERTS"
       : server.advice.address;
     const message = `${server.name} cannot be reached (${error.reason}). ${remedy}`;
 
-    return this.hasAnswered ? { type: "fault", cause: "outage", message } : { type: "fault", message };
+    // A server that has never answered is more likely a wrong address than an outage, and is not waited for.
+    const isOutage = outages.hasAnswered && outages.isOutage(request.sample, 1);
+    return { type: "fault", message, ...(isOutage && { cause: "outage" }) };
   }
 
   /** Leaves out what the error names, or else each unproven extra in turn, and last of all the prompt. */
   private toUncertain(error: ServerError, request: ModelRequest, { used }: Extras): ModelAnswer {
     const { server, abilities } = this;
-    const { without = [] } = request.fallback ?? {};
+    const { without = [] } = request;
     const [detail, clues] = [detailOf(error, server), cluesIn(error, request)];
+    const isProbe = without.includes(PROMPT);
+    const hasProbed = isProbe || without.includes(AFTER_PROBE);
 
     const retryWithout = (name: string): ModelAnswer => ({
       type: "fault",
@@ -76,16 +86,22 @@ export class Recovery {
       message: detail,
     });
 
+    if (isFiltered(error, request) && !isProbe) {
+      return hasProbed || ++this.filteredInARow <= MOST_FILTERED
+        ? { type: "refused", message: detail }
+        : retryWithout(PROMPT);
+    }
+
     const isSuspect = (extra: Extra): boolean => isRejection(error) || !abilities.hasTaken(extra);
-    const isProbe = without.includes(PROMPT);
-    const named = isProbe ? undefined : used.find((extra) => extra.namedBy?.test(clues) && isSuspect(extra));
+    const named = hasProbed ? undefined : used.find((extra) => extra.namedBy?.test(clues) && isSuspect(extra));
 
     // More room after a reply was cut off was our idea, and going without a limit is no answer to its refusal.
-    if (named?.name.startsWith(MAX_TOKENS.name) && request.room === "raised") return rejection(server, detail);
+    if (named?.name.startsWith(MAX_TOKENS.name) && request.room === "raised")
+      return { type: "no_room", message: detail };
 
     if (named) {
-      // A server's own failure, or one prompt's size, says nothing of other requests until the next try is answered.
-      if (isRejection(error) && !BEYOND_CONTEXT.test(clues)) abilities.refuse(named);
+      // A server's own failure, or one prompt's size, says nothing of other requests.
+      if (isRejection(error) && !isAboutSize(error, request)) abilities.refuse(named);
       return retryWithout(named.name);
     }
 
@@ -94,22 +110,32 @@ export class Recovery {
     const known = namedFailure(error, server, request);
     if (known) return known;
 
-    if (error.status === 403 && (isProbe || !this.hasAnswered)) {
-      return fatal(server, "refused access", detail, server.advice.access);
+    if (isProbe) {
+      return error.status === 403
+        ? fatal(server, "refused access", detail, server.advice.access)
+        : rejection(server, detail);
     }
-    if (isProbe || request.room === "raised") return rejection(server, detail);
+    if (hasProbed) return aboutThePrompt(request, detail);
 
-    return retryWithout(used.find((extra) => !extra.isOnlyByName && !abilities.hasTaken(extra))?.name ?? PROMPT);
+    const unproven = used.find((extra) => !extra.isOnlyByName && !abilities.hasTaken(extra));
+    return retryWithout(unproven && error.status !== 403 ? unproven.name : PROMPT);
   }
 
-  /** A 500 may be about one request. It is an outage once it meets several samples, with no answer in between. */
+  /** A 502 speaks of the server behind a gateway. Any other failure may be about one request. */
   private toFault(error: ServerError, { sample }: ModelRequest): ModelAnswer {
-    const { retryAfter } = error;
+    const { status, words, retryAfter } = error;
     const message = `the provider failed (${detailOf(error, this.server)})`;
+    const isOutage = !OUT_OF_MEMORY.test(words) && this.outages.isOutage(sample, status === 502 ? 1 : 2);
 
-    if (this.failing.size < 2) this.failing.add(sample);
-    return { type: "fault", message, retryAfter, ...(this.failing.size > 1 && { cause: "outage" }) };
+    return { type: "fault", message, retryAfter, ...(isOutage && { cause: "outage" }) };
   }
+}
+
+/** In a conversation the server may dislike how we sent a turn back, which must not count against the model. */
+function aboutThePrompt({ turns }: ModelRequest, detail: string): ModelAnswer {
+  return turns.length > 0
+    ? { type: "fault", message: `the provider turned this conversation down (${detail})` }
+    : { type: "refused", message: `the provider turned this prompt down (${detail})` };
 }
 
 /** An SDK wraps what our fetch throws. For an error in mid-stream it throws its own, with the body as `error`. */

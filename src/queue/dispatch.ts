@@ -181,7 +181,7 @@ export class Dispatcher {
         delay: Math.ceil(step.delay * (1000 + 250 * Math.random())),
 
         // A request that is finding out what a model refuses goes first, so that the others need not.
-        lifo: "fallback" in step && step.fallback !== undefined,
+        lifo: "without" in step && step.without !== undefined,
       },
     );
 

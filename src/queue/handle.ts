@@ -5,6 +5,7 @@ import type { Step } from "../loop/step.js";
 import { nameOf, now, type Happening } from "../record/events.js";
 import { historyOf } from "../record/folder.js";
 import type { Dispatcher, Situation, StepJob } from "./dispatch.js";
+import { isRedisFull } from "./shared-redis.js";
 import type { Performed, Performer } from "./steps.js";
 import type { RunStore } from "./store.js";
 
@@ -57,7 +58,10 @@ export async function handleStep(
     if ("parked" in performed) return store.park(job.index, position, performed.parked);
 
     if ("entry" in performed && performed.entry.type === "fault" && holdsQueue(performed.entry)) {
-      await dispatcher.slowDown(performed.entry.retry_after);
+      // A full Redis starts no job anyway, and the step must still be stored.
+      await dispatcher.slowDown(performed.entry.retry_after).catch((error: unknown) => {
+        if (!isRedisFull(error)) throw error;
+      });
     }
 
     const seconds = Number(((performance.now() - started) / 1000).toFixed(3));

@@ -32,7 +32,7 @@ export class BuildLog {
   private pending = "";
   private shownAt = performance.now();
 
-  /** No line that is shown or quoted holds one of the `secrets`. */
+  /** No line that is shown or quoted holds one of the `secrets`, or the user and password of a URL. */
   constructor(
     private readonly notify: (message: string) => void = () => {},
     private readonly secrets: readonly string[] = [],
@@ -90,6 +90,8 @@ export class BuildLog {
   }
 
   private masked(text: string): string {
-    return this.secrets.reduce((rest, secret) => rest.replaceAll(secret, "****"), text);
+    return this.secrets
+      .reduce((rest, secret) => rest.replaceAll(secret, "****"), text)
+      .replace(/(?<=:\/\/)[^/\s]+@/g, "****@");
   }
 }

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { FILES, isCollected, readManifest, RUNS } from "../record/folder.js";
+import { isCollected, readManifest, RUNS } from "../record/folder.js";
 import type { Engine } from "../sandbox/engine.js";
 import { ImageStock, type OurImage } from "../sandbox/prune.js";
 import { sweep } from "../sandbox/sweep.js";
@@ -47,7 +47,15 @@ export function unneededIn({ ours }: ImageStock): OurImage[] {
 /** A run has no container while it waits for a model. */
 function imagesOfUnfinishedRuns(): Set<string> {
   const dirs = (existsSync(RUNS) ? readdirSync(RUNS) : []).map((name) => join(RUNS, name));
-  const unfinished = dirs.filter((dir) => existsSync(join(dir, FILES.manifest)) && !isCollected(dir));
 
-  return new Set(unfinished.flatMap((dir) => Object.values(readManifest(dir).images)));
+  return new Set(dirs.filter((dir) => !isCollected(dir)).flatMap(imagesOfRun));
+}
+
+/** A folder that this version cannot read is no run that it could go on with. */
+function imagesOfRun(dir: string): string[] {
+  try {
+    return Object.values(readManifest(dir).images);
+  } catch {
+    return [];
+  }
 }

@@ -151,19 +151,18 @@ describe("what is sent", () => {
 });
 
 describe("a server that takes less", () => {
-  test.each<[string, Reply]>([
-    ["names the format", turnsDown(400, "This response_format type is unavailable now")],
-    ["fails on it", turnsDown(500, "Input should be 'text' at body.response_format.type")],
-    ["says nothing", respondWith(422, { detail: [] })],
-  ])("one that %s is asked for JSON, then in words, and the run remembers", async (_name, rejection) => {
+  test.each<[string, Reply, number]>([
+    ["names the format", turnsDown(400, "This response_format type is unavailable now"), 1],
+    ["fails on it", turnsDown(500, "Input should be 'text' at body.response_format.type"), 2],
+    ["says nothing", respondWith(422, { detail: [] }), 2],
+  ])("one that %s is asked for JSON, then in words, and the run remembers", async (_name, rejection, times) => {
     const script = (request: Request) => (request.body.response_format ? rejection : accepting(request));
     const { requests, summary, entries } = await runWithChat(script, { samples: 3, modelConcurrency: 1 }, proseTask());
 
-    expect(requests.map(({ body }) => body.response_format?.type)).toEqual([
-      "json_schema",
-      "json_object",
-      ...Array(6).fill(undefined),
-    ]);
+    const formats = requests.map(({ body }) => body.response_format?.type);
+
+    expect(formats.slice(0, 3)).toEqual(["json_schema", "json_object", undefined]);
+    expect(formats).toHaveLength(6 + 2 * times);
     expect(entries[0]).toMatchObject({
       type: "fault",
       cause: "fallback",
@@ -222,6 +221,10 @@ describe("a server that takes less", () => {
   test.each<[string, Reply]>([
     ["vLLM's limit", turnsDown(400, VLLM_ROOM)],
     ["vLLM's context", respondWith(400, { object: "error", message: VLLM_CONTEXT, code: 400 })],
+    [
+      "SGLang's context",
+      turnsDown(400, "Over the maximum context length of 8192: 100 from the input, 16000 for the completion"),
+    ],
     ["a rate limit", turnsDown(413, "Request too large for model on tokens per minute")],
     ["words that we do not know", turnsDown(400, "Ungültige Länge")],
   ])("the default room gives way to %s", async (_name, rejection) => {
@@ -321,6 +324,7 @@ describe("what goes wrong", () => {
       "fault",
     ],
     ["a reply that is cut off", says("Half of an", "length"), "unusable"],
+    ["JSON that the server could not read", turnsDown(400, "Failed", { code: "json_validate_failed" }), "unusable"],
     ["an empty reply", says(""), "unusable"],
   ])("%s is retried and costs no attempt", async (_name, reply, type) => {
     const { entries, row } = await runWithChat([reply, says({ answer: "a" }), says(GOOD)], {}, proseTask());
@@ -376,7 +380,7 @@ describe("what goes wrong", () => {
       proseTask(),
     );
 
-    expect(requests).toHaveLength(1);
+    expect(requests.filter(({ prompt }) => prompt.includes("tides"))).toHaveLength(1);
     expect(summary.stopped).toMatch(reason);
   });
 

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { createServer, type AddressInfo } from "node:net";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { z } from "zod";
 import { run, tool, type RunOptions } from "../../src/index.js";
 import { ollamaUrl, openProviders } from "../../src/model/providers.js";
@@ -76,13 +76,35 @@ test("one that is too long for the model is a miss, and no other sample's contex
   expect(requests.at(-1)!.body.options.num_ctx).toBe(4096);
 });
 
-test("a context that does not fit into memory gives way to a smaller one", async () => {
+describe("a context that does not fit into memory", () => {
   const full = respondWith(500, { error: "model requires more system memory (9 GiB) than is available (7 GiB)" });
-  const { summary } = await runWithOllama((request) =>
-    request.body.options.num_ctx > 8192 ? full : accepting(request),
-  );
+  const within =
+    (most: number, reply = accepting) =>
+    (request: Request) =>
+      request.body.options.num_ctx > most ? full : reply(request);
 
-  expect(summary).toMatchObject({ status: "green", warnings: [expect.stringContaining("does not fit into memory")] });
+  test("is halved until it does, also after a smaller one has fitted", async () => {
+    const tasks = ["short", "word ".repeat(5000), "short"].map((prompt, index) =>
+      proseTask({ id: `t${index}`, prompt }),
+    );
+    const { requests, summary } = await runWithOllama(
+      within(16_384),
+      { maxTokens: 10_000, modelConcurrency: 1 },
+      tasks,
+    );
+
+    expect(requests.slice(0, 4).map(({ body }) => body.options.num_ctx)).toEqual([16_384, 32_768, 16_384, 16_384]);
+    expect(summary).toMatchObject({ status: "green", warnings: [expect.stringContaining("does not fit into memory")] });
+  });
+
+  test("cuts a reply off through no miss of the model's", async () => {
+    let count = 0;
+    const script = within(4096, (request) =>
+      ++count === 1 ? ollamaSays({}, { done_reason: "length" }) : accepting(request),
+    );
+
+    expect((await runWithOllama(script)).summary).toMatchObject({ status: "green", pass_at_k: { 1: 1 } });
+  });
 });
 
 test("a version that would cut a long prompt is not sent one", async () => {

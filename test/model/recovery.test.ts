@@ -45,29 +45,39 @@ describe("a default that the model refuses", () => {
     expect(summary.warnings).toEqual(said);
   });
 
+  test("is not given up over one error that names nothing", async () => {
+    const { requests } = await runWith(
+      [invalid("Provider returned error"), text('{"answer": "a"}'), judgement(5)],
+      {},
+      proseTask(),
+    );
+
+    expect(requests.map(({ body }) => "output_config" in body)).toEqual([true, false, true]);
+  });
+
   test("stops the run if the user chose it", async () => {
     const { summary } = await runWith(repairing, { criticEffort: "medium" }, addTask());
 
     expect(summary.stopped).toMatch(/does not support the effort parameter.*without the effort "medium"/);
   });
 
-  test.each(["web_fetch_20260318 is not supported on this model", "tools.1: not available"])(
-    "research goes on without web fetch after %j",
-    async (words) => {
-      const script = (request: Request) => (request.body.tools?.length === 2 ? invalid(words) : accepting(request));
-      const { requests, summary } = await runWith(
-        script,
-        { samples: 3, modelConcurrency: 1 },
-        proseTask({ research: { allowed_domains: ["docs.test"] } }),
-      );
+  test.each([
+    ["web_fetch_20260318 is not supported on this model", [2, 1, 1, 1]],
+    ["tools.1: not available", [2, 1, 2, 1, 1]],
+  ])("research goes on without web fetch after %j", async (words, tools) => {
+    const script = (request: Request) => (request.body.tools?.length === 2 ? invalid(words) : accepting(request));
+    const { requests, summary } = await runWith(
+      script,
+      { samples: 3, modelConcurrency: 1 },
+      proseTask({ research: { allowed_domains: ["docs.test"] } }),
+    );
 
-      expect(requests.flatMap(({ body }) => body.tools?.length ?? [])).toEqual([2, 1, 1, 1]);
-      expect(summary).toMatchObject({
-        outcomes: { solved: 3 },
-        warnings: expect.arrayContaining([expect.stringContaining("only searches")]),
-      });
-    },
-  );
+    expect(requests.flatMap(({ body }) => body.tools?.length ?? [])).toEqual(tools);
+    expect(summary).toMatchObject({
+      outcomes: { solved: 3 },
+      warnings: expect.arrayContaining([expect.stringContaining("only searches")]),
+    });
+  });
 
   test("an older model goes without a schema, and with the room that it has", async () => {
     const script = ({ body, prompt }: Request) => {
@@ -109,9 +119,41 @@ describe("what concerns one prompt ends its sample as a miss", () => {
     expect(requests.at(-1)!.body).toMatchObject({ stream: true, output_config: { format: { type: "json_schema" } } });
   });
 
-  test("but a rejection of every prompt stops the run, and is nobody's miss", async () => {
+  test("but a rejection that does not recur is no miss", async () => {
+    const { row } = await runWith(
+      [answer("a"), invalid("Provider returned error"), judgement(1), judgement(5)],
+      {},
+      proseTask(),
+    );
+
+    expect(row).toMatchObject({ outcome: "solved", score: 5 });
+  });
+
+  test("nor is a filter that is down, or a rejection that follows a reply which was cut off", async () => {
+    const down = failure(500, "api_error", "The moderation service timed out", { "retry-after": "0" });
+    const afterCutOff = ({ body }: Request) =>
+      body.max_tokens === 16_000 ? text("{", "max_tokens") : invalid("Closed");
+
+    expect((await runWith([down, answer("a"), judgement(5)], {}, proseTask())).row.outcome).toBe("solved");
+    expect((await runWith(afterCutOff, {}, proseTask())).summary.stopped).toContain("400 Closed");
+  });
+
+  test("a filter that stops every prompt stops the run", async () => {
+    const { summary } = await runWith(
+      () => invalid("Blocked under our content policy"),
+      { modelConcurrency: 1 },
+      proseTasks(9),
+    );
+
+    expect(summary).toMatchObject({ stopped: expect.stringContaining("content policy"), outcomes: { cancelled: 7 } });
+  });
+
+  test.each([
+    invalid("This workspace is closed"),
+    failure(403, "permission_error", "This workspace is closed for breaking our content policy"),
+  ])("a rejection of every prompt stops the run, and is nobody's miss: %#", async (reply) => {
     let count = 0;
-    const script = (request: Request) => (++count > 3 ? invalid("This workspace is closed") : accepting(request));
+    const script = (request: Request) => (++count > 3 ? reply : accepting(request));
     const { summary } = await runWith(script, { modelConcurrency: 1 }, proseTasks(6));
 
     expect(summary).toMatchObject({
@@ -146,15 +188,15 @@ describe("an outage holds the queue, and fails no sample", () => {
     expect(requests[2]!.at - requests[1]!.at).toBeGreaterThanOrEqual(990);
   });
 
-  test("a 500 that one prompt alone meets is that sample's fault", async () => {
-    const failing = failure(500, "api_error", "Oops", { "retry-after": "0" });
+  test.each([500, 502])("a %i that only some prompts meet is their samples' fault", async (status) => {
+    const failing = failure(status, "api_error", "Oops", { "retry-after": "0" });
     const server = await messagesServer((request) =>
-      request.prompt.includes("Topic 0") ? failing : accepting(request),
+      /Topic [01]/.test(request.prompt) ? failing : accepting(request),
     );
 
-    expect((await run(proseTasks(3), { out: folderWith(), env: server.env })).outcomes).toMatchObject({
+    expect((await run(proseTasks(4), { out: folderWith(), env: server.env })).outcomes).toMatchObject({
       solved: 2,
-      errored: 1,
+      errored: 2,
     });
   });
 });

@@ -135,9 +135,12 @@ describe("a registry's password stays out of every image", { timeout: 300_000 },
 
   test("with a project, whose .npmrc the installer reads", async () => {
     const [password, token] = [unique(), unique()];
-    const cwd = repositoryWith({ "a.py": "", ".npmrc": `//r.test/:_authToken=${token}\n` });
+    const cwd = repositoryWith({
+      "a.py": "",
+      ".npmrc": `//r.test/:_authToken=${token}\n@us:registry=https://me:a.$${token}@r.test/\n`,
+    });
     const env = { ...process.env, npm_config_registry: `https://me:${password}@r.test/` };
-    const setup = `grep -q _authToken .npmrc && mkdir vendor && echo "$npm_config_registry" >vendor/source # ${unique()}`;
+    const setup = `grep -q _authToken .npmrc && mkdir vendor && echo "$npm_config_registry" >vendor/source && grep @us .npmrc >>vendor/source # ${unique()}`;
 
     const { status, dir } = await fix("python a.py && grep -x https://r.test/ vendor/source", {
       cwd,
@@ -203,7 +206,7 @@ describe("a build", () => {
     vi.advanceTimersByTime(6000);
     log.write("ary@r.test\nfour\n");
 
-    expect(shown).toEqual(["  from https://me:****@r.test"]);
+    expect(shown).toEqual(["  from https://****@r.test"]);
   });
 
   test("on an image for another processor says so, also where the engine gives only errorDetail", async () => {

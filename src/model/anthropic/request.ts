@@ -64,7 +64,7 @@ function roomFor({ maxTokens, room }: ModelRequest, extras: Extras): number {
   for (const limit of LOWER_LIMITS.filter((lower) => room !== "chosen" && lower < maxTokens)) {
     const more: Extra = {
       name: `max_tokens_over_${limit}`,
-      namedBy: /^(?!.*context).*max_tokens/,
+      namedBy: /max_tokens/,
       isOnlyByName: true,
       fallback: `has less room than the default --max-tokens, so it is given at most ${limit}`,
     };

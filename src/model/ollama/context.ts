@@ -1,11 +1,12 @@
 import type { Extra, Extras } from "../extras.js";
-import { BEYOND_CONTEXT } from "../failures.js";
+import { BEYOND_CONTEXT, OUT_OF_MEMORY } from "../failures.js";
+import type { ModelRequest } from "../model.js";
 
 /** Code takes about four bytes a token, and no text takes fewer than one. */
 const BYTES_A_TOKEN = 3;
 
 const SMALLEST_CONTEXT = 4096;
-const LEAST_ROOM = 2048;
+const LEAST_ROOM = 1024;
 
 /** For the marks that a model's template puts around the messages. */
 const TEMPLATE_TOKENS = 512;
@@ -17,12 +18,12 @@ const ESTIMATE: Extra = {
   fallback: "needs more tokens for its prompts than most models do, so it gets a larger context",
 };
 
-const FULL_ROOM: Extra = {
-  name: "context_for_max_tokens",
-  namedBy: /memory|allocate/i,
-  isOnlyByName: true,
-  fallback: "does not fit into memory with room for all of --max-tokens, so a long reply may be cut off sooner",
-};
+export interface ContextSize {
+  tokens: number;
+
+  /** For want of memory, it has less room for the reply than was asked for. */
+  isCramped: boolean;
+}
 
 /**
  * Chooses the context of each request. Ollama loads a model again whenever that changes, so the sizes are powers of two
@@ -31,17 +32,30 @@ const FULL_ROOM: Extra = {
 export class Contexts {
   private readonly loaded = new Map<string, number>();
 
-  sizeFor(model: string, promptBytes: number, maxTokens: number, extras: Extras): number {
+  sizeFor({ model, maxTokens }: ModelRequest, promptBytes: number, extras: Extras): ContextSize {
     const prompt = TEMPLATE_TOKENS + promptBytes / (extras.use(ESTIMATE) ? BYTES_A_TOKEN : 1);
-    if (!extras.use(FULL_ROOM)) return roundedUp(prompt + Math.min(maxTokens, LEAST_ROOM));
+    const [least, wanted] = [roundedUp(prompt + Math.min(maxTokens, LEAST_ROOM)), roundedUp(prompt + maxTokens)];
 
-    return Math.max(roundedUp(prompt + maxTokens), this.loaded.get(model) ?? 0);
+    let tokens = Math.max(wanted, this.loaded.get(model.name) ?? 0);
+    while (tokens > least && !extras.use(contextOf(tokens))) tokens /= 2;
+
+    return { tokens, isCramped: tokens < wanted };
   }
 
-  /** Only a size that was used is kept, so a prompt that is too long for the model makes no other's context larger. */
-  noteLoaded(model: string, size: number): void {
-    this.loaded.set(model, Math.max(size, this.loaded.get(model) ?? 0));
+  /** Neither a prompt that is too long for the model nor one retry with more room makes every later context larger. */
+  noteLoaded({ model, room }: ModelRequest, { tokens }: ContextSize): void {
+    if (room !== "raised") this.loaded.set(model.name, Math.max(tokens, this.loaded.get(model.name) ?? 0));
   }
+}
+
+function contextOf(tokens: number): Extra {
+  return {
+    name: `context_of_${tokens}`,
+    namedBy: OUT_OF_MEMORY,
+    isOnlyByName: true,
+    replaces: `context_of_${2 * tokens}`,
+    fallback: `does not fit into memory with a context of ${tokens} tokens, so a reply has less room`,
+  };
 }
 
 function roundedUp(tokens: number): number {

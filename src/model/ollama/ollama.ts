@@ -66,13 +66,13 @@ export function ollamaApi(baseUrl: string, env: Environment): Api {
       const { model, maxTokens } = request;
       const conversation = conversationFor(request, extras);
       const bytes = Buffer.byteLength(JSON.stringify(conversation));
-      const num_ctx = contexts.sizeFor(model.name, bytes, maxTokens, extras);
+      const context = contexts.sizeFor(request, bytes, extras);
 
       const body = {
         model: model.name,
         ...conversation,
         ...(model.effort && { think: THINK[model.effort] }),
-        options: { num_ctx, num_predict: maxTokens, temperature: model.temperature },
+        options: { num_ctx: context.tokens, num_predict: maxTokens, temperature: model.temperature },
         truncate: false,
         shift: false,
         stream: extras.use(STREAMING),
@@ -104,8 +104,8 @@ export function ollamaApi(baseUrl: string, env: Environment): Api {
             if (line.trim()) reply.add(jsonIn(line) ?? line);
           }
 
-          contexts.noteLoaded(model.name, num_ctx);
-          return reply.answerTo(request);
+          contexts.noteLoaded(request, context);
+          return reply.answerTo(request, context);
         },
       };
     },

@@ -5,6 +5,7 @@ import { estimatedUsage } from "../estimate.js";
 import { unusable, type ModelAnswer, type ModelRequest } from "../model.js";
 import { ServerError } from "../api-errors.js";
 import { newCallId, toolUse } from "../tool-calls.js";
+import type { ContextSize } from "./context.js";
 
 const Call = z.looseObject({
   id: z.string().optional(),
@@ -42,10 +43,15 @@ export class Reply {
     this.calls.push(...(tool_calls ?? []));
   }
 
-  answerTo(request: ModelRequest): ModelAnswer {
+  answerTo(request: ModelRequest, { tokens, isCramped }: ContextSize): ModelAnswer {
     if (!this.last?.done) return { type: "fault", message: "the provider's stream ended before the reply did" };
 
     if (this.last.done_reason === "length") {
+      // That the machine is short of memory is no miss of the model's.
+      if (isCramped && (this.last.eval_count ?? 0) < request.maxTokens) {
+        return { type: "fault", message: `the reply outgrew the ${tokens} tokens of context that fit into memory` };
+      }
+
       return unusable("the reply was cut off at max_tokens or the end of the context", true);
     }
     if (this.calls.length === 0) return { type: "text", text: this.content, isLoose: true };

@@ -15,7 +15,7 @@ import { Completion } from "./completion.js";
 const JSON_MODE: Extra = {
   name: "json_mode",
   namedBy: SCHEMA.namedBy,
-  replaces: SCHEMA,
+  replaces: SCHEMA.name,
   fallback: "has no JSON mode, so JSON is asked for in words",
 };
 
