@@ -18,9 +18,11 @@ export async function pruneCommand(flags: Flags): Promise<void> {
   say(removed.length === 0 ? "There is nothing to remove." : `${dryRun ? "Would remove" : "Removed"} ${size}.`);
 
   if (kept.length === 0) return;
-  say(
-    `${counted(kept.length, "image")} kept: ${all ? "in use" : "in use, or needed by this version. --all removes the latter too"}.`,
-  );
+
+  const why = all
+    ? "which containers use."
+    : "which this version, a container or a run needs. To remove more, give --all.";
+  say(`Kept ${counted(kept.length, "image")}, ${why}`);
 }
 
 function nameOf({ id, tags }: OurImage): string {

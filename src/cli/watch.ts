@@ -4,9 +4,9 @@ import type { RunEvent } from "../record/events.js";
 import { factsOf, spendingFacts } from "../record/reports/facts.js";
 import { causeOf } from "../record/reports/outline.js";
 import { factLines } from "../record/reports/text.js";
-import { readResults } from "../record/results.js";
+import { readResults, type Result } from "../record/results.js";
 import type { Summary } from "../record/summary.js";
-import { inline, plain } from "../record/wording.js";
+import { counted, inline, plain } from "../record/wording.js";
 import type { Display } from "./display.js";
 import { EXIT } from "./exit.js";
 import type { Flags } from "./program.js";
@@ -63,6 +63,7 @@ export async function watch(
   if (summary.fix && settings) await concludeRepair(summary, summary.fix, settings, !json);
   else if (isStory) await concludeOne(summary, !json);
   else if (settings?.command === "check") await nameFailures(summary);
+  if (!isStory) await explainUnchecked(summary);
 
   if (settings) for (const line of factLines(isStory ? spendingFacts(summary) : factsOf(summary, settings))) say(line);
 
@@ -109,6 +110,27 @@ async function nameFailures({ dir, outcomes }: Summary): Promise<void> {
   const rest = outcomes.unsolved + outcomes.overfit - named;
   if (rest > 0) say(`... and ${rest} more: ${command("report", showPath(dir))}`);
   if (named > 0) say();
+}
+
+/** A server that refuses every prompt must not look like a model that solves nothing. */
+async function explainUnchecked({ dir, outcomes, usage }: Summary): Promise<void> {
+  if (outcomes.errored === 0 && (usage.calls === 0 || outcomes.unsolved === 0)) return;
+
+  const kinds = new Map<string, { count: number; first: Result }>();
+
+  for await (const row of readResults(dir)) {
+    const kind =
+      row.outcome === "errored" ? "errored" : row.outcome === "unsolved" && row.attempts === 0 ? "got no draft" : "";
+    const { count = 0, first = row } = kinds.get(kind) ?? {};
+
+    if (kind) kinds.set(kind, { count: count + 1, first });
+  }
+
+  for (const [kind, { count, first }] of kinds) {
+    say(
+      `${counted(count, "sample")} ${kind}. The first is of ${inline(first.task_id)}: ${inline(first.reason ?? "")}\n`,
+    );
+  }
 }
 
 async function concludeOne(summary: Summary, mayPrint: boolean): Promise<void> {

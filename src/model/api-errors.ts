@@ -1,5 +1,6 @@
 import { jsonIn } from "../task/text.js";
 import { isPlainObject } from "../task/value.js";
+import { BEYOND_CONTEXT, FILTERED, NO_MONEY } from "./wordings.js";
 
 /** An error in mid-stream has a type or a code in place of a status. */
 const STATUS_OF_CODE = new Map([
@@ -11,6 +12,8 @@ const STATUS_OF_CODE = new Map([
   ["billing_error", 402],
   ["permission_error", 403],
   ["not_found_error", 404],
+  ["api_error", 500],
+  ["server_error", 500],
   ["rate_limit_error", 429],
   ["rate_limit_exceeded", 429],
   ["server_is_overloaded", 503],
@@ -22,6 +25,7 @@ const STATUS_OF_CODE = new Map([
  * an error whose message speaks of a timeout.
  */
 export class ServerError extends Error {
+  /** The HTTP status, or for an error that came with a 200, the one that it would have had. */
   readonly status: number;
   readonly words: string;
 
@@ -30,7 +34,7 @@ export class ServerError extends Error {
 
   constructor(
     body: unknown,
-    status?: number,
+    readonly httpStatus?: number,
     readonly retryAfter?: number,
   ) {
     super("the server answered with an error");
@@ -39,9 +43,11 @@ export class ServerError extends Error {
     const codes = codesIn(json);
     const implied = codes.map((code) => (/^[45]\d\d$/.test(code) ? Number(code) : STATUS_OF_CODE.get(code)));
 
-    this.status = status ?? implied.find(Boolean) ?? 500;
     this.words = (wordsIn(json) || (JSON.stringify(json) ?? "").replace(/^""$/, "")).replace(/\s+/g, " ").trim();
     this.codes = codes.join(" ");
+
+    const isRejection = [BEYOND_CONTEXT, FILTERED, NO_MONEY].some((wording) => wording.test(this.words));
+    this.status = httpStatus ?? implied.find(Boolean) ?? (isRejection ? 400 : 500);
   }
 }
 

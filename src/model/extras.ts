@@ -35,12 +35,6 @@ export const OPTIONAL_TOOLS: Extra = {
   fallback: "takes no tools, so it sees only the files that are in its prompt",
 };
 
-export const MAX_TOKENS: Extra = {
-  name: "max_tokens",
-  namedBy: /max_(completion_|output_|new_)?tokens|output tokens|context.(length|size|window|limit)|too large/i,
-  fallback: "has less room than the default --max-tokens, so the server's own limit applies",
-};
-
 /** Which extras one request has, in the order in which they are to be given up, and which it goes without. */
 export class Extras {
   readonly used: Extra[] = [];

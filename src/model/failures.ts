@@ -3,25 +3,22 @@
 import type { Server } from "./api.js";
 import { unusable, type ModelAnswer, type ModelRequest } from "./model.js";
 import type { ServerError } from "./api-errors.js";
+import {
+  BEYOND_CONTEXT,
+  FILTERED,
+  FILTERED_CODE,
+  MALFORMED_REPLY,
+  NO_ACCESS_CODE,
+  NO_MONEY,
+  NO_MONEY_CODE,
+  NO_TOOLS,
+} from "./wordings.js";
 
 const LONGEST_DETAIL = 500;
 
-export const BEYOND_CONTEXT = /context.(length|size|window|limit)|(prompt|input) is too long|exceed_context_size/i;
-
-export const OUT_OF_MEMORY = /more \w* ?memory|out of memory|(failed|unable) to allocate/i;
-
-const FILTERED_CODE = /content_filter|invalid_prompt|_policy(_violation)?\b/i;
-const FILTERED = /content.?(filter|policy|management)|moderation|prohibited.content/i;
-
-/** Some servers parse what their model writes, and give an error where others would give the reply. */
-const MALFORMED_REPLY = /json_validate_failed|tool_use_failed|error parsing tool call/i;
-const NO_MONEY_CODE = /insufficient_quota|billing|spend_limit/;
-const NO_MONEY = /credit balance|insufficient (balance|credit|funds)|(API usage|spend(ing)?) limit/i;
-const NO_TOOLS = /support tool|tool.*(requires|not supported)/i;
-
 /** The server's own words, for people. */
-export function detailOf({ status, words }: ServerError, { key }: Server): string {
-  return withoutKey(`${status} ${words || "with no body"}`, key).slice(0, LONGEST_DETAIL);
+export function detailOf({ httpStatus, words }: ServerError, { key }: Server): string {
+  return withoutKey(`${httpStatus ?? ""} ${words || "with no body"}`.trim(), key).slice(0, LONGEST_DETAIL);
 }
 
 /** The same for matching. A model's name is left out, since it may hold any word. */
@@ -42,11 +39,13 @@ export function certainFailure(error: ServerError, server: Server, request: Mode
   const [detail, clues] = [detailOf(error, server), cluesIn(error, request)];
 
   if (status === 402 || NO_MONEY_CODE.test(codes) || (status < 500 && NO_MONEY.test(clues))) {
-    return fatal(server, "says that the account can spend no more", detail, "Raise its limit or add credit.");
+    const less = /max_tokens/.test(clues) ? ", or resume with a lower --max-tokens" : "";
+    return fatal(server, "says that the account can spend no more", detail, `Raise its limit or add credit${less}.`);
   }
   if (status === 401 || (status === 400 && /api.?key/i.test(clues))) {
     return fatal(server, "refused the API key", detail, server.advice.access);
   }
+  if (NO_ACCESS_CODE.test(codes)) return fatal(server, "refused access", detail, server.advice.access);
   if (status === 429 && !/request too large/i.test(clues)) {
     return {
       type: "fault",

@@ -1,6 +1,8 @@
 /** A sample that has ended is not heard of again, so only the latest are kept. */
 const MOST_SAMPLES = 1000;
 
+const PROBE_AFTER_MS = 5000;
+
 /** Tells a provider's outage from a failure that only some requests meet. */
 export class Outages {
   /** When the latest request that was answered had been sent. */
@@ -9,13 +11,28 @@ export class Outages {
   /** When each sample's request first failed, for those that have had no answer since. */
   private readonly failedAt = new Map<string | undefined, number>();
 
+  private hasProbed = false;
+
   get hasAnswered(): boolean {
     return this.answeredSentAt > -Infinity;
   }
 
-  noteAnswer(sample: string | undefined, sentAt: number): void {
+  noteAnswer(sentAt: number): void {
     this.answeredSentAt = Math.max(this.answeredSentAt, sentAt);
+    this.hasProbed = false;
+  }
+
+  /** A sample's own request has been answered. */
+  forget(sample: string | undefined): void {
     this.failedAt.delete(sample);
+  }
+
+  /** True once in each outage, when it has lasted a while. */
+  isDueForProbe(): boolean {
+    if (this.hasProbed) return false;
+
+    this.hasProbed = performance.now() - Math.min(...this.unexplained()) > PROBE_AFTER_MS;
+    return this.hasProbed;
   }
 
   /**
@@ -28,6 +45,10 @@ export class Outages {
     if (!failedAt.has(sample)) failedAt.set(sample, performance.now());
     if (failedAt.size > MOST_SAMPLES) failedAt.delete(failedAt.keys().next().value);
 
-    return [...failedAt.values()].filter((time) => time > this.answeredSentAt).length >= fewest;
+    return this.unexplained().length >= fewest;
+  }
+
+  private unexplained(): number[] {
+    return [...this.failedAt.values()].filter((time) => time > this.answeredSentAt);
   }
 }

@@ -1,7 +1,7 @@
 import { messageOf } from "../task/errors.js";
 import type { Server } from "./api.js";
 import { ServerError, Unreachable, WebPage } from "./api-errors.js";
-import { Abilities, MAX_TOKENS, type Extra, type Extras } from "./extras.js";
+import { Abilities, type Extra, type Extras } from "./extras.js";
 import {
   certainFailure,
   cluesIn,
@@ -11,11 +11,14 @@ import {
   isFiltered,
   isRejection,
   namedFailure,
-  OUT_OF_MEMORY,
   rejection,
 } from "./failures.js";
 import type { ModelAnswer, ModelRequest } from "./model.js";
 import { Outages } from "./outages.js";
+import { isRoom } from "./room.js";
+import { OUT_OF_MEMORY } from "./wordings.js";
+
+type Fault = Extract<ModelAnswer, { type: "fault" }>;
 
 /** The last thing that a rejected request goes without: a harmless prompt takes the place of its own. */
 export const PROMPT = "prompt";
@@ -34,8 +37,10 @@ export class Recovery {
 
   constructor(private readonly server: Server) {}
 
-  noteAnswer({ sample }: ModelRequest, sentAt: number): void {
-    this.outages.noteAnswer(sample, sentAt);
+  noteAnswer({ sample, without }: ModelRequest, sentAt: number): void {
+    this.outages.noteAnswer(sentAt);
+    if (!without?.includes(PROMPT)) this.outages.forget(sample);
+
     this.filteredInARow = 0;
   }
 
@@ -67,8 +72,7 @@ export class Recovery {
     const message = `${server.name} cannot be reached (${error.reason}). ${remedy}`;
 
     // A server that has never answered is more likely a wrong address than an outage, and is not waited for.
-    const isOutage = outages.hasAnswered && outages.isOutage(request.sample, 1);
-    return { type: "fault", message, ...(isOutage && { cause: "outage" }) };
+    return outages.hasAnswered ? this.outageOr({ type: "fault", message }, request, 1) : { type: "fault", message };
   }
 
   /** Leaves out what the error names, or else each unproven extra in turn, and last of all the prompt. */
@@ -96,8 +100,7 @@ export class Recovery {
     const named = hasProbed ? undefined : used.find((extra) => extra.namedBy?.test(clues) && isSuspect(extra));
 
     // More room after a reply was cut off was our idea, and going without a limit is no answer to its refusal.
-    if (named?.name.startsWith(MAX_TOKENS.name) && request.room === "raised")
-      return { type: "no_room", message: detail };
+    if (named && isRoom(named) && request.room === "raised") return { type: "no_room", message: detail };
 
     if (named) {
       // A server's own failure, or one prompt's size, says nothing of other requests.
@@ -122,12 +125,28 @@ export class Recovery {
   }
 
   /** A 502 speaks of the server behind a gateway. Any other failure may be about one request. */
-  private toFault(error: ServerError, { sample }: ModelRequest): ModelAnswer {
-    const { status, words, retryAfter } = error;
-    const message = `the provider failed (${detailOf(error, this.server)})`;
-    const isOutage = !OUT_OF_MEMORY.test(words) && this.outages.isOutage(sample, status === 502 ? 1 : 2);
+  private toFault(error: ServerError, request: ModelRequest): ModelAnswer {
+    const { server, outages } = this;
+    const { status, httpStatus, words, retryAfter } = error;
+    const detail = detailOf(error, server);
+    const fault: Fault = { type: "fault", message: `the provider failed (${detail})`, retryAfter };
 
-    return { type: "fault", message, retryAfter, ...(isOutage && { cause: "outage" }) };
+    // Waiting frees no memory.
+    if (OUT_OF_MEMORY.test(words)) return fault;
+
+    // An error with a 200, from a server that has never answered, is more likely about its address.
+    return httpStatus === undefined && !outages.hasAnswered
+      ? fault
+      : this.outageOr(fault, request, status === 502 ? 1 : 2);
+  }
+
+  /** If the only samples left are ones that always fail, nothing but a harmless prompt can show that there is no outage. */
+  private outageOr(fault: Fault, { sample }: ModelRequest, fewestSamples: number): ModelAnswer {
+    if (!this.outages.isOutage(sample, fewestSamples)) return fault;
+
+    return this.outages.isDueForProbe()
+      ? { ...fault, cause: "fallback", without: [PROMPT] }
+      : { ...fault, cause: "outage" };
   }
 }
 

@@ -19,7 +19,9 @@ export function fetchFor(baseUrl: string, env: Environment): typeof globalThis.f
       init.signal?.throwIfAborted();
 
       const cause = rootCauseOf(error);
-      const reason = /proxy/i.test(messageOf(cause)) ? messageOf(cause) : (codeOf(cause) ?? messageOf(cause));
+      const reason = /proxy/i.test(messageOf(cause))
+        ? messageOf(cause).replace(/ !== 200.*/, "")
+        : (codeOf(cause) ?? messageOf(cause));
 
       throw proxy
         ? new Unreachable(

@@ -14,6 +14,7 @@ const LONGEST_LINE = 300;
 const BOOKKEEPING = /^(--->|Remov(ing|ed) intermediate container |Successfully (built|tagged) )/;
 const NO_CONNECTION =
   /failure resolving|failure in name resolution|could not (connect|resolve)|connection (refused|timed out)|ProxyError|certificate.verify.failed|ECONNREFUSED|ENOTFOUND|EAI_AGAIN|no such host/i;
+const NO_ACCESS = /\b40[13] (Error|Unauthorized|Forbidden)|\bE40[13]\b/;
 const COMPLAINT = /^(E:|error\b|fatal\b|npm (ERR!|error)|ERR_|\w+Error\b)|not found$/i;
 
 const Line = z.object({
@@ -64,13 +65,13 @@ export class BuildLog {
     this.write("\n");
 
     const { lines } = this;
-    const offline = lines.find((line) => NO_CONNECTION.test(line));
+    const obstacle = lines.find((line) => NO_CONNECTION.test(line) || NO_ACCESS.test(line));
     const complaints = lines.filter((line) => COMPLAINT.test(line)).slice(0, 2);
 
     // The engine's words say more than the log only when no program got as far as failing.
     const hasRun = /non-zero code|exit code/.test(lastWord);
-    const cause = hasRun ? (offline ?? (complaints.join(" ") || lines.at(-1)) ?? lastWord) : this.masked(lastWord);
-    const remedy = hasRun && offline ? "Check the engine's network, and HTTP_PROXY and HTTPS_PROXY." : advice;
+    const cause = hasRun ? (obstacle ?? (complaints.join(" ") || lines.at(-1)) ?? lastWord) : this.masked(lastWord);
+    const remedy = hasRun && obstacle ? remedyFor(obstacle) : advice;
     const end = lines.length > 1 ? ["Its log ends:", ...lines.slice(-LINES_QUOTED)] : [];
 
     return new TillgreenError([`${what}: ${cause.trim()}`, remedy, ...end].filter(Boolean).join("\n"));
@@ -94,4 +95,10 @@ export class BuildLog {
       .reduce((rest, secret) => rest.replaceAll(secret, "****"), text)
       .replace(/(?<=:\/\/)[^/\s]+@/g, "****@");
   }
+}
+
+function remedyFor(obstacle: string): string {
+  return NO_ACCESS.test(obstacle)
+    ? "Check the user and password for that registry."
+    : "Check the engine's network, and HTTP_PROXY and HTTPS_PROXY.";
 }

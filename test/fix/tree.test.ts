@@ -156,3 +156,16 @@ test("secrets are known by name and by content, and only their values are withhe
     withholding(tree, { MY_TOKEN: "v-12345", OLDPWD: "/home/me" })(text).replaceAll("[secret withheld]", "_"),
   ).toBe("development _ _ _ _ /home/me _");
 });
+
+test("a password that no name stands beside is withheld too", () => {
+  const tree = treeOf({
+    ".netrc": "machine x.test login me password first-123\n",
+    ".pgpass": "localhost:5432:db:me:second-123\r\n",
+    "secrets/db.txt": "third-123\n",
+    ".aws/config": "[default]\nregion = here\n",
+  });
+
+  expect(withholding(tree, {})("first-123 second-123 third-123 [default]").replaceAll("[secret withheld]", "_")).toBe(
+    "_ _ _ [default]",
+  );
+});

@@ -241,6 +241,29 @@ describe("a server that takes less", () => {
     ]);
   });
 
+  test("a model with a lower limit gets the most that it takes, and not the server's default", async () => {
+    const refusal = turnsDown(400, "Invalid max_tokens value, the valid range of max_tokens is [1, 8192]");
+    const { requests } = await runWithChat(
+      (request) => (request.body.max_tokens > 8192 ? refusal : accepting(request)),
+      {},
+      proseTask(),
+    );
+
+    expect(requests.map(({ body }) => body.max_tokens)).toEqual([16_000, 8192, 8192]);
+  });
+
+  test("one that takes no system prompt finds it in its prompt", async () => {
+    const script = [
+      turnsDown(400, "Developer instruction is not enabled for this model"),
+      says({ answer: "a" }),
+      says(GOOD),
+    ];
+    const { requests } = await runWithChat(script, {}, proseTask());
+    const [system, prompt] = requests[0]!.body.messages;
+
+    expect(requests[1]!.body.messages).toEqual([{ role: "user", content: `${system.content}\n\n${prompt.content}` }]);
+  });
+
   test("one prompt that is too long does not cost the others their room", async () => {
     const tooLong = turnsDown(400, "maximum context length is 65536: 80000 in the messages, 16000 in the completion");
     const script = (request: Request) => (request.prompt.includes("huge") ? tooLong : accepting(request));
@@ -343,7 +366,12 @@ describe("what goes wrong", () => {
 
   test.each<[string, Reply, RegExp]>([
     ["a refusal", deltas([{ refusal: "Not this." }]), /refused: Not this\./],
-    ["a filter", says("", "content_filter"), /refused/],
+    ["a filter", says("", "content_filter"), /refused: content_filter/],
+    [
+      "an overflow in mid-stream",
+      streaming('data: {"error": {"message": "Over the context length"}}\n\n'),
+      /too large for it \(Over/,
+    ],
     [
       "a prompt beyond the context",
       turnsDown(400, "request (18031 tokens) exceeds the available context size"),
@@ -370,6 +398,17 @@ describe("what goes wrong", () => {
     ["openai/m", turnsDown(400, "'temperature' does not support 0.2"), /rejected the request.*temperature/],
     ["openai/m", turnsDown(400, VLLM_CONTEXT), /lower --max-tokens/],
     ["openai/m", turnsDown(400, VLLM_ROOM), /lower --max-tokens/],
+    ["openai/m", turnsDown(429, "Over budget", { type: "budget_exceeded" }), /can spend no more/],
+    [
+      "openai/m",
+      turnsDown(402, "Needs more credits, or fewer max_tokens"),
+      /add credit, or resume with a lower --max-tokens/,
+    ],
+    [
+      "openai/m",
+      respondWith(200, { choices: null, base_resp: { status_msg: "insufficient balance" } }),
+      /can spend no more/,
+    ],
     ["openai/m", turnsDown(402, "Insufficient Balance"), /can spend no more/],
     ["openai/m", turnsDown(403, "Country not supported"), /refused access \(403 Country not supported\)/],
     ["openai/m", respondWith(400, [{ error: { code: 400, message: "API key not valid." } }]), /400 API key not valid/],

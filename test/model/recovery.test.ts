@@ -3,7 +3,8 @@ import { run, type RunEvent } from "../../src/index.js";
 import { openProviders } from "../../src/model/providers.js";
 import { ServerError } from "../../src/model/api-errors.js";
 import { chatServer, runWithChat, says, turnsDown } from "../support/chat-server.js";
-import { folderWith, rowsOf } from "../support/files.js";
+import { tillgreen } from "../support/cli.js";
+import { folderWith, jsonl, rowsOf } from "../support/files.js";
 import { respondWith, type Reply, type Request } from "../support/loopback.js";
 import {
   answer,
@@ -186,6 +187,18 @@ describe("an outage holds the queue, and fails no sample", () => {
 
     expect(rowsOf(out, "events.jsonl").flatMap(({ entry }) => entry?.cause ?? [])).toEqual(["outage"]);
     expect(requests[2]!.at - requests[1]!.at).toBeGreaterThanOrEqual(990);
+  });
+
+  test("a failure that only the last sample meets is found to be no outage, and is named", async () => {
+    const failing = failure(502, "api_error", "Upstream said no", { "retry-after": "0.2" });
+    const { env } = await messagesServer((request) =>
+      request.prompt.includes("Topic") ? failing : accepting(request),
+    );
+    const cwd = folderWith({ "tasks.jsonl": jsonl(proseTasks(2)) });
+
+    expect((await tillgreen(["run", "tasks.jsonl"], { cwd, env })).stderr).toMatch(
+      /2 samples errored\..*t0: .*502 Upstream said no/,
+    );
   });
 
   test.each([500, 502])("a %i that only some prompts meet is their samples' fault", async (status) => {

@@ -6,10 +6,10 @@ import { addTask } from "./tasks.js";
 
 /** A server on loopback that speaks the Chat Completions API. */
 export async function chatServer(script: Script) {
-  const { requests, url } = await loopbackServer(script, ({ messages: [, { content }] }) => ({
-    shape: content.split("\n").at(-1),
-    prompt: content,
-  }));
+  const { requests, url } = await loopbackServer(script, ({ messages }) => {
+    const { content } = messages.find(({ role }: any) => role === "user");
+    return { shape: content.split("\n").at(-1), prompt: content };
+  });
 
   return { requests, url, env: { OPENAI_BASE_URL: `${url}/v1` } };
 }

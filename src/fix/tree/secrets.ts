@@ -58,7 +58,7 @@ export function ignoredSecrets(root: string, folders: readonly string[]): Tree {
 export function withholding(tree: Tree, env: Environment): (text: string) => string {
   const inFiles = [...tree]
     .filter(([path, file]) => isSecret(path, file))
-    .flatMap(([, file]) => secretsIn(textOf(file)));
+    .flatMap(([path, file]) => secretsIn(textOf(file), isSecret(path)));
   const inVariables = Object.entries(env).flatMap(([name, value = ""]) =>
     SECRET_NAME.test(name) && !/^[/~]|PWD$/.test(value + name) && isHardToGuess(value) ? [value] : [],
   );
@@ -68,7 +68,7 @@ export function withholding(tree: Tree, env: Environment): (text: string) => str
 }
 
 /** Such a file also has settings like `HOST=localhost`, whose values must stay readable elsewhere. */
-function secretsIn(text = ""): string[] {
+function secretsIn(text = "", isSecretByName: boolean): string[] {
   const settings = [...text.matchAll(SETTING)].filter(([, name = ""]) => SECRET_NAME.test(name));
 
   // A weak value may be an ordinary word, so it goes only where its name stands beside it.
@@ -80,7 +80,11 @@ function secretsIn(text = ""): string[] {
   const passwords = Array.from(text.matchAll(/:\/\/[^\s:/@]*:([^\s@]+)@/g), ([, password = ""]) => password);
   const random = (text.match(/[\w+/-]{20,}/g) ?? []).filter((word) => /\d/.test(word) && /[a-z]/i.test(word));
 
-  return [...named, ...passwords, ...random].filter(isHardToGuess).slice(0, 1000);
+  // As in .netrc, as the last field in .pgpass, or as all that a file holds.
+  const unnamed = text.matchAll(/\bpassword[ \t]+([^\s=:]\S*)|^(?:[^\s=]*:)?([^\s=:#[{-][^\s=:]*)\r?$/gm);
+  const bare = Array.from(isSecretByName ? unnamed : [], ([, afterWord, alone]) => afterWord ?? alone ?? "");
+
+  return [...named, ...passwords, ...random, ...bare].filter(isHardToGuess).slice(0, 1000);
 }
 
 function isHardToGuess(value: string): boolean {

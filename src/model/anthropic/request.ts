@@ -4,13 +4,11 @@ import type { Turn } from "../../loop/conversation.js";
 import type { Research } from "../../task/research.js";
 import { SCHEMA, type Extra, type Extras } from "../extras.js";
 import type { ModelRequest } from "../model.js";
+import { loweredRoom } from "../room.js";
 import { promptWithShape } from "../shape.js";
 import { offeredTools } from "../tool-calls.js";
 
 const MOST_TOKENS_OF_A_PAGE = 20_000;
-
-/** The most that older models allow. This API takes no request without a limit. */
-const LOWER_LIMITS = [32_000, 8192, 4096];
 
 const WEB_FETCH: Extra = {
   name: "web_fetch",
@@ -38,7 +36,7 @@ export function requestFor(request: ModelRequest, extras: Extras): Anthropic.Mes
 
   return {
     model: model.name,
-    max_tokens: roomFor(request, extras),
+    max_tokens: loweredRoom(request, extras, /max_tokens/),
     system: [{ type: "text", text: request.system, ...caching }],
     messages: [
       { role: "user", content: enforced ? request.prompt : promptWithShape(request, tools.length > 0) },
@@ -56,23 +54,6 @@ export function requestFor(request: ModelRequest, extras: Extras): Anthropic.Mes
     // Each turn sends all the earlier ones again.
     ...((research || tools.length > 0) && caching),
   };
-}
-
-function roomFor({ maxTokens, room }: ModelRequest, extras: Extras): number {
-  let most = maxTokens;
-
-  for (const limit of LOWER_LIMITS.filter((lower) => room !== "chosen" && lower < maxTokens)) {
-    const more: Extra = {
-      name: `max_tokens_over_${limit}`,
-      namedBy: /max_tokens/,
-      isOnlyByName: true,
-      fallback: `has less room than the default --max-tokens, so it is given at most ${limit}`,
-    };
-
-    if (!extras.use(more)) most = limit;
-  }
-
-  return most;
 }
 
 /** Called directly and not from the provider's own code execution, whose results could not be cited. */

@@ -1,5 +1,5 @@
 import type { Extra, Extras } from "../extras.js";
-import { BEYOND_CONTEXT, OUT_OF_MEMORY } from "../failures.js";
+import { BEYOND_CONTEXT, OUT_OF_MEMORY } from "../wordings.js";
 import type { ModelRequest } from "../model.js";
 
 /** Code takes about four bytes a token, and no text takes fewer than one. */

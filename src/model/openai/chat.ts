@@ -5,9 +5,11 @@ import type { z } from "zod";
 import type { Turn } from "../../loop/conversation.js";
 import { jsonIn } from "../../task/text.js";
 import type { Exchange } from "../api.js";
+import { ServerError } from "../api-errors.js";
 import { estimatedUsage } from "../estimate.js";
-import { MAX_TOKENS, SCHEMA, STREAMING, type Extra, type Extras } from "../extras.js";
+import { SCHEMA, STREAMING, type Extra, type Extras } from "../extras.js";
 import { unusable, type ModelAnswer, type ModelRequest } from "../model.js";
+import { optionalRoom } from "../room.js";
 import { jsonSchemaOf, promptWithShape } from "../shape.js";
 import { asFunctions, offeredTools, outputOf, PlainMessage, toolUse } from "../tool-calls.js";
 import { Completion } from "./completion.js";
@@ -32,6 +34,12 @@ const USAGE_IN_STREAM: Extra = {
   fallback: "takes no stream_options, so they are left out",
 };
 
+const SYSTEM_ROLE: Extra = {
+  name: "system_role",
+  namedBy: /developer instruction|\bsystem.? (role|message|prompt|instruction)|roles must alternate/i,
+  fallback: "takes no system prompt, so that comes first in its prompt",
+};
+
 const OWN_FIELDS: Extra = {
   name: "own_fields",
   fallback: "does not take its own thoughts back, so they are left out",
@@ -51,7 +59,10 @@ export function chatExchange(client: OpenAI, request: ModelRequest, extras: Extr
 
       // Some servers answer in one piece whatever was asked.
       if (!body.stream || response.headers.get("content-type")?.includes("application/json")) {
-        completion.add(await response.json());
+        const whole: unknown = await response.json();
+
+        completion.add(whole);
+        if (completion.finishReason === undefined) throw new ServerError(whole);
       } else {
         for await (const chunk of chunks) {
           onProgress();
@@ -83,16 +94,23 @@ function bodyFor(request: ModelRequest, extras: Extras): { stream: boolean } {
   const format = schema && (tools.length === 0 || mustAnswer) && formatFor(schema, extras);
 
   const roomName = extras.use(OLDER_NAME) ? "max_tokens" : "max_completion_tokens";
-  const hasRoom = request.room === "chosen" || extras.use(MAX_TOKENS);
+  const room = optionalRoom(request, extras);
   const reportsUsage = extras.use(USAGE_IN_STREAM);
   const stream = extras.use(STREAMING);
 
+  const prompt = promptWithShape(request, tools.length > 0);
+  const opening = extras.use(SYSTEM_ROLE)
+    ? [
+        { role: "system", content: request.system },
+        { role: "user", content: prompt },
+      ]
+    : [{ role: "user", content: `${request.system}\n\n${prompt}` }];
+
   const body = {
     model: model.name,
-    ...(hasRoom && { [roomName]: request.maxTokens }),
+    ...(room && { [roomName]: room }),
     messages: [
-      { role: "system", content: request.system },
-      { role: "user", content: promptWithShape(request, tools.length > 0) },
+      ...opening,
       ...earlier.flatMap(messagesFor),
       ...(postscript ? [{ role: "user", content: postscript }] : []),
     ],
@@ -134,7 +152,8 @@ function answerIn(completion: Completion, request: ModelRequest): ModelAnswer {
 
   if (finishReason === undefined) return { type: "fault", message: "the provider's stream ended before the reply did" };
   if (finishReason === "length") return unusable("the reply was cut off at max_tokens or the end of the context", true);
-  if (refusal || finishReason.startsWith("content_filter")) return { type: "refused", message: refusal };
+  if (refusal || finishReason.startsWith("content_filter"))
+    return { type: "refused", message: refusal || finishReason };
   if (["error", "abort"].includes(finishReason)) return { type: "fault", message: "the provider gave up on the reply" };
   if (toolCalls.length === 0) return { type: "text", text: completion.textOf("content"), isLoose: true };
 

@@ -5,9 +5,10 @@ import { z } from "zod";
 import type { Turn } from "../../loop/conversation.js";
 import type { Exchange } from "../api.js";
 import { estimatedUsage } from "../estimate.js";
-import { MAX_TOKENS, SCHEMA, STREAMING, type Extra, type Extras } from "../extras.js";
+import { SCHEMA, STREAMING, type Extra, type Extras } from "../extras.js";
 import { unusable, type ModelAnswer, type ModelRequest } from "../model.js";
 import { ServerError } from "../api-errors.js";
+import { optionalRoom } from "../room.js";
 import { jsonSchemaOf, promptWithShape } from "../shape.js";
 import { asFunctions, offeredTools, outputOf, PlainMessage, toolUse } from "../tool-calls.js";
 import { usageIn } from "./usage.js";
@@ -105,7 +106,7 @@ function bodyFor(request: ModelRequest, extras: Extras): { stream: boolean } {
     }),
     ...(isReasoningKept && { include: ["reasoning.encrypted_content"] }),
 
-    ...((request.room === "chosen" || extras.use(MAX_TOKENS)) && { max_output_tokens: request.maxTokens }),
+    max_output_tokens: optionalRoom(request, extras),
     ...(model.temperature !== undefined && { temperature: model.temperature }),
     ...(model.effort && { reasoning: { effort: model.effort } }),
 
