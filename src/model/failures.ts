@@ -105,7 +105,8 @@ export function namedFailure(error: ServerError, server: Server, request: ModelR
     return rejected(`Start a new run without the effort "${model.effort}".`);
   }
 
-  return error.status === 404
+  // A gateway says 404 also when none of its providers takes something that the request holds.
+  return error.status === 404 && !/no endpoints|parameter/i.test(clues)
     ? fatal(server, `has no model ${JSON.stringify(model.name)}`, detail, server.advice.model)
     : undefined;
 }

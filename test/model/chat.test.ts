@@ -154,6 +154,7 @@ describe("a server that takes less", () => {
   test.each<[string, Reply, number]>([
     ["names the format", turnsDown(400, "This response_format type is unavailable now"), 1],
     ["fails on it", turnsDown(500, "Input should be 'text' at body.response_format.type"), 2],
+    ["has no provider for it", turnsDown(404, "No endpoints found that can handle the requested parameters"), 2],
     ["says nothing", respondWith(422, { detail: [] }), 2],
   ])("one that %s is asked for JSON, then in words, and the run remembers", async (_name, rejection, times) => {
     const script = (request: Request) => (request.body.response_format ? rejection : accepting(request));
