@@ -26,8 +26,8 @@ export interface BuildNetwork {
 }
 
 /** apt reads only the lower-case names, and some tools only the others. The engine keeps these out of an image. */
-export function proxySettings(env: Environment): Record<string, string> {
-  const { httpProxy, httpsProxy, noProxy } = dockerConfig(env).proxies?.default ?? {};
+export function proxySettings(env: Environment, notify?: (message: string) => void): Record<string, string> {
+  const { httpProxy, httpsProxy, noProxy } = dockerConfig(env, notify).proxies?.default ?? {};
   const valueOf = (name: string): string | undefined =>
     env[name]?.trim() || env[name.toUpperCase()]?.trim() || undefined;
   const withScheme = (value?: string): string | undefined =>

@@ -68,7 +68,7 @@ export async function ensureBuilt(
   if (existing) return existing;
 
   const args = await prepare();
-  const { mode, variables, secrets } = await networkFor(engine, proxySettings(env));
+  const { mode, variables, secrets } = await networkFor(engine, proxySettings(env, context.notify));
   const BUILD = `${thisOwner()}/${randomUUID()}`;
 
   return making(context, recipe, secrets, async (log) => {

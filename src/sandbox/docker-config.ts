@@ -4,6 +4,7 @@ import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { z } from "zod";
+import { codeOf } from "../task/errors.js";
 import { jsonIn } from "../task/text.js";
 import type { Environment } from "./host.js";
 
@@ -30,11 +31,14 @@ export function dockerFolder(env: Environment, platform = process.platform): str
   return env.DOCKER_CONFIG || join(homeIn(env, platform), ".docker");
 }
 
-/** Its logins and proxies. Without a file that can be read there are none. */
-export function dockerConfig(env: Environment): z.infer<typeof Config> {
+/** Its logins and proxies. Like the docker command, we go on without a file that is damaged, and say so. */
+export function dockerConfig(env: Environment, notify: (message: string) => void = () => {}): z.infer<typeof Config> {
+  const path = join(dockerFolder(env), "config.json");
+
   try {
-    return Config.parse(jsonIn(readFileSync(join(dockerFolder(env), "config.json"), "utf8").trim()));
-  } catch {
+    return Config.parse(jsonIn(readFileSync(path, "utf8").trim() || "{}"));
+  } catch (error) {
+    if (codeOf(error) !== "ENOENT") notify(`${path} cannot be read as JSON, so its logins and proxies are not used.`);
     return {};
   }
 }

@@ -31,7 +31,7 @@ export async function install(
   make: (start: (image: string) => Promise<BuildContainer>) => Promise<void>,
 ): Promise<string> {
   const { engine, env, signal } = context;
-  const network = await networkFor(engine, { ...proxySettings(env), ...registrySettings(env) });
+  const network = await networkFor(engine, { ...proxySettings(env, context.notify), ...registrySettings(env) });
   const started = new Map<string, Duplex | undefined>();
 
   const stopAll = async (): Promise<void> => {

@@ -24,8 +24,12 @@ export function registryOf(image: string): string {
   return second !== undefined && /[.:]|^localhost$/.test(first) ? hostOf(first) : HUB;
 }
 
-export async function loginFor(image: string, env: Environment): Promise<Login | undefined> {
-  const { auths = {}, credHelpers = {}, credsStore } = dockerConfig(env);
+export async function loginFor(
+  image: string,
+  env: Environment,
+  notify?: (message: string) => void,
+): Promise<Login | undefined> {
+  const { auths = {}, credHelpers = {}, credsStore } = dockerConfig(env, notify);
   const registry = registryOf(image);
   const isItsOwn = ([server]: [string, unknown]): boolean => hostOf(server) === registry;
 

@@ -16,7 +16,7 @@ export class PullFailed extends Error {
 /** Pulls with the user's own login. On a server or a worker, the caller has made sure that the image is allowed. */
 export async function pull({ engine, env, notify, signal }: BuildContext, image: string): Promise<void> {
   notify(`Pulling ${image}.`);
-  const authconfig = await loginFor(image, env);
+  const authconfig = await loginFor(image, env, notify);
 
   try {
     // Without a tag, the engine would pull every one.

@@ -296,6 +296,15 @@ describe("a pull", () => {
     expect(await imageId(engine, `${host}/private`)).toMatch(/^sha256:/);
   });
 
+  test("says that a config.json is damaged", async () => {
+    const said: string[] = [];
+    await loginFor("a", { DOCKER_CONFIG: folderWith({ "config.json": '{"auths": {},}' }) }, (message) =>
+      said.push(message),
+    );
+
+    expect(said).toEqual([expect.stringContaining("config.json cannot be read as JSON")]);
+  });
+
   test("finds a login with the user's helpers, for its own registry alone", async () => {
     const helper = `#!/bin/sh\nread -r server\necho "{\\"Username\\": \\"me\\", \\"Secret\\": \\"for $server\\"}"`;
     const config = {
