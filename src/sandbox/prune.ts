@@ -15,6 +15,9 @@ const NAMES = [
 ];
 const OUR_TAG = new RegExp(`^tillgreen/(${[...NAMES, "derived", "project"].join("|")}):[0-9a-f]{16}$`);
 
+/** Setting our label, or a step that ends a stage which the first release left without one. Those may hold a password. */
+const OUR_LAST_STEP = new RegExp(`${IMAGE_LABEL}|/opt/tillgreen-(packages|project)|-o /supervisor `);
+
 const History = z.array(
   z.object({ Created: z.number(), CreatedBy: z.string(), Comment: z.string().default(""), Size: z.number() }),
 );
@@ -54,7 +57,7 @@ export class ImageStock {
           .history()
           .catch(() => []),
       );
-      layers.set(id, layersOf(history));
+      layers.set(id, layersIn(history));
 
       const tags = tagsOf(image).filter((tag) => OUR_TAG.test(tag) || tag === BOOTSTRAPPED);
       if (tags.length === 0 && !isLeftOver(image, history)) continue;
@@ -70,15 +73,20 @@ export class ImageStock {
     return new ImageStock(engine, ours, layers);
   }
 
+  /** The bytes of all our images, with the layers that they share with others. */
+  get size(): number {
+    return sumOf(this.layersOf(this.ours));
+  }
+
   /** The bytes that removing these would free: those of the layers that no other image has. */
   sizeOf(images: readonly OurImage[]): number {
-    const own = new Map(images.flatMap(({ id }) => [...(this.layers.get(id) ?? [])]));
+    const own = this.layersOf(images);
 
     for (const [id, layers] of this.layers) {
       if (!images.some((image) => image.id === id)) for (const layer of layers.keys()) own.delete(layer);
     }
 
-    return [...own.values()].reduce((total, size) => total + size, 0);
+    return sumOf(own);
   }
 
   /** Returns why the engine kept it, if it did. An image that somebody has given a tag of their own only loses ours. */
@@ -90,6 +98,14 @@ export class ImageStock {
       return statusOf(error) === 404 ? undefined : messageOf(error).trim();
     }
   }
+
+  private layersOf(images: readonly OurImage[]): Map<string, number> {
+    return new Map(images.flatMap(({ id }) => [...(this.layers.get(id) ?? [])]));
+  }
+}
+
+function sumOf(layers: ReadonlyMap<string, number>): number {
+  return [...layers.values()].reduce((total, size) => total + size, 0);
 }
 
 function tagsOf({ RepoTags }: ImageInfo): string[] {
@@ -101,11 +117,11 @@ function isLeftOver(image: ImageInfo, [last]: z.infer<typeof History>): boolean 
   if (tagsOf(image).length > 0) return false;
 
   const build = image.Labels?.[BUILD_LABEL];
-  return build ? isOwnerGone(build, image.Created) : `${last?.CreatedBy} ${last?.Comment}`.includes(IMAGE_LABEL);
+  return build ? isOwnerGone(build, image.Created) : OUR_LAST_STEP.test(`${last?.CreatedBy} ${last?.Comment}`);
 }
 
 /** The engine gives a layer's size but not its id. Two images share a layer if they agree on it and on all below it. */
-function layersOf(history: z.infer<typeof History>): Map<string, number> {
+function layersIn(history: z.infer<typeof History>): Map<string, number> {
   let below = "";
 
   return new Map(history.toReversed().map(({ Created, Size }) => [(below += `${Created}:${Size} `), Size]));

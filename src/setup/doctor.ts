@@ -97,7 +97,7 @@ async function diskUse(engine: Engine): Promise<string> {
   const stock = await ImageStock.read(engine);
   const spare = stock.sizeOf(unneededIn(stock));
 
-  return `Our images take ${showSize(stock.sizeOf(stock.ours))}${spare > 0 ? `, of which \`tillgreen prune\` frees ${showSize(spare)}` : ""}`;
+  return `Our images take ${showSize(stock.size)}${spare > 0 ? `, of which \`tillgreen prune\` frees ${showSize(spare)}` : ""}`;
 }
 
 async function privateRedis(env: Environment, engine: Engine | undefined): Promise<Found> {

@@ -87,7 +87,7 @@ describe("a mistake gets exit 2 and a message, before anything starts", () => {
     [["run", "t.json", "--max-attempts", "0"], "--max-attempts: must be a whole number from 1"],
     [["run", "t.json", "--max-attempt", "2"], "Did you mean --max-attempts?"],
     [["run", "t.json", "--timeout", "-1"], "--timeout: must be a time"],
-    [["run", "t.json", "--effort", "hard"], "--effort: must be one of low, medium, high, xhigh, max."],
+    [["run", "t.json", "--effort", "hard"], "--effort: must be one of none, minimal, low, medium, high, xhigh, max."],
     [["run", "t.json", "--temperature", "0"], "--temperature: Anthropic's models take no temperature."],
     [["run", "t.json", "--model", "google/gemini"], "--model: must be PROVIDER/NAME"],
     [["run", "t.json", "--model", "openai/"], "--model: must be PROVIDER/NAME"],

@@ -5,13 +5,13 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { check, run } from "../../src/index.js";
-import { chatServer, says } from "../support/chat-server.js";
 import { MAIN, startProgram } from "../support/cli.js";
 import { eventsInStream, server } from "../support/cluster.js";
 import { fileWith, folderWith, jsonl, read, ROOT, rowsOf } from "../support/files.js";
 import type { Request } from "../support/loopback.js";
 import { allBlocks, blocksIn } from "../support/manual.js";
 import { answer, calling, draft, judgement, messagesServer } from "../support/messages-server.js";
+import { ollamaSays, ollamaServer } from "../support/ollama-server.js";
 import { edit, PYTHON } from "../support/repos.js";
 import { addTask, RIGHT, WRONG } from "../support/tasks.js";
 
@@ -42,7 +42,7 @@ async function projectWith(files: Record<string, string | Buffer>) {
   symlinkSync(MAIN, join(cwd, "node_modules/.bin/tillgreen"));
 
   const anthropic = await messagesServer(replyTo);
-  const local = await chatServer(() => says({ code: PARSER, notes: "" }));
+  const local = await ollamaServer(() => ollamaSays({ code: PARSER, notes: "" }));
 
   return { cwd, env: { ...anthropic.env, ...local.env, PATH: `${cwd}/node_modules/.bin:${process.env.PATH}` } };
 }
@@ -77,9 +77,9 @@ test("the README's commands work one after another", async () => {
 });
 
 test("the requests in docs/http.md get their answers", async () => {
-  const { env } = await chatServer(
+  const { env } = await ollamaServer(
     [WRONG, "It is 0.", WRONG, "It still is.", RIGHT].map((text, at) =>
-      says(at % 2 === 0 ? { code: text, notes: "" } : { root_cause: text, fix_plan: [] }),
+      ollamaSays(at % 2 === 0 ? { code: text, notes: "" } : { root_cause: text, fix_plan: [] }),
     ),
   );
   const { url, cwd, events } = await server([], env);

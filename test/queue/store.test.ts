@@ -188,7 +188,7 @@ const priced: Partial<Settings> = {
 };
 
 function performerThat(answer: () => Promise<ModelAnswer>): Performer {
-  const spent = { usage: { ...NO_USAGE, input_tokens: 1 }, request: {}, response: {} };
+  const spent = { usage: { ...NO_USAGE, input_tokens: 1 }, fallbacks: [], request: {}, response: {} };
 
   return modelPerformer(async () => ({ answer: await answer(), ...spent }), {});
 }

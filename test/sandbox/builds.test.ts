@@ -185,6 +185,22 @@ describe("a build", () => {
     expect([await stock.remove(built), await imageId(engine, recipe.tag)]).toEqual([undefined, undefined]);
   });
 
+  test("of an earlier version left an installer's stage, which is for prune too, unlike the user's own", async () => {
+    const untagged = async (command: string) => {
+      const mark = unique();
+      const context = await tarOf([{ path: "Dockerfile", content: `FROM ${image}\nRUN echo ${mark} ${command}` }]);
+
+      await new BuildLog().follow(await engine.buildImage(Readable.from([context]), { networkmode: "none" }));
+      const [id] = await imagesMarked(mark);
+      removeLater(id!);
+      return id;
+    };
+    const ids = [await untagged("pip install --target=/opt/tillgreen-packages"), await untagged("pip install")];
+    const { ours } = await ImageStock.read(engine);
+
+    expect(ids.map((id) => ours.some((stocked) => stocked.id === id))).toEqual([true, false]);
+  });
+
   test("that fails gives its cause first, and leaves nothing", async () => {
     const mark = unique();
     const recipe = recipeOf(mark, "RUN seq 50; echo 'E: Unable to locate package nope' >&2; seq 50; exit 100");
