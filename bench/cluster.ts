@@ -11,10 +11,10 @@ import { Redis } from "ioredis";
 import { check, type Summary } from "../src/index.js";
 import { Dispatcher } from "../src/queue/dispatch.js";
 import { HEARTBEAT_MS, Roster } from "../src/queue/roster.js";
-import type { Performer } from "../src/queue/steps.js";
-import { startWorker } from "../src/queue/worker.js";
 import { FORMAT } from "../src/record/folder.js";
-import { DEFAULT_LIMITS } from "../src/task/limits.js";
+import { DEFAULT_LIMITS } from "../src/sandbox/limits.js";
+import { startWorker } from "../src/worker/consumer.js";
+import type { Performer } from "../src/worker/step-handlers.js";
 
 const MAIN = fileURLToPath(new URL("../dist/cli/main.js", import.meta.url));
 

@@ -4,13 +4,13 @@ import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
-import { searchForEngine } from "../src/sandbox/search.js";
-import { ensureImage, recipeFor } from "../src/sandbox/images.js";
-import { messageOf } from "../src/task/errors.js";
+import { messageOf } from "../src/errors.js";
+import { searchForEngine } from "../src/sandbox/docker/engine/search.js";
+import { ensureImage, recipeFor } from "../src/sandbox/docker/images/images.js";
 import { checksInLoop, score, TILLGREEN } from "./speed/ours.js";
-import * as peers from "./speed/peers.js";
 import { median, succeed } from "./speed/process.js";
 import { readSamples, tasksFileIn, workloadOf, type Scored, type Workload } from "./speed/workload.js";
+import * as peers from "./speed/peers.js";
 
 const PARTS = ["reused", "fresh", "loop", "scale", "help"] as const;
 const USAGE = `Usage: npm run bench -- DATA [${PARTS.join(" ")}]

@@ -1,13 +1,13 @@
 // Whatever is exported here is kept for good: see docs/compatibility.md.
 
-export { check, fix, resume, run } from "./library/runs.js";
+export { check, fix, resume, run } from "./commands/library.js";
 export { cancel } from "./run/cancel.js";
-export { exec } from "./run/exec.js";
-export { report } from "./run/report.js";
-export { validate } from "./run/validate.js";
+export { exec } from "./commands/exec.js";
+export { report } from "./commands/report.js";
+export { validate } from "./commands/validate.js";
 export { readResults } from "./record/results.js";
 export { tool } from "./model/functions.js";
-export { TillgreenError } from "./task/errors.js";
+export { TillgreenError } from "./errors.js";
 
 export type {
   CancelOptions,
@@ -18,13 +18,13 @@ export type {
   ResumeOptions,
   RunOptions,
   ValidateOptions,
-} from "./run/options.js";
-export type { Running } from "./library/running.js";
+} from "./commands/options.js";
+export type { Running } from "./commands/running.js";
 export type { Cancellation } from "./run/cancel.js";
-export type { Validation } from "./run/validate.js";
+export type { Validation } from "./commands/validate.js";
 export type { ExecResult } from "./check/program.js";
 export type { Scored, Scorer, Tool } from "./model/functions.js";
 export type { RunEvent } from "./record/events.js";
 export type { Result } from "./record/results.js";
 export type { Summary } from "./record/summary.js";
-export type { Language } from "./task/language.js";
+export type { Language } from "./languages/languages.js";

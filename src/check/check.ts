@@ -1,16 +1,16 @@
-import type { CheckResult } from "../loop/verdict.js";
+import { admit } from "../draft/admission.js";
+import type { Draft } from "../draft/draft.js";
+import { adapterFor, saysOutOfMemory } from "../languages/commands.js";
 import { NO_ENDING, SandboxFault, type Cast, type Sandbox } from "../sandbox/sandbox.js";
-import { admit } from "../task/admission.js";
-import type { Draft } from "../task/draft.js";
 import { needsHostsFile, specOf } from "../task/image-spec.js";
 import { callsEntryPoint, totalOf, trustOf, type Suite, type Task } from "../task/task.js";
-import { tryCases } from "./cases.js";
-import { tryCode } from "./code/code.js";
-import { tryCommand } from "./command/command.js";
 import { feedbackOn } from "./feedback.js";
-import { adapterFor, saysOutOfMemory } from "./languages/languages.js";
+import { tryCases } from "./kinds/cases.js";
+import { tryCode } from "./kinds/code.js";
+import { tryCommand } from "./kinds/command.js";
+import { tryStdio } from "./kinds/stdio.js";
 import { MOST_RESULTS_KEPT, Observation, verdictOn, type Observed, type Trial } from "./observation.js";
-import { tryStdio } from "./stdio.js";
+import type { CheckResult } from "./verdict.js";
 
 export interface CheckRequest {
   task: Task;

@@ -1,4 +1,4 @@
-import { numberIn, type Value } from "../task/value.js";
+import { numberIn, type Value } from "../input/value.js";
 
 /** Where two values first differ: the keys and indexes that lead there, and what stands there in each. */
 export interface Difference {

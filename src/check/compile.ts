@@ -1,7 +1,8 @@
+import { showSize } from "../input/quantity.js";
+import { COMPILED, goSettings, isCompiled } from "../languages/commands.js";
+import type { Language } from "../languages/languages.js";
+import type { Limits } from "../sandbox/limits.js";
 import type { Sandbox, SandboxFile } from "../sandbox/sandbox.js";
-import type { Language } from "../task/language.js";
-import { showSize, type Limits } from "../task/limits.js";
-import { COMPILED, goSettings, isCompiled } from "./languages/languages.js";
 
 /** A compiler has limits of its own, so that a task's are for its program alone. */
 export const COMPILER_LIMITS: Limits = { timeout: 60, memory: 2048 * 2 ** 20, cpus: 1, pids: 256, output: 2 ** 20 };

@@ -1,7 +1,7 @@
+import { showCall, showValue, type Adapter } from "../languages/adapters/adapter.js";
+import { adapterFor } from "../languages/commands.js";
 import type { Case, Suite, Task } from "../task/task.js";
 import { differenceBetween } from "./compare.js";
-import { showCall, showValue, type Adapter } from "./languages/adapter.js";
-import { adapterFor } from "./languages/languages.js";
 import { lineDifference } from "./text-compare.js";
 
 interface PlacedCase {

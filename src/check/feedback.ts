@@ -1,8 +1,9 @@
-import type { Verdict } from "../loop/verdict.js";
+import { showSize } from "../input/quantity.js";
+import type { Limits } from "../sandbox/limits.js";
 import type { Ending, Exit } from "../sandbox/sandbox.js";
-import { showSize, type Limits } from "../task/limits.js";
 import type { Failure, Observation } from "./observation.js";
 import type { Tail } from "./streams.js";
+import type { Verdict } from "./verdict.js";
 
 const LONGEST_FEEDBACK = 3000;
 

@@ -1,15 +1,16 @@
 import { z } from "zod";
+import { moduleOf } from "../draft/paths.js";
+import { unstored } from "../draft/stored-files.js";
+import { showSize } from "../input/quantity.js";
+import { adapterProgram } from "../languages/adapters/adapter.js";
+import { adapterFor } from "../languages/commands.js";
+import { LANGUAGES } from "../languages/languages.js";
 import { SuiteName } from "../loop/history.js";
-import { diskSpace, roomFor } from "../sandbox/restrictions.js";
+import { diskSpace, roomFor } from "../sandbox/docker/restrictions.js";
+import { DEFAULT_LIMITS, type Limits } from "../sandbox/limits.js";
 import { SandboxFault, type Sandbox } from "../sandbox/sandbox.js";
-import { LANGUAGES } from "../task/language.js";
-import { DEFAULT_LIMITS, showSize, type Limits } from "../task/limits.js";
-import { moduleOf } from "../task/paths.js";
-import { unstored } from "../task/stored-files.js";
 import type { Suite, Task } from "../task/task.js";
 import type { Outline } from "./code/plan.js";
-import { adapterProgram } from "./languages/adapter.js";
-import { adapterFor } from "./languages/languages.js";
 import { ReportReader } from "./streams.js";
 
 /** Tests that no candidate could pass. `problem` completes "the tests ...". */

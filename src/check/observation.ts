@@ -1,9 +1,9 @@
 import { z } from "zod";
-import type { TestResult, Verdict } from "../loop/verdict.js";
+import type { Draft } from "../draft/draft.js";
 import type { Enclosure, Ending, Programs, Role } from "../sandbox/sandbox.js";
-import type { Draft } from "../task/draft.js";
 import type { Suite, Task } from "../task/task.js";
 import { Tail } from "./streams.js";
+import type { TestResult, Verdict } from "./verdict.js";
 
 /** One thing that went wrong. It has room for a failed assertion and its values, and none for other test source. */
 export const Failure = z

@@ -2,9 +2,9 @@
 
 import { createHash } from "node:crypto";
 import { availableParallelism } from "node:os";
+import { draftOf } from "../draft/draft.js";
 import { SuiteName } from "../loop/history.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
-import { draftOf } from "../task/draft.js";
 import { needsHostsFile, specOf } from "../task/image-spec.js";
 import type { Suite, Task, TestPlan } from "../task/task.js";
 import { checkDraft } from "./check.js";

@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { withRoomForInput } from "../sandbox/restrictions.js";
+import { commandFor, saysOutOfMemory } from "../languages/commands.js";
+import type { Language } from "../languages/languages.js";
+import { withRoomForInput } from "../sandbox/docker/restrictions.js";
 import { NO_ENDING, type Enclosure, type Programs, type Sandbox, type SandboxFile } from "../sandbox/sandbox.js";
-import type { Language } from "../task/language.js";
 import { compile } from "./compile.js";
-import { commandFor, saysOutOfMemory } from "./languages/languages.js";
 
 export interface ProgramRun {
   enclosure: Enclosure;

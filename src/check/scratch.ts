@@ -1,10 +1,11 @@
+import { draftOf, mainCode } from "../draft/draft.js";
+import { showSize } from "../input/quantity.js";
+import { LANGUAGES, type Language } from "../languages/languages.js";
 import type { Entry } from "../loop/history.js";
 import type { ToolStep } from "../loop/step.js";
 import { invalidInput, RunCodeInput, toolError, toolResult } from "../loop/tools.js";
+import type { Limits } from "../sandbox/limits.js";
 import { SandboxFault, type Enclosure, type Sandbox } from "../sandbox/sandbox.js";
-import { draftOf, mainCode } from "../task/draft.js";
-import { LANGUAGES, type Language } from "../task/language.js";
-import { showSize, type Limits } from "../task/limits.js";
 import { describeProcessLimit } from "./feedback.js";
 import { runProgram, type ExecResult } from "./program.js";
 

@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import { jsonIn } from "../task/text.js";
+import { jsonIn } from "../input/text.js";
 
 /** Keeps the end of a stream, however long it grows. */
 export class Tail {

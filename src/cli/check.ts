@@ -1,4 +1,4 @@
-import { check } from "../run/check.js";
+import { check } from "../commands/check.js";
 import type { Flags } from "./program.js";
 import { watch } from "./watch.js";
 

@@ -1,5 +1,5 @@
 import { CommanderError } from "commander";
-import { codeOf, TillgreenError } from "../task/errors.js";
+import { codeOf, TillgreenError } from "../errors.js";
 import { EXIT } from "./exit.js";
 import { Interruption } from "./interruption.js";
 import { program } from "./program.js";

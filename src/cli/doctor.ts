@@ -1,6 +1,6 @@
-import { chosenRedis } from "../queue/shared-redis.js";
+import { runtimeIn } from "../commands/settings.js";
+import { chosenRedis } from "../queue/redis/shared.js";
 import { counted, inline } from "../record/wording.js";
-import { runtimeIn } from "../run/settings.js";
 import { doctor, type Finding } from "../setup/doctor.js";
 import { EXIT } from "./exit.js";
 import type { Flags } from "./program.js";

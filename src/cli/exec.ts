@@ -1,6 +1,6 @@
-import { exec } from "../run/exec.js";
-import { readExecOptions } from "../run/read-options.js";
-import { TillgreenError } from "../task/errors.js";
+import { exec } from "../commands/exec.js";
+import { readExecOptions } from "../commands/read-options.js";
+import { TillgreenError } from "../errors.js";
 import { EXIT } from "./exit.js";
 import type { Flags } from "./program.js";
 import { complain, printJson, sayMessage, writerTo } from "./terminal.js";

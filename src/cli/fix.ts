@@ -1,4 +1,4 @@
-import { fix } from "../fix/fix.js";
+import { fix } from "../commands/fix/fix.js";
 import type { Flags } from "./program.js";
 import { writerTo } from "./terminal.js";
 import { watch } from "./watch.js";

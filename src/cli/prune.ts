@@ -1,8 +1,8 @@
+import { showSize } from "../input/quantity.js";
 import { counted, inline } from "../record/wording.js";
-import type { OurImage } from "../sandbox/prune.js";
-import { findEngine } from "../sandbox/search.js";
+import { findEngine } from "../sandbox/docker/engine/search.js";
+import type { OurImage } from "../sandbox/docker/images/prune.js";
 import { prune } from "../setup/prune.js";
-import { showSize } from "../task/limits.js";
 import type { Flags } from "./program.js";
 import { say, sayMessage } from "./terminal.js";
 

@@ -1,11 +1,11 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { applyCommand } from "../fix/tree/patch.js";
-import { UNDO_PATCH } from "../fix/trespass.js";
 import type { Settings } from "../loop/settings.js";
 import { readResults } from "../record/results.js";
 import type { Repair, Summary } from "../record/summary.js";
 import { counted, inline } from "../record/wording.js";
+import { UNDO_PATCH } from "../repository/protected-changes.js";
+import { applyCommand } from "../repository/tree/patch.js";
 import { colour, say, showPath, writerTo } from "./terminal.js";
 
 const IF_ONLY_HERE =

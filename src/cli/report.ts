@@ -1,7 +1,7 @@
-import { Format } from "../record/reports/formats.js";
-import { report } from "../run/report.js";
-import { TillgreenError } from "../task/errors.js";
-import { parseFields } from "../task/fields.js";
+import { report } from "../commands/report.js";
+import { TillgreenError } from "../errors.js";
+import { parseFields } from "../input/fields.js";
+import { Format } from "../report/formats.js";
 import type { Flags } from "./program.js";
 import { command } from "./terminal.js";
 

@@ -1,4 +1,4 @@
-import { resumeAny } from "../library/resume.js";
+import { resumeAny } from "../commands/resume.js";
 import type { Flags } from "./program.js";
 import { watch } from "./watch.js";
 

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
-import { run } from "../run/run.js";
-import { TillgreenError } from "../task/errors.js";
-import { parseFields, words } from "../task/fields.js";
+import { run } from "../commands/run.js";
+import { TillgreenError } from "../errors.js";
+import { parseFields, words } from "../input/fields.js";
 import type { TaskSource } from "../task/load.js";
 import { writtenCriteria } from "../task/rubric.js";
 import type { Flags } from "./program.js";

@@ -1,6 +1,6 @@
+import { openLog } from "../host/log.js";
 import { readServeOptions } from "../server/options.js";
 import { serve } from "../server/serve.js";
-import { openLog } from "../worker/log.js";
 import { EXIT } from "./exit.js";
 import type { Interruption } from "./interruption.js";
 import type { Flags } from "./program.js";

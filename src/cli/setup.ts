@@ -1,7 +1,7 @@
+import { parseFields } from "../input/fields.js";
+import { LANGUAGES, writtenLanguage } from "../languages/languages.js";
 import { plain, showSeconds } from "../record/wording.js";
 import { setup } from "../setup/setup.js";
-import { parseFields } from "../task/fields.js";
-import { LANGUAGES, writtenLanguage } from "../task/language.js";
 import type { Flags } from "./program.js";
 import { say } from "./terminal.js";
 

@@ -1,7 +1,7 @@
+import type { Change } from "../draft/draft.js";
 import type { Entry } from "../loop/history.js";
 import { LONGEST_DELAY } from "../loop/retries.js";
 import { counted, inline, showSeconds } from "../record/wording.js";
-import type { Change } from "../task/draft.js";
 import type { Display } from "./display.js";
 import { colour, say, sayQuoted } from "./terminal.js";
 

@@ -1,5 +1,5 @@
+import { validate } from "../commands/validate.js";
 import { counted, inline } from "../record/wording.js";
-import { validate } from "../run/validate.js";
 import type { Display } from "./display.js";
 import { EXIT } from "./exit.js";
 import type { Flags } from "./program.js";

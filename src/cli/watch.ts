@@ -1,12 +1,12 @@
 import { join } from "node:path";
 import { labelOf, type Settings } from "../loop/settings.js";
 import type { RunEvent } from "../record/events.js";
-import { factsOf, spendingFacts } from "../record/reports/facts.js";
-import { causeOf } from "../record/reports/outline.js";
-import { factLines } from "../record/reports/text.js";
 import { readResults, type Result } from "../record/results.js";
 import type { Summary } from "../record/summary.js";
 import { counted, inline, plain } from "../record/wording.js";
+import { factsOf, spendingFacts } from "../report/facts.js";
+import { causeOf } from "../report/outline.js";
+import { factLines } from "../report/text.js";
 import type { Display } from "./display.js";
 import { EXIT } from "./exit.js";
 import type { Flags } from "./program.js";

@@ -1,9 +1,9 @@
-import { flagFor } from "../run/read-options.js";
-import { TillgreenError } from "../task/errors.js";
-import { openLog } from "../worker/log.js";
+import { flagFor } from "../commands/read-options.js";
+import { TillgreenError } from "../errors.js";
+import { openLog } from "../host/log.js";
+import { awaitRedis } from "../queue/redis/await-redis.js";
 import { checking, offerOf, readWorkerOptions } from "../worker/options.js";
 import { join, workerName } from "../worker/worker.js";
-import { awaitRedis } from "../worker/await-redis.js";
 import type { Interruption } from "./interruption.js";
 import type { Flags } from "./program.js";
 

@@ -1,9 +1,9 @@
-import { mainCode, type Draft } from "../task/draft.js";
+import type { CheckResult } from "../check/verdict.js";
+import { mainCode, type Draft } from "../draft/draft.js";
 import type { Critique } from "../task/recording.js";
 import { accepts, type Judgement } from "../task/rubric.js";
 import type { Task } from "../task/task.js";
 import type { History } from "./history.js";
-import type { CheckResult } from "./verdict.js";
 
 export interface Attempt {
   draft: Draft;

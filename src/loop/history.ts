@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { Draft } from "../task/draft.js";
+import { CheckResult } from "../check/verdict.js";
+import { Draft } from "../draft/draft.js";
 import { Critique } from "../task/recording.js";
 import { Notes } from "../task/research.js";
 import { Judgement } from "../task/rubric.js";
-import { CheckResult } from "./verdict.js";
 
 /** What a model is asked to do. Research is the generator's, in a conversation of its own. */
 export const Role = z.enum(["research", "generate", "critique", "judge"]);

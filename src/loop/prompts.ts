@@ -1,5 +1,5 @@
-import type { Draft } from "../task/draft.js";
-import { takesSeveralFiles } from "../task/paths.js";
+import type { Draft } from "../draft/draft.js";
+import { takesSeveralFiles } from "../draft/paths.js";
 import type { Critique } from "../task/recording.js";
 import type { Notes } from "../task/research.js";
 import type { Judgement } from "../task/rubric.js";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { takesSeveralFiles } from "../task/paths.js";
+import { takesSeveralFiles } from "../draft/paths.js";
 import { Critique } from "../task/recording.js";
 import { Finding, Score } from "../task/rubric.js";
 import type { Brief } from "../task/task.js";

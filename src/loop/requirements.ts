@@ -1,5 +1,5 @@
-import { LANGUAGES, type Language } from "../task/language.js";
-import { mainPathOf, takesSeveralFiles } from "../task/paths.js";
+import { mainPathOf, takesSeveralFiles } from "../draft/paths.js";
+import { LANGUAGES, type Language } from "../languages/languages.js";
 import type { Brief } from "../task/task.js";
 
 /** What the images in sandbox-images/ have. */

@@ -1,4 +1,4 @@
-import type { Draft } from "../task/draft.js";
+import type { Draft } from "../draft/draft.js";
 import type { Notes } from "../task/research.js";
 import { attemptsOf, stallIn, type Attempt } from "./attempts.js";
 import { MOST_TOOL_ROUNDS, pendingCall, toolRounds, turnsOf, type Turn } from "./conversation.js";

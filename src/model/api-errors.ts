@@ -1,5 +1,5 @@
-import { jsonIn } from "../task/text.js";
-import { isPlainObject } from "../task/value.js";
+import { jsonIn } from "../input/text.js";
+import { isPlainObject } from "../input/value.js";
 import { BEYOND_CONTEXT, FILTERED, NO_MONEY } from "./wordings.js";
 
 /** An error in mid-stream has a type or a code in place of a status. */

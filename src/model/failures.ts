@@ -1,8 +1,8 @@
 // What kind of failure an error is: the account's, the provider's, one prompt's, or not yet known.
 
 import type { Server } from "./api.js";
-import { unusable, type ModelAnswer, type ModelRequest } from "./model.js";
 import type { ServerError } from "./api-errors.js";
+import { unusable, type ModelAnswer, type ModelRequest } from "./model.js";
 import {
   BEYOND_CONTEXT,
   FILTERED,

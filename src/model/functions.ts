@@ -1,9 +1,9 @@
 import { z } from "zod";
+import { mainCode, type Draft } from "../draft/draft.js";
+import { messageOf } from "../errors.js";
+import { fields, parseFields } from "../input/fields.js";
 import type { Entry, ToolCall } from "../loop/history.js";
 import { invalidInput, toolError, toolResult } from "../loop/tools.js";
-import { mainCode, type Draft } from "../task/draft.js";
-import { messageOf } from "../task/errors.js";
-import { fields, parseFields } from "../task/fields.js";
 import { WrittenJudgement, type Finding } from "../task/rubric.js";
 import type { Task } from "../task/task.js";
 import { within } from "./deadline.js";

@@ -1,7 +1,7 @@
 // The JSON that models write when a server does not hold them to a schema, or they are too small to keep to one.
 
-import { jsonIn } from "../task/text.js";
-import { isPlainObject } from "../task/value.js";
+import { jsonIn } from "../input/text.js";
+import { isPlainObject } from "../input/value.js";
 
 /** No real program is so long a line. */
 const LONGEST_LINE_REPAIRED = 8000;

@@ -1,14 +1,14 @@
 import { z } from "zod";
+import { draftOf, draftOfFiles, mainCode, type Draft } from "../draft/draft.js";
+import { takesSeveralFiles } from "../draft/paths.js";
+import { holdsCode } from "../draft/reply/read.js";
+import { textAfterThoughts } from "../draft/reply/thoughts.js";
+import { jsonIn } from "../input/text.js";
 import type { Entry, Role } from "../loop/history.js";
 import { CriticReply, FilesReply, GeneratorReply, ProseReply } from "../loop/replies.js";
 import type { ModelStep } from "../loop/step.js";
-import { draftOf, draftOfFiles, mainCode, type Draft } from "../task/draft.js";
-import { takesSeveralFiles } from "../task/paths.js";
-import { holdsCode } from "../task/reply/read.js";
-import { textAfterThoughts } from "../task/reply/thoughts.js";
 import { Finding, Score, WrittenJudgement } from "../task/rubric.js";
 import type { Brief } from "../task/task.js";
-import { jsonIn } from "../task/text.js";
 import { endsTooSoon, jsonAmid, startsAsJson, withLineBreaks } from "./json-reply.js";
 
 // What decides nothing is no reason to pay for a reply again.

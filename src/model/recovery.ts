@@ -1,4 +1,4 @@
-import { messageOf } from "../task/errors.js";
+import { messageOf } from "../errors.js";
 import type { Server } from "./api.js";
 import { ServerError, Unreachable, WebPage } from "./api-errors.js";
 import { Abilities, type Extra, type Extras } from "./extras.js";

@@ -1,6 +1,6 @@
+import { draftOf } from "../draft/draft.js";
 import type { Entry } from "../loop/history.js";
 import type { ModelStep } from "../loop/step.js";
-import { draftOf } from "../task/draft.js";
 import type { Recording } from "../task/recording.js";
 import type { Brief } from "../task/task.js";
 

@@ -2,9 +2,9 @@
 
 import { randomBytes } from "node:crypto";
 import { z } from "zod";
+import { jsonIn } from "../input/text.js";
 import type { ToolResult } from "../loop/history.js";
 import type { ToolDefinition } from "../loop/settings.js";
-import { jsonIn } from "../task/text.js";
 import { OPTIONAL_TOOLS, type Extras } from "./extras.js";
 import { unusable, type ModelAnswer, type ModelRequest } from "./model.js";
 

@@ -1,7 +1,7 @@
 import { Agent, fetch, ProxyAgent } from "undici";
-import type { Environment } from "../sandbox/host.js";
-import { proxyFor } from "../sandbox/proxy.js";
-import { codeOf, messageOf } from "../task/errors.js";
+import { codeOf, messageOf } from "../errors.js";
+import type { Environment } from "../host/environment.js";
+import { proxyFor } from "../host/proxy.js";
 import { ServerError, Unreachable, WebPage } from "./api-errors.js";
 
 /** A model may think, or work through other requests, for longer than Node's five minutes. Each call has a deadline. */

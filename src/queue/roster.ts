@@ -1,8 +1,8 @@
 import type { Redis } from "ioredis";
 import { z } from "zod";
+import { jsonIn } from "../input/text.js";
 import type { Settings } from "../loop/settings.js";
 import { FORMAT } from "../record/folder.js";
-import { jsonIn } from "../task/text.js";
 import type { QueueName } from "./dispatch.js";
 import { Offer, refusalBy, type Demand } from "./policy.js";
 

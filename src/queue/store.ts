@@ -2,13 +2,13 @@ import { createHash, randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Redis } from "ioredis";
 import { z } from "zod";
+import { messageOf } from "../errors.js";
 import type { Spent } from "../loop/budget.js";
 import { Entry } from "../loop/history.js";
 import { Settings } from "../loop/settings.js";
 import { Happening, nameOf, now, type Call, type RecordedEvent } from "../record/events.js";
 import { Sample } from "../record/folder.js";
 import { spentOn } from "../record/spending.js";
-import { messageOf } from "../task/errors.js";
 import { Task } from "../task/task.js";
 import { SCRIPTS } from "./scripts.js";
 

@@ -3,16 +3,16 @@ import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { chmod, mkdir, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { z } from "zod";
+import { Draft } from "../draft/draft.js";
+import { codeOf, messageOf, TillgreenError } from "../errors.js";
+import { isLocked, LOCK_FILE, lockFolder, type Lock } from "../host/lock.js";
+import { jsonIn, readText } from "../input/text.js";
 import type { Entry, History } from "../loop/history.js";
 import { Settings } from "../loop/settings.js";
-import { Draft } from "../task/draft.js";
-import { codeOf, messageOf, TillgreenError } from "../task/errors.js";
 import { Recording } from "../task/recording.js";
 import { Task } from "../task/task.js";
-import { jsonIn, readText } from "../task/text.js";
 import { SampleName } from "./events.js";
 import { inBatches, parseStored, PRIVATE_FILE, PRIVATE_FOLDER, readLines, writeWhole } from "./lines.js";
-import { isLocked, LOCK_FILE, lockFolder, type Lock } from "./lock.js";
 
 export const FORMAT = 2;
 

@@ -1,8 +1,8 @@
 import { createReadStream } from "node:fs";
 import { open, rename } from "node:fs/promises";
 import type { z } from "zod";
-import { TillgreenError } from "../task/errors.js";
-import { jsonIn, unreadable } from "../task/text.js";
+import { TillgreenError } from "../errors.js";
+import { jsonIn, unreadable } from "../input/text.js";
 
 /** A run folder holds hidden tests, prompts and perhaps a whole project, so it is for its owner alone. */
 export const PRIVATE_FILE = 0o600;

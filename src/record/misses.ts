@@ -1,8 +1,8 @@
 import { z } from "zod";
+import { mainCode } from "../draft/draft.js";
+import { holdsCode } from "../draft/reply/read.js";
 import { attemptsOf, standingOf } from "../loop/attempts.js";
 import { unusableFirstReply, type History } from "../loop/history.js";
-import { mainCode } from "../task/draft.js";
-import { holdsCode } from "../task/reply/read.js";
 import type { Task } from "../task/task.js";
 
 /** Why a reply gave no draft. `malformed` is a draft that the model failed to put into JSON. */

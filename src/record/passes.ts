@@ -1,9 +1,9 @@
 // What a run's passes are worth.
 
 import { z } from "zod";
+import { Trust, type CheckResult } from "../check/verdict.js";
 import type { Attempt } from "../loop/attempts.js";
 import type { Outcome } from "../loop/loop.js";
-import { Trust, type CheckResult } from "../loop/verdict.js";
 import { trustOf, type Task } from "../task/task.js";
 import { counted } from "./wording.js";
 

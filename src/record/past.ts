@@ -1,9 +1,9 @@
 import { join } from "node:path";
+import { TillgreenError } from "../errors.js";
 import { attemptsOf } from "../loop/attempts.js";
 import { gaveNoFirstDraft, notesOf, unusableFirstReply, type Entry } from "../loop/history.js";
 import type { Ending } from "../loop/loop.js";
 import type { Settings } from "../loop/settings.js";
-import { TillgreenError } from "../task/errors.js";
 import { addRecording, type Recordings } from "../task/recording.js";
 import { nameOf, RecordedEvent, type SampleName } from "./events.js";
 import { FILES, historyOf, readFolder, readSamples } from "./folder.js";

@@ -1,11 +1,11 @@
 import { closeSync, openSync, readSync } from "node:fs";
 import { stat } from "node:fs/promises";
 import { join } from "node:path";
+import { TillgreenError } from "../errors.js";
+import { jsonIn, unreadable } from "../input/text.js";
 import type { History } from "../loop/history.js";
 import type { Ending } from "../loop/loop.js";
-import { TillgreenError } from "../task/errors.js";
 import type { Task } from "../task/task.js";
-import { jsonIn, unreadable } from "../task/text.js";
 import { RecordedEvent } from "./events.js";
 import { FILES, historyOf, readFolder, readManifest, readSamples, type RunFolder, type Sample } from "./folder.js";
 import { parseStored } from "./lines.js";

@@ -1,12 +1,12 @@
 import { join } from "node:path";
 import { z } from "zod";
+import { CheckResult, TestResult, Trust, Verdict } from "../check/verdict.js";
+import { admit } from "../draft/admission.js";
+import { mainCode, writtenDraft } from "../draft/draft.js";
+import { Extraction } from "../draft/reply/read.js";
 import { attemptsOf, bestAttempt, type Attempt } from "../loop/attempts.js";
 import { hintsOf, NO_CONTAINER, notesOf, type History } from "../loop/history.js";
 import { Outcome, type Ending } from "../loop/loop.js";
-import { CheckResult, TestResult, Trust, Verdict } from "../loop/verdict.js";
-import { admit } from "../task/admission.js";
-import { mainCode, writtenDraft } from "../task/draft.js";
-import { Extraction } from "../task/reply/read.js";
 import { Citation } from "../task/research.js";
 import { Finding } from "../task/rubric.js";
 import { totalOf, type Task } from "../task/task.js";

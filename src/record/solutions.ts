@@ -1,9 +1,9 @@
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { dirname, extname, join } from "node:path";
-import { admit } from "../task/admission.js";
-import { draftOf } from "../task/draft.js";
-import { mainPathOf } from "../task/paths.js";
-import { definedIn } from "../task/reply/outline.js";
+import { admit } from "../draft/admission.js";
+import { draftOf } from "../draft/draft.js";
+import { mainPathOf } from "../draft/paths.js";
+import { definedIn } from "../draft/reply/outline.js";
 import type { Task } from "../task/task.js";
 import { FILES, type RunFolder } from "./folder.js";
 import { PRIVATE_FILE, PRIVATE_FOLDER } from "./lines.js";

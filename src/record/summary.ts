@@ -1,13 +1,13 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
+import type { CheckResult } from "../check/verdict.js";
+import { jsonIn } from "../input/text.js";
 import { attemptsOf, standingOf } from "../loop/attempts.js";
 import { gaveNoFirstDraft, hintsOf, notesOf, Role, unusableFirstReply, type History } from "../loop/history.js";
 import { Outcome } from "../loop/loop.js";
 import type { Settings } from "../loop/settings.js";
-import type { CheckResult } from "../loop/verdict.js";
 import type { Task } from "../task/task.js";
-import { jsonIn } from "../task/text.js";
 import { FILES, type RunFolder } from "./folder.js";
 import { Miss, missOfFirstReply } from "./misses.js";
 import { Passes, PassTally } from "./passes.js";

@@ -1,9 +1,9 @@
 import { open, rm, type FileHandle } from "node:fs/promises";
 import { join } from "node:path";
+import { messageOf, TillgreenError } from "../errors.js";
 import type { Spent } from "../loop/budget.js";
 import type { Entry } from "../loop/history.js";
 import type { Ending } from "../loop/loop.js";
-import { messageOf, TillgreenError } from "../task/errors.js";
 import type { Task } from "../task/task.js";
 import { now, type Happening, type RecordedEvent, type RunEvent } from "./events.js";
 import { FILES, historyOf, readSamples, writeJson, type RunFolder, type Sample } from "./folder.js";

@@ -1,13 +1,13 @@
+import type { CancelOptions } from "../commands/options.js";
+import { readCancelOptions, type Context } from "../commands/read-options.js";
+import { TillgreenError } from "../errors.js";
+import { isLocked, lockFolder } from "../host/lock.js";
 import { now } from "../record/events.js";
 import { findRun, isCollected, locateRun, Manifest, readFolder, readManifest } from "../record/folder.js";
-import { isLocked, lockFolder } from "../record/lock.js";
 import { readPast } from "../record/past.js";
 import type { Summary } from "../record/summary.js";
 import { RunWriter } from "../record/writer.js";
-import { TillgreenError } from "../task/errors.js";
 import { sharedRedisIn, withCluster, type Cluster } from "./cluster.js";
-import type { CancelOptions } from "./options.js";
-import { readCancelOptions, type Context } from "./read-options.js";
 import { CANCELLED, conductShared, standingAfter } from "./shared.js";
 
 export interface Cancellation {

@@ -1,7 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { QueueOptions } from "../commands/options.js";
+import { flagFor, type Context } from "../commands/read-options.js";
+import { TillgreenError } from "../errors.js";
 import type { Functions } from "../model/functions.js";
 import { Dispatcher } from "../queue/dispatch.js";
-import { Roster } from "../queue/roster.js";
 import {
   chosenRedis,
   isRedisFull,
@@ -9,10 +11,8 @@ import {
   REDIS_IS_FULL,
   RedisUnreachable,
   type RedisServer,
-} from "../queue/shared-redis.js";
-import { TillgreenError } from "../task/errors.js";
-import type { QueueOptions } from "./options.js";
-import { flagFor, type Context } from "./read-options.js";
+} from "../queue/redis/shared.js";
+import { Roster } from "../queue/roster.js";
 
 const PATIENCE_MS = 2000;
 const PING_EVERY_MS = 500;

@@ -1,18 +1,18 @@
 import { setMaxListeners } from "node:events";
 import { availableParallelism } from "node:os";
+import type { Context } from "../commands/read-options.js";
+import { messageOf } from "../errors.js";
 import { Dispatcher } from "../queue/dispatch.js";
 import { RunStore } from "../queue/store.js";
-import { startWorker } from "../queue/worker.js";
 import { now, type Happening } from "../record/events.js";
 import type { RunFolder } from "../record/folder.js";
 import type { Past } from "../record/past.js";
 import { noOutcomes, type Summary } from "../record/summary.js";
 import { RunWriter } from "../record/writer.js";
-import { messageOf } from "../task/errors.js";
+import { startWorker } from "../worker/consumer.js";
 import { Collector } from "./collector.js";
 import { openRunSandbox } from "./engine.js";
 import type { Machine } from "./machine.js";
-import type { Context } from "./read-options.js";
 import type { Reopening } from "./reopen.js";
 
 export const INTERRUPTED = "It was interrupted.";

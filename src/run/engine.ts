@@ -1,15 +1,15 @@
 import { availableParallelism } from "node:os";
 import { castFor } from "../check/check.js";
-import { tenancyOf } from "../queue/steps.js";
+import type { Context } from "../commands/read-options.js";
+import { TillgreenError } from "../errors.js";
 import type { RunFolder } from "../record/folder.js";
-import { openSandbox, type DockerSandbox } from "../sandbox/docker-sandbox.js";
-import type { Engine } from "../sandbox/engine.js";
-import { ensureImageFor } from "../sandbox/images.js";
+import { openSandbox, type DockerSandbox } from "../sandbox/docker/docker-sandbox.js";
+import type { Engine } from "../sandbox/docker/engine/engine.js";
+import { examineEngine, findEngine, warningAbout } from "../sandbox/docker/engine/search.js";
+import { ensureImageFor } from "../sandbox/docker/images/images.js";
 import { SandboxFault, type Sandbox } from "../sandbox/sandbox.js";
-import { examineEngine, findEngine, warningAbout } from "../sandbox/search.js";
-import { TillgreenError } from "../task/errors.js";
 import { enclosureOf, specName, type ImageSpec } from "../task/image-spec.js";
-import type { Context } from "./read-options.js";
+import { tenancyOf } from "../worker/step-handlers.js";
 
 export interface ReadyEngine {
   engine: Engine;

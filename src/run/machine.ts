@@ -1,17 +1,17 @@
 import { LatePlans } from "../check/plan.js";
+import type { Context } from "../commands/read-options.js";
+import { TillgreenError } from "../errors.js";
 import { labelOf, servedModels, type Settings } from "../loop/settings.js";
 import type { Functions } from "../model/functions.js";
 import { hasPrice } from "../model/prices.js";
-import { openProviders } from "../model/providers.js";
-import { prepareRedis } from "../queue/private/redis.js";
-import type { StartRedis } from "../queue/private/server.js";
-import { checkPerformer, modelPerformer, sandboxed, type Performer } from "../queue/steps.js";
+import { openProviders } from "../model/providers/providers.js";
+import { prepareRedis } from "../queue/redis/private.js";
+import type { StartRedis } from "../queue/redis/server.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
-import { TillgreenError } from "../task/errors.js";
 import { specOf } from "../task/image-spec.js";
 import { needsSandbox, type Task } from "../task/task.js";
+import { checkPerformer, modelPerformer, sandboxed, type Performer } from "../worker/step-handlers.js";
 import { prepareEngine, type ReadyEngine } from "./engine.js";
-import type { Context } from "./read-options.js";
 
 /** All that a run needs from this machine and this process. */
 export interface Machine {

@@ -1,23 +1,23 @@
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import type { readResumeOptions } from "../commands/read-options.js";
+import { assertCanSave, saveSolution } from "../commands/save.js";
+import { TillgreenError } from "../errors.js";
+import { lockFolder } from "../host/lock.js";
+import { shellWord } from "../host/shell.js";
 import type { Settings } from "../loop/settings.js";
 import type { Functions } from "../model/functions.js";
 import type { RunStore } from "../queue/store.js";
 import { FILES, isCollected, readFolder, readManifest, writeJson, type RunFolder } from "../record/folder.js";
-import { lockFolder } from "../record/lock.js";
 import { readPast, type Past } from "../record/past.js";
 import type { Summary } from "../record/summary.js";
 import { writing } from "../record/writer.js";
-import { TillgreenError } from "../task/errors.js";
-import { shellWord } from "../task/shell.js";
 import { sharedRedisIn, withCluster, type Cluster } from "./cluster.js";
 import { conduct } from "./conduct.js";
 import { assertPriced, prepareMachine, type Machine } from "./machine.js";
-import type { readResumeOptions } from "./read-options.js";
+import { assertWelcome } from "./preflight.js";
 import { reopenings, type Reopening } from "./reopen.js";
-import { assertCanSave, saveSolution } from "./save.js";
 import { conductShared, standingAfter } from "./shared.js";
-import { assertWelcome } from "./vet.js";
 
 /** Prepares for the new epoch of a run, whose folder has the settings that it will go on with. */
 export type Preparer = (folder: RunFolder, isOver: boolean) => Promise<Machine>;

@@ -1,5 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
-import { isRedisFull, REDIS_IS_FULL } from "../queue/shared-redis.js";
+import type { Context } from "../commands/read-options.js";
+import { TillgreenError } from "../errors.js";
+import { isRedisFull, REDIS_IS_FULL } from "../queue/redis/shared.js";
 import { RunStore, type Standing } from "../queue/store.js";
 import { now, type RecordedEvent } from "../record/events.js";
 import type { RunFolder } from "../record/folder.js";
@@ -7,13 +9,11 @@ import { readPast, type Past } from "../record/past.js";
 import { RunReader } from "../record/reader.js";
 import type { Summary } from "../record/summary.js";
 import { RunWriter } from "../record/writer.js";
-import { TillgreenError } from "../task/errors.js";
 import type { Cluster } from "./cluster.js";
 import { Collector, EpochLost } from "./collector.js";
 import { INTERRUPTED, openingEvents } from "./conduct.js";
-import type { Context } from "./read-options.js";
+import { Tender } from "./monitor.js";
 import type { Reopening } from "./reopen.js";
-import { Tender } from "./tender.js";
 
 /** As the reason of an abort, it leaves the run going instead of stopping it. */
 export const LEAVE = Symbol("leave");

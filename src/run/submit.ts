@@ -1,3 +1,7 @@
+import type { QueueOptions } from "../commands/options.js";
+import type { Context } from "../commands/read-options.js";
+import { examine, refuseBadSuites, refuseUnsealed } from "../commands/tasks.js";
+import { TillgreenError } from "../errors.js";
 import { servedModels, type Settings } from "../loop/settings.js";
 import type { Functions } from "../model/functions.js";
 import {
@@ -11,18 +15,14 @@ import {
 } from "../record/folder.js";
 import { Past } from "../record/past.js";
 import type { Summary } from "../record/summary.js";
-import { TillgreenError } from "../task/errors.js";
 import type { LoadedTask } from "../task/load.js";
 import { needsSandbox, type Task } from "../task/task.js";
 import { VERSION } from "../version.js";
 import { sharedRedisIn, withCluster, type Cluster } from "./cluster.js";
 import { conduct } from "./conduct.js";
 import { prepareMachine, type Machine } from "./machine.js";
-import type { QueueOptions } from "./options.js";
-import type { Context } from "./read-options.js";
+import { assertWelcome, examineTests } from "./preflight.js";
 import { conductShared } from "./shared.js";
-import { examine, refuseBadSuites, refuseUnsealed } from "./tasks.js";
-import { assertWelcome, examineTests } from "./vet.js";
 
 export interface Submission<Kind extends Task = Task> {
   settings: Settings;

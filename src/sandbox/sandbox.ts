@@ -1,4 +1,4 @@
-import type { Limits } from "../task/limits.js";
+import type { Limits } from "./limits.js";
 
 export type Role = "candidate" | "tests";
 

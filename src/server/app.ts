@@ -1,7 +1,7 @@
 import { Hono } from "hono";
 import { compress } from "hono/compress";
 import { secureHeaders } from "hono/secure-headers";
-import type { Log } from "../worker/log.js";
+import type { Log } from "../host/log.js";
 import { dashboardHandlers } from "./dashboard.js";
 import { ownOriginOnly, tokenHoldersOnly, type Access } from "./guards.js";
 import type { Handler } from "./openapi.js";

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { StepHandling } from "../queue/handle.js";
-import { prepareRedis } from "../queue/private/redis.js";
+import type { Environment } from "../host/environment.js";
+import type { Log } from "../host/log.js";
+import { awaitRedis } from "../queue/redis/await-redis.js";
+import { prepareRedis } from "../queue/redis/private.js";
 import { Cluster } from "../run/cluster.js";
-import type { Environment } from "../sandbox/host.js";
-import { awaitRedis } from "../worker/await-redis.js";
-import type { Log } from "../worker/log.js";
+import type { StepHandling } from "../worker/handle-step.js";
 import { offerOf } from "../worker/options.js";
 import { join, workerName } from "../worker/worker.js";
 import type { ServeOptions } from "./options.js";

@@ -3,12 +3,16 @@
 import { basename, resolve } from "node:path";
 import type { Context } from "hono";
 import { z } from "zod";
+import { messageOf } from "../errors.js";
+import { shellWord } from "../host/shell.js";
+import { parseFields } from "../input/fields.js";
+import { wholeNumber } from "../input/quantity.js";
 import { RUNS } from "../record/folder.js";
 import type { RunReader } from "../record/reader.js";
-import { showSetUp } from "../record/reports/facts.js";
 import { storedSummary } from "../record/summary.js";
-import { comparisonViewOf } from "../record/views/comparison.js";
-import { pageOf, viewAsJson } from "../record/views/page.js";
+import { showSetUp } from "../report/facts.js";
+import { comparisonViewOf } from "../report/views/comparison.js";
+import { pageOf, viewAsJson } from "../report/views/page.js";
 import {
   overviewFrom,
   overviewOf,
@@ -16,16 +20,12 @@ import {
   type Overview,
   type RunsView,
   type Whereabouts,
-} from "../record/views/run.js";
-import { storyOf } from "../record/views/story.js";
-import { messageOf } from "../task/errors.js";
-import { parseFields } from "../task/fields.js";
-import { wholeNumber } from "../task/limits.js";
-import { shellWord } from "../task/shell.js";
+} from "../report/views/run.js";
+import { storyOf } from "../report/views/story.js";
 import type { Handler } from "./openapi.js";
 import { Refusal } from "./refusal.js";
+import type { Shelved } from "./run-index.js";
 import type { Services } from "./services.js";
-import type { Shelved } from "./shelf.js";
 import { workersViewOf } from "./workers.js";
 
 const Query = z.object({

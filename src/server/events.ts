@@ -2,15 +2,15 @@ import { stat } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { SSEStreamingApi } from "hono/streaming";
+import { codeOf, TillgreenError } from "../errors.js";
 import { RecordedEvent } from "../record/events.js";
 import { FILES } from "../record/folder.js";
 import { readLines } from "../record/lines.js";
 import type { Cluster } from "../run/cluster.js";
-import { codeOf, TillgreenError } from "../task/errors.js";
 import { eventWithoutHoldout } from "./holdout.js";
-import type { Keeper } from "./keeper.js";
 import { Refusal } from "./refusal.js";
-import type { Shelved } from "./shelf.js";
+import type { Shelved } from "./run-index.js";
+import type { Keeper } from "./run-manager.js";
 
 const POLL_MS = 50;
 

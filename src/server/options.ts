@@ -1,9 +1,9 @@
-import { chosenRedis } from "../queue/shared-redis.js";
-import { flagFor, oneOrMore, reader } from "../run/read-options.js";
-import type { Environment } from "../sandbox/host.js";
-import { TillgreenError } from "../task/errors.js";
-import { words } from "../task/fields.js";
-import { size, wholeNumber } from "../task/limits.js";
+import { flagFor, oneOrMore, reader } from "../commands/read-options.js";
+import { TillgreenError } from "../errors.js";
+import type { Environment } from "../host/environment.js";
+import { words } from "../input/fields.js";
+import { size, wholeNumber } from "../input/quantity.js";
+import { chosenRedis } from "../queue/redis/shared.js";
 import { working } from "../worker/options.js";
 import { isLoopback } from "./guards.js";
 

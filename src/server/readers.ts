@@ -4,7 +4,7 @@ import { FILES } from "../record/folder.js";
 import { RunReader } from "../record/reader.js";
 import type { Summary } from "../record/summary.js";
 import { eventWithoutHoldout } from "./holdout.js";
-import type { Shelved } from "./shelf.js";
+import type { Shelved } from "./run-index.js";
 
 /** A page that is in view asks every second or two. */
 const KEPT_FOR_MS = 60_000;

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { isRedisFull, REDIS_IS_FULL, RedisUnreachable } from "../queue/shared-redis.js";
-import { TillgreenError } from "../task/errors.js";
+import { TillgreenError } from "../errors.js";
+import { isRedisFull, REDIS_IS_FULL, RedisUnreachable } from "../queue/redis/shared.js";
 
 const STATUSES = {
   bad_request: 400,

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { ExecResult } from "../check/program.js";
-import { checkFor, execFor } from "./errands.js";
+import { checkFor, execFor } from "./checks.js";
 import { openApiOf, type Route } from "./openapi.js";
 import { readBody } from "./requests.js";
 import { runRoutes } from "./run-routes.js";

@@ -3,19 +3,19 @@ import { join } from "node:path";
 import type { Context } from "hono";
 import { streamSSE } from "hono/streaming";
 import type { z } from "zod";
+import { parseFields } from "../input/fields.js";
 import { FILES } from "../record/folder.js";
 import { readResults, type Result } from "../record/results.js";
 import { storedSummary } from "../record/summary.js";
-import { parseFields } from "../task/fields.js";
 import { sendEvents } from "./events.js";
 import { digestOf } from "./guards.js";
 import { rowWithoutHoldout } from "./holdout.js";
 import type { Route } from "./openapi.js";
 import { Refusal } from "./refusal.js";
 import { optionsOf, planRequest, readBody } from "./requests.js";
+import type { Shelved } from "./run-index.js";
 import { Page, ResultsReply, ResumeRequest, RunReply, RunRequest, RunsReply, type RunRow } from "./schemas.js";
 import type { Services } from "./services.js";
-import type { Shelved } from "./shelf.js";
 
 export function runRoutes({ keeper, shelf, readers, cluster, env, explain }: Services): Route[] {
   const runIn = ({ req }: Context): Shelved => shelf.find(req.param("id"));

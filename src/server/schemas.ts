@@ -2,13 +2,13 @@
 // The library checks the values, as it does those of the command line.
 
 import { z } from "zod";
+import { CheckResult, Verdict } from "../check/verdict.js";
+import { fields } from "../input/fields.js";
+import { Language } from "../languages/languages.js";
 import { Containers, Effort, Strategy } from "../loop/settings.js";
-import { CheckResult, Verdict } from "../loop/verdict.js";
 import { RunState } from "../record/folder.js";
 import { Result } from "../record/results.js";
 import { Summary } from "../record/summary.js";
-import { fields } from "../task/fields.js";
-import { Language } from "../task/language.js";
 
 const amount = z.union([z.number(), z.string()], "must be a number, or text as on the command line").optional();
 const text = z.string().optional();

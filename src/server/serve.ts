@@ -4,20 +4,20 @@ import { createServer, type Server } from "node:http";
 import { isIP } from "node:net";
 import { resolve } from "node:path";
 import { getRequestListener } from "@hono/node-server";
+import { codeOf, messageOf, TillgreenError } from "../errors.js";
+import type { Environment } from "../host/environment.js";
+import type { Log } from "../host/log.js";
+import { briefly } from "../host/timers.js";
 import { makeHome, RUNS } from "../record/folder.js";
-import type { Environment } from "../sandbox/host.js";
-import { codeOf, messageOf, TillgreenError } from "../task/errors.js";
-import type { Log } from "../worker/log.js";
-import { briefly } from "../worker/rounds.js";
 import { appOf } from "./app.js";
 import { openBackend } from "./backend.js";
-import { Keeper } from "./keeper.js";
 import { Metrics } from "./metrics.js";
 import type { ServeOptions } from "./options.js";
 import { Readers } from "./readers.js";
 import { Refusal } from "./refusal.js";
 import { inFields } from "./requests.js";
-import { Shelf } from "./shelf.js";
+import { Shelf } from "./run-index.js";
+import { Keeper } from "./run-manager.js";
 
 const LONGEST_FAREWELL_MS = 3000;
 

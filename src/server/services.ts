@@ -1,10 +1,10 @@
+import type { Environment } from "../host/environment.js";
 import type { Cluster } from "../run/cluster.js";
-import type { Environment } from "../sandbox/host.js";
-import type { Keeper } from "./keeper.js";
 import type { Metrics } from "./metrics.js";
 import type { Readers } from "./readers.js";
 import type { Refusal } from "./refusal.js";
-import type { Shelf } from "./shelf.js";
+import type { Shelf } from "./run-index.js";
+import type { Keeper } from "./run-manager.js";
 
 /** What the routes work with. */
 export interface Services {

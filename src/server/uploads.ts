@@ -1,4 +1,4 @@
-import { showSize } from "../task/limits.js";
+import { showSize } from "../input/quantity.js";
 import { Refusal } from "./refusal.js";
 
 /** How many of the largest bodies may be in memory at once. */

@@ -1,4 +1,4 @@
-import type { QueueRow, WorkerRow, WorkersView } from "../record/views/workers.js";
+import type { QueueRow, WorkerRow, WorkersView } from "../report/views/workers.js";
 import type { Cluster } from "../run/cluster.js";
 
 /** The workers of the last hour, and the depth of both queues. */

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { messageOf, TillgreenError } from "../task/errors.js";
-import { SCHEMA_FILE } from "../task/files.js";
+import { messageOf, TillgreenError } from "../errors.js";
+import { SCHEMA_FILE } from "../input/files.js";
 import { taskJsonSchema } from "../task/json-schema.js";
 
 const EXAMPLES = new URL("../../examples/", import.meta.url);

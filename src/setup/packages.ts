@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
-import { findProgram, runTool, type Environment } from "../sandbox/host.js";
+import type { Environment } from "../host/environment.js";
+import { findProgram, runTool } from "../host/programs.js";
 
 export interface Host {
   platform: NodeJS.Platform;

@@ -2,10 +2,11 @@ import { spawn } from "node:child_process";
 import { closeSync, mkdirSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { engineAt, ping, type Engine } from "../sandbox/engine.js";
-import { PRIVATE_ENGINE_SOCKET } from "../sandbox/places.js";
-import { findProgram, type Environment } from "../sandbox/host.js";
-import { TillgreenError } from "../task/errors.js";
+import { TillgreenError } from "../errors.js";
+import type { Environment } from "../host/environment.js";
+import { findProgram } from "../host/programs.js";
+import { engineAt, ping, type Engine } from "../sandbox/docker/engine/engine.js";
+import { PRIVATE_ENGINE_SOCKET } from "../sandbox/docker/engine/places.js";
 
 const RUNTIME = dirname(PRIVATE_ENGINE_SOCKET);
 const STATE = "/var/lib/tillgreen";

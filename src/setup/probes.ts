@@ -4,8 +4,8 @@
 import { once } from "node:events";
 import { createServer } from "node:net";
 import { runProgram, type ExecResult } from "../check/program.js";
+import { DEFAULT_LIMITS, type Limits } from "../sandbox/limits.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
-import { DEFAULT_LIMITS, type Limits } from "../task/limits.js";
 
 export interface Probe {
   name: string;

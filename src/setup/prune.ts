@@ -1,9 +1,9 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { isCollected, readManifest, RUNS } from "../record/folder.js";
-import type { Engine } from "../sandbox/engine.js";
-import { ImageStock, type OurImage } from "../sandbox/prune.js";
-import { sweep } from "../sandbox/sweep.js";
+import type { Engine } from "../sandbox/docker/engine/engine.js";
+import { ImageStock, type OurImage } from "../sandbox/docker/images/prune.js";
+import { sweep } from "../sandbox/docker/sweep.js";
 
 export interface Pruned {
   removed: OurImage[];

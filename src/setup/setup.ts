@@ -1,10 +1,11 @@
-import { findRedisServer, REDIS_PROGRAMS } from "../queue/private/redis.js";
-import type { Engine } from "../sandbox/engine.js";
-import { findProgram, type Environment } from "../sandbox/host.js";
-import { ensureImage } from "../sandbox/images.js";
-import { searchForEngine } from "../sandbox/search.js";
-import { TillgreenError } from "../task/errors.js";
-import { LANGUAGES, type Language } from "../task/language.js";
+import { TillgreenError } from "../errors.js";
+import type { Environment } from "../host/environment.js";
+import { findProgram } from "../host/programs.js";
+import { LANGUAGES, type Language } from "../languages/languages.js";
+import { findRedisServer, REDIS_PROGRAMS } from "../queue/redis/private.js";
+import type { Engine } from "../sandbox/docker/engine/engine.js";
+import { searchForEngine } from "../sandbox/docker/engine/search.js";
+import { ensureImage } from "../sandbox/docker/images/images.js";
 import { howToGetAnEngine, installPackages, mayInstall, thisHost, type Host } from "./packages.js";
 import { PID_FILE, startPrivateEngine } from "./private-engine.js";
 

@@ -1,7 +1,7 @@
-import { TillgreenError } from "./errors.js";
+import { moduleOf } from "../draft/paths.js";
+import { TillgreenError } from "../errors.js";
 import { finder, listIds } from "./ids.js";
 import { loadTasks, type LoadedTask } from "./load.js";
-import { moduleOf } from "./paths.js";
 import { callsEntryPoint, type Suite, type Task } from "./task.js";
 
 /** Gives each task the tests of its namesake in another dataset as its holdout. */

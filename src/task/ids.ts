@@ -1,6 +1,6 @@
 import picomatch from "picomatch";
-import { TillgreenError } from "./errors.js";
-import { nearest } from "./fields.js";
+import { TillgreenError } from "../errors.js";
+import { nearest } from "../input/fields.js";
 
 interface Identified {
   id: string;

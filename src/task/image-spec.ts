@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { isScripting, LANGUAGES, runsOnNode, type Language, type Toolchain } from "./language.js";
-import type { Limits } from "./limits.js";
+import { isScripting, LANGUAGES, runsOnNode, type Language, type Toolchain } from "../languages/languages.js";
+import type { Limits } from "../sandbox/limits.js";
 import { callsEntryPoint, runsScratchCode, suitesOf, type Task } from "./task.js";
 
 /** What decides the image that a program runs in. */

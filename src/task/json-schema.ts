@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Language, LANGUAGES } from "./language.js";
+import { Language, LANGUAGES } from "../languages/languages.js";
 import { writtenTask } from "./task-file.js";
 
 type Schema = z.core.JSONSchema.JSONSchema;

@@ -1,12 +1,12 @@
 import { dirname, resolve, sep } from "node:path";
-import { readDataset } from "./datasets.js";
-import { TillgreenError } from "./errors.js";
-import { filesAt, readRecords, stemOf } from "./files.js";
-import { recordOf, type FileRecord } from "./file-record.js";
+import { TillgreenError } from "../errors.js";
+import { recordOf, type FileRecord } from "../input/file-record.js";
+import { filesAt, readRecords, stemOf } from "../input/files.js";
+import { isPlainObject } from "../input/value.js";
+import { readDataset } from "./datasets/datasets.js";
 import type { Rubric } from "./rubric.js";
-import { taskReader } from "./task-file.js";
 import type { Task } from "./task.js";
-import { isPlainObject } from "./value.js";
+import { taskReader } from "./task-file.js";
 
 /** The path of a task file, a dataset or a folder of them, or one task as it would stand in a file. */
 export type TaskSource = string | Readonly<Record<string, unknown>>;

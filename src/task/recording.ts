@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { Change, SourceFile } from "./draft.js";
-import { fieldIn, id, parseFields } from "./fields.js";
-import { readRecords } from "./files.js";
-import type { FileRecord } from "./file-record.js";
+import { Change, SourceFile } from "../draft/draft.js";
+import { fieldIn, id, parseFields } from "../input/fields.js";
+import type { FileRecord } from "../input/file-record.js";
+import { readRecords } from "../input/files.js";
 import { Notes } from "./research.js";
 import { Judgement, WrittenJudgement } from "./rubric.js";
 import { WrittenDraft } from "./task.js";

@@ -1,7 +1,7 @@
 import { domainToASCII } from "node:url";
 import { z } from "zod";
-import { fields } from "./fields.js";
-import { wholeNumber } from "./limits.js";
+import { fields } from "../input/fields.js";
+import { wholeNumber } from "../input/quantity.js";
 
 /** Where the generator may search and fetch, and how often in one request. */
 export const Research = z.object({ allowed_domains: z.array(z.string()), max_uses: z.number() });

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { fields, words } from "./fields.js";
-import { wholeNumber } from "./limits.js";
+import { fields, words } from "../input/fields.js";
+import { wholeNumber } from "../input/quantity.js";
 
 export const USUAL_MIN_SCORE = 4;
 

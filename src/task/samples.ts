@@ -1,12 +1,12 @@
 import { z } from "zod";
-import { draftOf, mainCode, type Draft } from "./draft.js";
-import { TillgreenError } from "./errors.js";
-import { fieldIn, id, parseFields } from "./fields.js";
-import { eachRecord } from "./files.js";
+import { draftOf, mainCode, type Draft } from "../draft/draft.js";
+import { mainPathOf, problemWithPaths } from "../draft/paths.js";
+import { TillgreenError } from "../errors.js";
+import { fieldIn, id, parseFields } from "../input/fields.js";
+import { recordOf, type FileRecord } from "../input/file-record.js";
+import { eachRecord } from "../input/files.js";
+import { languageOfFile } from "../languages/languages.js";
 import { finder, suggestId } from "./ids.js";
-import { languageOfFile } from "./language.js";
-import { mainPathOf, problemWithPaths } from "./paths.js";
-import { recordOf, type FileRecord } from "./file-record.js";
 import type { Task } from "./task.js";
 
 /** A ready-made candidate. `input` holds the other fields of its row. */

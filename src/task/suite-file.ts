@@ -1,14 +1,14 @@
 import { resolve } from "node:path";
 import { z } from "zod";
-import { messageOf } from "./errors.js";
-import { fields, words } from "./fields.js";
-import { isFolder } from "./files.js";
-import { quantity } from "./limits.js";
-import { problemWithPaths } from "./paths.js";
-import { readStoredFiles, storedFile } from "./stored-files.js";
+import { problemWithPaths } from "../draft/paths.js";
+import { readStoredFiles, storedFile } from "../draft/stored-files.js";
+import { messageOf } from "../errors.js";
+import { fields, words } from "../input/fields.js";
+import { isFolder } from "../input/files.js";
+import { quantity } from "../input/quantity.js";
+import { readText } from "../input/text.js";
+import { toValue, type Value } from "../input/value.js";
 import type { Case, StoredFile, Suite } from "./task.js";
-import { readText } from "./text.js";
-import { toValue, type Value } from "./value.js";
 
 export const NAME = /^[\p{ID_Start}_$][\p{ID_Continue}$]*$/u;
 

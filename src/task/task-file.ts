@@ -1,16 +1,23 @@
 import { z } from "zod";
+import { mainPathOf, moduleOf, problemWithPaths } from "../draft/paths.js";
+import { TillgreenError } from "../errors.js";
+import { fieldIn, fields, id, parseFields, words } from "../input/fields.js";
+import type { FileRecord, Path } from "../input/file-record.js";
+import { asJavaScriptHasIt, javaScriptTagIn } from "../input/value.js";
+import {
+  isScripting,
+  languageOfFile,
+  LANGUAGES,
+  runsOnNode,
+  writtenLanguage,
+  type Language,
+} from "../languages/languages.js";
+import { DEFAULT_LIMITS, withLimits, writtenLimits } from "../sandbox/limits.js";
 import { imageName, problemWithPackages } from "./image-spec.js";
-import { TillgreenError } from "./errors.js";
-import { fieldIn, fields, id, parseFields, words } from "./fields.js";
-import { isScripting, LANGUAGES, languageOfFile, runsOnNode, writtenLanguage, type Language } from "./language.js";
-import { DEFAULT_LIMITS, withLimits, writtenLimits } from "./limits.js";
-import { mainPathOf, moduleOf, problemWithPaths } from "./paths.js";
-import type { FileRecord, Path } from "./file-record.js";
 import { writtenResearch } from "./research.js";
 import { writtenRubric } from "./rubric.js";
 import { NAME, textsByPath, writtenSuite } from "./suite-file.js";
 import { ANSWER_FILE, callsEntryPoint, RUN_CODE, suitesOf, type Case, type Suite, type Task } from "./task.js";
-import { asJavaScriptHasIt, javaScriptTagIn } from "./value.js";
 
 /** A runner may start a process with a dozen threads for each file of tests. */
 const COMMAND_LIMITS = { ...DEFAULT_LIMITS, pids: 256 };

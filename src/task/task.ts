@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { Language } from "./language.js";
-import { Limits } from "./limits.js";
+import { Value } from "../input/value.js";
+import { Language } from "../languages/languages.js";
+import { Limits } from "../sandbox/limits.js";
 import { Research } from "./research.js";
 import { Rubric } from "./rubric.js";
-import { Value } from "./value.js";
 
 export const Case = z.union([
   z.object({ args: z.array(Value), raises: z.string() }),

@@ -1,4 +1,4 @@
-import type { Overview } from "../record/views/run.js";
+import type { Overview } from "../report/views/run.js";
 
 export const NOTHING = "–";
 

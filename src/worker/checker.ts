@@ -1,24 +1,24 @@
 import type { Redis } from "ioredis";
 import { z } from "zod";
 import { LatePlans } from "../check/plan.js";
-import { demandOfErrand, doErrand, type Errand, type Reply } from "../queue/errands.js";
+import { messageOf, TillgreenError } from "../errors.js";
+import type { Environment } from "../host/environment.js";
+import type { Log } from "../host/log.js";
+import { parseFields } from "../input/fields.js";
 import { demandOf, type Demand, type Offer, type SandboxDemand } from "../queue/policy.js";
-import { checkPerformer, mishap, tenancyOf, type Checking, type Performer } from "../queue/steps.js";
+import { demandOfErrand, doErrand, type Errand, type Reply } from "../queue/requests.js";
 import { RunStore } from "../queue/store.js";
-import { LeftForOthers } from "../queue/worker.js";
-import { openSandbox, type DockerSandbox } from "../sandbox/docker-sandbox.js";
-import { ping, type Engine } from "../sandbox/engine.js";
-import type { Environment } from "../sandbox/host.js";
+import { openSandbox, type DockerSandbox } from "../sandbox/docker/docker-sandbox.js";
+import { ping, type Engine } from "../sandbox/docker/engine/engine.js";
+import { examineEngine, findEngine, warningAbout } from "../sandbox/docker/engine/search.js";
+import type { Tenancy } from "../sandbox/docker/pool-policy.js";
+import { sweep } from "../sandbox/docker/sweep.js";
+import { writtenLimits } from "../sandbox/limits.js";
 import { SandboxFault } from "../sandbox/sandbox.js";
-import { examineEngine, findEngine, warningAbout } from "../sandbox/search.js";
-import { sweep } from "../sandbox/sweep.js";
-import type { Tenancy } from "../sandbox/tenant.js";
-import { messageOf, TillgreenError } from "../task/errors.js";
-import { parseFields } from "../task/fields.js";
 import { imageName, problemWithPackages, specName } from "../task/image-spec.js";
-import { writtenLimits } from "../task/limits.js";
+import { LeftForOthers } from "./consumer.js";
 import { Images } from "./images.js";
-import type { Log } from "./log.js";
+import { checkPerformer, mishap, tenancyOf, type Checking, type Performer } from "./step-handlers.js";
 
 /** No run can have this id. */
 const ERRANDS: Tenancy = { owner: "", reuses: false, isLoop: false };

@@ -1,5 +1,5 @@
-import type { Environment } from "../sandbox/host.js";
-import { isLoopback, proxyUrl } from "../sandbox/proxy.js";
+import type { Environment } from "../host/environment.js";
+import { isLoopback, proxyUrl } from "../host/proxy.js";
 
 const ADDRESSES = /^(OLLAMA_HOST|(OPENAI|ANTHROPIC)_BASE_URL|(https?|all)_proxy)$/i;
 

@@ -2,8 +2,8 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Redis } from "ioredis";
 import { z } from "zod";
-import type { BuildContext } from "../sandbox/build.js";
-import { ensureImageFor } from "../sandbox/images.js";
+import type { BuildContext } from "../sandbox/docker/images/build.js";
+import { ensureImageFor } from "../sandbox/docker/images/images.js";
 import { specName, type ImageSpec } from "../task/image-spec.js";
 
 /** An operator may pull a newer image under the same name. */

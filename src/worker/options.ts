@@ -1,11 +1,12 @@
 import { availableParallelism } from "node:os";
 import { z } from "zod";
+import { oneOrMore, reader } from "../commands/read-options.js";
+import { runtimeIn } from "../commands/settings.js";
+import type { Environment } from "../host/environment.js";
+import { words } from "../input/fields.js";
+import { wholeNumber } from "../input/quantity.js";
 import { providersIn, type Offer } from "../queue/policy.js";
-import { oneOrMore, reader } from "../run/read-options.js";
-import { runtimeIn } from "../run/settings.js";
-import type { Environment } from "../sandbox/host.js";
-import { words } from "../task/fields.js";
-import { wholeNumber, writtenLimits } from "../task/limits.js";
+import { writtenLimits } from "../sandbox/limits.js";
 
 /** What a check worker's operator decides. */
 export const checking = {

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { differenceBetween } from "../../src/check/compare.js";
-import { showValue } from "../../src/check/languages/adapter.js";
-import { PYTHON } from "../../src/check/languages/python.js";
-import { Float, toValue, type Value } from "../../src/task/value.js";
+import { Float, toValue, type Value } from "../../src/input/value.js";
+import { showValue } from "../../src/languages/adapters/adapter.js";
+import { PYTHON } from "../../src/languages/adapters/python.js";
 
 test.each<[string, unknown, unknown, number, boolean]>([
   ["true is not 1", true, 1, 0, false],

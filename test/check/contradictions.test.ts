@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { contradictionsIn } from "../../src/check/contradictions.js";
+import { Float } from "../../src/input/value.js";
 import { loadTasks } from "../../src/task/load.js";
-import { Float } from "../../src/task/value.js";
 import { addTask } from "../support/tasks.js";
 
 test.each([

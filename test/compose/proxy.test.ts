@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { recipeFor } from "../../src/sandbox/images.js";
+import { recipeFor } from "../../src/sandbox/docker/images/images.js";
 import { MAIN, startProgram, until } from "../support/cli.js";
 import { secondEngine } from "../support/engine.js";
 import { PYTHON, repositoryWith } from "../support/repos.js";

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { report } from "../../src/index.js";
 import { GeneratorReply } from "../../src/loop/replies.js";
-import { openProviders } from "../../src/model/providers.js";
+import { openProviders } from "../../src/model/providers/providers.js";
 import { read, rowsOf } from "../support/files.js";
 import { streaming, type Reply } from "../support/loopback.js";
 import { answer, eventsOf, failure, judgement, messagesServer, sse } from "../support/messages-server.js";

@@ -2,10 +2,10 @@ import { chmodSync, existsSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { fix, report, resume } from "../../src/index.js";
-import { respondWith } from "../support/loopback.js";
-import { ollamaSays, ollamaServer } from "../support/ollama-server.js";
 import { fileWith, folderWith, jsonl, read } from "../support/files.js";
+import { respondWith } from "../support/loopback.js";
 import { calling, critique, messagesServer } from "../support/messages-server.js";
+import { ollamaSays, ollamaServer } from "../support/ollama-server.js";
 import { edit, editing, fixWith, git, NODE, PYTHON, repairOf, repositoryWith, snapshot } from "../support/repos.js";
 import { rolesOf } from "../support/runs.js";
 

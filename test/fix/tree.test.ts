@@ -2,13 +2,13 @@ import { chmodSync, cpSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { applyChanges, conflictsIn } from "../../src/fix/tree/apply.js";
-import { archiveOf, readArchive } from "../../src/fix/tree/archive.js";
-import { createTreeFile, readTree } from "../../src/fix/tree/disk.js";
-import { patchOf } from "../../src/fix/tree/patch.js";
-import { isSecret, withholding } from "../../src/fix/tree/secrets.js";
-import { bytesLike } from "../../src/fix/tree/text.js";
-import { changesBetween, type Tree, type TreeFile } from "../../src/fix/tree/tree.js";
+import { applyChanges, conflictsIn } from "../../src/repository/tree/apply.js";
+import { archiveOf, readArchive } from "../../src/repository/tree/archive.js";
+import { createTreeFile, readTree } from "../../src/repository/tree/disk.js";
+import { patchOf } from "../../src/repository/tree/patch.js";
+import { isSecret, withholding } from "../../src/repository/tree/secrets.js";
+import { bytesLike } from "../../src/repository/tree/text.js";
+import { changesBetween, type Tree, type TreeFile } from "../../src/repository/tree/tree.js";
 import { fileWith, folderWith } from "../support/files.js";
 import { git, repositoryWith, snapshot, treeOf } from "../support/repos.js";
 

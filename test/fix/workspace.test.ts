@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest";
-import { excerptOf } from "../../src/fix/check/excerpt.js";
-import { planImage } from "../../src/fix/check/image.js";
-import { relativeTo, workspaceOf } from "../../src/fix/workspace.js";
-import { contextFor } from "../../src/fix/writers/context.js";
-import { edited } from "../../src/fix/writers/edits.js";
+import { excerptOf } from "../../src/repository/check/excerpt.js";
+import { planImage } from "../../src/repository/check/image.js";
+import { relativeTo, workspaceOf } from "../../src/repository/workspace.js";
+import { contextFor } from "../../src/repository/writers/context.js";
+import { edited } from "../../src/repository/writers/edits.js";
 import { folderWith } from "../support/files.js";
 import { treeOf } from "../support/repos.js";
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
+import { running } from "../../src/commands/running.js";
 import { cancel, check, readResults, report, resume, run, TillgreenError, type RunEvent } from "../../src/index.js";
-import { running } from "../../src/library/running.js";
 import { sleeper } from "../support/cluster.js";
 import { fileWith, folderWith, jsonl, rowsOf } from "../support/files.js";
 import { addTask, RIGHT, WRONG } from "../support/tasks.js";

@@ -2,7 +2,7 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
 import { resume, tool } from "../../src/index.js";
 import { SYSTEM_PROMPTS } from "../../src/loop/system-prompts.js";
-import { openProviders } from "../../src/model/providers.js";
+import { openProviders } from "../../src/model/providers/providers.js";
 import { CHAT_USAGE, chatServer, deltas, runWithChat, says, turnsDown } from "../support/chat-server.js";
 import { read, rowsOf } from "../support/files.js";
 import { respondWith, streaming, type Reply, type Request } from "../support/loopback.js";

@@ -3,7 +3,7 @@ import { createServer, type AddressInfo } from "node:net";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
 import { run, tool, type RunOptions } from "../../src/index.js";
-import { ollamaUrl, openProviders } from "../../src/model/providers.js";
+import { ollamaUrl, openProviders } from "../../src/model/providers/providers.js";
 import { folderWith } from "../support/files.js";
 import { respondWith, type Request, type Script } from "../support/loopback.js";
 import { ollamaLines, ollamaSays, ollamaServer } from "../support/ollama-server.js";

@@ -4,7 +4,7 @@ import { connect, type AddressInfo } from "node:net";
 import { join } from "node:path";
 import { createServer } from "node:tls";
 import { expect, onTestFinished, test } from "vitest";
-import { proxyFor } from "../../src/sandbox/proxy.js";
+import { proxyFor } from "../../src/host/proxy.js";
 import { asSeenFromContainer } from "../../src/worker/container-host.js";
 import { runWithChat, says } from "../support/chat-server.js";
 import { tillgreen } from "../support/cli.js";

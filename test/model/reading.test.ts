@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
+import { draftOf } from "../../src/draft/draft.js";
 import { readReply } from "../../src/model/reading.js";
-import { draftOf } from "../../src/task/draft.js";
 import { loadTasks } from "../../src/task/load.js";
 import { briefOf } from "../../src/task/task.js";
 import { addTask, proseTask, RIGHT } from "../support/tasks.js";

@@ -1,7 +1,7 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { run, type RunEvent } from "../../src/index.js";
-import { openProviders } from "../../src/model/providers.js";
 import { ServerError } from "../../src/model/api-errors.js";
+import { openProviders } from "../../src/model/providers/providers.js";
 import { chatServer, runWithChat, says, turnsDown } from "../support/chat-server.js";
 import { tillgreen } from "../support/cli.js";
 import { folderWith, jsonl, rowsOf } from "../support/files.js";

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
-import { prepareRedis } from "../../src/queue/private/redis.js";
+import { prepareRedis } from "../../src/queue/redis/private.js";
 import { start, tillgreen, until } from "../support/cli.js";
 import { sleeper } from "../support/cluster.js";
 import { containersOf, engine } from "../support/docker.js";

@@ -6,7 +6,7 @@ import { connect, createServer, type AddressInfo } from "node:net";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { cancel, check, resume, run } from "../../src/index.js";
-import { findRedisServer } from "../../src/queue/private/redis.js";
+import { findRedisServer } from "../../src/queue/redis/private.js";
 import { tillgreen, until } from "../support/cli.js";
 import { PASSWORD, sharedRedis, sleeper, worker } from "../support/cluster.js";
 import { folderWith, jsonl, rowsOf } from "../support/files.js";

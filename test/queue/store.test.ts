@@ -5,11 +5,11 @@ import type { Settings } from "../../src/loop/settings.js";
 import { NO_USAGE } from "../../src/loop/usage.js";
 import type { ModelAnswer } from "../../src/model/model.js";
 import { Dispatcher, QUEUE_PREFIX } from "../../src/queue/dispatch.js";
-import { prepareRedis } from "../../src/queue/private/redis.js";
-import { modelPerformer, type Performer } from "../../src/queue/steps.js";
-import { startWorker } from "../../src/queue/worker.js";
+import { prepareRedis } from "../../src/queue/redis/private.js";
 import { now } from "../../src/record/events.js";
 import { loadTasks } from "../../src/task/load.js";
+import { startWorker } from "../../src/worker/consumer.js";
+import { modelPerformer, type Performer } from "../../src/worker/step-handlers.js";
 import { until } from "../support/cli.js";
 import { addTask } from "../support/tasks.js";
 

@@ -1,12 +1,12 @@
 import { expect, test } from "vitest";
+import type { Verdict } from "../../src/check/verdict.js";
+import { runSettings } from "../../src/commands/settings.js";
+import { draftOf } from "../../src/draft/draft.js";
 import type { Entry } from "../../src/loop/history.js";
 import { next } from "../../src/loop/loop.js";
-import type { Verdict } from "../../src/loop/verdict.js";
 import { Past } from "../../src/record/past.js";
-import { factsOf } from "../../src/record/reports/facts.js";
 import { Tally } from "../../src/record/summary.js";
-import { runSettings } from "../../src/run/settings.js";
-import { draftOf } from "../../src/task/draft.js";
+import { factsOf } from "../../src/report/facts.js";
 import { loadTasks } from "../../src/task/load.js";
 import { newFolder } from "../support/record.js";
 import { addTask, RIGHT } from "../support/tasks.js";

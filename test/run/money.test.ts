@@ -1,13 +1,13 @@
 import { parse } from "csv-parse/sync";
 import { describe, expect, test } from "vitest";
+import { runSettings } from "../../src/commands/settings.js";
 import { report, resume, type RunEvent } from "../../src/index.js";
 import type { Entry } from "../../src/loop/history.js";
 import { next } from "../../src/loop/loop.js";
 import { MOST_WAITS } from "../../src/loop/retries.js";
 import type { ModelStep } from "../../src/loop/step.js";
 import { ask } from "../../src/model/ask.js";
-import { openProviders } from "../../src/model/providers.js";
-import { runSettings } from "../../src/run/settings.js";
+import { openProviders } from "../../src/model/providers/providers.js";
 import { loadTasks } from "../../src/task/load.js";
 import { briefOf } from "../../src/task/task.js";
 import { tillgreen } from "../support/cli.js";

@@ -2,7 +2,7 @@ import { appendFileSync, cpSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { exec } from "../../src/index.js";
-import { recipeFor } from "../../src/sandbox/images.js";
+import { recipeFor } from "../../src/sandbox/docker/images/images.js";
 import { folderWith, ROOT } from "../support/files.js";
 
 test("an image's tag follows its content and the supervisor's, and nothing else", () => {

@@ -1,7 +1,7 @@
 import { describe, expect, onTestFinished, test } from "vitest";
 import { checkDraft } from "../../src/check/check.js";
 import { LatePlans } from "../../src/check/plan.js";
-import { draftOf } from "../../src/task/draft.js";
+import { draftOf } from "../../src/draft/draft.js";
 import { loadTasks } from "../../src/task/load.js";
 import { until } from "../support/cli.js";
 import { checkAgainst, engine, image, js, py, reusing } from "../support/docker.js";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test, vi } from "vitest";
-import { recipeFor } from "../../src/sandbox/images.js";
+import { recipeFor } from "../../src/sandbox/docker/images/images.js";
 import { start } from "../support/cli.js";
 import { sharedRedis, worker } from "../support/cluster.js";
 import { eventsIn } from "../support/crashes.js";

@@ -1,9 +1,9 @@
 import { Readable } from "node:stream";
 import { expect, onTestFinished, test } from "vitest";
 import { check, exec, type RunEvent } from "../../src/index.js";
-import { ensureBase } from "../../src/sandbox/base-image.js";
-import { BuildLog } from "../../src/sandbox/build-log.js";
-import { tarOf } from "../../src/sandbox/tar.js";
+import { ensureBase } from "../../src/sandbox/docker/images/base-image.js";
+import { BuildLog } from "../../src/sandbox/docker/images/build-log.js";
+import { tarOf } from "../../src/sandbox/docker/tar.js";
 import { checkAgainst, engine, image as pythonImage } from "../support/docker.js";
 import { folderWith } from "../support/files.js";
 

@@ -3,8 +3,8 @@ import { pathToFileURL } from "node:url";
 import axe from "axe-core";
 import { chromium, type BrowserContextOptions, type Locator, type Page } from "playwright-core";
 import { afterAll, expect, onTestFinished } from "vitest";
+import { findProgram } from "../../src/host/programs.js";
 import { report } from "../../src/index.js";
-import { findProgram } from "../../src/sandbox/host.js";
 import { fileWith } from "./files.js";
 
 const NAMES = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"];

@@ -1,12 +1,12 @@
 import { afterAll, expect } from "vitest";
 import { checkDraft } from "../../src/check/check.js";
 import { LatePlans } from "../../src/check/plan.js";
-import { openSandbox } from "../../src/sandbox/docker-sandbox.js";
-import { findEngine } from "../../src/sandbox/search.js";
-import { ensureImage, ensureImageFor } from "../../src/sandbox/images.js";
+import { draftOf } from "../../src/draft/draft.js";
+import { openSandbox } from "../../src/sandbox/docker/docker-sandbox.js";
+import { findEngine } from "../../src/sandbox/docker/engine/search.js";
+import { ensureImage, ensureImageFor } from "../../src/sandbox/docker/images/images.js";
+import { OWNER_LABEL } from "../../src/sandbox/docker/sweep.js";
 import type { Sandbox } from "../../src/sandbox/sandbox.js";
-import { OWNER_LABEL } from "../../src/sandbox/sweep.js";
-import { draftOf } from "../../src/task/draft.js";
 import { specOf } from "../../src/task/image-spec.js";
 import { loadTasks, type LoadedTask } from "../../src/task/load.js";
 

@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { engineAt, ping } from "../../src/sandbox/engine.js";
-import { BuildLog } from "../../src/sandbox/build-log.js";
+import { engineAt, ping } from "../../src/sandbox/docker/engine/engine.js";
+import { BuildLog } from "../../src/sandbox/docker/images/build-log.js";
 import { startProgram, until } from "./cli.js";
 import { engine as first } from "./docker.js";
 import { folderWith } from "./files.js";

@@ -1,6 +1,6 @@
 import { onTestFinished, vi } from "vitest";
-import { openSandbox } from "../../src/sandbox/docker-sandbox.js";
-import type { Tenancy } from "../../src/sandbox/tenant.js";
+import { openSandbox } from "../../src/sandbox/docker/docker-sandbox.js";
+import type { Tenancy } from "../../src/sandbox/docker/pool-policy.js";
 import { containersOf, engine } from "./docker.js";
 
 /** A sandbox with a pool of its own, for a test that runs alone. */

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { LANGUAGES, type Language } from "../../src/task/language.js";
+import { LANGUAGES, type Language } from "../../src/languages/languages.js";
 import { tillgreen } from "./cli.js";
 import { checkAgainst } from "./docker.js";
 import { folderWith } from "./files.js";

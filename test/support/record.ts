@@ -1,15 +1,15 @@
+import type { Verdict } from "../../src/check/verdict.js";
+import { runSettings } from "../../src/commands/settings.js";
+import { draftOf } from "../../src/draft/draft.js";
 import type { Entry } from "../../src/loop/history.js";
 import { next } from "../../src/loop/loop.js";
 import type { Step } from "../../src/loop/step.js";
-import type { Verdict } from "../../src/loop/verdict.js";
 import { NO_USAGE } from "../../src/loop/usage.js";
 import type { Happening } from "../../src/record/events.js";
 import { createFolder, FORMAT, newRunId } from "../../src/record/folder.js";
 import { readPast } from "../../src/record/past.js";
 import { noOutcomes } from "../../src/record/summary.js";
 import { RunWriter } from "../../src/record/writer.js";
-import { runSettings } from "../../src/run/settings.js";
-import { draftOf } from "../../src/task/draft.js";
 import { loadTasks } from "../../src/task/load.js";
 import { folderWith } from "./files.js";
 import { addTask, F } from "./tasks.js";

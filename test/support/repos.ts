@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
-import type { Tree } from "../../src/fix/tree/tree.js";
 import { fix, type FixOptions } from "../../src/index.js";
+import type { Tree } from "../../src/repository/tree/tree.js";
 import { folderWith } from "./files.js";
 import type { Reply, Script } from "./loopback.js";
 import { messagesServer, text } from "./messages-server.js";

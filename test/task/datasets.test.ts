@@ -1,7 +1,7 @@
 import { gzipSync } from "node:zlib";
 import { parquetWriteBuffer } from "hyparquet-writer";
 import { describe, expect, test } from "vitest";
-import { mainCode } from "../../src/task/draft.js";
+import { mainCode } from "../../src/draft/draft.js";
 import { withHoldout } from "../../src/task/holdout.js";
 import { finder } from "../../src/task/ids.js";
 import { loadTasks } from "../../src/task/load.js";

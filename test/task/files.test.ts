@@ -1,14 +1,14 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
-import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { stringify } from "yaml";
-import { readRecords } from "../../src/task/files.js";
+import { readRecords } from "../../src/input/files.js";
+import { toValue } from "../../src/input/value.js";
 import { loadTasks } from "../../src/task/load.js";
-import { toValue } from "../../src/task/value.js";
 import { fileWith, folderWith, jsonl } from "../support/files.js";
 import { addTasks } from "../support/tasks.js";
+import * as fc from "fast-check";
 
 const code = fc.string({
   unit: fc.oneof(

@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { draftOf, mainCode } from "../../src/task/draft.js";
-import type { Language } from "../../src/task/language.js";
+import { draftOf, mainCode } from "../../src/draft/draft.js";
+import type { Language } from "../../src/languages/languages.js";
 
 type Drafted = Parameters<typeof draftOf>[0];
 

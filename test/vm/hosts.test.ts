@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { recipeFor } from "../../src/sandbox/images.js";
+import { recipeFor } from "../../src/sandbox/docker/images/images.js";
 import { engine } from "../support/docker.js";
 import { read, ROOT, rowsOf } from "../support/files.js";
 import { boot } from "./machine.js";

@@ -1,6 +1,6 @@
-import { expect, test } from "vitest";
 import { join } from "node:path";
-import { open, region, expectText } from "../support/browser.js";
+import { expect, test } from "vitest";
+import { expectText, open, region } from "../support/browser.js";
 import { start } from "../support/cli.js";
 import { server, sharedRedis, worker } from "../support/cluster.js";
 import { folderWith } from "../support/files.js";

@@ -1,6 +1,6 @@
 // Recognises tests that mean the same in two processes as in one. Whatever is not known here makes a program not such.
 
-import type { Language } from "../../task/language.js";
+import type { Language } from "../../languages/languages.js";
 import { argumentsOf, calleeOf, nameOf, nodesOf, pathOf, type Node } from "./tree.js";
 
 /** Tables of this size are looped over, and not worth parsing to find that out. */

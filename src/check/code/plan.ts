@@ -1,9 +1,9 @@
 // Decides, once for a task and before any candidate runs, how its test program is run and what a pass then means.
 
+import { draftOf, mainCode, type Draft } from "../../draft/draft.js";
+import { moduleOf } from "../../draft/paths.js";
+import { languageOfFile, runsOnNode } from "../../languages/languages.js";
 import type { Sandbox } from "../../sandbox/sandbox.js";
-import { draftOf, mainCode, type Draft } from "../../task/draft.js";
-import { languageOfFile, runsOnNode } from "../../task/language.js";
-import { moduleOf } from "../../task/paths.js";
 import type { SuiteOf, Task, TestPlan } from "../../task/task.js";
 import { verdictOn, type Trial } from "../observation.js";
 import { isLiteralProgram } from "./literal.js";

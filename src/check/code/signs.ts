@@ -1,7 +1,7 @@
 // Signs that tests use what cannot cross between two processes. They only choose a task's default trust.
 
 import { isBuiltin } from "node:module";
-import type { Language } from "../../task/language.js";
+import type { Language } from "../../languages/languages.js";
 import { argumentsOf, calleeOf, nameOf, pathOf, type Node } from "./tree.js";
 import type { Usage } from "./usage.js";
 

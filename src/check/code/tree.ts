@@ -1,6 +1,6 @@
 import type { SyntaxNode } from "@lezer/common";
-import type { Language } from "../../task/language.js";
-import { parseCode } from "../../task/syntax.js";
+import type { Language } from "../../languages/languages.js";
+import { parseCode } from "../../languages/syntax.js";
 
 /** A node of a Python or JavaScript program, without comments and punctuation. */
 export interface Node {

@@ -1,6 +1,6 @@
 // What a test program takes from the solution and from elsewhere, as far as its text shows.
 
-import type { Language } from "../../task/language.js";
+import type { Language } from "../../languages/languages.js";
 import { argumentsOf, calleeOf, nameOf, nodesOf, pathOf, type Node } from "./tree.js";
 
 export interface Usage {

@@ -2,14 +2,14 @@
 
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
+import type { Draft } from "../../draft/draft.js";
+import { moduleOf, steersRunner } from "../../draft/paths.js";
+import { unstored } from "../../draft/stored-files.js";
+import { TillgreenError } from "../../errors.js";
+import { adapterProgram } from "../../languages/adapters/adapter.js";
+import { adapterFor } from "../../languages/commands.js";
 import type { Ending, Programs } from "../../sandbox/sandbox.js";
-import type { Draft } from "../../task/draft.js";
-import { TillgreenError } from "../../task/errors.js";
-import { moduleOf, steersRunner } from "../../task/paths.js";
-import { unstored } from "../../task/stored-files.js";
 import type { SuiteOf, Task, TestPlan } from "../../task/task.js";
-import { adapterProgram } from "../languages/adapter.js";
-import { adapterFor } from "../languages/languages.js";
 import { CandidateNote, Failure, NOTES_BYTES, Observation } from "../observation.js";
 import { ReportReader } from "../streams.js";
 

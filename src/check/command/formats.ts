@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { jsonIn } from "../../task/text.js";
+import { jsonIn } from "../../input/text.js";
 import { UNFINISHED } from "./journal.js";
 import { LONGEST_DETAIL, type RunnerResult, type Tally } from "./tally.js";
 

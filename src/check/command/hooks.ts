@@ -1,4 +1,4 @@
-import { readSources } from "../../sandbox/images.js";
+import { readSources } from "../../sandbox/docker/images/images.js";
 import type { SandboxFile } from "../../sandbox/sandbox.js";
 
 export const HOOKS = ".tillgreen";

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
 import { z } from "zod";
-import { jsonIn } from "../../task/text.js";
+import { jsonIn } from "../../input/text.js";
 
 /** The text of a file beside the command, if there is one. */
 export type ReadFile = (path: string) => string | undefined;

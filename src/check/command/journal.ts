@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { jsonIn } from "../../task/text.js";
+import { jsonIn } from "../../input/text.js";
 import type { Tally } from "./tally.js";
 
 /** What the hooks in sandbox-images/command append to their journal, one to a line. */

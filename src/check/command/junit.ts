@@ -1,5 +1,5 @@
 import { XMLParser } from "fast-xml-parser";
-import { isPlainObject } from "../../task/value.js";
+import { isPlainObject } from "../../input/value.js";
 import type { Tally } from "./tally.js";
 
 /** Parsing takes time and memory by the tag, and blocks the worker. */

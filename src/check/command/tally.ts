@@ -1,5 +1,5 @@
-import type { TestResult } from "../../loop/verdict.js";
 import { MOST_RESULTS_KEPT } from "../observation.js";
+import type { TestResult } from "../verdict.js";
 
 const LONGEST_NAME = 200;
 export const LONGEST_DETAIL = 1500;

@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
-import type { PairedRate } from "../../record/reports/comparison.js";
-import type { ComparisonView } from "../../record/views/comparison.js";
-import type { Overview } from "../../record/views/run.js";
 import { showCounts, showSeconds } from "../../record/wording.js";
+import type { PairedRate } from "../../report/comparison.js";
+import type { ComparisonView } from "../../report/views/comparison.js";
+import type { Overview } from "../../report/views/run.js";
 import { useSource } from "../data/source.js";
 import { useView } from "../data/use-view.js";
 import { costOf, many, showCount, showShare } from "../figures.js";

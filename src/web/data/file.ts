@@ -1,5 +1,5 @@
-import type { Snapshot } from "../../record/reports/html.js";
-import type { Story } from "../../record/views/story.js";
+import type { Snapshot } from "../../report/html.js";
+import type { Story } from "../../report/views/story.js";
 import { Trouble, type Source } from "./source.js";
 
 /** The views inside this document, if it is a report. */

@@ -1,9 +1,9 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
-import type { ComparisonView } from "../../record/views/comparison.js";
-import type { RunsView, RunView } from "../../record/views/run.js";
-import type { Story } from "../../record/views/story.js";
-import type { WorkersView } from "../../record/views/workers.js";
+import type { ComparisonView } from "../../report/views/comparison.js";
+import type { RunsView, RunView } from "../../report/views/run.js";
+import type { Story } from "../../report/views/story.js";
+import type { WorkersView } from "../../report/views/workers.js";
 
 /** Where the views come from: a server, or the report's own file. Each rejects with a Trouble. */
 export interface Source {

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { Overview } from "../../record/views/run.js";
+import type { Overview } from "../../report/views/run.js";
 import { inWords } from "../figures.js";
 
 type Tone = "good" | "bad" | "warn" | "odd" | "busy" | "idle";

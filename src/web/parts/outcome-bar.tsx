@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
-import type { Overview } from "../../record/views/run.js";
 import { showCounts } from "../../record/wording.js";
+import type { Overview } from "../../report/views/run.js";
 import { toneOf } from "./badge.js";
 
 /** A run's samples by outcome. What is left empty has not ended. */

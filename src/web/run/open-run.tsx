@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { RunView } from "../../record/views/run.js";
+import type { RunView } from "../../report/views/run.js";
 import { useSource } from "../data/source.js";
 import { useView } from "../data/use-view.js";
 import { Await } from "../parts/page.js";

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { Overview } from "../../record/views/run.js";
+import type { Overview } from "../../report/views/run.js";
 import { NOTHING, showShare } from "../figures.js";
 import { Card } from "../parts/page.js";
 

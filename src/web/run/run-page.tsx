@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { allTokens } from "../../loop/tokens.js";
-import type { Overview, RunView } from "../../record/views/run.js";
 import { showSeconds } from "../../record/wording.js";
+import type { Overview, RunView } from "../../report/views/run.js";
 import { useSource } from "../data/source.js";
 import { costOf, decidedIn, finishedIn, many, showCount, showDate, showShare, solveRateOf } from "../figures.js";
 import { RunBadge } from "../parts/badge.js";

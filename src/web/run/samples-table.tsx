@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
-import type { Overview, RunView, SampleRow } from "../../record/views/run.js";
 import { showSeconds } from "../../record/wording.js";
+import type { Overview, RunView, SampleRow } from "../../report/views/run.js";
 import { inWords, NOTHING, showCost, showCount } from "../figures.js";
 import { Badge, toneOf } from "../parts/badge.js";
 import { Icon } from "../parts/icon.js";

@@ -1,5 +1,5 @@
 import { useMemo } from "preact/hooks";
-import type { Overview, RunView, SampleRow } from "../../record/views/run.js";
+import type { Overview, RunView, SampleRow } from "../../report/views/run.js";
 import type { Query } from "../route.js";
 
 export const ROWS_A_PAGE = 50;

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { tokensIn } from "../../loop/tokens.js";
-import type { Overview } from "../../record/views/run.js";
 import { ROLE_NAMES } from "../../record/wording.js";
+import type { Overview } from "../../report/views/run.js";
 import { showCost, showCount } from "../figures.js";
 import { Card } from "../parts/page.js";
 

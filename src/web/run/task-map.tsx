@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
-import type { SampleRow } from "../../record/views/run.js";
+import type { SampleRow } from "../../report/views/run.js";
 import { many, showCount } from "../figures.js";
 import { Card } from "../parts/page.js";
 import { amendQuery, type Query } from "../route.js";

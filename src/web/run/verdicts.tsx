@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
-import type { SampleRow } from "../../record/views/run.js";
+import type { SampleRow } from "../../report/views/run.js";
 import { inWords, showCount, sum } from "../figures.js";
 import { toneOf } from "../parts/badge.js";
 import { Card } from "../parts/page.js";

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { Overview, RunsView } from "../../record/views/run.js";
 import { showSeconds } from "../../record/wording.js";
+import type { Overview, RunsView } from "../../report/views/run.js";
 import { useSource } from "../data/source.js";
 import { useView } from "../data/use-view.js";
 import {

@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
+import type { Draft } from "../../draft/draft.js";
 import { allTokens } from "../../loop/tokens.js";
-import type { Draft } from "../../task/draft.js";
-import type { Story, StoryAttempt } from "../../record/views/story.js";
 import { showSeconds } from "../../record/wording.js";
+import type { Story, StoryAttempt } from "../../report/views/story.js";
 import { many, sum } from "../figures.js";
 import { Badge } from "../parts/badge.js";
 import { Empty } from "../parts/page.js";

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import type { Draft } from "../../task/draft.js";
+import type { Draft } from "../../draft/draft.js";
 import { Switch } from "../parts/switch.js";
 import { Code, Lines } from "./code.js";
 import { diffOf } from "./diff.js";

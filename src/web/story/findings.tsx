@@ -1,11 +1,11 @@
 // What the tests, the critic, the judge and research each had to say.
 
 import type { VNode } from "preact";
-import type { CheckResult } from "../../loop/verdict.js";
+import type { CheckResult } from "../../check/verdict.js";
+import { showSeconds } from "../../record/wording.js";
 import type { Critique } from "../../task/recording.js";
 import type { Notes } from "../../task/research.js";
 import type { Judgement } from "../../task/rubric.js";
-import { showSeconds } from "../../record/wording.js";
 import { many, showCount } from "../figures.js";
 import { Badge } from "../parts/badge.js";
 import { Code } from "./code.js";

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { StoryStep } from "../../record/views/story.js";
 import { ROLE_NAMES } from "../../record/wording.js";
+import type { StoryStep } from "../../report/views/story.js";
 import { Dialog } from "../parts/dialog.js";
 import { Switch } from "../parts/switch.js";
 import { amendQuery } from "../route.js";

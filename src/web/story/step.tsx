@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
+import type { Draft } from "../../draft/draft.js";
 import { tokensIn } from "../../loop/tokens.js";
-import type { Draft } from "../../task/draft.js";
-import type { StoryStep } from "../../record/views/story.js";
 import { showSeconds } from "../../record/wording.js";
+import type { StoryStep } from "../../report/views/story.js";
 import { inWords, showCost, showCount } from "../figures.js";
 import { toneOf } from "../parts/badge.js";
 import { Icon, type IconName } from "../parts/icon.js";

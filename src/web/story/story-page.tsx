@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
-import type { Trust } from "../../loop/verdict.js";
-import type { Overview, RunView, SampleRow } from "../../record/views/run.js";
-import type { Story } from "../../record/views/story.js";
+import type { Trust } from "../../check/verdict.js";
 import { showSeconds } from "../../record/wording.js";
+import type { Overview, RunView, SampleRow } from "../../report/views/run.js";
+import type { Story } from "../../report/views/story.js";
 import { useSource } from "../data/source.js";
 import { useView } from "../data/use-view.js";
 import { many, showCost, showCount } from "../figures.js";

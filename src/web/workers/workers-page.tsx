@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
-import type { QueueRow, WorkerRow, WorkersView } from "../../record/views/workers.js";
 import { showSeconds } from "../../record/wording.js";
+import type { QueueRow, WorkerRow, WorkersView } from "../../report/views/workers.js";
 import { useSource } from "../data/source.js";
 import { useView } from "../data/use-view.js";
 import { many, NOTHING, showCount } from "../figures.js";

@@ -1,8 +1,8 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { checkDraft } from "../../../src/check/check.js";
+import { draftOf } from "../../../src/draft/draft.js";
 import { NO_ENDING, type Channel, type Sandbox } from "../../../src/sandbox/sandbox.js";
-import { draftOf } from "../../../src/task/draft.js";
 import { loadTasks } from "../../../src/task/load.js";
 import { bytesOf, mutantsOf, SCALE, SEED, WANTED } from "./frames.js";
 

@@ -1,0 +1,31 @@
+import { runProgram, type ExecResult } from "../check/program.js";
+import { TillgreenError } from "../errors.js";
+import { prepareEngine, withSandbox } from "../run/engine.js";
+import { DEFAULT_LIMITS, withLimits } from "../sandbox/limits.js";
+import { imageOf, needsHostsFile, problemWithPackages, specOfProgram } from "../task/image-spec.js";
+import { readProgram, type ExecSource } from "./exec-files.js";
+import type { ExecOptions } from "./options.js";
+import { readExecOptions } from "./read-options.js";
+import { runtimeIn } from "./settings.js";
+
+/** Runs one untrusted program, from a file or as text. It rejects only if there was no way to try. */
+export async function exec(source: ExecSource, options: ExecOptions = {}): Promise<ExecResult> {
+  const read = readExecOptions(options);
+  const { signal, stdin, args, onOutput } = read;
+
+  const limits = withLimits(DEFAULT_LIMITS, read);
+  const { language, files } = readProgram(source, read);
+
+  const badPackages = problemWithPackages(language, read.packages ?? []);
+  if (badPackages) throw new TillgreenError(`--package: ${badPackages}.`);
+
+  const spec = specOfProgram(language, read.image, read.packages);
+  const ready = await prepareEngine(read, [spec], runtimeIn(read));
+  const enclosure = { image: imageOf(spec, ready.images), limits, hostsFile: needsHostsFile(spec) };
+
+  return withSandbox(
+    ready,
+    (sandbox) => runProgram(sandbox, { enclosure, language, files, args, stdin, onOutput }, signal),
+    (fault) => `The program could not be run: ${fault}.`,
+  );
+}

@@ -1,0 +1,57 @@
+import { join } from "node:path";
+import { messageOf, TillgreenError } from "../../errors.js";
+import { attemptsOf, bestAttempt } from "../../loop/attempts.js";
+import { FILES, writeJson } from "../../record/folder.js";
+import { RunReader } from "../../record/reader.js";
+import type { Repair, Summary } from "../../record/summary.js";
+import { writing } from "../../record/writer.js";
+import { scoresOf } from "../../report/scores.js";
+import { noteTrespass } from "../../repository/protected-changes.js";
+import { applyChanges, conflictsIn } from "../../repository/tree/apply.js";
+import { draftOnDisk, forbidden, permitted, type Workspace } from "../../repository/workspace.js";
+
+/** Applies the built-in writer's change if it passed, and adds to the summary what became of the tree. */
+export async function conclude(workspace: Workspace, summary: Summary): Promise<Summary & { fix: Repair }> {
+  const { root, base, dry_run, on_host } = workspace;
+  const reader = await RunReader.open(summary.dir);
+  const { folder } = reader;
+  const [row] = scoresOf(reader).results;
+
+  const { task = {}, history = [] } = reader.sampleAt(0) ?? {};
+  const best = bestAttempt(task, attemptsOf(history));
+  const changes = permitted(workspace, best?.draft ?? {});
+
+  const isOutside = folder.manifest.settings.models?.generate.provider === "agent";
+  const hasPassed = summary.outcomes.solved > 0;
+  const isOursToApply = hasPassed && !isOutside && !dry_run;
+  const touched = isOutside && !hasPassed ? forbidden(workspace, await draftOnDisk(workspace)) : [];
+
+  noteTrespass(workspace, touched);
+
+  let conflicts: string[] = [];
+
+  try {
+    if (isOursToApply) conflicts = conflictsIn(root, base, changes);
+    if (isOursToApply && conflicts.length === 0) applyChanges(root, changes);
+  } catch (error) {
+    throw new TillgreenError(
+      `The fix passed, but could not be applied (${messageOf(error)}), so the tree is as it was. ` +
+        `The patch is ${join(summary.dir, row?.file ?? FILES.solutions)}.`,
+    );
+  }
+
+  const fix: Repair = {
+    applied: hasPassed && changes.length > 0 && !dry_run && conflicts.length === 0,
+    patch: row?.file ?? null,
+    files: changes.map(({ path }) => path),
+    conflicts,
+    protected_changed: touched.map(({ path }) => path),
+    on_host,
+    exit_status_only: row?.exit_status_only ?? false,
+  };
+
+  const concluded = { ...summary, status: conflicts.length > 0 ? "red" : summary.status, fix } as const;
+  await writing(folder, () => writeJson(join(summary.dir, FILES.summary), concluded));
+
+  return concluded;
+}

@@ -1,0 +1,120 @@
+import { realpathSync } from "node:fs";
+import { availableParallelism } from "node:os";
+import { z } from "zod";
+import { TillgreenError } from "../../errors.js";
+import { shellWord } from "../../host/shell.js";
+import { isFolder } from "../../input/files.js";
+import type { FixSettings, Settings } from "../../loop/settings.js";
+import { PATCH_FILE } from "../../repository/workspace.js";
+import { withLimits, type Limits } from "../../sandbox/limits.js";
+import type { Task } from "../../task/task.js";
+import { asking, flagFor, type readFixOptions } from "../read-options.js";
+import { runSettings } from "../settings.js";
+
+export type ReadFixOptions = ReturnType<typeof readFixOptions>;
+
+/** Those that no test runner has. */
+const OUR_FLAGS = /^--(max-attempts|max-cost|token-budget|critic-model|agent|on-host|replay|protect)(=|$)/;
+
+const USUAL_CAP = 5;
+const USUAL_CONTEXT = 64 * 1024;
+
+/** What a real suite needs. */
+function roomyLimits(): Limits {
+  return {
+    timeout: 300,
+    memory: 4 * 2 ** 30,
+    cpus: Math.min(4, availableParallelism()),
+    pids: 1024,
+    output: 64 * 2 ** 20,
+  };
+}
+
+/** One string is for a shell as it is. Several are a program and its arguments. */
+export function commandOf(given: unknown): string {
+  const words = z.array(z.string()).safeParse([given].flat()).data ?? [];
+
+  if (!words[0]?.trim() || words.some((word) => word.includes("\0"))) {
+    throw new TillgreenError("Give the command that should pass, as in: tillgreen fix -- npm test");
+  }
+
+  const ours = words.slice(1).find((word) => OUR_FLAGS.test(word));
+  if (ours)
+    throw new TillgreenError(
+      `${ours} is after --, so it would go to the command. Put our options before --, or the command in quotes.`,
+    );
+
+  return words.length === 1 ? words[0] : words.map(shellWord).join(" ");
+}
+
+export function rootOf(cwd = "."): string {
+  if (!isFolder(cwd)) throw new TillgreenError(`cwd: ${cwd} is not a folder.`);
+
+  return realpathSync(cwd);
+}
+
+/** The one task of a run of `fix`. Its language is not used. */
+export function fixTask(command: string, options: ReadFixOptions): Task {
+  return {
+    id: "fix",
+    prompt: command,
+    language: "python",
+    entry_point: "",
+    prompt_is_code: false,
+    preamble: "",
+    tests: { kind: "command", command, files: [] },
+    limits: withLimits(roomyLimits(), options),
+    writes: [PATCH_FILE],
+    image: options.image,
+  };
+}
+
+/** It throws if the options do not suit each other. */
+export function fixSettings(task: Task, options: ReadFixOptions): Settings & { fix: FixSettings } {
+  const { agent, signals, protect = [], allow = [], setup, apt } = options;
+  const outsider = agent === undefined ? signals && "--signals" : "--agent";
+
+  refuse(options, agent !== undefined, ["signals"], "--agent is the writer");
+  refuse(
+    options,
+    Boolean(outsider),
+    Object.keys(asking),
+    `with ${outsider} no model is asked, and the agent works in the real tree`,
+  );
+  refuse(options, !outsider, ["agentTimeout"], "it is for --agent and --signals");
+  refuse(
+    options,
+    options.onHost,
+    ["image", "setup", "apt", "memory", "cpus", "runtime"],
+    "--on-host uses no container",
+  );
+
+  // The agent's command is not stored, since it may hold a key.
+  const outside =
+    outsider && ({ strategy: "feedback", models: { generate: { provider: "agent", name: outsider } } } as const);
+
+  return {
+    ...runSettings({ ...options, maxAttempts: options.maxAttempts ?? USUAL_CAP }, [task]),
+    ...outside,
+    command: "fix",
+    k: [],
+    fix: {
+      root: rootOf(options.cwd),
+      protect,
+      allow,
+      setup,
+      apt,
+      on_host: options.onHost ?? false,
+      dry_run: options.dryRun ?? false,
+      context_size: options.contextSize ?? USUAL_CONTEXT,
+    },
+  };
+}
+
+function refuse(options: object, when: boolean | undefined, names: readonly string[], why: string): void {
+  const [given] =
+    Object.entries(options).find(([name, value]) => names.includes(name) && value !== undefined && value !== false) ??
+    [];
+
+  if (when && given !== undefined) throw new TillgreenError(`${flagFor(given)} has no use here: ${why}. Leave it out.`);
+}

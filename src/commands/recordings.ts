@@ -1,0 +1,46 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { TillgreenError } from "../errors.js";
+import { isFolder } from "../input/files.js";
+import { locateRun, RUNS } from "../record/folder.js";
+import { recordingsIn } from "../record/past.js";
+import { finder, suggestId } from "../task/ids.js";
+import { loadRecordings, type Recording, type Recordings } from "../task/recording.js";
+import type { Task } from "../task/task.js";
+
+/** From a file, or from a run given by its id or its folder. */
+export function loadRecordingsFrom(source: string): Promise<Recordings> {
+  const isRun = isFolder(source) || (!existsSync(source) && isFolder(join(RUNS, source)));
+
+  return isRun ? recordingsIn(locateRun(source)) : loadRecordings(source);
+}
+
+/** Returns a look-up of a task's recordings, which throws if it has none that will do. */
+export function recordingFinder(
+  recordings: Recordings,
+  source: string,
+  playsJudge: boolean,
+): (task: Task) => Recording[] {
+  const recorded = Array.from(recordings, ([id, rows]) => ({ id, rows }));
+  const find = finder(recorded);
+
+  return ({ id, rubric }) => {
+    const rows = find(id)?.rows;
+
+    if (!rows) {
+      throw new TillgreenError(
+        `--replay: ${source} has no drafts for the task ${JSON.stringify(id)}. ` +
+          `${suggestId(id, recorded)} --only and --limit select fewer tasks.`,
+      );
+    }
+
+    if (rubric && playsJudge && rows.some(({ judgements }) => !judgements)) {
+      throw new TillgreenError(
+        `--replay: the task ${JSON.stringify(id)} has a rubric, and ${source} has no "judgements" for it. ` +
+          "Add them, or name a live judge with --judge-model.",
+      );
+    }
+
+    return rows;
+  };
+}

@@ -1,0 +1,154 @@
+import { takesSeveralFiles } from "../draft/paths.js";
+import { TillgreenError } from "../errors.js";
+import { labelOf, servedModels, type ModelChoice, type ServedModel, type Settings } from "../loop/settings.js";
+import { definitionOf } from "../loop/tools.js";
+import type { Task } from "../task/task.js";
+import type { NamedModel } from "./model-options.js";
+import type { readRunOptions } from "./read-options.js";
+
+type Options = Partial<ReturnType<typeof readRunOptions>>;
+
+const DEFAULT_MODEL: NamedModel = { provider: "anthropic", name: "claude-opus-5" };
+
+const USUAL_MAX_TOKENS = 16_000;
+
+/** Thinking spends from max_tokens, and at the two highest efforts it would use up the usual room. */
+const MAX_TOKENS_FOR_LONG_THOUGHT = 64_000;
+
+const USUAL_CAP = 4;
+const USUAL_CAP_FOR_PROSE = 3;
+
+/** The settings of a run that scores ready-made candidates. */
+export function checkSettings(options: Options): Settings {
+  const thinksLong = [options.effort, options.criticEffort].some((effort) => effort === "xhigh" || effort === "max");
+
+  return {
+    command: "check",
+    max_attempts: 1,
+    strategy: options.strategy ?? "critic",
+    models: null,
+    max_tokens: options.maxTokens ?? (thinksLong ? MAX_TOKENS_FOR_LONG_THOUGHT : USUAL_MAX_TOKENS),
+    ...(options.maxTokens !== undefined && { max_tokens_is_cap: true }),
+    k: options.k ?? null,
+    min_pass_rate: options.minPassRate ?? 0,
+    runtime: runtimeIn(options),
+    containers: options.containers,
+    concurrency: options.concurrency ?? null,
+    model_concurrency: options.modelConcurrency ?? 8,
+  };
+}
+
+export function runtimeIn({ runtime, env }: Pick<Options, "runtime" | "env">): string | undefined {
+  return runtime ?? (env?.TILLGREEN_RUNTIME?.trim() || undefined);
+}
+
+/** It throws if the options do not suit each other, or the tasks. */
+export function runSettings(options: Options, tasks: readonly Task[]): Settings {
+  const { maxAttempts, tools = [] } = options;
+  const hasTests = tasks.some(({ tests }) => tests);
+  const isMixed = hasTests && tasks.some(({ tests }) => !tests);
+
+  const settings: Settings = {
+    ...checkSettings(options),
+    command: "run",
+    max_attempts: maxAttempts ?? (hasTests ? USUAL_CAP : USUAL_CAP_FOR_PROSE),
+    max_prose_attempts: isMixed && maxAttempts === undefined ? USUAL_CAP_FOR_PROSE : undefined,
+    min_pass_rate: options.minPassRate ?? 1,
+    models: modelsFor(options, tasks),
+    tools:
+      tools.length > 0
+        ? tools.map(({ name, description, schema }) => definitionOf(name, description, schema))
+        : undefined,
+    bare_drafts: options.bareDrafts || undefined,
+    max_cost: options.maxCost,
+    token_budget: options.tokenBudget,
+  };
+
+  assertCoherent(settings, options, tasks);
+  return settings;
+}
+
+/** A role that no task needs has no model, and so needs no key and no price. */
+function modelsFor(options: Options, tasks: readonly Task[]): NonNullable<Settings["models"]> {
+  const { replay, model = DEFAULT_MODEL, criticModel = model, judgeModel, scorer, strategy = "critic" } = options;
+
+  const served = (named: NamedModel, effort?: ServedModel["effort"]): ServedModel => ({
+    ...named,
+    effort,
+    temperature: named.provider === "anthropic" ? undefined : options.temperature,
+    price: options.prices?.findLast((given) => labelOf(given.model) === labelOf(named))?.price,
+  });
+
+  const recorded: ModelChoice | undefined = replay === undefined ? undefined : { provider: "replay", name: replay };
+
+  // Elsewhere, many models refuse any effort.
+  const critic: ServedModel =
+    options.criticEffort === undefined && criticModel.provider === "anthropic"
+      ? { ...served(criticModel, "medium"), effort_is_default: true }
+      : served(criticModel, options.criticEffort);
+
+  const judge: ModelChoice = scorer
+    ? { provider: "function", name: "a scorer function" }
+    : judgeModel
+      ? served(judgeModel)
+      : (recorded ?? served(model));
+
+  const needsCritic = strategy === "critic" && tasks.some(({ tests }) => tests);
+
+  return {
+    generate: recorded ?? served(model, options.effort),
+    critique: needsCritic ? (recorded ?? critic) : undefined,
+    judge: tasks.some(({ rubric }) => rubric) ? judge : undefined,
+  };
+}
+
+function assertCoherent(settings: Settings, options: Options, tasks: readonly Task[]): void {
+  const { temperature, scorer, criticModel, judgeModel, prices = [] } = options;
+  const writer = settings.models?.generate.provider;
+  const models = servedModels(settings);
+
+  if (
+    temperature !== undefined &&
+    (writer === "anthropic" || models.every((model) => model.temperature === undefined))
+  ) {
+    const why =
+      writer === "replay" ? "a replay takes none" : "Anthropic's models take no temperature. Use --effort instead";
+    throw new TillgreenError(`--temperature: ${why}.`);
+  }
+
+  const tooLow = models.find(
+    ({ provider, effort = "" }) => provider === "anthropic" && ["none", "minimal"].includes(effort),
+  );
+  if (tooLow) {
+    const flag = tooLow === settings.models?.generate ? "--effort" : "--critic-effort";
+    throw new TillgreenError(`${flag}: the lowest that Anthropic's models take is low.`);
+  }
+
+  if (scorer && judgeModel)
+    throw new TillgreenError("--judge-model: the scorer takes the judge's place. Pass only one.");
+
+  const several = options.bareDrafts && tasks.find(takesSeveralFiles);
+  if (several) {
+    throw new TillgreenError(
+      `--bare-drafts: a draft of ${JSON.stringify(several.id)} is several files, which need JSON. Leave it out with --only.`,
+    );
+  }
+
+  const researching = tasks.find(({ research }) => research);
+  if (researching && (writer === "openai" || writer === "ollama")) {
+    throw new TillgreenError(
+      `The task ${JSON.stringify(researching.id)} asks for research, which only Anthropic's models can do. ` +
+        'Choose one of those with --model, or take "research" out.',
+    );
+  }
+
+  const named = [options.model ?? DEFAULT_MODEL, criticModel, judgeModel].flatMap((model) =>
+    model ? labelOf(model) : [],
+  );
+  const stray = prices.find(({ model }) => !named.includes(labelOf(model)));
+  if (stray) {
+    throw new TillgreenError(
+      `--price: ${labelOf(stray.model)} is no model of this run, which uses ${[...new Set(named)].join(" and ")}.`,
+    );
+  }
+}

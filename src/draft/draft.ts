@@ -1,0 +1,81 @@
+import { extname } from "node:path";
+import { z } from "zod";
+import { languageOfFile } from "../languages/languages.js";
+import type { Brief, Task, WrittenDraft } from "../task/task.js";
+import { mainPathOf } from "./paths.js";
+import { Extraction, readCode, readText } from "./reply/read.js";
+
+export const SourceFile = z.object({ path: z.string(), content: z.string() });
+export type SourceFile = z.infer<typeof SourceFile>;
+
+/** What became of one path of a working tree. A link's content is its target. */
+export const Change = z.object({
+  path: z.string(),
+  kind: z.enum(["file", "executable", "link", "deleted"]),
+  content: z.string(),
+  base64: z.boolean().optional(),
+
+  /** The file may be secret, so `content` is only a name for it, which the process that made the draft knows. */
+  withheld: z.boolean().optional(),
+});
+export type Change = z.infer<typeof Change>;
+
+/** A candidate's files, the main one first. Their paths are as they were given, so check them before any use. */
+export const Draft = z.object({
+  files: z.tuple([SourceFile], SourceFile),
+
+  /** The code came in a Markdown fence, which was taken off. */
+  unwrapped: z.boolean().optional(),
+
+  /** What else was done to the reply. */
+  extraction: z.array(Extraction).optional(),
+
+  /** For `fix`: how the tree differs from the one that the run began with. The one file is then a patch. */
+  changes: z.array(Change).optional(),
+});
+export type Draft = z.infer<typeof Draft>;
+
+/** A task or its brief. With neither `tests` nor `kind`, a draft is a program to be run. */
+type Drafted = Pick<Task, "language" | "entry_point" | "writes" | "tests"> & Partial<Pick<Brief, "kind">>;
+
+/** A draft from what a model wrote, live, in a recording or as a sample. `start` is the code that a text continues. */
+export function draftOf(task: Drafted, written: WrittenDraft, start = ""): Draft {
+  if (typeof written !== "string") {
+    const files = Object.entries(written).map(([path, content]) => ({ path, content }));
+    return draftOfFiles(task, files);
+  }
+
+  const { language, entry_point: entryPoint } = task;
+  const path = mainPathOf(task);
+  const kind = task.kind ?? task.tests?.kind;
+  const isProgram = kind === "stdio" || (kind === undefined && entryPoint === "");
+
+  const { content, unwrapped, extraction } =
+    languageOfFile(path) === language
+      ? readCode(written, { language, isProgram, entryPoint, start })
+      : readText(written, extname(path).slice(1));
+
+  return { files: [{ path, content }], ...(unwrapped && { unwrapped }), ...(extraction.length > 0 && { extraction }) };
+}
+
+export function draftOfFiles(task: Drafted, files: readonly SourceFile[]): Draft {
+  const inLanguage = files.filter(({ path }) => languageOfFile(path) === task.language);
+
+  const main = files.find(({ path }) => path === mainPathOf(task)) ??
+    inLanguage.find(({ path }) => /^(main|solution)\.\w+$/i.test(path)) ??
+    inLanguage[0] ??
+    files[0] ?? { path: mainPathOf(task), content: "" };
+
+  return { files: [main, ...files.filter((file) => file !== main)] };
+}
+
+export function mainCode(draft: Draft): string {
+  return draft.files[0].content;
+}
+
+/** The inverse of `draftOf`. */
+export function writtenDraft(task: Drafted, { files }: Draft): WrittenDraft {
+  return files.length === 1 && files[0].path === mainPathOf(task)
+    ? files[0].content
+    : Object.fromEntries(files.map(({ path, content }) => [path, content]));
+}

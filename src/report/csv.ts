@@ -1,0 +1,77 @@
+import { stringify } from "csv-stringify/sync";
+import { Bill } from "../record/spending.js";
+import { plain } from "../record/wording.js";
+import type { Comparison } from "./comparison.js";
+import type { Scores } from "./scores.js";
+
+const COLUMNS = [
+  "task_id",
+  "sample",
+  "outcome",
+  "passed",
+  "verdict",
+  "holdout_verdict",
+  "trust",
+  "attempts",
+  "score",
+  "stalls",
+  "hinted",
+  "unwrapped",
+  "reason",
+  "feedback",
+  "code",
+  "findings",
+  "citations",
+  "cost_usd",
+] as const;
+
+const USAGE_COLUMNS = Bill.shape.usage.keyof().options;
+
+const LATER_COLUMNS = ["tests_passed", "tests_total", "disputed", "extraction", "first_reply"] as const;
+
+/** A sample's own fields follow, each in a column named input.FIELD. */
+export function runAsCsv({ results }: Scores): string {
+  const fields = [...new Set(results.flatMap(({ input = {} }) => Object.keys(input)))];
+
+  const rows = results.map((row) => {
+    const input = new Map(Object.entries(row.input ?? {}));
+    return [
+      ...COLUMNS.map((column) => row[column]),
+      ...USAGE_COLUMNS.map((column) => row.usage?.[column]),
+      ...LATER_COLUMNS.map((column) => row[column]),
+      ...fields.map((field) => input.get(field)),
+    ];
+  });
+
+  return csv([[...COLUMNS, ...USAGE_COLUMNS, ...LATER_COLUMNS, ...fields.map((field) => `input.${field}`)], ...rows]);
+}
+
+export function comparisonAsCsv({ tasks }: Comparison): string {
+  return csv([
+    ["task_id", "change", "solved_before", "samples_before", "solved_after", "samples_after"],
+    ...tasks.map(({ task_id, change, before, after }) => [
+      task_id,
+      change,
+      before.solved,
+      before.samples,
+      after.solved,
+      after.samples,
+    ]),
+  ]);
+}
+
+function csv(rows: unknown[][]): string {
+  return stringify(rows, {
+    record_delimiter: "windows",
+    quoted_match: /[\n\t;]/,
+    cast: { boolean: String, string: asText, object: (value) => asText(JSON.stringify(value)) },
+  });
+}
+
+/**
+ * An apostrophe makes a spreadsheet take a cell as text. Some trim a cell first, and where the separator is a
+ * semicolon or a tab, some start a new cell after one of those or a line break even inside quotes.
+ */
+function asText(text: string): string {
+  return plain(text.replaceAll("\r\n", "\n")).replace(/(^|[;\t\n])(?=[ "\u00a0\u3000]*[=+\-@＝＋－＠])/g, "$1'");
+}

@@ -1,0 +1,87 @@
+import XmlBuilder from "fast-xml-builder";
+import type { Result } from "../record/results.js";
+import { inline, plain } from "../record/wording.js";
+import type { Comparison } from "./comparison.js";
+import { shareOf } from "./comparison-outline.js";
+import { causeOf } from "./outline.js";
+import type { Scores } from "./scores.js";
+
+interface TestCase {
+  name: string;
+  output?: string;
+  problem?: { tag: "failure" | "error" | "skipped"; type: string; message: string; details: string };
+}
+
+/** A fault of ours is an error and a cancelled sample is skipped, so that neither counts as a failure. */
+const TAGS = { unsolved: "failure", overfit: "failure", errored: "error", cancelled: "skipped" } as const;
+
+export function runAsJunit({ summary, results }: Scores): string {
+  const nameOf = ({ task_id, sample }: Result): string =>
+    summary.samples > summary.tasks ? `${task_id} #${sample}` : task_id;
+
+  const cases = results.map((row): TestCase => {
+    const { outcome, feedback, reason = "" } = row;
+    const about = { name: nameOf(row), output: outputOf(row) };
+    if (outcome === "solved") return about;
+
+    const details = [reason, feedback].filter(Boolean).join("\n\n");
+    return { ...about, problem: { tag: TAGS[outcome], type: outcome, message: causeOf(row), details } };
+  });
+
+  return junit(summary.run, cases, summary.seconds);
+}
+
+function outputOf({ score, citations }: Result): string {
+  const sources = (citations ?? []).map(({ url, title }) => inline(`Cited: ${title} ${url ?? ""}`));
+
+  return [...(score === undefined ? [] : [`Score: ${score} of 5`]), ...new Set(sources)].join("\n");
+}
+
+/** A task fails if it regressed, which makes a comparison a gate. */
+export function comparisonAsJunit({ before, after, tasks, left_out }: Comparison): string {
+  const compared = tasks.map((task): TestCase => {
+    const message = `solved ${shareOf(task.before)} before, and ${shareOf(task.after)} now`;
+    const problem = { tag: "failure", type: "regressed", message, details: "" } as const;
+
+    return { name: task.task_id, problem: task.change === "regressed" ? problem : undefined };
+  });
+
+  const skipped = Object.entries(left_out).flatMap(([message, ids]) =>
+    ids.map((name): TestCase => ({ name, problem: { tag: "skipped", type: "", message, details: "" } })),
+  );
+
+  return junit(`${before.run} against ${after.run}`, [...compared, ...skipped], after.seconds);
+}
+
+function junit(name: string, cases: readonly TestCase[], seconds: number): string {
+  const count = (tag: string): number => cases.filter(({ problem }) => problem?.tag === tag).length;
+  const totals = { "@tests": cases.length, "@failures": count("failure"), "@errors": count("error"), "@time": seconds };
+
+  const builder = new XmlBuilder({
+    attributeNamePrefix: "@",
+    ignoreAttributes: false,
+    suppressBooleanAttributes: false,
+    suppressEmptyNode: true,
+    format: true,
+  });
+
+  return builder.build({
+    "?xml": { "@version": "1.0", "@encoding": "UTF-8" },
+    testsuites: {
+      "@name": "tillgreen",
+      ...totals,
+      testsuite: { "@name": name, ...totals, "@skipped": count("skipped"), testcase: cases.map(elementOf) },
+    },
+  });
+}
+
+function elementOf({ name, problem, output }: TestCase): object {
+  const attributes = { "@classname": "tillgreen", "@name": inline(name) };
+  const printed = output ? { "system-out": output } : {};
+  if (!problem) return { ...attributes, ...printed };
+
+  const { tag, type, message, details } = problem;
+  const body = tag === "skipped" ? {} : { "@type": type, "#text": plain(details) };
+
+  return { ...attributes, [tag]: { "@message": inline(message), ...body }, ...printed };
+}

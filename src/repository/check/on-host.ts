@@ -1,0 +1,134 @@
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, symlinkSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { delimiter, join, posix, relative, sep } from "node:path";
+import { hooksFor, REPORTS, RUN_SCRIPT } from "../../check/command/hooks.js";
+import type { Environment } from "../../host/environment.js";
+import { NO_ENDING, type Ending } from "../../sandbox/sandbox.js";
+import { runOnHost } from "../process.js";
+import { createTreeFile, statusOf } from "../tree/disk.js";
+import type { Tree } from "../tree/tree.js";
+import { commandIn, type Workspace } from "../workspace.js";
+import type { Place, Trial } from "./check.js";
+import { hangSettings } from "./in-container.js";
+
+const PYTHON_ENVIRONMENTS = [".venv", "venv", "env"];
+
+/** A temporary copy of the tree for each check, with no container. Only time and output are limited. */
+export function onHost(workspace: Workspace): Place {
+  return async (trial, signal) => {
+    const scratch = realpathSync(mkdtempSync(join(tmpdir(), "tillgreen-fix-")));
+
+    try {
+      return await runIn(scratch, workspace, trial, signal);
+    } finally {
+      // A test may leave what cannot be removed, and that is no reason to lose its verdict.
+      await rm(scratch, { recursive: true, force: true, maxRetries: 3 }).catch(() => {});
+    }
+  };
+}
+
+async function runIn(scratch: string, workspace: Workspace, trial: Trial, signal: AbortSignal): Promise<Ending> {
+  const { tree, written, limits } = trial;
+  const [copy, tmp] = [join(scratch, "work"), join(scratch, "tmp")];
+
+  for (const folder of [copy, tmp]) mkdirSync(folder);
+  for (const [path, file] of tree) createTreeFile(join(copy, path), file);
+  for (const { path, content } of hooksFor(written.map((name) => join(copy, name)))) {
+    createTreeFile(join(scratch, path), { kind: "file", bytes: Buffer.from(content) });
+  }
+  lendDependencies(workspace.root, copy, tree);
+
+  const hear = trial.listen(copy);
+  const flooded = new AbortController();
+  const started = performance.now();
+  let printed = 0;
+
+  const { isLate, ...candidate } = await runOnHost(
+    {
+      argv: ["sh", join(scratch, RUN_SCRIPT), commandIn(copy, workspace)],
+      cwd: copy,
+      env: { ...environmentFor(copy, workspace, trial), TMPDIR: tmp },
+      seconds: limits.timeout,
+      onOutput(stream, bytes) {
+        printed += bytes.length;
+
+        if (printed > limits.output) flooded.abort();
+        else hear(stream, bytes);
+      },
+    },
+    AbortSignal.any([signal, flooded.signal]),
+  );
+
+  signal.throwIfAborted();
+
+  for (const report of [...reportsUnder(tmp, new Map()), ...reportsUnder(copy, tree)]) {
+    for (const piece of [readFileSync(report), Buffer.alloc(0)]) hear("file", piece);
+  }
+
+  const limit = flooded.signal.aborted ? "output" : isLate ? "time" : null;
+  return { ...NO_ENDING, limit, candidate, seconds: (performance.now() - started) / 1000 };
+}
+
+/** An editable install leads to the real tree, so the copy must come first. The command has no use for our keys. */
+function environmentFor(copy: string, { env, root, base }: Workspace, { limits }: Trial): Environment {
+  const isInstallable = ["pyproject.toml", "setup.py", "setup.cfg"].some((path) => base.has(path));
+  const sources = isInstallable ? [join(copy, "src"), copy] : [];
+  const own = (env.PYTHONPATH ?? "").split(delimiter).map((command) => commandIn(copy, { command, root }));
+
+  return {
+    ...Object.fromEntries(
+      Object.entries(env).filter(([name]) => !/^(ANTHROPIC|OPENAI|GIT)_|^NODE_TEST_CONTEXT$/.test(name)),
+    ),
+    ...Object.fromEntries(hangSettings(limits).map((setting) => setting.split("="))),
+    PWD: copy,
+    // uv would point the real environment's editable install at the copy.
+    UV_NO_SYNC: "1",
+    PATH: [join(copy, "node_modules", ".bin"), env.PATH].join(delimiter),
+    PYTHONPATH: [...own, ...sources].filter(Boolean).join(delimiter),
+  };
+}
+
+/** Links what is installed in the real tree into the copy. */
+function lendDependencies(root: string, copy: string, tree: Tree): void {
+  const packages = [...tree.keys()].filter((path) => posix.basename(path) === "package.json");
+
+  const lend = (path: string): void => {
+    if (!existsSync(join(root, path)) || statusOf(join(copy, path))) return;
+
+    if (/(^|\/)node_modules(\/@[^/]*)?$/.test(path)) {
+      mkdirSync(join(copy, path));
+      for (const name of readdirSync(join(root, path))) lend(`${path}/${name}`);
+      return;
+    }
+
+    // A workspace's own package is a link into the tree.
+    const target = relative(root, realpathSync(join(root, path)));
+    const isOwn = packages.includes(posix.join(target.replaceAll(sep, "/"), "package.json"));
+    symlinkSync(isOwn ? join(copy, target) : join(root, path), join(copy, path));
+  };
+
+  for (const folder of new Set([".", ...packages.map((path) => posix.dirname(path))]))
+    lend(posix.join(folder, "node_modules"));
+  for (const name of PYTHON_ENVIRONMENTS) if (existsSync(join(root, name, "pyvenv.cfg"))) lend(name);
+}
+
+/** The new JUnit reports under a folder. No link is followed. */
+function reportsUnder(top: string, old: Tree, folder = ""): string[] {
+  let entries;
+  try {
+    entries = readdirSync(join(top, folder), { withFileTypes: true });
+  } catch {
+    return [];
+  }
+
+  return entries.flatMap((entry) => {
+    const path = folder + entry.name;
+    if (entry.isDirectory()) return reportsUnder(top, old, `${path}/`);
+
+    const isReport = entry.isFile() && path.endsWith(REPORTS.suffix) && !old.has(path);
+    const size = isReport ? (statusOf(join(top, path))?.size ?? 0) : 0;
+
+    return size > 0 && size <= REPORTS.bytes ? [join(top, path)] : [];
+  });
+}

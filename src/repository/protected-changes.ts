@@ -1,0 +1,51 @@
+import { createHash } from "node:crypto";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Change } from "../draft/draft.js";
+import { TillgreenError } from "../errors.js";
+import { HOME, makeHome } from "../record/folder.js";
+import { PRIVATE_FILE } from "../record/lines.js";
+import { applyCommand, patchOf } from "./tree/patch.js";
+import { changesBetween, fileAfter, withChanges, type TreeFile } from "./tree/tree.js";
+import type { Workspace } from "./workspace.js";
+
+// A new run takes the tree as it stands. So the tests that an agent left changed must not become its originals unseen.
+
+/** Within the tree. `git apply` passes over the lines before the first diff, which say what the agent left. */
+export const UNDO_PATCH = join(HOME, "restore-protected.patch");
+
+export function noteTrespass({ root, base }: Workspace, touched: readonly Change[]): void {
+  if (touched.length === 0) return;
+
+  const [path, left] = [join(root, UNDO_PATCH), withChanges(base, touched)];
+  const marks = touched.map((change) => `${markOf(change.path, fileAfter(change))}\n`);
+
+  makeHome(root);
+  writeFileSync(path, marks.join("") + patchOf(left, changesBetween(left, base)), { mode: PRIVATE_FILE });
+}
+
+/** It throws while a protected file is still as an earlier run's agent left it. */
+export function assertNoTrespass({ root, base }: Workspace): void {
+  const patch = join(root, UNDO_PATCH);
+  if (!existsSync(patch)) return;
+
+  const left = readFileSync(patch, "utf8").match(/^Left: .*$/gm) ?? [];
+  const still = left.filter((mark) => mark === markOf(pathIn(mark), base.get(pathIn(mark)))).map(pathIn);
+
+  if (still.length === 0) return rmSync(patch);
+
+  throw new TillgreenError(
+    `An agent changed protected files in an earlier run, and they still differ: ${still.join(", ")}\n` +
+      `To restore them: ${applyCommand(root, UNDO_PATCH)}\nTo keep them as they are, delete ${UNDO_PATCH}.`,
+  );
+}
+
+function markOf(path: string, file: TreeFile | undefined): string {
+  const digest = file ? createHash("sha256").update(file.kind).update(file.bytes).digest("hex") : "deleted";
+
+  return `Left: ${digest} ${encodeURI(path)}`;
+}
+
+function pathIn(mark: string): string {
+  return decodeURI(mark.slice(mark.lastIndexOf(" ") + 1));
+}

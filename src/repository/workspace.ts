@@ -1,0 +1,119 @@
+import { randomUUID } from "node:crypto";
+import { invocationOf, type Invocation, type ReadFile } from "../check/command/invocation.js";
+import { runnersOf, type Runner } from "../check/command/runners.js";
+import type { Change, Draft } from "../draft/draft.js";
+import type { Environment } from "../host/environment.js";
+import type { FixSettings } from "../loop/settings.js";
+import { readTree } from "./tree/disk.js";
+import { patchOf } from "./tree/patch.js";
+import { protectionOf, type Protection } from "./tree/protection.js";
+import { ignoredSecrets, isSecret, withholding } from "./tree/secrets.js";
+import { textOf } from "./tree/text.js";
+import { changesBetween, fileAfter, type Tree } from "./tree/tree.js";
+
+export const PATCH_FILE = "fix.patch";
+
+/** Attempt 1. */
+export const UNTOUCHED: Draft = { files: [{ path: PATCH_FILE, content: "" }], changes: [] };
+
+/** The tree that a run of `fix` began with, and all that follows from it and the command. */
+export interface Workspace extends FixSettings {
+  command: string;
+  base: Tree;
+  env: Environment;
+  read: ReadFile;
+  invocation: Invocation;
+  runners: Runner[];
+  protection: Protection;
+  withoutSecrets: (text: string) => string;
+
+  /** What an agent has written to files that may be secret, and the names that stand for that in the record. */
+  withheld: Map<string, string>;
+}
+
+export function workspaceOf(base: Tree, command: string, settings: FixSettings, env: Environment): Workspace {
+  const read: ReadFile = (path) => textOf(base.get(path));
+  const invocation = invocationOf(commandIn(".", { command, root: settings.root }), read, [...base.keys()]);
+
+  return {
+    ...settings,
+    command,
+    base,
+    env,
+    read,
+    invocation,
+    runners: runnersOf(invocation, read),
+    protection: protectionOf(base, invocation, settings),
+    withoutSecrets: withholding(new Map([...ignoredSecrets(settings.root, invocation.folders), ...base]), env),
+    withheld: new Map(),
+  };
+}
+
+/** The command for a copy of the tree. An absolute path into the tree must lead into the copy. */
+export function commandIn(copy: string, { command, root }: Pick<Workspace, "command" | "root">): string {
+  return command.replace(new RegExp(`${patternFor(root)}(?![\\w.-])`, "g"), (found) => found.replace(root, () => copy));
+}
+
+/** A text in which the paths inside these folders have become relative. */
+export function relativeTo(folders: readonly string[], text: string): string {
+  return text.replace(new RegExp(`(${folders.map(patternFor).join("|")})/`, "g"), "");
+}
+
+/** It matches a folder or its URL, but not the same words in the middle of another path. */
+function patternFor(folder: string): string {
+  return `(?<![\\w./-])(?:file://)?${folder.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&")}`;
+}
+
+/** The changes that a check uses, which are also the only ones that are ever applied or saved as a patch. */
+export function permitted(workspace: Workspace, draft: Pick<Draft, "changes">): Change[] {
+  return changesIn(workspace, draft).filter((change) => !workspace.protection.forbids(change));
+}
+
+export function forbidden(workspace: Workspace, draft: Pick<Draft, "changes">): Change[] {
+  return changesIn(workspace, draft).filter((change) => workspace.protection.forbids(change));
+}
+
+function changesIn({ withheld }: Workspace, { changes = [] }: Pick<Draft, "changes">): Change[] {
+  return changes.map((change) => {
+    if (!change.withheld) return change;
+
+    const [content] = [...withheld].find(([, name]) => name === change.content) ?? [];
+    if (content === undefined) throw new TypeError(`the text of ${change.path} was withheld by another process`);
+
+    return { ...change, content, withheld: undefined };
+  });
+}
+
+export function draftOfTree(workspace: Workspace, tree: Tree): Draft {
+  const changes = changesBetween(workspace.base, tree);
+
+  return { files: patchFile(workspace, changes), changes };
+}
+
+/**
+ * What an outside writer has made of the real tree by now. A draft is recorded, so neither its changes nor its patch hold
+ * the text of a file that may be secret. Such a run cannot be resumed, so this process alone needs that text.
+ */
+export async function draftOnDisk(workspace: Workspace): Promise<Draft> {
+  const { root, env, base, withheld } = workspace;
+  const changes = changesBetween(base, await readTree(root, env, base.keys()));
+
+  const isOpen = (change: Change): boolean =>
+    ![base.get(change.path), fileAfter(change)].some((file) => isSecret(change.path, file));
+
+  const named = (change: Change): Change => {
+    const content = withheld.get(change.content) ?? randomUUID();
+
+    withheld.set(change.content, content);
+    return { ...change, content, withheld: true };
+  };
+
+  return {
+    files: patchFile(workspace, changes.filter(isOpen)),
+    changes: changes.map((change) => (isOpen(change) ? change : named(change))),
+  };
+}
+
+function patchFile(workspace: Workspace, changes: Change[]): Draft["files"] {
+  return [{ path: PATCH_FILE, content: patchOf(workspace.base, permitted(workspace, { changes })) }];
+}

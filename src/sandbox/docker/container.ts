@@ -1,0 +1,144 @@
+import { randomUUID } from "node:crypto";
+import type { Duplex } from "node:stream";
+import { messageOf, TillgreenError } from "../../errors.js";
+import type { Limits } from "../limits.js";
+import { OUT_OF_MEMORY, SandboxFault, type Cast, type Enclosure, type Ending, type Programs } from "../sandbox.js";
+import { attachTo, REQUEST_TIMEOUT_MS } from "./engine/attach.js";
+import { ping, statusOf, type Engine } from "./engine/engine.js";
+import { Conversation, wallSeconds, type Silence } from "./protocol.js";
+import { restrictedContainer } from "./restrictions.js";
+import { ownerLabels } from "./sweep.js";
+
+const EXIT_GRACE_MS = 1000;
+
+/** The supervisor keeps the deadline. The host steps in only if it has not, this much later. */
+const BACKSTOP_GRACE_SECONDS = 10;
+
+/** The exit code of a supervisor whose host stopped listening. */
+const HOST_LOST = 75;
+
+/** No candidate can signal the supervisor. Whoever stops, kills or removes its container does. */
+const SIGKILLED = 137;
+const SIGTERMED = [2, 143];
+
+/** One container, from its creation until we hang up on its supervisor, which ends it. */
+export class Container {
+  /** Known beforehand, so the container can be removed even if its creation seemed to fail. */
+  readonly name = `tillgreen-${randomUUID()}`;
+
+  /** Whether the engine is done starting it, or has failed to. */
+  isSettled = false;
+
+  private readonly settled: Promise<void>;
+  private readonly conversation: Promise<Conversation>;
+  private attached: Duplex | undefined;
+  private hasHungUp = false;
+
+  /** With a cast, the supervisor starts what it can of those programs at once. */
+  constructor(
+    private readonly engine: Engine,
+    enclosure: Enclosure,
+    runtime: string | undefined,
+    cast?: Cast,
+  ) {
+    this.conversation = this.start(enclosure, runtime, cast);
+    this.settled = Promise.allSettled([this.conversation]).then(() => void (this.isSettled = true));
+  }
+
+  /**
+   * Throws as a sandbox does, or what the engine answered.
+   * `onStart` is called when the programs start. Until then, nothing that goes wrong can be their doing.
+   */
+  async execute(programs: Programs, limits: Limits, onStart: () => void): Promise<Ending | Silence> {
+    const conversation = await this.conversation;
+
+    return this.within(2 * wallSeconds(limits), conversation.run(programs, limits, onStart));
+  }
+
+  /**
+   * Wipes what the programs left. Returns whether the supervisor confirms that nothing of theirs is there.
+   * Unless it is `switching` to other programs, the supervisor then starts the same ones ahead.
+   */
+  scrub({ switching = false } = {}): Promise<boolean> {
+    return this.conversation.then((conversation) => this.within(0, conversation.scrub(switching))).catch(() => false);
+  }
+
+  readonly hangUp = (): void => {
+    this.hasHungUp = true;
+    this.attached?.destroy();
+  };
+
+  /** Gives it a moment to end after a hang-up, since the engine starts a process to kill one that has not. */
+  async ended(): Promise<void> {
+    await this.settled;
+    await this.exit(EXIT_GRACE_MS);
+  }
+
+  /** Asks the engine what became of a container whose supervisor fell silent. If it cannot say, that is its fault. */
+  async inquest({ complaints }: Silence, candidateStarted: boolean): Promise<Ending> {
+    await this.exit(REQUEST_TIMEOUT_MS);
+
+    const container = this.engine.getContainer(this.name);
+    const { State } = await container.inspect({ abortSignal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) });
+    if (State.OOMKilled && candidateStarted) return OUT_OF_MEMORY;
+
+    const wasStopped = [HOST_LOST, SIGKILLED, ...SIGTERMED].includes(State.ExitCode) && complaints.trim() === "";
+    const wasCutOff = this.hasHungUp || State.Running || State.ExitCode === 0;
+    const isSuspect = candidateStarted && !wasStopped && !wasCutOff && !(await ping(this.engine));
+
+    const detail = complaints.trim() ? `: ${complaints.trim().split("\n")[0]}` : "";
+    throw new SandboxFault(
+      `the container ended without a closing message (status ${State.ExitCode})${detail}`,
+      isSuspect,
+    );
+  }
+
+  private async exit(withinMs: number): Promise<void> {
+    const abortSignal = AbortSignal.timeout(withinMs);
+
+    await Promise.allSettled([this.engine.getContainer(this.name).wait({ abortSignal })]);
+  }
+
+  private within<Value>(seconds: number, work: Promise<Value>): Promise<Value> {
+    // Ticks are counted, and not time, so that a host which was frozen first reads what has come meanwhile.
+    let ticksLeft = seconds + BACKSTOP_GRACE_SECONDS;
+    const backstop = setInterval(() => --ticksLeft < 0 && this.hangUp(), 1000);
+
+    return work.finally(() => clearInterval(backstop));
+  }
+
+  private async start(enclosure: Enclosure, runtime: string | undefined, cast?: Cast): Promise<Conversation> {
+    await this.create(enclosure, runtime);
+    const attached = (this.attached = await attachTo(this.engine, this.name));
+
+    if (this.hasHungUp) {
+      attached.destroy();
+      throw new SandboxFault("the container was given up before it started");
+    }
+
+    await this.engine.getContainer(this.name).start({ abortSignal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) });
+
+    const conversation = new Conversation(attached);
+    if (cast?.candidate.start) conversation.standBy(cast);
+
+    return conversation;
+  }
+
+  private async create(enclosure: Enclosure, runtime: string | undefined): Promise<void> {
+    try {
+      await this.engine.createContainer({
+        ...restrictedContainer(enclosure, ownerLabels(), runtime),
+        name: this.name,
+        abortSignal: AbortSignal.timeout(REQUEST_TIMEOUT_MS),
+      });
+    } catch (error) {
+      if (statusOf(error) === 404) {
+        throw new TillgreenError("The sandbox image is no longer in the engine. `tillgreen setup` builds it again.");
+      }
+      if (statusOf(error) === 400) {
+        throw new TillgreenError(`The engine refuses the sandbox's settings: ${messageOf(error).trim()}`);
+      }
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,84 @@
+import type { Cast, Enclosure, Sandbox } from "../sandbox.js";
+import { Throttle } from "../throttle.js";
+import { Container } from "./container.js";
+import type { Engine } from "./engine/engine.js";
+import { Loan, type Lender } from "./lease.js";
+import { Pool } from "./pool.js";
+import { Tenant, type Premises, type Tenancy } from "./pool-policy.js";
+import { Removals } from "./removals.js";
+
+export interface PooledSandbox extends Sandbox {
+  /** Starts a container for a check that is to come, if the pool has room. */
+  expect(enclosure: Enclosure, cast: Cast): void;
+}
+
+/** As a sandbox, it starts a container when one is needed, and uses it once. */
+export interface DockerSandbox extends Sandbox {
+  /** The same engine, with containers that are started ahead of need. */
+  pooledFor(tenancy: Tenancy): PooledSandbox;
+
+  /** The owners that have containers waiting. */
+  owners(): string[];
+  retire(owner: string): void;
+
+  /** Tries again to remove the containers that the engine failed to. */
+  tidy(): Promise<void>;
+
+  /** Resolves once every container is gone, but for those of executions that have not ended. */
+  close(): Promise<void>;
+}
+
+/**
+ * Opening a sandbox also clears away the containers of dead owners. `runtime` is the OCI runtime, if not the engine's
+ * default, and `poolSize` is how many containers may wait for a check. `notify` is told when checks are starved.
+ */
+export function openSandbox(
+  engine: Engine,
+  runtime?: string,
+  poolSize = 0,
+  notify: (message: string) => void = () => {},
+): DockerSandbox {
+  const throttle = new Throttle(notify);
+  const removals = new Removals(engine);
+  const { discard } = removals;
+
+  const pool = new Pool(poolSize, discard);
+  const make: Premises["make"] = (enclosure, cast) => new Container(engine, enclosure, runtime, cast);
+  const premises: Premises = { pool, make, discard, asked: new Set() };
+
+  return {
+    ...sandboxOf({ reuses: false, make, take: () => undefined, giveBack: discard }, throttle),
+
+    pooledFor(tenancy) {
+      const tenant = new Tenant(premises, tenancy);
+      return { ...sandboxOf(tenant, throttle), expect: (enclosure, cast) => tenant.expect(enclosure, cast) };
+    },
+
+    owners: () => pool.owners,
+    retire: (owner) => pool.retire(owner),
+    tidy: () => removals.retry(),
+
+    close() {
+      pool.close();
+      return removals.finish();
+    },
+  };
+}
+
+function sandboxOf(lender: Lender, throttle: Throttle): Sandbox {
+  const enclose: Sandbox["enclose"] = async (enclosure, use, signal) => {
+    const loan = new Loan(lender, enclosure, signal);
+
+    try {
+      return await use((programs) => loan.execute(programs));
+    } finally {
+      await loan.end();
+    }
+  };
+
+  return {
+    enclose,
+    schedule: (work, signal) => throttle.run(work, signal),
+    execute: (execution, signal) => enclose(execution, (execute) => execute(execution), signal),
+  };
+}

@@ -1,0 +1,124 @@
+// Images that start from a user's own, or that add Debian's packages to another.
+
+import type { ImageInspectInfo } from "dockerode";
+import { TillgreenError } from "../../../errors.js";
+import type { Toolchain } from "../../../languages/languages.js";
+import { specName, type ImageSpec } from "../../../task/image-spec.js";
+import { statusOf } from "../engine/engine.js";
+import { BUILD_LABEL, ensureBuilt, tagFor, type BuildContext, type Target } from "./build.js";
+import { pull, PullFailed } from "./pull.js";
+
+const TOOLS: Record<Toolchain, string> = {
+  python: "python3",
+  node: "node",
+  go: "go",
+  rust: "rustc",
+  java: "javac",
+  cpp: "g++",
+};
+
+/** The id of an image that is `start` after these RUN instructions. */
+export async function ensureWithTools(
+  context: BuildContext,
+  start: string,
+  instructions: readonly string[],
+  about: Omit<Target, "tag">,
+): Promise<string> {
+  return instructions.length === 0 ? start : ensureFrom(context, [stage(start), ...instructions], about);
+}
+
+/** The id of a user's image with what a spec needs of /opt/tillgreen, which is taken from the image `ours`. */
+export async function ensureOwn(context: BuildContext, spec: ImageSpec, name: string, ours: string): Promise<string> {
+  const own = await ensurePulled(context, name);
+  const about = { name: specName({ ...spec, packages: [] }), advice: "Name another image, or add to this one." };
+
+  try {
+    return await ensureFrom(context, ownStages(spec, own, ours), about);
+  } catch (error) {
+    if (!(error instanceof TillgreenError)) throw error;
+
+    // Some engines emulate another processor, so this is a reason only once a build has failed.
+    const { Arch } = await context.engine.version();
+    if (own.Architecture === Arch) throw error;
+
+    throw new TillgreenError(
+      `The image ${name} is for ${own.Architecture || "another processor"}, and this engine builds for ${Arch}. ` +
+        `Use an image for ${Arch}, or an engine on a machine of the image's kind.\n${error.message}`,
+    );
+  }
+}
+
+function ensureFrom(context: BuildContext, lines: readonly string[], about: Omit<Target, "tag">): Promise<string> {
+  const files = [{ path: "Dockerfile", content: `${lines.join("\n")}\n` }];
+
+  return ensureBuilt(context, { ...about, tag: tagFor("derived", files), files });
+}
+
+/** Its label lets us remove what a build leaves that fails. */
+function stage(from: string): string {
+  return `FROM ${from}\nARG BUILD\nLABEL ${BUILD_LABEL}=$BUILD`;
+}
+
+async function ensurePulled(context: BuildContext, name: string): Promise<ImageInspectInfo> {
+  const image = context.engine.getImage(name);
+
+  try {
+    return await image.inspect();
+  } catch (error) {
+    if (statusOf(error) !== 404 && statusOf(error) !== 400) throw error;
+  }
+
+  await pull(context, name).catch((error: unknown) => {
+    if (!(error instanceof PullFailed)) throw error;
+    throw new TillgreenError(
+      `The engine has no image ${name}, and could not pull it (${error.message}). ${error.remedy}`,
+    );
+  });
+
+  return image.inspect();
+}
+
+function ownStages({ toolchain, needs }: ImageSpec, { Id, Config }: ImageInspectInfo, ours: string): string[] {
+  // A VOLUME would be a writable folder on the host's disk, and only a copy of the image is rid of it.
+  const start =
+    Object.keys(Config.Volumes ?? {}).length === 0
+      ? [stage(Id)]
+      : [`FROM ${Id} AS own`, stage("scratch"), "COPY --from=own / /", ...(Config.Env ?? []).map(setting)];
+
+  const stages = [`FROM ${ours} AS ours`, ...start, "USER 0:0"];
+  if (needs === "supervisor") return [...stages, "COPY --from=ours /supervisor /opt/tillgreen/supervisor"];
+
+  const tool = TOOLS[toolchain];
+  stages.push("COPY --from=ours /opt/tillgreen /opt/tillgreen", requiring(`command -v ${tool}`, `${tool} on its PATH`));
+
+  if (needs === "adapter" && toolchain === "python") {
+    stages.push(requiring("python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))'", "Python 3.11 or later"));
+    stages.push("RUN python3 -m compileall -q /opt/tillgreen/python");
+  }
+  if (needs === "adapter" && toolchain === "node") {
+    stages.push(requiring("node -e 'process.exit(+(parseInt(process.versions.node) < 20))'", "Node 20 or later"));
+  }
+
+  return stages;
+}
+
+function setting(variable: string): string {
+  const [name, ...value] = variable.split("=");
+
+  return `ENV ${name}="${value
+    .join("=")
+    .replace(/["$\\]/g, "\\$&")
+    .replaceAll("\n", " ")}"`;
+}
+
+function requiring(test: string, what: string): string {
+  return `RUN ${test} >/dev/null || { echo "The image needs ${what}."; exit 1; }`;
+}
+
+export function providing(tool: string, debianPackage: string): string {
+  return `RUN ${tool} --version || { ${aptInstall(debianPackage)}; }`;
+}
+
+export function aptInstall(packages: string): string {
+  return `apt-get update && apt-get install --yes --no-install-recommends ${packages} && rm -rf /var/lib/apt/lists/*`;
+}

@@ -1,0 +1,68 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { isScript } from "../../../draft/stored-files.js";
+import type { Toolchain } from "../../../languages/languages.js";
+import { specName, type ImageSpec } from "../../../task/image-spec.js";
+import type { SandboxFile } from "../../sandbox.js";
+import { ensureBase } from "./base-image.js";
+import { ensureBuilt, tagFor, type BuildContext, type Recipe } from "./build.js";
+import { ensureOwn, ensureWithTools, providing } from "./derived-image.js";
+import { ensureWithPackages } from "./package-image.js";
+
+const SOURCES = fileURLToPath(new URL("../../../../sandbox-images", import.meta.url));
+
+/** Caches and the settings of linters are no part of an image. */
+const NOT_SOURCE = /^\.|^__pycache__$|^pyproject\.toml$|^tsconfig\.json$|_test\.go$/;
+
+const NEEDS_DEBIAN = "The build needs to reach Debian's package servers.";
+
+export type ImageName = Toolchain | "supervisor" | "redis";
+
+/** The files of a folder in sandbox-images/. A mode may not survive npm, so scripts are known by their first line. */
+export function readSources(name: string, sources = SOURCES): SandboxFile[] {
+  const folder = join(sources, name);
+
+  return pathsUnder(folder, "")
+    .toSorted()
+    .map((path) => ({ path, content: readFileSync(join(folder, path)) }))
+    .map((file) => ({ ...file, executable: isScript(file.content) }));
+}
+
+export function recipeFor(name: ImageName, sources = SOURCES): Recipe {
+  const files = readSources(name, sources);
+  const tag = tagFor(name, files, isSandbox(name) ? recipeFor("supervisor", sources).tag : "");
+  return { name, tag, files, advice: NEEDS_DEBIAN };
+}
+
+/** The id of one of the images in sandbox-images/, which is built first if the engine lacks it. */
+export function ensureImage(context: BuildContext, name: ImageName): Promise<string> {
+  return ensureBuilt(context, recipeFor(name), async (): Promise<Record<string, string>> => {
+    const BASE = await ensureBase(context);
+
+    return isSandbox(name) ? { BASE, SUPERVISOR: await ensureImage(context, "supervisor") } : { BASE };
+  });
+}
+
+/** The same for the image that a task asks for. */
+export async function ensureImageFor(context: BuildContext, spec: ImageSpec): Promise<string> {
+  const { toolchain, image, packages, needs, needsNpm } = spec;
+  const ours = await ensureImage(context, image !== undefined && needs === "supervisor" ? "supervisor" : toolchain);
+
+  const about = { name: specName({ ...spec, packages: [] }), advice: NEEDS_DEBIAN };
+  const start = await (image === undefined
+    ? ensureWithTools(context, ours, needsNpm ? [providing("npm", "npm")] : [], about)
+    : ensureOwn(context, spec, image, ours));
+
+  return packages.length === 0 ? start : ensureWithPackages(context, spec, start);
+}
+
+function isSandbox(name: ImageName): boolean {
+  return name !== "supervisor" && name !== "redis";
+}
+
+function pathsUnder(folder: string, prefix: string): string[] {
+  return readdirSync(join(folder, prefix), { withFileTypes: true })
+    .filter(({ name }) => !NOT_SOURCE.test(name))
+    .flatMap((entry) => (entry.isDirectory() ? pathsUnder(folder, `${prefix}${entry.name}/`) : [prefix + entry.name]));
+}

@@ -1,0 +1,83 @@
+import type { SandboxFile } from "../../sandbox.js";
+import { tarOf } from "../tar.js";
+import { imageId, tagFor, type BuildContext } from "./build.js";
+import { authorities } from "./build-network.js";
+import { aptInstall, ensureWithTools, providing } from "./derived-image.js";
+import { readSources } from "./images.js";
+import { install } from "./installer.js";
+
+const KEPT = "/opt/tillgreen-project";
+
+/** Where the dependencies that were installed into the tree really are. Links in the tree lead there. */
+export const KEPT_FROM_THE_TREE = `${KEPT}/work`;
+
+/** Where a Python project's dependencies go. It comes first on PATH if it is asked for. */
+export const PYTHON_ENVIRONMENT = `${KEPT}/venv`;
+
+const PYTHON_SETTINGS = [
+  `VIRTUAL_ENV=${PYTHON_ENVIRONMENT}`,
+  `UV_PROJECT_ENVIRONMENT=${PYTHON_ENVIRONMENT}`,
+  `PATH=${PYTHON_ENVIRONMENT}/bin:$PATH`,
+];
+
+/** What a project's image adds to the one that it starts from. */
+export interface ProjectRecipe {
+  /** Debian's packages, each with a program that answers `--version` if it is not needed. */
+  tools: [program: string, debianPackages: string][];
+
+  /** Those that the user asked for. */
+  debianPackages: string[];
+
+  /** Shell commands, run with the network in a copy of the tree. */
+  steps: string[];
+  hasPythonEnvironment: boolean;
+
+  /** The files that decide what the steps install. The image is built again only if one of them changes. */
+  locks: SandboxFile[];
+  archive: () => Promise<Buffer>;
+}
+
+/** The id of an image that has a project's runner and dependencies. */
+export async function ensureProjectImage(
+  context: BuildContext,
+  start: string,
+  project: ProjectRecipe,
+): Promise<string> {
+  const { tools, debianPackages, steps, locks } = project;
+  const apt = debianPackages.length > 0 ? [`RUN ${aptInstall(debianPackages.toSorted().join(" "))}`] : [];
+
+  const withTools = await ensureWithTools(context, start, [...tools.map((tool) => providing(...tool)), ...apt], {
+    name: "this project's tools",
+    advice: "Check the names given to --apt, or name an image that has the tools with --image.",
+  });
+  if (steps.length === 0) return withTools;
+
+  const script = steps.join("\n");
+  const settings = project.hasPythonEnvironment ? PYTHON_SETTINGS : [];
+  const scripts = readSources("project");
+  const tag = tagFor(
+    "project",
+    [{ path: "steps", content: [...settings, script].join("\n") }, ...scripts, ...locks],
+    withTools,
+  );
+
+  const existing = await imageId(context.engine, tag);
+  if (existing) return existing;
+
+  const advice =
+    "Say how to install them with --setup COMMAND, or name an image that has them with --image and --setup true.";
+
+  return install(context, { name: "this project's runner and dependencies", tag, advice }, async (startFrom) => {
+    const container = await startFrom(withTools);
+    const exported = settings.map((setting) => `export ${setting.replace(/=(.*)/, '="$1"')}\n`).join("");
+
+    await container.run(["mkdir", "-p", KEPT, "/work"]);
+    await container.put(
+      await tarOf([...scripts, { path: "authorities.pem", content: authorities(context.env) }]),
+      KEPT,
+    );
+    await container.put(await project.archive(), "/work");
+    await container.run(["sh", `${KEPT}/set-up.sh`, exported + script]);
+    await container.commit(settings.map((setting) => `ENV ${setting}`));
+  });
+}

@@ -1,0 +1,193 @@
+import { randomUUID } from "node:crypto";
+import type { Duplex } from "node:stream";
+import { TillgreenError } from "../../errors.js";
+import type { Limits } from "../limits.js";
+import {
+  SandboxFault,
+  Starved,
+  type Cast,
+  type Command,
+  type Ending,
+  type Programs,
+  type Role,
+  type SandboxFile,
+} from "../sandbox.js";
+import { encodeMessage, readMessages, type Message } from "./line.js";
+import { PLACES } from "./restrictions.js";
+import { tarOf } from "./tar.js";
+
+/** Most programs end by themselves before this, and are spared the message. */
+const HURRY_AFTER_MS = 25;
+
+/** An execution is stopped at this many times its limit, or on a busy machine at up to twice as many. */
+const WALL_CLOCK_FACTOR = 5;
+
+/** A limit of a few milliseconds must not expire while the programs are still being started. */
+const SHORTEST_WALL_SECONDS = 1;
+
+export function wallSeconds(limits: Limits): number {
+  return Math.max(limits.timeout * WALL_CLOCK_FACTOR, SHORTEST_WALL_SECONDS);
+}
+
+/** The line closed before the supervisor's closing message. */
+export interface Silence {
+  complaints: string;
+}
+
+/** Has the supervisor of an attached container run executions, one at a time. */
+export class Conversation {
+  private hurry: NodeJS.Timeout | undefined;
+  private readonly messages: AsyncGenerator<Message>;
+  private readonly silence: Silence = { complaints: "" };
+
+  constructor(private readonly attached: Duplex) {
+    this.messages = readMessages(untilClosed(attached), (text) => {
+      this.silence.complaints = (this.silence.complaints + text).slice(0, 500);
+    });
+  }
+
+  /** There is no reply. What goes wrong now is told when the programs are to run. */
+  standBy({ candidate, tests }: Cast): void {
+    const plan = {
+      start: candidate.start,
+      candidate: placed("candidate", candidate, 1),
+      tests: tests && placed("tests", tests, 1),
+    };
+
+    this.send({ type: "stand_by", plan });
+  }
+
+  async run(programs: Programs, limits: Limits, onStart: () => void): Promise<Ending | Silence> {
+    const check = randomUUID();
+    const send = (header: object, body?: Uint8Array): void => this.send({ check, ...header }, body);
+
+    const hurry = (): void => {
+      this.hurry = undefined;
+      send({ type: "hurry" });
+    };
+
+    const { fixed, candidate, tests } = programs;
+    const files = [...under("fixed", fixed), ...under("candidate", candidate.files), ...under("tests", tests?.files)];
+    send({ type: "run", plan: planOf(programs, limits) }, await tarOf(files));
+
+    const input = piecesOf(programs.input instanceof Uint8Array ? [programs.input] : (programs.input ?? []));
+
+    if (programs.input instanceof Uint8Array) {
+      for await (const piece of input) send({ type: "input" }, piece);
+      send({ type: "input" });
+    }
+
+    for (let next = await this.messages.next(); !next.done; next = await this.messages.next()) {
+      const message = next.value;
+      if (message.check !== check) throw new SandboxFault("the supervisor spoke of another check");
+
+      switch (message.type) {
+        case "started":
+          onStart();
+          break;
+
+        case "output":
+          programs.onOutput(message.role, message.channel, message.body);
+          if (programs.isToHurry?.()) this.hurry ??= setTimeout(hurry, HURRY_AFTER_MS).unref();
+          break;
+
+        // Not awaited: output must flow while the input is slow to come. Input that fails has ended.
+        case "want_input":
+          input.next().then(
+            ({ value }) => send({ type: "input" }, value),
+            () => send({ type: "input" }),
+          );
+          break;
+
+        case "ping":
+          send({ type: "pong" });
+          break;
+
+        case "fault":
+          if (message.missing) throw new TillgreenError(`The image has ${message.reason}. Name one that has.`);
+          throw new SandboxFault(`the supervisor failed: ${message.reason}\n${this.silence.complaints}`.trim());
+
+        case "end": {
+          clearTimeout(this.hurry);
+          this.hurry = undefined;
+
+          const { starved, ...ending } = message.ending;
+          if (!starved) return ending;
+
+          throw new Starved(
+            `the machine was too busy: after waiting for ${wallSeconds(limits)} s, the program had got ${ending.seconds.toFixed(2)} s ` +
+              `of its ${limits.timeout} s`,
+          );
+        }
+
+        case "scrubbed":
+          throw new SandboxFault("the supervisor spoke out of turn");
+      }
+    }
+
+    return this.silence;
+  }
+
+  async scrub(switching: boolean): Promise<boolean> {
+    const check = randomUUID();
+    this.send({ check, type: "scrub", switching });
+
+    const next = await this.messages.next();
+    return !next.done && next.value.check === check && next.value.type === "scrubbed" && next.value.clean;
+  }
+
+  private send(header: object, body: Uint8Array = Buffer.alloc(0)): void {
+    this.attached.write(encodeMessage(header, body));
+  }
+}
+
+/** A connection that breaks has ended like any other. The engine is asked why. */
+async function* untilClosed(attached: Duplex): AsyncGenerator<Buffer> {
+  try {
+    yield* attached;
+  } catch {
+    return;
+  }
+}
+
+function planOf({ candidate, tests, input, collect }: Programs, limits: Limits): object {
+  return {
+    start: candidate.start,
+    candidate: placed("candidate", candidate, candidate.reportBytes),
+    tests: tests && placed("tests", tests, tests.reportBytes),
+    input: input && (input instanceof Uint8Array ? "file" : "stream"),
+    collect,
+    seconds: limits.timeout,
+    wall_seconds: wallSeconds(limits),
+    cpus: limits.cpus,
+    output_bytes: limits.output,
+  };
+}
+
+function placed(role: Role, { argv, env }: Command, reportBytes: number): object {
+  const { user, home, tmp } = PLACES[role];
+
+  return {
+    argv,
+    env: [`HOME=${home}`, `TMPDIR=${tmp}`, `USER=${role}`, "LANG=C.UTF-8", ...env],
+    user,
+    folder: home,
+    temp: tmp,
+    report_bytes: reportBytes,
+  };
+}
+
+function under(folder: string, files: readonly SandboxFile[] = []): SandboxFile[] {
+  return files.map((file) => ({ ...file, path: `${folder}/${file.path}` }));
+}
+
+/** Pieces that are small, since each sits in the container's memory, and never empty, which would mean the end. */
+async function* piecesOf(
+  input: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
+): AsyncGenerator<Uint8Array, undefined> {
+  const largest = 256 * 1024;
+
+  for await (const bytes of input) {
+    for (let start = 0; start < bytes.length; start += largest) yield bytes.subarray(start, start + largest);
+  }
+}

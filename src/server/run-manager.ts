@@ -1,0 +1,222 @@
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import { readResumeOptions, type Context } from "../commands/read-options.js";
+import { messageOf } from "../errors.js";
+import { isLocked, lockFolder } from "../host/lock.js";
+import type { Log } from "../host/log.js";
+import type { RunEvent } from "../record/events.js";
+import { FILES, isCollected, newRunId, readFolder, stateOf } from "../record/folder.js";
+import { storedSummary } from "../record/summary.js";
+import type { Whereabouts } from "../report/views/run.js";
+import { cancelShared, closeFolder } from "../run/cancel.js";
+import type { Cluster } from "../run/cluster.js";
+import { GOING_ON } from "../run/monitor.js";
+import { resumeShared } from "../run/resume.js";
+import { CANCELLED, conductShared, LEAVE } from "../run/shared.js";
+import { submitShared, type Submission } from "../run/submit.js";
+import type { LoadedTask } from "../task/load.js";
+import { Refusal } from "./refusal.js";
+import type { Shelf, Shelved } from "./run-index.js";
+
+/** Each holds a connection to Redis and three open files. */
+const MOST_LIVE_RUNS = 200;
+
+const SECONDS_TO_EXAMINE = 10;
+
+interface Live {
+  /** How many of its samples have not ended. */
+  left: number;
+  notice?: string;
+  stop: AbortController;
+
+  /** Resolves once this process has let go of its folder. */
+  done: Promise<void>;
+}
+
+interface Surroundings {
+  cluster: Cluster;
+  shelf: Shelf;
+  env: Context["env"];
+  log: Log;
+  maxBacklog: number;
+  onEvent: (event: RunEvent) => void;
+}
+
+/** Carries the runs that the server submitted, as the one writer of their folders. */
+export class Keeper {
+  private readonly live = new Map<string, Live>();
+  private readonly failures = new Map<string, string>();
+
+  constructor(private readonly around: Surroundings) {}
+
+  get load(): { runs: number; samples: number } {
+    return { runs: this.live.size, samples: [...this.live.values()].reduce((total, { left }) => total + left, 0) };
+  }
+
+  /** Takes up the runs that an earlier server left unfinished. */
+  async pickUp(): Promise<void> {
+    const { shelf, cluster, log } = this.around;
+
+    for (const { dir, manifest } of shelf.all().filter((run) => shelf.isOwn(run) && !isCollected(run.dir))) {
+      const { id, samples, redis } = manifest;
+      log.info({ run: id }, "picking up");
+
+      const carry = async (context: Context): Promise<void> => {
+        if (redis !== undefined && cluster.server.address === undefined) {
+          throw new Error(
+            `It was left with ${redis}. Start the server with that --redis, or cancel and resume the run.`,
+          );
+        }
+
+        const lock = await lockFolder(dir);
+        try {
+          await conductShared(await readFolder(dir), cluster, context);
+        } finally {
+          await lock.release();
+        }
+      };
+
+      await this.launch(id, samples, carry).catch((error: unknown) => this.fail(id, error));
+    }
+  }
+
+  /** Resolves with the run's id once it is on disk. */
+  async submit(submission: Submission<LoadedTask>): Promise<string> {
+    const { cluster, shelf } = this.around;
+    const id = newRunId();
+
+    shelf.assertTakesRuns();
+    this.assertRoomFor(submission.samples.length);
+    await this.launch(id, submission.samples.length, (context) =>
+      submitShared({ ...submission, id }, cluster, { ...context, out: shelf.placeOf(id) }, SECONDS_TO_EXAMINE),
+    );
+
+    return id;
+  }
+
+  async resume(run: Shelved, options: object): Promise<void> {
+    await this.assertIdle(run);
+
+    const open = run.manifest.samples - (storedSummary(run.dir)?.outcomes.solved ?? 0);
+    this.assertRoomFor(open);
+    await this.launch(run.manifest.id, open, (context) =>
+      resumeShared(run.dir, this.around.cluster, readResumeOptions({ ...options, ...context })),
+    );
+  }
+
+  /** Resolves once the run has ended. */
+  async cancel(run: Shelved): Promise<void> {
+    const { dispatcher } = this.around.cluster;
+    const live = this.live.get(run.manifest.id);
+
+    if (live) {
+      live.stop.abort(CANCELLED);
+      await live.done;
+    }
+
+    if (isCollected(run.dir)) return;
+    await this.assertIdle(run);
+
+    // A halted run may still be going on in Redis.
+    const standing = await dispatcher.storeOf({ run: run.manifest.id, epoch: 0 }).standing();
+    if (standing)
+      await cancelShared(run.manifest.id, run.dir, this.around.cluster, {
+        env: this.around.env,
+        onEvent() {},
+        discard: true,
+      });
+    if (!isCollected(run.dir)) await closeFolder(run.dir);
+  }
+
+  async delete(run: Shelved): Promise<void> {
+    await this.cancel(run);
+    await this.assertIdle(run);
+
+    // Without this file it is no run, however much of the rest a crash leaves.
+    await rm(join(run.dir, FILES.manifest), { force: true });
+    await rm(run.dir, { recursive: true, force: true });
+    this.failures.delete(run.manifest.id);
+  }
+
+  async stateOf({ dir, manifest: { id } }: Shelved): Promise<Whereabouts> {
+    const live = this.live.get(id);
+    const state = live ? "running" : await stateOf(dir);
+    if (state !== "halted") return { state, problem: live?.notice };
+
+    return { state, problem: this.failures.get(id) ?? "The process that started it has detached or died." };
+  }
+
+  /** Lets go of every run without stopping it, so that the next server can pick it up. */
+  async leave(): Promise<void> {
+    const all = [...this.live.values()];
+
+    for (const { stop } of all) stop.abort(LEAVE);
+    await Promise.all(all.map(({ done }) => done));
+  }
+
+  /** Resolves when the run has begun, and rejects if it cannot. What goes wrong later halts it. */
+  private launch(id: string, samples: number, carry: (context: Context) => Promise<unknown>): Promise<void> {
+    const { env, log, onEvent: observe } = this.around;
+    if (this.live.has(id)) throw stillGoing();
+
+    return new Promise((resolve, reject) => {
+      const stop = new AbortController();
+      let hasBegun = false;
+
+      const onEvent = (event: RunEvent): void => {
+        observe(event);
+
+        if (event.type === "started" || event.type === "attached") {
+          live.left = event.samples - Object.values(event.outcomes).reduce((total, count) => total + count, 0);
+          hasBegun = true;
+          this.failures.delete(id);
+          resolve();
+        }
+
+        if (event.type === "ended") live.left -= 1;
+        if (event.type === "notice") live.notice = event.message === GOING_ON ? undefined : event.message;
+        if ("message" in event) log.warn({ run: id }, event.message);
+      };
+
+      const done = carry({ env, onEvent, signal: stop.signal })
+        .then(
+          () => resolve(),
+          (error: unknown) => (hasBegun ? this.fail(id, error) : reject(error)),
+        )
+        .finally(() => this.live.delete(id));
+
+      const live: Live = { left: samples, stop, done };
+      this.live.set(id, live);
+    });
+  }
+
+  private fail(run: string, error: unknown): void {
+    this.failures.set(run, messageOf(error));
+    this.around.log.error({ run, problem: messageOf(error) }, "halted");
+  }
+
+  assertRoomFor(wanted: number): void {
+    const { maxBacklog } = this.around;
+    const { runs, samples } = this.load;
+
+    if (wanted > maxBacklog) {
+      throw new Refusal(
+        "too_large",
+        `This server takes up to ${maxBacklog} samples at once (--max-backlog). Send fewer.`,
+      );
+    }
+    if (samples + wanted > maxBacklog || runs >= MOST_LIVE_RUNS) {
+      throw new Refusal("too_busy", `The backlog is full, with ${samples} samples in ${runs} runs. Try again later.`);
+    }
+  }
+
+  private async assertIdle(run: Shelved): Promise<void> {
+    if (this.live.has(run.manifest.id)) throw stillGoing();
+    if (await isLocked(run.dir))
+      throw new Refusal("conflict", "Another tillgreen process is writing this run. Stop that first.");
+  }
+}
+
+function stillGoing(): Refusal {
+  return new Refusal("conflict", "This run is still going. Wait for its end, or cancel it first.");
+}

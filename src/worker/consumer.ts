@@ -1,0 +1,200 @@
+import { setMaxListeners } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import { DelayedError, WaitingError, Worker, type Job } from "bullmq";
+import { z } from "zod";
+import { AnyJob, LIMITER, QUEUE_PREFIX, type QueueName } from "../queue/dispatch.js";
+import { isRedisFull, REDIS_IS_FULL } from "../queue/redis/shared.js";
+import { ErrandStore, type Errand, type Reply } from "../queue/requests.js";
+import { FORMAT } from "../record/folder.js";
+import { handleStep, MOST_STALLS, type StepHandling } from "./handle-step.js";
+
+/** A dead worker's job is another's within the lock and two looks for stalled jobs. */
+const SHARED_TIMES = { lockDuration: 6000, lockRenewTime: 2000, stalledInterval: 2000 };
+
+/** A job that throws this often is a bug of ours, and each try may be paying for a call. */
+const MOST_FAILURES = 3;
+
+const LEFT_FOR_MS = 500;
+const STILL_WANTED_EVERY_MS = 500;
+
+/** Thrown by a step that this worker cannot do, and another may. It is no fault, and nothing is recorded. */
+export class LeftForOthers extends Error {}
+
+export interface WorkerOptions extends StepHandling {
+  queue: QueueName;
+  concurrency: number;
+
+  /** Told of a job that failed for a reason other than its step, such as Redis. BullMQ will deliver it again. */
+  onError: (error: Error) => void;
+
+  /** Set where there may be other workers, and runs that are stopped from elsewhere. */
+  shared?: {
+    onLeft: (reason: string) => void;
+    doErrand?: (errand: Errand, signal: AbortSignal) => Promise<Reply>;
+  };
+}
+
+export interface StepWorker {
+  /** Whether it takes new jobs. */
+  setTaking(isTaking: boolean): void;
+
+  /** Takes no new job, and resolves when those in flight are done. */
+  drain(): Promise<void>;
+
+  /** Abandons the steps in flight, and resolves once their spending is recorded and they have let go of everything. */
+  stop(): Promise<void>;
+}
+
+export function startWorker(options: WorkerOptions): StepWorker {
+  const { queue, shared } = options;
+  const stopping = new AbortController();
+  const inFlight = new Set<Promise<void>>();
+  const byId = new Map<string | undefined, Promise<void>>();
+  setMaxListeners(0, stopping.signal);
+
+  // A lock can lapse while Redis is away. If the job comes back here, it joins the call that is still being paid for.
+  const doOnce = (job: Job<unknown>): Promise<void> => {
+    const work = byId.get(job.id) ?? doPatiently(job, options, stopping.signal).finally(() => byId.delete(job.id));
+
+    byId.set(job.id, work);
+    return work;
+  };
+
+  const processJob = (job: Job<unknown>, token?: string): Promise<void> => {
+    const work = doOnce(job).catch(async (error: unknown) => {
+      if (shared && stopping.signal.aborted) {
+        await job.moveToWait(token);
+        throw new WaitingError();
+      }
+      if (!(error instanceof LeftForOthers)) throw error;
+
+      shared?.onLeft(error.message);
+      await job.moveToDelayed(Date.now() + LEFT_FOR_MS, token);
+      throw new DelayedError();
+    });
+
+    inFlight.add(work);
+    return work.finally(() => inFlight.delete(work));
+  };
+
+  const worker = new Worker(queue, processJob, {
+    connection: options.dispatcher.redis,
+    prefix: QUEUE_PREFIX,
+    concurrency: options.concurrency,
+    maxStalledCount: Number.MAX_SAFE_INTEGER,
+    skipVersionCheck: true,
+    ...(shared && { ...SHARED_TIMES, runRetryDelay: 1000 }),
+    ...(queue === "model" && { limiter: LIMITER }),
+  });
+
+  const report = (error: Error): void => {
+    if (!stopping.signal.aborted) options.onError(error);
+  };
+  worker.on("error", report);
+  worker.on("failed", (_job, error) => report(error));
+
+  return {
+    setTaking(isTaking) {
+      if (worker.closing || stopping.signal.aborted || isTaking !== worker.isPaused()) return;
+      (isTaking ? worker.resume() : worker.pause(true)).catch(report);
+    },
+
+    async drain() {
+      await worker.pause(true);
+      while (inFlight.size > 0) await Promise.allSettled(inFlight);
+    },
+
+    async stop() {
+      stopping.abort();
+
+      // Where others go on, a job that has just ended must not be left to look stalled.
+      await Promise.allSettled([worker.close(!shared), ...inFlight]);
+    },
+  };
+}
+
+/** A full Redis is no failure of the job's. Doing it again repeats no step, since a step's entry is stored regardless. */
+async function doPatiently(job: Job<unknown>, options: WorkerOptions, stopping: AbortSignal): Promise<void> {
+  for (;;) {
+    try {
+      return await doJob(job, options, stopping);
+    } catch (error) {
+      if (!options.shared || !isRedisFull(error)) throw error;
+
+      options.shared.onLeft(REDIS_IS_FULL);
+      await sleep(LEFT_FOR_MS, undefined, { signal: stopping });
+    }
+  }
+}
+
+async function doJob(
+  { data, stalledCounter, attemptsMade, failedReason }: Job<unknown>,
+  options: WorkerOptions,
+  stopping: AbortSignal,
+): Promise<void> {
+  const { dispatcher, shared } = options;
+  stopping.throwIfAborted();
+
+  const { format } = z.object({ format: z.number() }).parse(data);
+  if (format > FORMAT) throw new LeftForOthers(`A job is in format ${format}, and this version reads up to ${FORMAT}.`);
+
+  const job = AnyJob.parse(data);
+  const hopeless = attemptsMade >= MOST_FAILURES && `A step failed unexpectedly: ${failedReason}`;
+
+  if ("errand" in job) {
+    const store = new ErrandStore(dispatcher.redis, job.errand);
+    const errand = await store.load();
+    if (!errand || !shared?.doErrand) return;
+    if (stalledCounter >= MOST_STALLS) return store.answer({ fatal: `${stalledCounter} workers died doing this.` });
+    if (hopeless) return store.answer({ fatal: hopeless });
+
+    const { doErrand } = shared;
+    await whileWanted(
+      () => store.isWanted(),
+      stopping,
+      async (signal) => store.answer(await doErrand(errand, signal)),
+    );
+    return;
+  }
+
+  if (!shared) return handleStep(job, stalledCounter, options, stopping);
+
+  const store = dispatcher.storeOf(job);
+  if (hopeless) return store.stop(hopeless);
+
+  const wasDone = await whileWanted(
+    () => store.isAt(job.index, job.position),
+    stopping,
+    (signal) => handleStep(job, stalledCounter, options, signal),
+  );
+
+  if (!wasDone) await dispatcher.advance(store, job.index);
+}
+
+/** Abandons work whose run was stopped, or that another worker has done. Returns whether it ran to its end. */
+async function whileWanted(
+  isWanted: () => Promise<boolean>,
+  stopping: AbortSignal,
+  work: (signal: AbortSignal) => Promise<void>,
+): Promise<boolean> {
+  const abandon = new AbortController();
+  const abort = (): void => abandon.abort();
+
+  const watch = setTimeout(() => {
+    isWanted().then((isStill) => (isStill ? watch.refresh() : abort()), abort);
+  }, STILL_WANTED_EVERY_MS);
+
+  stopping.addEventListener("abort", abort);
+  if (stopping.aborted) abort();
+
+  try {
+    await work(abandon.signal);
+    return true;
+  } catch (error) {
+    if (stopping.aborted || !abandon.signal.aborted) throw error;
+    return false;
+  } finally {
+    clearTimeout(watch);
+    stopping.removeEventListener("abort", abort);
+  }
+}

@@ -1,0 +1,161 @@
+import { checkDraft } from "../check/check.js";
+import type { LatePlans } from "../check/plan.js";
+import { runScratch } from "../check/scratch.js";
+import { TillgreenError } from "../errors.js";
+import { exhaustedBudget } from "../loop/budget.js";
+import type { Entry } from "../loop/history.js";
+import { choiceFor, isServed, labelOf, type ServedModel, type Settings } from "../loop/settings.js";
+import type { CheckStep, ModelStep, Step, ToolStep } from "../loop/step.js";
+import { refusalOf, toolsFor } from "../loop/tools.js";
+import { ask, type Form } from "../model/ask.js";
+import { callTool, score, type Functions } from "../model/functions.js";
+import type { Model } from "../model/model.js";
+import { costOf } from "../model/prices.js";
+import { replay } from "../model/replay.js";
+import type { Situation } from "../queue/dispatch.js";
+import type { Call } from "../record/events.js";
+import type { Tenancy } from "../sandbox/docker/pool-policy.js";
+import { SandboxFault, type Sandbox } from "../sandbox/sandbox.js";
+import { enclosureOf } from "../task/image-spec.js";
+import { briefOf, type Task } from "../task/task.js";
+
+/**
+ * An entry for the sample's history, a reason to stop the run at once, or a reason to stop it once the other samples
+ * have done what they can. A call is recorded with any of them.
+ */
+export type Performed = ({ entry: Entry } | { fatal: string } | { parked: string }) & { call?: Call };
+
+/** Does one step. What it returns after the signal is aborted is dropped if it is a fault. */
+export type Performer = (step: Step, situation: Situation, signal: AbortSignal) => Promise<Performed>;
+
+export function modelPerformer(model: Model, functions: Functions): Performer {
+  return async (step, situation, signal) => {
+    if (step.type === "check") throw new TypeError("a check reached the model queue");
+    if (step.type === "tool") return useTool(step, situation, functions, signal);
+
+    const performed = await answer(step, situation, { model, ...functions }, signal);
+    if ("entry" in performed && performed.entry.type === "draft") performed.entry.stall = step.stall;
+
+    return performed;
+  };
+}
+
+async function answer(
+  step: ModelStep,
+  situation: Situation,
+  { model, scorer }: Functions & { model: Model },
+  signal: AbortSignal,
+): Promise<Performed> {
+  const { task, sample, settings } = situation;
+  const choice = choiceFor(settings, step.type);
+  const draft = step.attempts.at(-1)?.draft;
+
+  if (isServed(choice)) return callModel(model, choice, step, situation, signal);
+  if (choice?.provider === "replay" && sample.recording)
+    return { entry: replay(sample.recording, briefOf(task), step) };
+  if (choice?.provider === "function" && scorer && draft) return { entry: await score(scorer, task, draft, signal) };
+
+  return { fatal: `This worker has nobody to ask for the step "${step.type}".` };
+}
+
+export async function callModel(
+  model: Model,
+  choice: ServedModel,
+  step: ModelStep,
+  { run, task, sample, settings, spent }: Situation,
+  signal: AbortSignal,
+  form?: Form,
+): Promise<Performed> {
+  const exhausted = exhaustedBudget(settings, spent);
+  if (exhausted !== undefined) return { parked: exhausted };
+
+  const question = { brief: briefOf(task), step, choice, settings, form, sample: `${run}/${sample.index}` };
+  const { reply, ...result } = await ask(model, question, signal);
+  const { usage, isEstimate, fallbacks, request, response } = reply;
+
+  if ("fatal" in result && reply.answer.type === "rejected")
+    result.fatal += ` The task was ${JSON.stringify(task.id)}.`;
+
+  const cost_usd = await costOf(choice, usage);
+  return {
+    ...result,
+    call: {
+      role: step.type,
+      model: labelOf(choice),
+      usage,
+      estimated: isEstimate,
+      cost_usd,
+      request,
+      response,
+      ...(fallbacks.length > 0 && { fallbacks }),
+    },
+  };
+}
+
+async function useTool(
+  step: ToolStep,
+  { task, settings }: Situation,
+  { tools = [] }: Functions,
+  signal: AbortSignal,
+): Promise<Performed> {
+  const refusal = refusalOf(step, toolsFor(briefOf(task), settings));
+  if (refusal) return { entry: refusal };
+
+  const called = tools.find(({ name }) => name === step.call.name);
+  if (!called) return { fatal: `This worker does not have the tool ${step.call.name}.` };
+
+  return { entry: await callTool(called, step.call, task.id, signal) };
+}
+
+export function tenancyOf(run: string, { command, containers }: Settings): Tenancy {
+  return { owner: run, reuses: containers === "reused", isLoop: command === "run" };
+}
+
+/** What a process that does checks has for them. */
+export interface Checking {
+  sandbox: Sandbox;
+  images: Record<string, string>;
+  plans: LatePlans;
+}
+
+/** It throws as the sandbox does, so it is for use inside `sandboxed`. */
+export function checkPerformer(checking: Checking): Performer {
+  const { sandbox, images } = checking;
+
+  return async (step, { task, settings }, signal) => {
+    if (settings.command === "fix") return { fatal: "A run of `fix` cannot travel to a worker." };
+    if (step.type === "check") return { entry: await checkEntry(checking, task, step, signal) };
+    if (step.type !== "tool") throw new TypeError("a step with nothing to check reached the check queue");
+
+    const enclosure = enclosureOf(task, images);
+    return { entry: await runScratch(sandbox, step, { language: task.language, enclosure }, signal) };
+  };
+}
+
+export async function checkEntry(
+  { sandbox, images, plans }: Checking,
+  task: Task,
+  { suite: name, draft, vanishedBefore }: Omit<CheckStep, "type" | "delay">,
+  signal: AbortSignal,
+): Promise<Entry> {
+  const { image } = enclosureOf(task, images);
+  const given = task[name];
+  if (!given) throw new TypeError(`the task has no ${name} to check`);
+
+  const suite = await plans.planned(sandbox, image, task, given, signal);
+  const result = await checkDraft(sandbox, { task, suite, draft, image, vanishedBefore }, signal);
+  return { type: "check", suite: name, result, image };
+}
+
+export function sandboxed(perform: Performer): Performer {
+  return (step, situation, signal) =>
+    perform(step, situation, signal).catch((error: unknown) => mishap(error, step.type));
+}
+
+/** Turns what a sandbox throws into a fault, or into a reason to stop. Anything else is thrown again. */
+export function mishap(error: unknown, step: Step["type"]): { entry: Entry } | { fatal: string } {
+  if (error instanceof TillgreenError) return { fatal: error.message };
+  if (!(error instanceof SandboxFault)) throw error;
+
+  return { entry: { type: "fault", step, message: error.message, vanished: error.vanished } };
+}
