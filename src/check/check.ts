@@ -1,7 +1,7 @@
 import { admit } from "../draft/admission.js";
 import type { Draft } from "../draft/draft.js";
 import { adapterFor, saysOutOfMemory } from "../languages/commands.js";
-import { NO_ENDING, SandboxFault, type Cast, type Sandbox } from "../sandbox/sandbox.js";
+import { NO_ENDING, SandboxFault, type WarmStart, type Sandbox } from "../sandbox/sandbox.js";
 import { needsHostsFile, specOf } from "../task/image-spec.js";
 import { callsEntryPoint, totalOf, trustOf, type Suite, type Task } from "../task/task.js";
 import { feedbackOn } from "./feedback.js";
@@ -59,7 +59,7 @@ export async function checkDraft(sandbox: Sandbox, request: CheckRequest, signal
 }
 
 /** What a check against a suite will run in its container, as far as that is known without a draft. */
-export function castFor({ language, limits }: Task, suite: Suite): Cast {
+export function warmStartFor({ language, limits }: Task, suite: Suite): WarmStart {
   const exposesTests = trustOf(suite).trust === "shared";
   if (!callsEntryPoint(suite)) return { candidate: { argv: [], env: [] }, exposesTests };
 
@@ -79,8 +79,8 @@ async function observe(sandbox: Sandbox, request: CheckRequest, signal?: AbortSi
   if (typeof draft === "string")
     return { ending: NO_ENDING, seen: Object.assign(new Observation(), { refusal: draft }) };
 
-  const enclosure = { image, limits: task.limits, hostsFile: needsHostsFile(specOf(task)) };
-  const { ending, seen } = await tryByKind(sandbox, { task, suite, draft, enclosure }, signal);
+  const containerSpec = { image, limits: task.limits, hostsFile: needsHostsFile(specOf(task)) };
+  const { ending, seen } = await tryByKind(sandbox, { task, suite, draft, containerSpec }, signal);
 
   const gaveUp = callsEntryPoint(suite) && !ending.limit && seen.progress === "unfinished";
   const isOutOfMemory = gaveUp && saysOutOfMemory(task.language, seen.output.candidate.text);

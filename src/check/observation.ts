@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Draft } from "../draft/draft.js";
-import type { Enclosure, Ending, Programs, Role } from "../sandbox/sandbox.js";
+import type { ContainerSpec, Ending, Programs, Role } from "../sandbox/sandbox.js";
 import type { Suite, Task } from "../task/task.js";
 import { Tail } from "./streams.js";
 import type { TestResult, Verdict } from "./verdict.js";
@@ -152,5 +152,5 @@ export interface Trial<Kind extends Suite = Suite> {
   task: Task;
   suite: Kind;
   draft: Draft;
-  enclosure: Enclosure;
+  containerSpec: ContainerSpec;
 }

@@ -92,9 +92,9 @@ async function withPlan(
   signal: AbortSignal | undefined,
 ): Promise<Suite> {
   if (suite.kind === "code" && outline) {
-    const enclosure = { image, limits: task.limits, hostsFile: needsHostsFile(specOf(task)) };
+    const containerSpec = { image, limits: task.limits, hostsFile: needsHostsFile(specOf(task)) };
 
-    return { ...suite, plan: await planCode(sandbox, { task, suite, enclosure }, outline, signal) };
+    return { ...suite, plan: await planCode(sandbox, { task, suite, containerSpec }, outline, signal) };
   }
 
   // A runner does not report the tests that it could not load, so only a right solution shows how many there are.

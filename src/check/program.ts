@@ -2,11 +2,11 @@ import { z } from "zod";
 import { commandFor, saysOutOfMemory } from "../languages/commands.js";
 import type { Language } from "../languages/languages.js";
 import { withRoomForInput } from "../sandbox/docker/restrictions.js";
-import { NO_ENDING, type Enclosure, type Programs, type Sandbox, type SandboxFile } from "../sandbox/sandbox.js";
+import { NO_ENDING, type ContainerSpec, type Programs, type Sandbox, type SandboxFile } from "../sandbox/sandbox.js";
 import { compile } from "./compile.js";
 
 export interface ProgramRun {
-  enclosure: Enclosure;
+  containerSpec: ContainerSpec;
   language: Language;
 
   /** The main one first. */
@@ -41,7 +41,7 @@ const NOT_RUN = 125;
 
 /** Compiles and runs one program, with no tests. It throws as the sandbox does. */
 export async function runProgram(sandbox: Sandbox, run: ProgramRun, signal?: AbortSignal): Promise<ExecResult> {
-  const { enclosure, language, files, stdin, args = [] } = run;
+  const { containerSpec, language, files, stdin, args = [] } = run;
 
   const output: Record<"stdout" | "stderr", Buffer[]> = { stdout: [], stderr: [] };
   const onOutput: Programs["onOutput"] = (_role, channel, bytes) => {
@@ -51,16 +51,16 @@ export async function runProgram(sandbox: Sandbox, run: ProgramRun, signal?: Abo
     run.onOutput?.(channel, bytes);
   };
 
-  const compiled = await compile(sandbox, { image: enclosure.image, language, files }, signal);
+  const compiled = await compile(sandbox, { image: containerSpec.image, language, files }, signal);
   let ending = NO_ENDING;
 
   if ("errors" in compiled) {
     onOutput("candidate", "stderr", Buffer.from(compiled.errors));
   } else {
-    const { argv, env } = commandFor(language, compiled.files[0].path, enclosure.limits);
+    const { argv, env } = commandFor(language, compiled.files[0].path, containerSpec.limits);
     const candidate = { argv: [...argv, ...args], env, files: compiled.files, reportBytes: 0 };
     const input = typeof stdin === "string" || stdin instanceof Uint8Array ? Buffer.from(stdin) : stdin;
-    const roomy = withRoomForInput(enclosure, input instanceof Uint8Array ? input.length : 0);
+    const roomy = withRoomForInput(containerSpec, input instanceof Uint8Array ? input.length : 0);
 
     ending = await sandbox.execute({ ...roomy, candidate, input, onOutput }, signal);
   }

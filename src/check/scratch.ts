@@ -5,7 +5,7 @@ import type { Entry } from "../loop/history.js";
 import type { ToolStep } from "../loop/step.js";
 import { invalidInput, RunCodeInput, toolError, toolResult } from "../loop/tools.js";
 import type { Limits } from "../sandbox/limits.js";
-import { SandboxFault, type Enclosure, type Sandbox } from "../sandbox/sandbox.js";
+import { SandboxFault, type ContainerSpec, type Sandbox } from "../sandbox/sandbox.js";
 import { describeProcessLimit } from "./feedback.js";
 import { runProgram, type ExecResult } from "./program.js";
 
@@ -15,7 +15,7 @@ const LONGEST_STREAM = 4000;
 export async function runScratch(
   sandbox: Sandbox,
   { call, vanishedBefore }: ToolStep,
-  { language, enclosure }: { language: Language; enclosure: Enclosure },
+  { language, containerSpec }: { language: Language; containerSpec: ContainerSpec },
   signal?: AbortSignal,
 ): Promise<Entry> {
   const input = RunCodeInput.safeParse(call.input);
@@ -25,11 +25,11 @@ export async function runScratch(
   const files = [{ path: LANGUAGES[language].mainFile.replace("solution", "main"), content }] as const;
 
   try {
-    const program = { enclosure, language, files, stdin: input.data.stdin ?? undefined };
+    const program = { containerSpec, language, files, stdin: input.data.stdin ?? undefined };
     const result = await sandbox.schedule(() => runProgram(sandbox, program, signal), signal);
     const parts = [
-      headline(result, enclosure.limits),
-      result.out_of_processes ? describeProcessLimit(enclosure.limits) : "",
+      headline(result, containerSpec.limits),
+      result.out_of_processes ? describeProcessLimit(containerSpec.limits) : "",
       printed("stdout", result.stdout),
       printed("stderr", result.stderr),
     ];

@@ -21,11 +21,11 @@ export async function exec(source: ExecSource, options: ExecOptions = {}): Promi
 
   const spec = specOfProgram(language, read.image, read.packages);
   const ready = await prepareEngine(read, [spec], runtimeIn(read));
-  const enclosure = { image: imageOf(spec, ready.images), limits, hostsFile: needsHostsFile(spec) };
+  const containerSpec = { image: imageOf(spec, ready.images), limits, hostsFile: needsHostsFile(spec) };
 
   return withSandbox(
     ready,
-    (sandbox) => runProgram(sandbox, { enclosure, language, files, args, stdin, onOutput }, signal),
+    (sandbox) => runProgram(sandbox, { containerSpec, language, files, args, stdin, onOutput }, signal),
     (fault) => `The program could not be run: ${fault}.`,
   );
 }

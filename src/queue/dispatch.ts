@@ -46,7 +46,7 @@ const TASKS_REMEMBERED = 64;
 /** Longer than a dead worker's lock lasts. */
 const LONGEST_CLEARING_MS = 10_000;
 
-export interface Situation extends LiveSample {
+export interface SampleState extends LiveSample {
   run: string;
   task: Task;
   step: Step | Ending;
@@ -75,7 +75,7 @@ export class Dispatcher {
   }
 
   /** Where a sample stands, or undefined if it or its epoch is over. */
-  async situationOf(store: RunStore, index: number): Promise<Situation | undefined> {
+  async loadState(store: RunStore, index: number): Promise<SampleState | undefined> {
     const live = await store.load(index);
     if (!live) return undefined;
 
@@ -96,17 +96,17 @@ export class Dispatcher {
   }
 
   /** Fills the window from the backlog, and queues the first step of each sample that enters it. */
-  async admit(store: RunStore, usher?: number): Promise<void> {
-    let admitted = await store.admit([], usher);
+  async admit(store: RunStore, admittedBy?: number): Promise<void> {
+    let admitted = await store.admit([], admittedBy);
 
     while (admitted.length > 0) {
       await Promise.all(admitted.toSorted((a, b) => a - b).map((index) => this.queueStep(store, index)));
-      admitted = await store.admit(admitted, usher);
+      admitted = await store.admit(admitted, admittedBy);
     }
   }
 
   /** Queues again whatever the live samples call for, in case Redis has lost a job. */
-  async mend(store: RunStore): Promise<void> {
+  async requeue(store: RunStore): Promise<void> {
     await Promise.all((await store.liveSamples()).map((index) => this.queueStep(store, index)));
     await this.admit(store);
   }
@@ -130,11 +130,11 @@ export class Dispatcher {
     }
   }
 
-  async queueErrand(id: string): Promise<void> {
+  async queueRequest(id: string): Promise<void> {
     await this.queues.check.add("errand", { format: FORMAT, errand: id }, { jobId: `errand-${id}` });
   }
 
-  async dropErrand(id: string): Promise<void> {
+  async dropRequest(id: string): Promise<void> {
     await this.queues.check.remove(`errand-${id}`);
   }
 
@@ -157,10 +157,10 @@ export class Dispatcher {
 
   /** Returns whether the sample is still going. */
   private async queueStep(store: RunStore, index: number): Promise<boolean> {
-    const situation = await this.situationOf(store, index);
-    if (!situation) return false;
+    const state = await this.loadState(store, index);
+    if (!state) return false;
 
-    const { step, position, sample, task } = situation;
+    const { step, position, sample, task } = state;
 
     if (step.type === "end") {
       const { outcome, reason } = step;

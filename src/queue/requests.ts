@@ -1,4 +1,4 @@
-// An errand is one use of a sandbox that belongs to no run, and whose caller waits for the answer. It is a job on the
+// A request is one use of a sandbox that belongs to no run, and whose caller waits for the answer. It is a job on the
 // check queue and a hash with its request and its reply, which expires unless the caller keeps asking.
 
 import { randomUUID } from "node:crypto";
@@ -22,7 +22,7 @@ import { demandOf, type SandboxDemand } from "./policy.js";
 
 const KEPT_MS = 30_000;
 
-export const Errand = z.discriminatedUnion("type", [
+export const SandboxRequest = z.discriminatedUnion("type", [
   z.object({
     type: z.literal("exec"),
     language: Language,
@@ -38,7 +38,7 @@ export const Errand = z.discriminatedUnion("type", [
   // The tasks share an image.
   z.object({ type: z.literal("inspect"), tasks: z.tuple([Task], Task), runtime: z.string().optional() }),
 ]);
-export type Errand = z.infer<typeof Errand>;
+export type SandboxRequest = z.infer<typeof SandboxRequest>;
 
 /** One of these is set, or `bad` and the `tasks` with their plans. */
 export const Reply = z
@@ -52,48 +52,52 @@ export const Reply = z
   .partial();
 export type Reply = z.infer<typeof Reply>;
 
-export function demandOfErrand(errand: Errand): SandboxDemand {
-  if (errand.type === "check") return demandOf(errand.task, undefined);
-  if (errand.type === "inspect") return { role: "check", spec: specOf(errand.tasks[0]), runtime: errand.runtime };
+export function demandOfRequest(request: SandboxRequest): SandboxDemand {
+  if (request.type === "check") return demandOf(request.task, undefined);
+  if (request.type === "inspect") return { role: "check", spec: specOf(request.tasks[0]), runtime: request.runtime };
 
-  const { language, image, packages, limits } = errand;
+  const { language, image, packages, limits } = request;
   return { role: "check", spec: specOfProgram(language, image, packages), limits, isCompiled: isCompiled(language) };
 }
 
 /** It throws as the sandbox does. */
-export async function doErrand(
-  errand: Errand,
+export async function answerRequest(
+  request: SandboxRequest,
   checking: Checking,
   ceilings: Limits,
   signal: AbortSignal,
 ): Promise<Reply> {
-  if (errand.type === "check") return { entry: await checkEntry(checking, errand.task, errand, signal) };
+  if (request.type === "check") return { entry: await checkEntry(checking, request.task, request, signal) };
 
   const { sandbox, images } = checking;
-  const { spec } = demandOfErrand(errand);
+  const { spec } = demandOfRequest(request);
   const image = imageOf(spec, images);
 
-  if (errand.type === "inspect") {
+  if (request.type === "inspect") {
     // No verdict comes of this, so its limits can be lowered to fit.
     const lowered: Sandbox = {
       ...sandbox,
       execute: (execution) => sandbox.execute({ ...execution, limits: within(ceilings, execution.limits) }, signal),
-      enclose: (enclosure, use) =>
-        sandbox.enclose({ ...enclosure, limits: within(ceilings, enclosure.limits) }, use, signal),
+      withContainer: (containerSpec, use) =>
+        sandbox.withContainer({ ...containerSpec, limits: within(ceilings, containerSpec.limits) }, use, signal),
     };
-    const { bad, tasks } = await examineTasks(lowered, image, errand.tasks, signal);
+    const { bad, tasks } = await examineTasks(lowered, image, request.tasks, signal);
     return { tasks, bad: bad.map(({ task, suite, problem }) => ({ id: task.id, suite, problem })) };
   }
 
-  const [main, ...others] = errand.files;
-  const enclosure = { image, limits: errand.limits, hostsFile: needsHostsFile(spec) };
-  const program = { ...errand, enclosure, files: [unstored(main), ...others.map(unstored)] as const };
+  const [main, ...others] = request.files;
+  const containerSpec = { image, limits: request.limits, hostsFile: needsHostsFile(spec) };
+  const program = { ...request, containerSpec, files: [unstored(main), ...others.map(unstored)] as const };
 
   return { ran: await sandbox.schedule(() => runProgram(sandbox, program, signal), signal) };
 }
 
-/** The caller's end. Aborting the signal ends the errand's container too. */
-export async function sendErrand(dispatcher: Dispatcher, errand: Errand, signal: AbortSignal): Promise<Reply> {
+/** The caller's end. Aborting the signal ends the request's container too. */
+export async function sendRequest(
+  dispatcher: Dispatcher,
+  request: SandboxRequest,
+  signal: AbortSignal,
+): Promise<Reply> {
   const { redis } = dispatcher;
   const id = randomUUID();
   const started = performance.now();
@@ -103,10 +107,10 @@ export async function sendErrand(dispatcher: Dispatcher, errand: Errand, signal:
       "redis.call('HSET', KEYS[1], 'request', ARGV[1]) redis.call('PEXPIRE', KEYS[1], ARGV[2])",
       1,
       keyOf(id),
-      JSON.stringify(errand),
+      JSON.stringify(request),
       KEPT_MS,
     );
-    await dispatcher.queueErrand(id);
+    await dispatcher.queueRequest(id);
 
     // Asking again and again survives a lost connection, which a subscription would not. It adds a twentieth at most.
     for (;;) {
@@ -117,22 +121,22 @@ export async function sendErrand(dispatcher: Dispatcher, errand: Errand, signal:
       if (!isKept) return { entry: { type: "fault", step: "check", message: "Redis lost the request" } };
     }
   } finally {
-    await Promise.all([redis.del(keyOf(id)), dispatcher.dropErrand(id)]);
+    await Promise.all([redis.del(keyOf(id)), dispatcher.dropRequest(id)]);
   }
 }
 
 /** The worker's end. */
-export class ErrandStore {
+export class RequestStore {
   constructor(
     private readonly redis: Redis,
     private readonly id: string,
   ) {}
 
   /** Undefined if nobody waits for it any more. */
-  async load(): Promise<Errand | undefined> {
+  async load(): Promise<SandboxRequest | undefined> {
     const request = await this.redis.hget(keyOf(this.id), "request");
 
-    return request === null ? undefined : Errand.parse(JSON.parse(request));
+    return request === null ? undefined : SandboxRequest.parse(JSON.parse(request));
   }
 
   async isWanted(): Promise<boolean> {

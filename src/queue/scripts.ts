@@ -158,7 +158,7 @@ export const SCRIPTS = {
       stopIfAllAreParked()
     end`,
 
-  /** ARGV: epoch, usher, then samples whose first job has been queued. Fills the window, and returns the usher's others. */
+  /** ARGV: epoch, who admits, then samples whose first job is queued. Fills the window, and returns those still to queue. */
   admit: `${PRELUDE}
     if not isOpen(ARGV[1]) then return {} end
     for position = 3, #ARGV do redis.call('ZREM', admitted, ARGV[position]) end

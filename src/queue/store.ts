@@ -166,11 +166,14 @@ export class RunStore {
   }
 
   /**
-   * Fills the window. A sample is returned to the usher that admitted it until that names it as `launched`. An usher is
-   * the index of the sample whose job is asking, so a job that is delivered again finishes what it began.
+   * Fills the window, and returns the admitted samples whose first job the caller must still queue. `launched` are those
+   * that it has queued since it last asked. `admittedBy` is the index of the sample whose job is calling, so that a job
+   * which is delivered again gets the samples that it had not finished queueing.
    */
-  async admit(launched: readonly number[], usher = SUBMITTER): Promise<number[]> {
-    return z.array(z.coerce.number()).parse(await this.script(SCRIPTS.admit, this.epoch.epoch, usher, ...launched));
+  async admit(launched: readonly number[], admittedBy = SUBMITTER): Promise<number[]> {
+    return z
+      .array(z.coerce.number())
+      .parse(await this.script(SCRIPTS.admit, this.epoch.epoch, admittedBy, ...launched));
   }
 
   async stop(reason: string): Promise<void> {

@@ -14,7 +14,7 @@ import type { Workspace } from "./workspace.js";
 /** Within the tree. `git apply` passes over the lines before the first diff, which say what the agent left. */
 export const UNDO_PATCH = join(HOME, "restore-protected.patch");
 
-export function noteTrespass({ root, base }: Workspace, touched: readonly Change[]): void {
+export function noteProtectedChanges({ root, base }: Workspace, touched: readonly Change[]): void {
   if (touched.length === 0) return;
 
   const [path, left] = [join(root, UNDO_PATCH), withChanges(base, touched)];
@@ -25,7 +25,7 @@ export function noteTrespass({ root, base }: Workspace, touched: readonly Change
 }
 
 /** It throws while a protected file is still as an earlier run's agent left it. */
-export function assertNoTrespass({ root, base }: Workspace): void {
+export function assertNoProtectedChanges({ root, base }: Workspace): void {
   const patch = join(root, UNDO_PATCH);
   if (!existsSync(patch)) return;
 

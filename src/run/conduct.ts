@@ -103,8 +103,8 @@ async function work(
   const shared = { dispatcher, onError, onDisk: (seq: number) => collector.onDisk(seq, halt.signal) };
   const { model: asker, check: checker } = machine.performers(sandbox);
 
-  const workers = [startWorker({ ...shared, queue: "model", concurrency: calls, perform: asker })];
-  if (checker) workers.push(startWorker({ ...shared, queue: "check", concurrency: checks, perform: checker }));
+  const workers = [startWorker({ ...shared, queue: "model", concurrency: calls, handle: asker })];
+  if (checker) workers.push(startWorker({ ...shared, queue: "check", concurrency: checks, handle: checker }));
 
   const stopWorkers = async (): Promise<void> => {
     halt.abort("The run ended.");

@@ -1,5 +1,5 @@
 import { availableParallelism } from "node:os";
-import { castFor } from "../check/check.js";
+import { warmStartFor } from "../check/check.js";
 import type { Context } from "../commands/read-options.js";
 import { TillgreenError } from "../errors.js";
 import type { RunFolder } from "../record/folder.js";
@@ -8,8 +8,8 @@ import type { Engine } from "../sandbox/docker/engine/engine.js";
 import { examineEngine, findEngine, warningAbout } from "../sandbox/docker/engine/search.js";
 import { ensureImageFor } from "../sandbox/docker/images/images.js";
 import { SandboxFault, type Sandbox } from "../sandbox/sandbox.js";
-import { enclosureOf, specName, type ImageSpec } from "../task/image-spec.js";
-import { tenancyOf } from "../worker/step-handlers.js";
+import { containerSpecOf, specName, type ImageSpec } from "../task/image-spec.js";
+import { poolUseOf } from "../worker/step-handlers.js";
 
 export interface ReadyEngine {
   engine: Engine;
@@ -52,10 +52,11 @@ export function openRunSandbox(
   const docker = openSandbox(engine, runtime, hasUseForPool ? checks : 0, (message) =>
     onEvent({ type: "notice", message }),
   );
-  const sandbox = docker.pooledFor(tenancyOf(id, settings));
+  const sandbox = docker.pooledFor(poolUseOf(id, settings));
 
   const [task] = tasks.values();
-  if (task?.tests && settings.command === "run") sandbox.expect(enclosureOf(task, images), castFor(task, task.tests));
+  if (task?.tests && settings.command === "run")
+    sandbox.expect(containerSpecOf(task, images), warmStartFor(task, task.tests));
 
   return { ...sandbox, close: () => docker.close() };
 }

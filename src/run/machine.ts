@@ -10,7 +10,7 @@ import type { StartRedis } from "../queue/redis/server.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
 import { specOf } from "../task/image-spec.js";
 import { needsSandbox, type Task } from "../task/task.js";
-import { checkPerformer, modelPerformer, sandboxed, type Performer } from "../worker/step-handlers.js";
+import { checkHandler, modelHandler, sandboxed, type StepHandler } from "../worker/step-handlers.js";
 import { prepareEngine, type ReadyEngine } from "./engine.js";
 
 /** All that a run needs from this machine and this process. */
@@ -21,7 +21,7 @@ export interface Machine {
   docker: ReadyEngine | undefined;
 
   /** Who does the steps of each queue, given the run's sandbox if it has one. */
-  performers(sandbox: Sandbox | undefined): { model: Performer; check?: Performer };
+  performers(sandbox: Sandbox | undefined): { model: StepHandler; check?: StepHandler };
 }
 
 /** Finds what a run needs, quickest first, so that whatever is missing is reported before any work starts. */
@@ -46,8 +46,8 @@ export async function prepareMachine(
     startRedis: await redisFor(context),
     docker,
     performers: (sandbox) => ({
-      model: modelPerformer(model, { scorer, tools }),
-      check: sandbox && docker && sandboxed(checkPerformer({ sandbox, images: docker.images, plans: new LatePlans() })),
+      model: modelHandler(model, { scorer, tools }),
+      check: sandbox && docker && sandboxed(checkHandler({ sandbox, images: docker.images, plans: new LatePlans() })),
     }),
   };
 }

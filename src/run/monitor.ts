@@ -12,11 +12,11 @@ const ROUND_MS = 1000;
 
 /** Longer than a heartbeat, so that workers are not missed just because Redis was away. */
 const ROUNDS_BEFORE_TELLING = 3;
-const IDLE_ROUNDS_BEFORE_MENDING = 5;
+const IDLE_ROUNDS_BEFORE_REQUEUEING = 5;
 const IDLE_ROUNDS_BEFORE_TELLING = 60;
 
 /** Looks after a run on a shared queue: fits its window to the workers, and says when it must wait and why. */
-export class Tender {
+export class RunMonitor {
   private readonly roles: QueueName[];
   private readonly demands: Demand[];
   private timer: NodeJS.Timeout | undefined;
@@ -38,7 +38,7 @@ export class Tender {
   }
 
   async start(): Promise<void> {
-    await this.cluster.dispatcher.mend(this.store);
+    await this.cluster.dispatcher.requeue(this.store);
     this.tell(await this.survey());
 
     // The collector meets the same errors, and reports them.
@@ -62,8 +62,8 @@ export class Tender {
       const { seq } = this.run.writer;
       this.idle = { seq, rounds: seq === this.idle.seq ? this.idle.rounds + 1 : 0 };
 
-      const isDue = this.idle.rounds > 0 && this.idle.rounds % IDLE_ROUNDS_BEFORE_MENDING === 0;
-      if (isDue && this.timer) await this.cluster.dispatcher.mend(this.store);
+      const isDue = this.idle.rounds > 0 && this.idle.rounds % IDLE_ROUNDS_BEFORE_REQUEUEING === 0;
+      if (isDue && this.timer) await this.cluster.dispatcher.requeue(this.store);
     } finally {
       this.isBusy = false;
     }

@@ -3,7 +3,7 @@ import { refuseBadSuites, withPlans } from "../commands/tasks.js";
 import { TillgreenError } from "../errors.js";
 import { servedModels, type Settings } from "../loop/settings.js";
 import { demandOf, type Demand } from "../queue/policy.js";
-import { sendErrand } from "../queue/requests.js";
+import { sendRequest } from "../queue/requests.js";
 import type { Roster } from "../queue/roster.js";
 import { specName, specOf } from "../task/image-spec.js";
 import type { LoadedTask } from "../task/load.js";
@@ -15,7 +15,7 @@ const UNEXAMINED =
   "No check worker examined the tests in time, so any that no draft could pass will go unnoticed. `tillgreen validate` finds them.";
 
 /** Throws if the workers that are alive would refuse any of a run's steps. */
-export async function assertWelcome(settings: Settings, tasks: Iterable<Task>, roster: Roster): Promise<void> {
+export async function preflight(settings: Settings, tasks: Iterable<Task>, roster: Roster): Promise<void> {
   await assertPriced(settings);
 
   const refuse = (demand: Demand, who = ""): void => {
@@ -53,13 +53,15 @@ export async function examineTests(
   const bad: BadSuite<LoadedTask>[] = [];
 
   for (const sharing of byImage.values()) {
-    const errand = { type: "inspect", tasks: sharing, runtime } as const;
-    const reply = await sendErrand(cluster.dispatcher, errand, AbortSignal.any(signal ? [signal, late] : [late])).catch(
-      (error: unknown) => {
-        signal?.throwIfAborted();
-        if (!late.aborted) throw error;
-      },
-    );
+    const request = { type: "inspect", tasks: sharing, runtime } as const;
+    const reply = await sendRequest(
+      cluster.dispatcher,
+      request,
+      AbortSignal.any(signal ? [signal, late] : [late]),
+    ).catch((error: unknown) => {
+      signal?.throwIfAborted();
+      if (!late.aborted) throw error;
+    });
 
     if (reply?.fatal !== undefined) throw new TillgreenError(reply.fatal);
     if (!reply?.bad) return unfinished();

@@ -15,7 +15,7 @@ import { writing } from "../record/writer.js";
 import { sharedRedisIn, withCluster, type Cluster } from "./cluster.js";
 import { conduct } from "./conduct.js";
 import { assertPriced, prepareMachine, type Machine } from "./machine.js";
-import { assertWelcome } from "./preflight.js";
+import { preflight } from "./preflight.js";
 import { reopenings, type Reopening } from "./reopen.js";
 import { conductShared, standingAfter } from "./shared.js";
 
@@ -78,7 +78,7 @@ export function resumeShared(dir: string, cluster: Cluster, read: ReadResumeOpti
     if (standing) await readAhead(past, store);
 
     const { kept, isOver } = await planEpoch(stored, past, read);
-    if (!isOver) await assertWelcome(kept.manifest.settings, kept.tasks.values(), await cluster.roster());
+    if (!isOver) await preflight(kept.manifest.settings, kept.tasks.values(), await cluster.roster());
 
     if (standing) {
       await store.stop(CHANGED);

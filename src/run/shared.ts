@@ -12,7 +12,7 @@ import { RunWriter } from "../record/writer.js";
 import type { Cluster } from "./cluster.js";
 import { Collector, EpochLost } from "./collector.js";
 import { INTERRUPTED, openingEvents } from "./conduct.js";
-import { Tender } from "./monitor.js";
+import { RunMonitor } from "./monitor.js";
 import type { Reopening } from "./reopen.js";
 
 /** As the reason of an abort, it leaves the run going instead of stopping it. */
@@ -125,18 +125,18 @@ async function follow(
   });
   collector.stopped = past.stopped;
 
-  const tender = new Tender(folder, cluster, dispatcher.storeOf(store.epoch), { collector, writer, context });
+  const monitor = new RunMonitor(folder, cluster, dispatcher.storeOf(store.epoch), { collector, writer, context });
 
   let isFull = false;
 
   try {
-    await tender.start();
+    await monitor.start();
     await (detach ? collector.upload(signal) : collector.run(signal));
   } catch (error) {
     if (!isRedisFull(error)) throw error;
     isFull = true;
   } finally {
-    tender.stop();
+    monitor.stop();
   }
 
   const isLeaving = !isFull && (signal.aborted ? signal.reason === LEAVE : detach);

@@ -21,7 +21,7 @@ import { VERSION } from "../version.js";
 import { sharedRedisIn, withCluster, type Cluster } from "./cluster.js";
 import { conduct } from "./conduct.js";
 import { prepareMachine, type Machine } from "./machine.js";
-import { assertWelcome, examineTests } from "./preflight.js";
+import { preflight, examineTests } from "./preflight.js";
 import { conductShared } from "./shared.js";
 
 export interface Submission<Kind extends Task = Task> {
@@ -81,7 +81,7 @@ export async function submitShared(
   assertCanBegin(submission, options);
 
   const vet = async (): ReturnType<typeof examineTests> => {
-    await assertWelcome(settings, tasks, await cluster.roster());
+    await preflight(settings, tasks, await cluster.roster());
     return examineTests(cluster, tasks, { runtime: settings.runtime, seconds, signal });
   };
 

@@ -23,7 +23,7 @@ export interface Command {
 }
 
 /** What is known of an execution ahead of it. */
-export interface Cast {
+export interface WarmStart {
   candidate: Command;
   tests?: Command;
 
@@ -40,7 +40,7 @@ export interface Program extends Command {
 }
 
 /** What a container is made of. */
-export interface Enclosure {
+export interface ContainerSpec {
   image: string;
   limits: Limits;
 
@@ -49,7 +49,7 @@ export interface Enclosure {
 }
 
 /** What runs in one. The limits on time and output are for each. */
-export interface Programs extends Cast {
+export interface Programs extends WarmStart {
   candidate: Program;
 
   /** If there are tests, the two share a socket on descriptor 4, and the tests' end is the execution's. */
@@ -73,7 +73,7 @@ export interface Programs extends Cast {
   isToHurry?: () => boolean;
 }
 
-export type Execution = Enclosure & Programs;
+export type Execution = ContainerSpec & Programs;
 
 export interface Exit {
   code: number;
@@ -143,8 +143,8 @@ export interface Sandbox {
    * Lends one container for several executions in turn, and throws as `execute` does. No process outlives its
    * execution, but files do, except into the first one that exposes tests. After an Ending with a limit, the container may be gone.
    */
-  enclose<Value>(
-    enclosure: Enclosure,
+  withContainer<Value>(
+    containerSpec: ContainerSpec,
     use: (execute: (programs: Programs) => Promise<Ending>) => Promise<Value>,
     signal?: AbortSignal,
   ): Promise<Value>;

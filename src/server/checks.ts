@@ -6,7 +6,7 @@ import { storedFile } from "../draft/stored-files.js";
 import { TillgreenError } from "../errors.js";
 import { recordsUnder } from "../input/json.js";
 import type { Entry, SuiteName } from "../loop/history.js";
-import { demandOfErrand, sendErrand, type Errand, type Reply } from "../queue/requests.js";
+import { demandOfRequest, sendRequest, type SandboxRequest, type Reply } from "../queue/requests.js";
 import type { Cluster } from "../run/cluster.js";
 import { examineTests } from "../run/preflight.js";
 import { DEFAULT_LIMITS, withLimits } from "../sandbox/limits.js";
@@ -97,17 +97,17 @@ export async function checkFor(
   return { passed, ...result, holdout_verdict: holdout?.verdict ?? null, image };
 }
 
-/** Has a worker do an errand, and tries again after a fault. It gives up when nobody is there to do it. */
+/** Has a worker do a request, and tries again after a fault. It gives up when nobody is there to do it. */
 async function send(
   cluster: Cluster,
-  errandFor: (vanishedBefore: boolean) => Errand,
+  requestFor: (vanishedBefore: boolean) => SandboxRequest,
   signal: AbortSignal,
 ): Promise<Reply> {
   const obstacle = async (): Promise<Refusal | undefined> => {
     if (!cluster.isUp) return new Refusal("no_redis", cluster.outage);
 
     const roster = await cluster.roster();
-    const demand = demandOfErrand(errandFor(false));
+    const demand = demandOfRequest(requestFor(false));
     const [refusal, absence] = [roster.refusalOf(demand), roster.obstacleTo(demand)];
 
     return refusal ? new Refusal("bad_request", refusal) : absence ? new Refusal("no_worker", absence) : undefined;
@@ -133,7 +133,7 @@ async function send(
   try {
     for (let tries = 1, hasVanished = false; ; tries++) {
       const reply: Reply = await cluster.unlessAway(
-        sendErrand(cluster.dispatcher, errandFor(hasVanished), either),
+        sendRequest(cluster.dispatcher, requestFor(hasVanished), either),
         either,
       );
 

@@ -24,7 +24,7 @@ import {
 import { storyOf } from "../report/views/story.js";
 import type { Handler } from "./openapi.js";
 import { Refusal } from "./refusal.js";
-import type { Shelved } from "./run-index.js";
+import type { IndexedRun } from "./run-index.js";
 import type { Services } from "./services.js";
 import { workersViewOf } from "./workers.js";
 
@@ -35,7 +35,7 @@ const Query = z.object({
 });
 
 export function dashboardHandlers(services: Services): Handler[] {
-  const { shelf, keeper, readers, cluster } = services;
+  const { runIndex, manager, readers, cluster } = services;
   let page: string | undefined;
 
   const view = (
@@ -56,8 +56,8 @@ export function dashboardHandlers(services: Services): Handler[] {
 
   // The state is read first, so that a run which has ended lacks no event.
   const look = async (id: string | undefined): Promise<{ whereabouts: Whereabouts; reader: RunReader }> => {
-    const run = shelf.find(id);
-    return { whereabouts: await keeper.stateOf(run), reader: await readers.of(run) };
+    const run = runIndex.find(id);
+    return { whereabouts: await manager.stateOf(run), reader: await readers.of(run) };
   };
 
   return [
@@ -79,19 +79,19 @@ export function dashboardHandlers(services: Services): Handler[] {
         { ...after, run: overviewFrom(after.reader, after.whereabouts) },
       );
     }),
-    { ...view("workers", () => cluster.unlessAway(workersViewOf(cluster, keeper.load))), needsRedis: true },
+    { ...view("workers", () => cluster.unlessAway(workersViewOf(cluster, manager.load))), needsRedis: true },
   ];
 }
 
-async function runsViewOf({ shelf, keeper, readers }: Services, search: string, limit: number): Promise<RunsView> {
+async function runsViewOf({ runIndex, manager, readers }: Services, search: string, limit: number): Promise<RunsView> {
   const words = search.toLowerCase().split(/\s+/);
-  const found = shelf.all().filter((run) => words.every((word) => textOf(run).includes(word)));
-  const { passedOver } = shelf;
+  const found = runIndex.all().filter((run) => words.every((word) => textOf(run).includes(word)));
+  const { passedOver } = runIndex;
   const runs: Overview[] = [];
 
   for (const run of found.slice(0, limit)) {
     try {
-      const whereabouts = await keeper.stateOf(run);
+      const whereabouts = await manager.stateOf(run);
       const summary = whereabouts.state === "halted" ? await readers.glanceAt(run) : storedSummary(run.dir);
       runs.push(summary ? overviewOf(run, whereabouts, summary) : overviewFrom(await readers.of(run), whereabouts));
     } catch (error) {
@@ -99,10 +99,10 @@ async function runsViewOf({ shelf, keeper, readers }: Services, search: string, 
     }
   }
 
-  const folder = shelf.dir === resolve(RUNS) ? undefined : shellWord(shelf.dir);
+  const folder = runIndex.dir === resolve(RUNS) ? undefined : shellWord(runIndex.dir);
   return { runs, matches: found.length, folder, passedOver };
 }
 
-function textOf({ dir, manifest: { id, settings, sources } }: Shelved): string {
+function textOf({ dir, manifest: { id, settings, sources } }: IndexedRun): string {
   return [basename(dir), id, settings.command, showSetUp(settings), ...Object.values(sources)].join(" ").toLowerCase();
 }

@@ -9,8 +9,8 @@ import { readLines } from "../record/lines.js";
 import type { Cluster } from "../run/cluster.js";
 import { eventWithoutHoldout } from "./holdout.js";
 import { Refusal } from "./refusal.js";
-import type { Shelved } from "./run-index.js";
-import type { Keeper } from "./run-manager.js";
+import type { IndexedRun } from "./run-index.js";
+import type { RunManager } from "./run-manager.js";
 
 const POLL_MS = 50;
 
@@ -19,11 +19,11 @@ const KEEP_ALIVE_MS = 15_000;
 const LONGEST_OUTAGE_MS = 10_000;
 
 interface Following {
-  run: Shelved;
+  run: IndexedRun;
 
   /** The number of the last event that the client has. */
   after: number;
-  keeper: Keeper;
+  manager: RunManager;
   cluster: Cluster;
   signal: AbortSignal;
 }
@@ -34,7 +34,7 @@ interface Following {
  */
 export async function sendEvents(
   stream: SSEStreamingApi,
-  { run, after, keeper, cluster, signal }: Following,
+  { run, after, manager, cluster, signal }: Following,
 ): Promise<void> {
   const path = join(run.dir, FILES.events);
   let [offset, lastSent, lastUp] = [0, performance.now(), performance.now()];
@@ -43,7 +43,7 @@ export async function sendEvents(
   try {
     while (!stream.aborted) {
       // The state is read first, so that no event can come between the last read and the end.
-      const { state, problem } = await keeper.stateOf(run);
+      const { state, problem } = await manager.stateOf(run);
 
       for await (const { row, end } of (await stat(path)).size > offset ? readLines(path, RecordedEvent, offset) : []) {
         if (stream.aborted) return;

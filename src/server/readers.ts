@@ -4,17 +4,17 @@ import { FILES } from "../record/folder.js";
 import { RunReader } from "../record/reader.js";
 import type { Summary } from "../record/summary.js";
 import { eventWithoutHoldout } from "./holdout.js";
-import type { Shelved } from "./run-index.js";
+import type { IndexedRun } from "./run-index.js";
 
 /** A page that is in view asks every second or two. */
 const KEPT_FOR_MS = 60_000;
 
 /** Keeps the runs that somebody is looking at open, so that each look reads only their new events. */
 export class Readers {
-  private readonly open = new Map<Shelved, { reader: Promise<RunReader>; expiry: NodeJS.Timeout }>();
-  private readonly glances = new WeakMap<Shelved, { size: number; summary: Promise<Summary> }>();
+  private readonly open = new Map<IndexedRun, { reader: Promise<RunReader>; expiry: NodeJS.Timeout }>();
+  private readonly glances = new WeakMap<IndexedRun, { size: number; summary: Promise<Summary> }>();
 
-  async of(run: Shelved): Promise<RunReader> {
+  async of(run: IndexedRun): Promise<RunReader> {
     const wasOpen = this.open.has(run);
 
     // A folder that was put back to an earlier copy is read afresh.
@@ -22,7 +22,7 @@ export class Readers {
   }
 
   /** The totals so far of a run that nobody is writing. It is not kept open, since a list may hold many. */
-  glanceAt(run: Shelved): Promise<Summary> {
+  glanceAt(run: IndexedRun): Promise<Summary> {
     const { size } = statSync(join(run.dir, FILES.events));
     let glance = this.glances.get(run);
 
@@ -35,7 +35,7 @@ export class Readers {
     return glance.summary;
   }
 
-  private async caughtUp(run: Shelved): Promise<RunReader> {
+  private async caughtUp(run: IndexedRun): Promise<RunReader> {
     const kept = this.open.get(run) ?? {
       reader: RunReader.open(run.dir, eventWithoutHoldout),
       expiry: setTimeout(() => this.open.delete(run), KEPT_FOR_MS).unref(),

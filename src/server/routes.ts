@@ -8,7 +8,7 @@ import { CheckReply, CheckRequest, ExecRequest, HealthReply } from "./schemas.js
 import type { Services } from "./services.js";
 
 export function routesOf(services: Services): Route[] {
-  const { cluster, keeper, metrics } = services;
+  const { cluster, manager, metrics } = services;
 
   const routes: Route[] = [
     {
@@ -61,7 +61,7 @@ export function routesOf(services: Services): Route[] {
       summary: "Figures for Prometheus",
       replies: { 200: ["Its text format", "text/plain"] },
       isRoutine: true,
-      handle: () => cluster.unlessAway(metrics.response(cluster, keeper.load)),
+      handle: () => cluster.unlessAway(metrics.response(cluster, manager.load)),
     },
     {
       name: "openapi",

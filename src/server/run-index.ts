@@ -6,26 +6,26 @@ import type { RunsView } from "../report/views/run.js";
 import { Refusal } from "./refusal.js";
 
 /** It stays the same object for as long as its run.json does. */
-export interface Shelved {
+export interface IndexedRun {
   dir: string;
   manifest: Manifest;
 }
 
 /** What was found in a run.json, and when that was written. */
-type Slot = { written: number; run?: Shelved; problem?: string };
+type Slot = { written: number; run?: IndexedRun; problem?: string };
 
 /**
  * The run folders in a folder, whoever made them, and that folder itself if it is one. An id is only ever compared, so
  * none can lead to another path.
  */
-export class Shelf {
+export class RunIndex {
   private slots = new Map<string, Slot>();
-  private byId = new Map<string, Shelved>();
+  private byId = new Map<string, IndexedRun>();
 
   constructor(readonly dir: string) {}
 
   /** The newest first. Of copies of one run, the one that is named after its id counts, or else the first by name. */
-  all(): Shelved[] {
+  all(): IndexedRun[] {
     const dirs = [this.dir, ...namesIn(this.dir).map((name) => join(this.dir, name))];
     this.slots = new Map(dirs.flatMap((dir) => this.look(dir)));
 
@@ -54,7 +54,7 @@ export class Shelf {
   }
 
   /** The server changes only a run that it submitted and that is still where it was put, and so never a copy. */
-  isOwn({ dir, manifest }: Shelved): boolean {
+  isOwn({ dir, manifest }: IndexedRun): boolean {
     return manifest.served !== undefined && dir === this.placeOf(manifest.id);
   }
 
@@ -72,7 +72,7 @@ export class Shelf {
     }
   }
 
-  find(id: string | undefined): Shelved {
+  find(id: string | undefined): IndexedRun {
     const run = this.all().find(({ manifest }) => manifest.id === id);
     if (!run) throw new Refusal("not_found", "There is no such run. GET /v1/runs lists them.");
     return run;

@@ -16,7 +16,7 @@ import { CANCELLED, conductShared, LEAVE } from "../run/shared.js";
 import { submitShared, type Submission } from "../run/submit.js";
 import type { LoadedTask } from "../task/load.js";
 import { Refusal } from "./refusal.js";
-import type { Shelf, Shelved } from "./run-index.js";
+import type { RunIndex, IndexedRun } from "./run-index.js";
 
 /** Each holds a connection to Redis and three open files. */
 const MOST_LIVE_RUNS = 200;
@@ -35,7 +35,7 @@ interface Live {
 
 interface Surroundings {
   cluster: Cluster;
-  shelf: Shelf;
+  runIndex: RunIndex;
   env: Context["env"];
   log: Log;
   maxBacklog: number;
@@ -43,7 +43,7 @@ interface Surroundings {
 }
 
 /** Carries the runs that the server submitted, as the one writer of their folders. */
-export class Keeper {
+export class RunManager {
   private readonly live = new Map<string, Live>();
   private readonly failures = new Map<string, string>();
 
@@ -55,9 +55,9 @@ export class Keeper {
 
   /** Takes up the runs that an earlier server left unfinished. */
   async pickUp(): Promise<void> {
-    const { shelf, cluster, log } = this.around;
+    const { runIndex, cluster, log } = this.around;
 
-    for (const { dir, manifest } of shelf.all().filter((run) => shelf.isOwn(run) && !isCollected(run.dir))) {
+    for (const { dir, manifest } of runIndex.all().filter((run) => runIndex.isOwn(run) && !isCollected(run.dir))) {
       const { id, samples, redis } = manifest;
       log.info({ run: id }, "picking up");
 
@@ -82,19 +82,19 @@ export class Keeper {
 
   /** Resolves with the run's id once it is on disk. */
   async submit(submission: Submission<LoadedTask>): Promise<string> {
-    const { cluster, shelf } = this.around;
+    const { cluster, runIndex } = this.around;
     const id = newRunId();
 
-    shelf.assertTakesRuns();
+    runIndex.assertTakesRuns();
     this.assertRoomFor(submission.samples.length);
     await this.launch(id, submission.samples.length, (context) =>
-      submitShared({ ...submission, id }, cluster, { ...context, out: shelf.placeOf(id) }, SECONDS_TO_EXAMINE),
+      submitShared({ ...submission, id }, cluster, { ...context, out: runIndex.placeOf(id) }, SECONDS_TO_EXAMINE),
     );
 
     return id;
   }
 
-  async resume(run: Shelved, options: object): Promise<void> {
+  async resume(run: IndexedRun, options: object): Promise<void> {
     await this.assertIdle(run);
 
     const open = run.manifest.samples - (storedSummary(run.dir)?.outcomes.solved ?? 0);
@@ -105,7 +105,7 @@ export class Keeper {
   }
 
   /** Resolves once the run has ended. */
-  async cancel(run: Shelved): Promise<void> {
+  async cancel(run: IndexedRun): Promise<void> {
     const { dispatcher } = this.around.cluster;
     const live = this.live.get(run.manifest.id);
 
@@ -128,7 +128,7 @@ export class Keeper {
     if (!isCollected(run.dir)) await closeFolder(run.dir);
   }
 
-  async delete(run: Shelved): Promise<void> {
+  async delete(run: IndexedRun): Promise<void> {
     await this.cancel(run);
     await this.assertIdle(run);
 
@@ -138,7 +138,7 @@ export class Keeper {
     this.failures.delete(run.manifest.id);
   }
 
-  async stateOf({ dir, manifest: { id } }: Shelved): Promise<Whereabouts> {
+  async stateOf({ dir, manifest: { id } }: IndexedRun): Promise<Whereabouts> {
     const live = this.live.get(id);
     const state = live ? "running" : await stateOf(dir);
     if (state !== "halted") return { state, problem: live?.notice };
@@ -210,7 +210,7 @@ export class Keeper {
     }
   }
 
-  private async assertIdle(run: Shelved): Promise<void> {
+  private async assertIdle(run: IndexedRun): Promise<void> {
     if (this.live.has(run.manifest.id)) throw stillGoing();
     if (await isLocked(run.dir))
       throw new Refusal("conflict", "Another tillgreen process is writing this run. Stop that first.");

@@ -13,16 +13,16 @@ import { rowWithoutHoldout } from "./holdout.js";
 import type { Route } from "./openapi.js";
 import { Refusal } from "./refusal.js";
 import { optionsOf, planRequest, readBody } from "./requests.js";
-import type { Shelved } from "./run-index.js";
+import type { IndexedRun } from "./run-index.js";
 import { Page, ResultsReply, ResumeRequest, RunReply, RunRequest, RunsReply, type RunRow } from "./schemas.js";
 import type { Services } from "./services.js";
 
-export function runRoutes({ keeper, shelf, readers, cluster, env, explain }: Services): Route[] {
-  const runIn = ({ req }: Context): Shelved => shelf.find(req.param("id"));
+export function runRoutes({ manager, runIndex, readers, cluster, env, explain }: Services): Route[] {
+  const runIn = ({ req }: Context): IndexedRun => runIndex.find(req.param("id"));
 
-  const ownRunIn = (context: Context): Shelved => {
+  const ownRunIn = (context: Context): IndexedRun => {
     const run = runIn(context);
-    if (shelf.isOwn(run)) return run;
+    if (runIndex.isOwn(run)) return run;
 
     throw new Refusal(
       "forbidden",
@@ -30,15 +30,15 @@ export function runRoutes({ keeper, shelf, readers, cluster, env, explain }: Ser
     );
   };
 
-  const rowOf = async (run: Shelved): Promise<RunRow> => {
+  const rowOf = async (run: IndexedRun): Promise<RunRow> => {
     const { id, created, settings, samples } = run.manifest;
-    const state = await keeper.stateOf(run);
+    const state = await manager.stateOf(run);
     const status = (state.state === "ended" && storedSummary(run.dir)?.status) || "unfinished";
 
     return { id, created, command: settings.command, samples, ...state, status };
   };
 
-  const replyOf = async (run: Shelved): Promise<z.infer<typeof RunReply>> => ({
+  const replyOf = async (run: IndexedRun): Promise<z.infer<typeof RunReply>> => ({
     ...(await rowOf(run)),
     summary: storedSummary(run.dir) ?? (await readers.of(run)).summarySoFar(),
   });
@@ -53,7 +53,7 @@ export function runRoutes({ keeper, shelf, readers, cluster, env, explain }: Ser
 
     while (pending.has(served.key)) await pending.get(served.key);
     const earlier =
-      served.key === undefined ? undefined : shelf.all().find((run) => run.manifest.served?.key === served.key);
+      served.key === undefined ? undefined : runIndex.all().find((run) => run.manifest.served?.key === served.key);
 
     if (earlier && earlier.manifest.served?.body !== served.body) {
       throw new Refusal(
@@ -63,8 +63,8 @@ export function runRoutes({ keeper, shelf, readers, cluster, env, explain }: Ser
     }
     if (earlier) return context.json(await replyOf(earlier), 200, { location: `/v1/runs/${earlier.manifest.id}` });
 
-    const submitting = planRequest(body, text, env, (samples) => keeper.assertRoomFor(samples)).then((submission) =>
-      keeper.submit({ ...submission, served }),
+    const submitting = planRequest(body, text, env, (samples) => manager.assertRoomFor(samples)).then((submission) =>
+      manager.submit({ ...submission, served }),
     );
     if (served.key !== undefined)
       pending.set(
@@ -73,7 +73,7 @@ export function runRoutes({ keeper, shelf, readers, cluster, env, explain }: Ser
       );
 
     const id = await submitting;
-    return context.json(await replyOf(shelf.find(id)), 201, { location: `/v1/runs/${id}` });
+    return context.json(await replyOf(runIndex.find(id)), 201, { location: `/v1/runs/${id}` });
   };
 
   const follow: Route["handle"] = async (context, signal) => {
@@ -84,13 +84,13 @@ export function runRoutes({ keeper, shelf, readers, cluster, env, explain }: Ser
 
     // An EventSource comes back after every stream, until it is told that there is no more.
     const after = Number(last);
-    const hasEnded = after > 0 && (await keeper.stateOf(run)).state === "ended";
+    const hasEnded = after > 0 && (await manager.stateOf(run)).state === "ended";
     if (hasEnded && after >= (await readers.of(run)).past.seq) return context.body(null, 204);
 
     context.header("x-accel-buffering", "no");
 
     return streamSSE(context, (stream) =>
-      sendEvents(stream, { run, after, keeper, cluster, signal }).catch((error: unknown) =>
+      sendEvents(stream, { run, after, manager, cluster, signal }).catch((error: unknown) =>
         stream.writeSSE({ event: "error", data: JSON.stringify({ type: "error", ...explain(error).body }) }),
       ),
     );
@@ -116,7 +116,7 @@ export function runRoutes({ keeper, shelf, readers, cluster, env, explain }: Ser
       query: Page,
       replies: { 200: ["A page of runs", RunsReply] },
       async handle(context) {
-        const { items, next_offset } = await pageOf(shelf.all(), context);
+        const { items, next_offset } = await pageOf(runIndex.all(), context);
         return context.json({ runs: await Promise.all(items.map(rowOf)), next_offset });
       },
     },
@@ -164,7 +164,7 @@ export function runRoutes({ keeper, shelf, readers, cluster, env, explain }: Ser
       async handle(context) {
         const run = ownRunIn(context);
 
-        await keeper.cancel(run);
+        await manager.cancel(run);
         return context.json(await replyOf(run));
       },
     },
@@ -179,7 +179,7 @@ export function runRoutes({ keeper, shelf, readers, cluster, env, explain }: Ser
       async handle(context, _signal, sent) {
         const run = ownRunIn(context);
 
-        await keeper.resume(run, optionsOf(readBody(context, sent, ResumeRequest).body));
+        await manager.resume(run, optionsOf(readBody(context, sent, ResumeRequest).body));
         return context.json(await replyOf(run));
       },
     },
@@ -191,7 +191,7 @@ export function runRoutes({ keeper, shelf, readers, cluster, env, explain }: Ser
       replies: { 204: ["It is gone"] },
       needsRedis: true,
       async handle(context) {
-        await keeper.delete(ownRunIn(context));
+        await manager.delete(ownRunIn(context));
         return context.body(null, 204);
       },
     },

@@ -16,8 +16,8 @@ import type { ServeOptions } from "./options.js";
 import { Readers } from "./readers.js";
 import { Refusal } from "./refusal.js";
 import { inFields } from "./requests.js";
-import { Shelf } from "./run-index.js";
-import { Keeper } from "./run-manager.js";
+import { RunIndex } from "./run-index.js";
+import { RunManager } from "./run-manager.js";
 
 const LONGEST_FAREWELL_MS = 3000;
 
@@ -38,12 +38,19 @@ export async function serve(
   signal: AbortSignal,
 ): Promise<Serving> {
   const env = { ...given, TILLGREEN_RUNTIME: options.runtime ?? given.TILLGREEN_RUNTIME };
-  const shelf = new Shelf(runsFolder(options.runs));
+  const runIndex = new RunIndex(runsFolder(options.runs));
   const backend = await openBackend(options, env, log, signal);
   const { cluster } = backend;
 
   const metrics = new Metrics();
-  const keeper = new Keeper({ cluster, shelf, env, log, maxBacklog: options.maxBacklog, onEvent: metrics.observe });
+  const manager = new RunManager({
+    cluster,
+    runIndex,
+    env,
+    log,
+    maxBacklog: options.maxBacklog,
+    onEvent: metrics.observe,
+  });
 
   const closing = new AbortController();
   setMaxListeners(0, closing.signal);
@@ -56,7 +63,7 @@ export async function serve(
   };
 
   const app = appOf(
-    { cluster, keeper, shelf, readers: new Readers(), metrics, env, explain },
+    { cluster, manager, runIndex, readers: new Readers(), metrics, env, explain },
     options,
     log,
     closing.signal,
@@ -69,7 +76,7 @@ export async function serve(
 
     await backend.stopWorking(hurry);
     closing.abort(new Refusal("shutting_down", "The server is shutting down. Its runs go on when it is back."));
-    await keeper.leave();
+    await manager.leave();
 
     server.closeIdleConnections();
     await briefly(closed, LONGEST_FAREWELL_MS);
@@ -80,7 +87,7 @@ export async function serve(
   try {
     // The port is taken first, so that a second server started by mistake touches no run.
     const url = await listen(server, options);
-    await keeper.pickUp();
+    await manager.pickUp();
 
     return { url, close, broken: new Promise((done) => cluster.dispatcher.redis.once("end", done)) };
   } catch (error) {

@@ -3,14 +3,14 @@ import type { Cluster } from "../run/cluster.js";
 import type { Metrics } from "./metrics.js";
 import type { Readers } from "./readers.js";
 import type { Refusal } from "./refusal.js";
-import type { Shelf } from "./run-index.js";
-import type { Keeper } from "./run-manager.js";
+import type { RunIndex } from "./run-index.js";
+import type { RunManager } from "./run-manager.js";
 
 /** What the routes work with. */
 export interface Services {
   cluster: Cluster;
-  keeper: Keeper;
-  shelf: Shelf;
+  manager: RunManager;
+  runIndex: RunIndex;
   readers: Readers;
   metrics: Metrics;
   env: Environment;

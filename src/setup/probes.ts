@@ -156,9 +156,9 @@ export async function* probeLimits(
     const port = typeof address === "object" && address ? address.port : 0;
 
     for (const probe of [MEMORY, CPU, PROCESSES, TIME, OUTPUT, network(port), FILES, PRIVILEGES]) {
-      const enclosure = { image: pythonImage, limits: { ...DEFAULT_LIMITS, ...probe.limits } };
+      const containerSpec = { image: pythonImage, limits: { ...DEFAULT_LIMITS, ...probe.limits } };
       const files = [{ path: "main.py", content: probe.code }] as const;
-      const [held, seen] = probe.read(await runProgram(sandbox, { enclosure, language: "python", files }, signal));
+      const [held, seen] = probe.read(await runProgram(sandbox, { containerSpec, language: "python", files }, signal));
       yield { probe, held, seen };
     }
   } finally {

@@ -70,7 +70,7 @@ export function imageOf(spec: ImageSpec, images: Readonly<Record<string, string>
 }
 
 /** What a task's containers are made of. */
-export function enclosureOf(
+export function containerSpecOf(
   task: Task,
   images: Readonly<Record<string, string>>,
 ): { image: string; limits: Limits; hostsFile: boolean } {

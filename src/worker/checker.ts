@@ -6,22 +6,22 @@ import type { Environment } from "../host/environment.js";
 import type { Log } from "../host/log.js";
 import { parseFields } from "../input/fields.js";
 import { demandOf, type Demand, type Offer, type SandboxDemand } from "../queue/policy.js";
-import { demandOfErrand, doErrand, type Errand, type Reply } from "../queue/requests.js";
+import { demandOfRequest, answerRequest, type SandboxRequest, type Reply } from "../queue/requests.js";
 import { RunStore } from "../queue/store.js";
 import { openSandbox, type DockerSandbox } from "../sandbox/docker/docker-sandbox.js";
 import { ping, type Engine } from "../sandbox/docker/engine/engine.js";
 import { examineEngine, findEngine, warningAbout } from "../sandbox/docker/engine/search.js";
-import type { Tenancy } from "../sandbox/docker/pool-policy.js";
+import type { PoolUse } from "../sandbox/docker/pool-policy.js";
 import { sweep } from "../sandbox/docker/sweep.js";
 import { writtenLimits } from "../sandbox/limits.js";
 import { SandboxFault } from "../sandbox/sandbox.js";
 import { imageName, problemWithPackages, specName } from "../task/image-spec.js";
 import { LeftForOthers } from "./consumer.js";
 import { Images } from "./images.js";
-import { checkPerformer, mishap, tenancyOf, type Checking, type Performer } from "./step-handlers.js";
+import { checkHandler, toFault, poolUseOf, type Checking, type StepHandler } from "./step-handlers.js";
 
 /** No run can have this id. */
-const ERRANDS: Tenancy = { owner: "", reuses: false, isLoop: false };
+const REQUESTS: PoolUse = { owner: "", reuses: false, isLoop: false };
 
 interface Surroundings {
   redis: Redis;
@@ -47,18 +47,18 @@ export class Checker {
 
   constructor(private readonly around: Surroundings) {}
 
-  readonly perform: Performer = (step, situation, signal) => {
-    const demand = demandOf(situation.task, situation.settings.runtime);
+  readonly handle: StepHandler = (step, state, signal) => {
+    const demand = demandOf(state.task, state.settings.runtime);
 
-    return this.meet(demand, tenancyOf(situation.run, situation.settings), signal, (checking) =>
-      checkPerformer(checking)(step, situation, signal),
-    ).catch((error: unknown) => mishap(error, step.type));
+    return this.meet(demand, poolUseOf(state.run, state.settings), signal, (checking) =>
+      checkHandler(checking)(step, state, signal),
+    ).catch((error: unknown) => toFault(error, step.type));
   };
 
-  readonly doErrand = (errand: Errand, signal: AbortSignal): Promise<Reply> =>
-    this.meet(demandOfErrand(errand), ERRANDS, signal, (checking) =>
-      doErrand(errand, checking, this.around.policy.ceilings, signal),
-    ).catch((error: unknown) => mishap(error, "check"));
+  readonly answerRequest = (request: SandboxRequest, signal: AbortSignal): Promise<Reply> =>
+    this.meet(demandOfRequest(request), REQUESTS, signal, (checking) =>
+      answerRequest(request, checking, this.around.policy.ceilings, signal),
+    ).catch((error: unknown) => toFault(error, "check"));
 
   /** Finds out whether the engine answers. */
   async look(): Promise<boolean> {
@@ -80,7 +80,7 @@ export class Checker {
   async retire(): Promise<void> {
     const sandbox = this.docker?.sandbox;
 
-    for (const run of sandbox?.owners().filter((owner) => owner !== ERRANDS.owner) ?? []) {
+    for (const run of sandbox?.owners().filter((owner) => owner !== REQUESTS.owner) ?? []) {
       const standing = await new RunStore(this.around.redis, { run, epoch: 0 }).standing();
       if (!standing?.open) sandbox?.retire(run);
     }
@@ -118,7 +118,7 @@ export class Checker {
   /** It throws as a sandbox does, or LeftForOthers. */
   private async meet<Value>(
     demand: SandboxDemand,
-    tenancy: Tenancy,
+    poolUse: PoolUse,
     signal: AbortSignal,
     use: (checking: Checking) => Promise<Value>,
   ): Promise<Value> {
@@ -127,7 +127,7 @@ export class Checker {
 
     if (!this.docker || this.problem !== undefined) throw new LeftForOthers("The engine is down.");
     const { images } = this.docker;
-    const sandbox = this.docker.sandbox.pooledFor(tenancy);
+    const sandbox = this.docker.sandbox.pooledFor(poolUse);
     const { spec } = demand;
 
     const attempt = async (mayRetry: boolean): Promise<Value> => {

@@ -4,7 +4,7 @@ import { DelayedError, WaitingError, Worker, type Job } from "bullmq";
 import { z } from "zod";
 import { AnyJob, LIMITER, QUEUE_PREFIX, type QueueName } from "../queue/dispatch.js";
 import { isRedisFull, REDIS_IS_FULL } from "../queue/redis/shared.js";
-import { ErrandStore, type Errand, type Reply } from "../queue/requests.js";
+import { RequestStore, type SandboxRequest, type Reply } from "../queue/requests.js";
 import { FORMAT } from "../record/folder.js";
 import { handleStep, MOST_STALLS, type StepHandling } from "./handle-step.js";
 
@@ -30,7 +30,7 @@ export interface WorkerOptions extends StepHandling {
   /** Set where there may be other workers, and runs that are stopped from elsewhere. */
   shared?: {
     onLeft: (reason: string) => void;
-    doErrand?: (errand: Errand, signal: AbortSignal) => Promise<Reply>;
+    answerRequest?: (request: SandboxRequest, signal: AbortSignal) => Promise<Reply>;
   };
 }
 
@@ -142,17 +142,17 @@ async function doJob(
   const hopeless = attemptsMade >= MOST_FAILURES && `A step failed unexpectedly: ${failedReason}`;
 
   if ("errand" in job) {
-    const store = new ErrandStore(dispatcher.redis, job.errand);
-    const errand = await store.load();
-    if (!errand || !shared?.doErrand) return;
+    const store = new RequestStore(dispatcher.redis, job.errand);
+    const request = await store.load();
+    if (!request || !shared?.answerRequest) return;
     if (stalledCounter >= MOST_STALLS) return store.answer({ fatal: `${stalledCounter} workers died doing this.` });
     if (hopeless) return store.answer({ fatal: hopeless });
 
-    const { doErrand } = shared;
+    const { answerRequest } = shared;
     await whileWanted(
       () => store.isWanted(),
       stopping,
-      async (signal) => store.answer(await doErrand(errand, signal)),
+      async (signal) => store.answer(await answerRequest(request, signal)),
     );
     return;
   }

@@ -2,12 +2,12 @@ import { attemptsOf } from "../loop/attempts.js";
 import { holdsQueue } from "../loop/retries.js";
 import type { Settings } from "../loop/settings.js";
 import type { Step } from "../loop/step.js";
-import type { Dispatcher, Situation, StepJob } from "../queue/dispatch.js";
+import type { Dispatcher, SampleState, StepJob } from "../queue/dispatch.js";
 import { isRedisFull } from "../queue/redis/shared.js";
 import type { RunStore } from "../queue/store.js";
 import { nameOf, now, type Happening } from "../record/events.js";
 import { historyOf } from "../record/folder.js";
-import type { Performed, Performer } from "./step-handlers.js";
+import type { StepResult, StepHandler } from "./step-handlers.js";
 
 /** A job that has lost this many workers counts as a fault, so that it cannot go on killing them for ever. */
 export const MOST_STALLS = 3;
@@ -16,7 +16,7 @@ export type StepEvent = Extract<Happening, { type: "step" }>;
 
 export interface StepHandling {
   dispatcher: Dispatcher;
-  perform: Performer;
+  handle: StepHandler;
 
   /** If given, a step that was paid for does not finish until this resolves for its event's number. */
   onDisk?: (seq: number, store: RunStore, signal: AbortSignal) => Promise<void>;
@@ -34,44 +34,44 @@ export async function handleStep(
   handling: StepHandling,
   signal: AbortSignal,
 ): Promise<void> {
-  const { dispatcher, perform, onDisk, windowFor } = handling;
+  const { dispatcher, handle, onDisk, windowFor } = handling;
   const store = dispatcher.storeOf(job);
-  const situation = await dispatcher.situationOf(store, job.index);
+  const state = await dispatcher.loadState(store, job.index);
 
-  if (situation?.position === job.position && situation.step.type !== "end") {
-    const { step, position, settings } = situation;
+  if (state?.position === job.position && state.step.type !== "end") {
+    const { step, position, settings } = state;
 
     // A detached run has nobody else to notice that workers have come or gone.
-    const window = (await windowFor?.(settings, situation.window)) ?? situation.window;
+    const window = (await windowFor?.(settings, state.window)) ?? state.window;
 
-    if (window !== situation.window) {
+    if (window !== state.window) {
       await store.resize(window);
       await dispatcher.admit(store, job.index);
     }
 
     const started = performance.now();
-    const performed: Performed =
+    const result: StepResult =
       stalls < MOST_STALLS
-        ? await perform(step, situation, signal)
+        ? await handle(step, state, signal)
         : { entry: { type: "fault", step: step.type, message: `${stalls} workers died during this step` } };
 
-    if ("parked" in performed) return store.park(job.index, position, performed.parked);
+    if ("parked" in result) return store.park(job.index, position, result.parked);
 
-    if ("entry" in performed && performed.entry.type === "fault" && holdsQueue(performed.entry)) {
+    if ("entry" in result && result.entry.type === "fault" && holdsQueue(result.entry)) {
       // A full Redis starts no job anyway, and the step must still be stored.
-      await dispatcher.slowDown(performed.entry.retry_after).catch((error: unknown) => {
+      await dispatcher.slowDown(result.entry.retry_after).catch((error: unknown) => {
         if (!isRedisFull(error)) throw error;
       });
     }
 
     const seconds = Number(((performance.now() - started) / 1000).toFixed(3));
-    const event = await eventFor(store, step, situation, performed, signal);
+    const event = await eventFor(store, step, state, result, signal);
 
     if (event) {
       const seq = await store.append(position, { ...event, seconds, worker: handling.name });
 
       handling.onStep?.(job.run, { ...event, seconds });
-      if (performed.call) await onDisk?.(seq, store, signal);
+      if (result.call) await onDisk?.(seq, store, signal);
     }
   }
 
@@ -82,17 +82,17 @@ export async function handleStep(
 async function eventFor(
   store: RunStore,
   step: Step,
-  { sample, entries }: Situation,
-  performed: Exclude<Performed, { parked: string }>,
+  { sample, entries }: SampleState,
+  result: Exclude<StepResult, { parked: string }>,
   signal: AbortSignal,
 ): Promise<Omit<StepEvent, "seconds"> | undefined> {
-  const { call } = performed;
+  const { call } = result;
   const about = { time: now(), ...nameOf(sample) };
 
   // Giving up on a call is not the provider's fault.
-  if ("fatal" in performed || (signal.aborted && performed.entry.type === "fault")) {
+  if ("fatal" in result || (signal.aborted && result.entry.type === "fault")) {
     if (call) await store.spend({ type: "spent", ...about, call });
-    if ("fatal" in performed && !signal.aborted) await store.stop(performed.fatal);
+    if ("fatal" in result && !signal.aborted) await store.stop(result.fatal);
 
     signal.throwIfAborted();
     return undefined;
@@ -101,5 +101,5 @@ async function eventFor(
   const isForNextDraft = ["research", "generate", "tool"].includes(step.type);
   const attempt = attemptsOf(historyOf(sample, entries)).length + Number(isForNextDraft);
 
-  return { type: "step", ...about, attempt, entry: performed.entry, call };
+  return { type: "step", ...about, attempt, entry: result.entry, call };
 }

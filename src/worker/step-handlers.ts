@@ -12,45 +12,45 @@ import { callTool, score, type Functions } from "../model/functions.js";
 import type { Model } from "../model/model.js";
 import { costOf } from "../model/prices.js";
 import { replay } from "../model/replay.js";
-import type { Situation } from "../queue/dispatch.js";
+import type { SampleState } from "../queue/dispatch.js";
 import type { Call } from "../record/events.js";
-import type { Tenancy } from "../sandbox/docker/pool-policy.js";
+import type { PoolUse } from "../sandbox/docker/pool-policy.js";
 import { SandboxFault, type Sandbox } from "../sandbox/sandbox.js";
-import { enclosureOf } from "../task/image-spec.js";
+import { containerSpecOf } from "../task/image-spec.js";
 import { briefOf, type Task } from "../task/task.js";
 
 /**
  * An entry for the sample's history, a reason to stop the run at once, or a reason to stop it once the other samples
  * have done what they can. A call is recorded with any of them.
  */
-export type Performed = ({ entry: Entry } | { fatal: string } | { parked: string }) & { call?: Call };
+export type StepResult = ({ entry: Entry } | { fatal: string } | { parked: string }) & { call?: Call };
 
 /** Does one step. What it returns after the signal is aborted is dropped if it is a fault. */
-export type Performer = (step: Step, situation: Situation, signal: AbortSignal) => Promise<Performed>;
+export type StepHandler = (step: Step, state: SampleState, signal: AbortSignal) => Promise<StepResult>;
 
-export function modelPerformer(model: Model, functions: Functions): Performer {
-  return async (step, situation, signal) => {
+export function modelHandler(model: Model, functions: Functions): StepHandler {
+  return async (step, state, signal) => {
     if (step.type === "check") throw new TypeError("a check reached the model queue");
-    if (step.type === "tool") return useTool(step, situation, functions, signal);
+    if (step.type === "tool") return useTool(step, state, functions, signal);
 
-    const performed = await answer(step, situation, { model, ...functions }, signal);
-    if ("entry" in performed && performed.entry.type === "draft") performed.entry.stall = step.stall;
+    const result = await answer(step, state, { model, ...functions }, signal);
+    if ("entry" in result && result.entry.type === "draft") result.entry.stall = step.stall;
 
-    return performed;
+    return result;
   };
 }
 
 async function answer(
   step: ModelStep,
-  situation: Situation,
+  state: SampleState,
   { model, scorer }: Functions & { model: Model },
   signal: AbortSignal,
-): Promise<Performed> {
-  const { task, sample, settings } = situation;
+): Promise<StepResult> {
+  const { task, sample, settings } = state;
   const choice = choiceFor(settings, step.type);
   const draft = step.attempts.at(-1)?.draft;
 
-  if (isServed(choice)) return callModel(model, choice, step, situation, signal);
+  if (isServed(choice)) return callModel(model, choice, step, state, signal);
   if (choice?.provider === "replay" && sample.recording)
     return { entry: replay(sample.recording, briefOf(task), step) };
   if (choice?.provider === "function" && scorer && draft) return { entry: await score(scorer, task, draft, signal) };
@@ -62,10 +62,10 @@ export async function callModel(
   model: Model,
   choice: ServedModel,
   step: ModelStep,
-  { run, task, sample, settings, spent }: Situation,
+  { run, task, sample, settings, spent }: SampleState,
   signal: AbortSignal,
   form?: Form,
-): Promise<Performed> {
+): Promise<StepResult> {
   const exhausted = exhaustedBudget(settings, spent);
   if (exhausted !== undefined) return { parked: exhausted };
 
@@ -94,10 +94,10 @@ export async function callModel(
 
 async function useTool(
   step: ToolStep,
-  { task, settings }: Situation,
+  { task, settings }: SampleState,
   { tools = [] }: Functions,
   signal: AbortSignal,
-): Promise<Performed> {
+): Promise<StepResult> {
   const refusal = refusalOf(step, toolsFor(briefOf(task), settings));
   if (refusal) return { entry: refusal };
 
@@ -107,7 +107,7 @@ async function useTool(
   return { entry: await callTool(called, step.call, task.id, signal) };
 }
 
-export function tenancyOf(run: string, { command, containers }: Settings): Tenancy {
+export function poolUseOf(run: string, { command, containers }: Settings): PoolUse {
   return { owner: run, reuses: containers === "reused", isLoop: command === "run" };
 }
 
@@ -119,7 +119,7 @@ export interface Checking {
 }
 
 /** It throws as the sandbox does, so it is for use inside `sandboxed`. */
-export function checkPerformer(checking: Checking): Performer {
+export function checkHandler(checking: Checking): StepHandler {
   const { sandbox, images } = checking;
 
   return async (step, { task, settings }, signal) => {
@@ -127,8 +127,8 @@ export function checkPerformer(checking: Checking): Performer {
     if (step.type === "check") return { entry: await checkEntry(checking, task, step, signal) };
     if (step.type !== "tool") throw new TypeError("a step with nothing to check reached the check queue");
 
-    const enclosure = enclosureOf(task, images);
-    return { entry: await runScratch(sandbox, step, { language: task.language, enclosure }, signal) };
+    const containerSpec = containerSpecOf(task, images);
+    return { entry: await runScratch(sandbox, step, { language: task.language, containerSpec }, signal) };
   };
 }
 
@@ -138,7 +138,7 @@ export async function checkEntry(
   { suite: name, draft, vanishedBefore }: Omit<CheckStep, "type" | "delay">,
   signal: AbortSignal,
 ): Promise<Entry> {
-  const { image } = enclosureOf(task, images);
+  const { image } = containerSpecOf(task, images);
   const given = task[name];
   if (!given) throw new TypeError(`the task has no ${name} to check`);
 
@@ -147,13 +147,12 @@ export async function checkEntry(
   return { type: "check", suite: name, result, image };
 }
 
-export function sandboxed(perform: Performer): Performer {
-  return (step, situation, signal) =>
-    perform(step, situation, signal).catch((error: unknown) => mishap(error, step.type));
+export function sandboxed(handle: StepHandler): StepHandler {
+  return (step, state, signal) => handle(step, state, signal).catch((error: unknown) => toFault(error, step.type));
 }
 
 /** Turns what a sandbox throws into a fault, or into a reason to stop. Anything else is thrown again. */
-export function mishap(error: unknown, step: Step["type"]): { entry: Entry } | { fatal: string } {
+export function toFault(error: unknown, step: Step["type"]): { entry: Entry } | { fatal: string } {
   if (error instanceof TillgreenError) return { fatal: error.message };
   if (!(error instanceof SandboxFault)) throw error;
 

@@ -17,7 +17,7 @@ import { Checker } from "./checker.js";
 import { LeftForOthers, startWorker, type StepWorker } from "./consumer.js";
 import { asSeenFromContainer } from "./container-host.js";
 import type { StepEvent, StepHandling } from "./handle-step.js";
-import { modelPerformer, sandboxed, type Performer } from "./step-handlers.js";
+import { modelHandler, sandboxed, type StepHandler } from "./step-handlers.js";
 
 const LOOK_EVERY_MS = 1000;
 const TIDY_EVERY_MS = 5000;
@@ -73,10 +73,10 @@ export async function join({ server, offer, name, env, log, onDisk }: Joining): 
     return roster.windowFor(settings);
   };
 
-  const start = (queue: QueueName, perform: Performer): StepWorker =>
+  const start = (queue: QueueName, handle: StepHandler): StepWorker =>
     startWorker({
       queue,
-      perform,
+      handle,
       dispatcher,
       name,
       onDisk,
@@ -84,14 +84,14 @@ export async function join({ server, offer, name, env, log, onDisk }: Joining): 
       concurrency: offer[queue]?.concurrency ?? 1,
       windowFor,
       onStep: (run, event) => log.info({ run, ...aboutStep(event) }, "step"),
-      shared: { onLeft: warn, doErrand: checker?.doErrand },
+      shared: { onLeft: warn, answerRequest: checker?.answerRequest },
     });
 
   const onEngine = (isUp: boolean): void => {
     if (!checker || (member.state !== "ready" && member.state !== "no_engine")) return;
 
     member.state = isUp ? "ready" : "no_engine";
-    if (isUp) workers.check ??= start("check", checker.perform);
+    if (isUp) workers.check ??= start("check", checker.handle);
     workers.check?.setTaking(isUp);
     beat().catch(onError);
   };
@@ -105,17 +105,16 @@ export async function join({ server, offer, name, env, log, onDisk }: Joining): 
   await beat();
 
   if (offer.model) {
-    const ask = modelPerformer(model, {});
+    const ask = modelHandler(model, {});
 
-    const perform: Performer = async (step, situation, signal) => {
-      const choice =
-        step.type === "check" || step.type === "tool" ? undefined : choiceFor(situation.settings, step.type);
+    const handle: StepHandler = async (step, state, signal) => {
+      const choice = step.type === "check" || step.type === "tool" ? undefined : choiceFor(state.settings, step.type);
       if (isServed(choice)) admit({ role: "model", provider: choice.provider });
 
-      return ask(step, situation, signal);
+      return ask(step, state, signal);
     };
 
-    workers.model = start("model", sandboxed(perform));
+    workers.model = start("model", sandboxed(handle));
   }
 
   repeat(HEARTBEAT_MS, ended.signal, beat, onError);

@@ -9,7 +9,7 @@ import { prepareRedis } from "../../src/queue/redis/private.js";
 import { now } from "../../src/record/events.js";
 import { loadTasks } from "../../src/task/load.js";
 import { startWorker } from "../../src/worker/consumer.js";
-import { modelPerformer, type Performer } from "../../src/worker/step-handlers.js";
+import { modelHandler, type StepHandler } from "../../src/worker/step-handlers.js";
 import { until } from "../support/cli.js";
 import { addTask } from "../support/tasks.js";
 
@@ -67,7 +67,7 @@ function step(index: number) {
 }
 
 /** Each worker has a connection of its own, as one on another host would. */
-function work(perform: Performer, onDisk?: (seq: number) => Promise<void>) {
+function work(perform: StepHandler, onDisk?: (seq: number) => Promise<void>) {
   const own = new Dispatcher(server.connect());
   const errors: Error[] = [];
   const worker = startWorker({
@@ -187,10 +187,10 @@ const priced: Partial<Settings> = {
   models: { generate: { provider: "openai", name: "m", price: { input: 1e6, output: 0 } } },
 };
 
-function performerThat(answer: () => Promise<ModelAnswer>): Performer {
+function performerThat(answer: () => Promise<ModelAnswer>): StepHandler {
   const spent = { usage: { ...NO_USAGE, input_tokens: 1 }, fallbacks: [], request: {}, response: {} };
 
-  return modelPerformer(async () => ({ answer: await answer(), ...spent }), {});
+  return modelHandler(async () => ({ answer: await answer(), ...spent }), {});
 }
 
 test("a budget holds across workers, which overshoot it only by the calls in flight and lose none of those", async () => {

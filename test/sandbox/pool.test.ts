@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { castFor } from "../../src/check/check.js";
+import { warmStartFor } from "../../src/check/check.js";
 import { check, report, resume, run, type RunEvent } from "../../src/index.js";
 import type { Sandbox } from "../../src/sandbox/sandbox.js";
 import { loadTasks } from "../../src/task/load.js";
@@ -12,7 +12,7 @@ import { pooled, runningIds } from "../support/pool.js";
 import { addTask, RIGHT } from "../support/tasks.js";
 
 const [task] = await loadTasks([addTask()]);
-const ahead = [{ image, limits: task!.limits }, castFor(task!, task!.tests!)] as const;
+const ahead = [{ image, limits: task!.limits }, warmStartFor(task!, task!.tests!)] as const;
 
 const samples = (count: number, solution = RIGHT) =>
   Array.from({ length: count }, () => ({ task_id: "add", solution }));

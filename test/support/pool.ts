@@ -1,10 +1,10 @@
 import { onTestFinished, vi } from "vitest";
 import { openSandbox } from "../../src/sandbox/docker/docker-sandbox.js";
-import type { Tenancy } from "../../src/sandbox/docker/pool-policy.js";
+import type { PoolUse } from "../../src/sandbox/docker/pool-policy.js";
 import { containersOf, engine } from "./docker.js";
 
 /** A sandbox with a pool of its own, for a test that runs alone. */
-export function pooled(size: number, tenancy: Partial<Tenancy> = {}) {
+export function pooled(size: number, use: Partial<PoolUse> = {}) {
   const own: typeof engine = Object.create(engine);
   const creating = vi.spyOn(own, "createContainer");
   const docker = openSandbox(own, undefined, size);
@@ -13,7 +13,7 @@ export function pooled(size: number, tenancy: Partial<Tenancy> = {}) {
 
   return {
     docker,
-    where: docker.pooledFor({ owner: "run", reuses: false, isLoop: false, ...tenancy }),
+    where: docker.pooledFor({ owner: "run", reuses: false, isLoop: false, ...use }),
 
     /** How many containers the engine has been asked for. */
     made: () => creating.mock.calls.length,

@@ -9,7 +9,7 @@ import { verdictOn, type Trial } from "../observation.js";
 import { isLiteralProgram } from "./literal.js";
 import { signsIn } from "./signs.js";
 import { classesIn, definitionsIn, usageOf, type Usage } from "./usage.js";
-import { runSealed, runShared, type Hearing, type Witnessed } from "./witness.js";
+import { runSealed, runShared, type CodeRun, type Witnessed } from "./witness.js";
 
 /** What reading a test program in its own language showed. */
 export interface Outline {
@@ -22,7 +22,7 @@ export interface Outline {
 
 type Planning = Omit<Trial<SuiteOf<"code">>, "draft">;
 type Decision = Pick<TestPlan, "trust" | "reason"> & Partial<Pick<TestPlan, "methods">>;
-type Hear = (run: (hearing: Hearing) => Promise<Witnessed>) => Promise<Witnessed>;
+type Hear = (run: (codeRun: CodeRun) => Promise<Witnessed>) => Promise<Witnessed>;
 
 /** For each second of the time limit. More calls than this would spend a good part of it on the way. */
 const CROSSINGS_A_SECOND = 2000;
@@ -36,18 +36,21 @@ export async function planCode(
   outline: Outline,
   signal?: AbortSignal,
 ): Promise<TestPlan> {
-  const { task, suite, enclosure } = planning;
+  const { task, suite, containerSpec } = planning;
   const reference = task.reference === undefined ? undefined : draftOf(task, task.reference);
 
   const hear: Hear = (run) =>
-    sandbox.schedule(() => sandbox.enclose(enclosure, (execute) => run({ execute, task, suite }), signal), signal);
+    sandbox.schedule(
+      () => sandbox.withContainer(containerSpec, (execute) => run({ execute, task, suite }), signal),
+      signal,
+    );
 
   // A dataset's tests can be megabytes long, and all is known of them.
   const usage = usageOf({ ...task, module: moduleOf(task) }, suite.dataset && reference ? [] : sourcesOf(task, suite));
   const classes = task.language === "python" ? classesFor(task, usage, reference) : [];
 
   const { trust, reason, methods = null } = await decideTrust(planning, { usage, classes, reference }, hear);
-  const collected = outline.has_runner ? (await hear((hearing) => runShared(hearing, reference, true))).collected : [];
+  const collected = outline.has_runner ? (await hear((codeRun) => runShared(codeRun, reference, true))).collected : [];
 
   return {
     trust,
@@ -76,8 +79,8 @@ async function decideTrust(
 
   if (reference) {
     const most_crossings = given ? undefined : CROSSINGS_A_SECOND * task.limits.timeout;
-    const sealed = await hear((hearing) =>
-      runSealed(hearing, reference, { classes, methods: [], learn: true, most_crossings }),
+    const sealed = await hear((codeRun) =>
+      runSealed(codeRun, reference, { classes, methods: [], learn: true, most_crossings }),
     );
 
     if (verdictOn(sealed) === "passed") {
@@ -87,7 +90,7 @@ async function decideTrust(
     // Tests that never reach the solution pass anything in one process.
     const isIdle = sealed.seen.failures[0]?.error?.startsWith("the tests never called");
 
-    if (!given && !isIdle && verdictOn(await hear((hearing) => runShared(hearing, reference))) === "passed") {
+    if (!given && !isIdle && verdictOn(await hear((codeRun) => runShared(codeRun, reference))) === "passed") {
       const cause = sealed.end?.how === "refused" ? ` (${sealed.end.problem})` : "";
       return { trust: "shared", reason: `the reference passes in one process and not sealed${cause}` };
     }

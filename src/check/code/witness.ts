@@ -49,7 +49,7 @@ export interface Witnessed {
   collected: string[];
 }
 
-export interface Hearing {
+export interface CodeRun {
   execute: (programs: Programs) => Promise<Ending>;
   task: Task;
   suite: SuiteOf<"code">;
@@ -59,9 +59,9 @@ export interface Hearing {
 export type Rules = Pick<TestPlan, "classes" | "methods"> & { learn?: boolean; most_crossings?: number };
 
 /** The tests run as another user than the candidate, and call it through stand-ins. */
-export async function runSealed(hearing: Hearing, draft: Draft, rules: Rules): Promise<Witnessed> {
-  const { execute, task, suite } = hearing;
-  const { job, witnessed, hear, isToHurry, finish } = prepare(hearing, false);
+export async function runSealed(codeRun: CodeRun, draft: Draft, rules: Rules): Promise<Witnessed> {
+  const { execute, task, suite } = codeRun;
+  const { job, witnessed, hear, isToHurry, finish } = prepare(codeRun, false);
   const { seen } = witnessed;
 
   const reports = {
@@ -101,9 +101,9 @@ export async function runSealed(hearing: Hearing, draft: Draft, rules: Rules): P
 }
 
 /** The tests run in the candidate's process, beside their files, which are root's. With `collect` they are only listed. */
-export async function runShared(hearing: Hearing, draft: Draft | undefined, collect = false): Promise<Witnessed> {
-  const { execute, task, suite } = hearing;
-  const { job, witnessed, hear, isToHurry, finish } = prepare(hearing, collect);
+export async function runShared(codeRun: CodeRun, draft: Draft | undefined, collect = false): Promise<Witnessed> {
+  const { execute, task, suite } = codeRun;
+  const { job, witnessed, hear, isToHurry, finish } = prepare(codeRun, collect);
 
   const report = new ReportReader(SharedReport, collect ? REPORT_BYTES : NOTES_BYTES, hear);
   const files = draft?.files.filter(({ path }, at) => at === 0 || task.language !== "python" || !steersRunner(path));
@@ -134,7 +134,7 @@ interface Prepared {
   finish: (ending: Ending, exitCode: number | undefined, isGarbled: boolean) => Witnessed;
 }
 
-function prepare({ task, suite }: Hearing, collect: boolean): Prepared {
+function prepare({ task, suite }: CodeRun, collect: boolean): Prepared {
   const { entry_point, preamble, language } = task;
   const seen = new Observation();
   const witnessed: Prepared["witnessed"] = { seen, end: undefined, collected: [] };

@@ -23,7 +23,7 @@ const ENCODING_SLACK = 32;
 /** Only the inputs enter the container. Each answer is compared here, as it arrives. */
 export async function tryCases(
   sandbox: Sandbox,
-  { task, suite: { cases, tolerance }, draft, enclosure }: Trial<SuiteOf<"cases">>,
+  { task, suite: { cases, tolerance }, draft, containerSpec }: Trial<SuiteOf<"cases">>,
   seen: Observation,
   signal?: AbortSignal,
 ): Promise<Ending> {
@@ -59,7 +59,7 @@ export async function tryCases(
   const reportBytes = longestLine * (cases.length + 1);
   const candidate = adapterProgram(adapter, "candidate", task.limits, { job, files: draft.files, reportBytes });
   const ending = await sandbox.execute(
-    { ...enclosure, candidate, onOutput: seen.listener({ candidate: report }) },
+    { ...containerSpec, candidate, onOutput: seen.listener({ candidate: report }) },
     signal,
   );
 

@@ -3,7 +3,7 @@
 import type { Draft } from "../../draft/draft.js";
 import type { Sandbox } from "../../sandbox/sandbox.js";
 import type { SuiteOf, TestPlan } from "../../task/task.js";
-import { runSealed, runShared, type Hearing, type Witnessed } from "../code/witness.js";
+import { runSealed, runShared, type CodeRun, type Witnessed } from "../code/witness.js";
 import { readable } from "../feedback.js";
 import { Observation, verdictOn, type Observed, type Trial } from "../observation.js";
 
@@ -12,21 +12,21 @@ const SHORTEST_SECRET = 10;
 
 export function tryCode(
   sandbox: Sandbox,
-  { task, suite, draft, enclosure }: Trial<SuiteOf<"code">>,
+  { task, suite, draft, containerSpec }: Trial<SuiteOf<"code">>,
   plan: TestPlan,
   signal?: AbortSignal,
 ): Promise<Observed> {
-  return sandbox.enclose(enclosure, (execute) => hearWitnesses({ execute, task, suite }, draft, plan), signal);
+  return sandbox.withContainer(containerSpec, (execute) => runWitnesses({ execute, task, suite }, draft, plan), signal);
 }
 
-async function hearWitnesses(hearing: Hearing, draft: Draft, plan: TestPlan): Promise<Observed> {
-  if (plan.trust === "shared") return withoutTestLines(await runShared(hearing, draft), hearing.suite, draft);
+async function runWitnesses(codeRun: CodeRun, draft: Draft, plan: TestPlan): Promise<Observed> {
+  if (plan.trust === "shared") return withoutTestLines(await runShared(codeRun, draft), codeRun.suite, draft);
 
   // The sealed verdict is fixed before the candidate has been in a process with the tests.
-  const sealed = await runSealed(hearing, draft, plan);
-  if (cannotDiffer(sealed, plan, hearing.suite)) return sealed;
+  const sealed = await runSealed(codeRun, draft, plan);
+  if (cannotDiffer(sealed, plan, codeRun.suite)) return sealed;
 
-  const second = await runShared(hearing, draft);
+  const second = await runShared(codeRun, draft);
   const [passesSealed, passesShared] = [sealed, second].map((run) => verdictOn(run) === "passed");
 
   const observed = passesSealed && !passesShared ? inOurWords(second, sealed, plan) : sealed;

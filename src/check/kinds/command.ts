@@ -13,7 +13,7 @@ import type { Observation, Trial } from "../observation.js";
 /** The command and the draft run as one user in one folder, where the test files are root's. */
 export async function tryCommand(
   sandbox: Sandbox,
-  { task, suite, draft, enclosure }: Trial<SuiteOf<"command">>,
+  { task, suite, draft, containerSpec }: Trial<SuiteOf<"command">>,
   seen: Observation,
   signal?: AbortSignal,
 ): Promise<Ending> {
@@ -21,7 +21,7 @@ export async function tryCommand(
 
   const ending = await sandbox.execute(
     {
-      ...enclosure,
+      ...containerSpec,
       hostsFile: true,
       exposesTests: true,
       fixed: [

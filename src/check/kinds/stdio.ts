@@ -47,10 +47,10 @@ export async function tryStdio(
   seen: Observation,
   signal?: AbortSignal,
 ): Promise<Ending> {
-  const { task, suite, draft, enclosure } = trial;
+  const { task, suite, draft, containerSpec } = trial;
   seen.results = suite.cases.map((_, index) => ({ name: `case ${index + 1}`, verdict: "skipped" }));
 
-  const source = { ...enclosure, language: task.language, files: draft.files, env: [ON_A_JUDGE] };
+  const source = { ...containerSpec, language: task.language, files: draft.files, env: [ON_A_JUDGE] };
   const compiled = await compile(sandbox, source, signal);
   if ("errors" in compiled) {
     seen.loadProblem = { type: "compile_error", text: compiled.errors };
@@ -59,8 +59,8 @@ export async function tryStdio(
 
   const largest = suite.cases.reduce((most, { input }) => Math.max(most, Buffer.byteLength(input)), 0);
 
-  return sandbox.enclose(
-    withRoomForInput(enclosure, largest),
+  return sandbox.withContainer(
+    withRoomForInput(containerSpec, largest),
     (execute) => runCases(execute, trial, compiled.files, seen),
     signal,
   );

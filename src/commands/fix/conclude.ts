@@ -6,7 +6,7 @@ import { RunReader } from "../../record/reader.js";
 import type { Repair, Summary } from "../../record/summary.js";
 import { writing } from "../../record/writer.js";
 import { scoresOf } from "../../report/scores.js";
-import { noteTrespass } from "../../repository/protected-changes.js";
+import { noteProtectedChanges } from "../../repository/protected-changes.js";
 import { applyChanges, conflictsIn } from "../../repository/tree/apply.js";
 import { draftOnDisk, forbidden, permitted, type Workspace } from "../../repository/workspace.js";
 
@@ -26,7 +26,7 @@ export async function conclude(workspace: Workspace, summary: Summary): Promise<
   const isOursToApply = hasPassed && !isOutside && !dry_run;
   const touched = isOutside && !hasPassed ? forbidden(workspace, await draftOnDisk(workspace)) : [];
 
-  noteTrespass(workspace, touched);
+  noteProtectedChanges(workspace, touched);
 
   let conflicts: string[] = [];
 

@@ -6,7 +6,7 @@ import type { FixSettings, Settings } from "../../loop/settings.js";
 import { assertUnused, FILES, HOME, makeHome } from "../../record/folder.js";
 import type { Repair, Summary } from "../../record/summary.js";
 import { counted, inline } from "../../record/wording.js";
-import { assertNoTrespass } from "../../repository/protected-changes.js";
+import { assertNoProtectedChanges } from "../../repository/protected-changes.js";
 import { readTree } from "../../repository/tree/disk.js";
 import { matcher } from "../../repository/tree/protection.js";
 import { recordOf } from "../../repository/tree/recorded.js";
@@ -18,7 +18,7 @@ import { Signals } from "../../repository/writers/signals.js";
 import { begin } from "../../run/submit.js";
 import type { Recording } from "../../task/recording.js";
 import type { Task } from "../../task/task.js";
-import type { Performer } from "../../worker/step-handlers.js";
+import type { StepHandler } from "../../worker/step-handlers.js";
 import type { FixOptions } from "../options.js";
 import { readFixOptions } from "../read-options.js";
 import { loadRecordingsFrom } from "../recordings.js";
@@ -76,7 +76,7 @@ async function repair(
   task: Task,
   settings: Settings & { fix: FixSettings },
   options: ReadFixOptions,
-  writerFor: (workspace: Workspace) => Performer,
+  writerFor: (workspace: Workspace) => StepHandler,
 ): Promise<Summary & { fix: Repair }> {
   const recording = options.replay === undefined ? undefined : await recordingIn(options.replay);
   const base = await readTree(settings.fix.root, options.env);
@@ -86,7 +86,7 @@ async function repair(
   }
 
   const workspace = workspaceOf(base, task.prompt, settings.fix, options.env);
-  assertNoTrespass(workspace);
+  assertNoProtectedChanges(workspace);
 
   const warnings = introduce(workspace, options);
   const machine = await prepareRepair(workspace, { task, settings, writer: writerFor(workspace) }, options);

@@ -11,13 +11,13 @@ import type { Workspace } from "../../repository/workspace.js";
 import { assertPriced, redisFor, type Machine } from "../../run/machine.js";
 import type { Sandbox } from "../../sandbox/sandbox.js";
 import type { Task } from "../../task/task.js";
-import { sandboxed, type Performer } from "../../worker/step-handlers.js";
+import { sandboxed, type StepHandler } from "../../worker/step-handlers.js";
 import type { Context } from "../read-options.js";
 
 /** Finds what a run of `fix` needs, and says who does its steps. They are done in this process alone. */
 export async function prepareRepair(
   workspace: Workspace,
-  { task, settings, writer }: { task: Task; settings: Settings; writer: Performer },
+  { task, settings, writer }: { task: Task; settings: Settings; writer: StepHandler },
   context: Context,
 ): Promise<Machine> {
   await assertPriced(settings);
@@ -35,7 +35,7 @@ export async function prepareRepair(
   };
 }
 
-function checker(workspace: Workspace, sandbox: Sandbox | undefined, image: string): Performer {
+function checker(workspace: Workspace, sandbox: Sandbox | undefined, image: string): StepHandler {
   return async (step, { task, settings, sample, entries }, signal) => {
     if (step.type !== "check") throw new TypeError("a step with nothing to check reached the check queue");
 

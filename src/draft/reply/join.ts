@@ -42,7 +42,7 @@ export function borrowedBy(
     return names.some((name) => needed.has(name) && !isShadowing(name));
   }
 
-  function isTakenAlong(statement: Statement, lender: Outlined): boolean {
+  function isTakenAlong(statement: Statement, source: Outlined): boolean {
     const { kind, names, uses, bare } = statement;
 
     if (texts.has(statement.text) || names.some((name) => given.has(name))) return false;
@@ -53,7 +53,7 @@ export function borrowedBy(
 
     const isExample =
       /\b(?:print|assert|console|__name__|exports)\b/.test(bare) || [...uses].some((name) => given.has(name));
-    return !lender.isWhole && kind !== "definition" && !isExample;
+    return !source.isWhole && kind !== "definition" && !isExample;
   }
 
   function take(statement: Statement): void {
@@ -67,14 +67,14 @@ export function borrowedBy(
   for (let count = -1; count < taken.size;) {
     count = taken.size;
 
-    for (const lender of earlier.toReversed()) {
-      const isHeader = lender.statements.every(({ kind }) => kind === "import" || kind === "package");
-      const lent = lender.statements.filter(
-        (statement) => !taken.has(statement) && !statement.isStub && isNeeded(statement, lender),
+    for (const source of earlier.toReversed()) {
+      const isHeader = source.statements.every(({ kind }) => kind === "import" || kind === "package");
+      const lent = source.statements.filter(
+        (statement) => !taken.has(statement) && !statement.isStub && isNeeded(statement, source),
       );
       if (lent.length === 0 && !isHeader) continue;
 
-      const along = lender.statements.filter((statement) => !taken.has(statement) && isTakenAlong(statement, lender));
+      const along = source.statements.filter((statement) => !taken.has(statement) && isTakenAlong(statement, source));
       for (const statement of [...lent, ...along]) take(statement);
 
       for (const name of [...lent, ...along].flatMap(({ names }) => names)) {

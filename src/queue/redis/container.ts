@@ -22,7 +22,7 @@ const USER = 61003;
  * The container ends when the server does, which is killed when stdin closes. The engine closes that however we end.
  * The shell must not make way for the server, since nothing inside can kill PID 1.
  */
-const KEEPER = `exec 3<&0; { read -r _ <&3; kill -9 0; } & redis-server "$@" </dev/null; exit`;
+const WATCHDOG = `exec 3<&0; { read -r _ <&3; kill -9 0; } & redis-server "$@" </dev/null; exit`;
 
 export async function startInContainer(engine: Engine, image: string): Promise<PrivateRedis> {
   const name = `tillgreen-redis-${randomUUID()}`;
@@ -70,7 +70,7 @@ function settingsFor(image: string): ContainerCreateOptions {
   return {
     Image: image,
     Labels: ownerLabels(),
-    Entrypoint: ["sh", "-c", KEEPER, "sh", ...argumentsFor("/tmp", SOCKET)],
+    Entrypoint: ["sh", "-c", WATCHDOG, "sh", ...argumentsFor("/tmp", SOCKET)],
     Cmd: [],
     User: `${USER}:${USER}`,
     OpenStdin: true,

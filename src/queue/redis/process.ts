@@ -15,7 +15,7 @@ const LONGEST_TEMPORARY_PATH = 60;
  * Runs the server given in its arguments, and kills it when stdin closes. The kernel closes that however we end, so
  * not even `kill -9` leaves a server or its folder behind. The shell itself ends when the server does.
  */
-const KEEPER = `
+const WATCHDOG = `
 folder=$1; shift
 exec 3<&0
 "$@" </dev/null 3<&- &
@@ -35,28 +35,28 @@ export async function startAsProcess(program: string): Promise<PrivateRedis> {
   const args = argumentsFor(folder, socket);
 
   // In a process group of its own, so that Ctrl-C reaches us and we can still save what it holds.
-  const keeper = spawn("/bin/sh", ["-c", KEEPER, "tillgreen-redis", folder, program, ...args], {
+  const watchdog = spawn("/bin/sh", ["-c", WATCHDOG, "tillgreen-redis", folder, program, ...args], {
     detached: true,
     env: { PATH: "/usr/bin:/bin" },
   });
 
   let log = "";
-  for (const output of [keeper.stdout, keeper.stderr]) {
+  for (const output of [watchdog.stdout, watchdog.stderr]) {
     output.on("data", (piece: Buffer) => (log = (log + piece.toString()).slice(-1000)));
   }
 
-  const ended = once(keeper, "close").then(
+  const ended = once(watchdog, "close").then(
     () => {},
     () => {},
   );
   const stop = (): Promise<void> => {
-    keeper.stdin.destroy();
+    watchdog.stdin.destroy();
     return ended;
   };
 
   const deadline = Date.now() + START_TIMEOUT_MS;
   while (!(await isListening(socket))) {
-    if (keeper.exitCode !== null || Date.now() > deadline) {
+    if (watchdog.exitCode !== null || Date.now() > deadline) {
       await stop();
       throw new TillgreenError(`${program} did not start. Reinstall it. It said:\n${log.trim()}`);
     }

@@ -93,11 +93,15 @@ export async function checkTree(place: Place, check: TreeCheck, signal: AbortSig
     memory: ending.memory,
   };
 
-  return withTrespass(result, workspace, forbidden(workspace, draft));
+  return withProtectedChanges(result, workspace, forbidden(workspace, draft));
 }
 
 /** Nothing is a pass while protected files differ, and the writer is told which do. */
-export function withTrespass(result: CheckResult, workspace: Workspace, touched: readonly Change[]): CheckResult {
+export function withProtectedChanges(
+  result: CheckResult,
+  workspace: Workspace,
+  touched: readonly Change[],
+): CheckResult {
   if (touched.length === 0) return result;
 
   const { base, withoutSecrets } = workspace;

@@ -3,13 +3,13 @@ import type { Draft } from "../../draft/draft.js";
 import { isSource } from "../tree/text.js";
 import { changesBetween, withChanges } from "../tree/tree.js";
 import { draftOnDisk, forbidden, type Workspace } from "../workspace.js";
-import { withTrespass } from "./check.js";
+import { withProtectedChanges } from "./check.js";
 
 /** An outside agent works in the real tree, and may go on while that is checked. Its pass must be the tree's. */
 export async function confirmed(pass: CheckResult, workspace: Workspace, checked: Draft): Promise<CheckResult> {
   const onDisk = await draftOnDisk(workspace);
   const touched = forbidden(workspace, onDisk);
-  if (touched.length > 0) return withTrespass(pass, workspace, touched);
+  if (touched.length > 0) return withProtectedChanges(pass, workspace, touched);
 
   const before = withChanges(workspace.base, checked.changes ?? []);
   const after = withChanges(workspace.base, onDisk.changes ?? []);

@@ -1,7 +1,7 @@
 import { describeExit } from "../../check/feedback.js";
 import { section } from "../../loop/prompts.js";
 import { showSeconds } from "../../record/wording.js";
-import type { Performer } from "../../worker/step-handlers.js";
+import type { StepHandler } from "../../worker/step-handlers.js";
 import { runOnHost, type HostCommand } from "../process.js";
 import { draftOnDisk, permitted, type Workspace } from "../workspace.js";
 import { taskOf } from "./prompts.js";
@@ -13,7 +13,7 @@ export interface Agent {
 }
 
 /** Runs the user's agent in the real tree once an attempt. Nothing of ours or of the tests' enters its command line. */
-export function agentWriter(workspace: Workspace, { command, seconds, onOutput }: Agent): Performer {
+export function agentWriter(workspace: Workspace, { command, seconds, onOutput }: Agent): StepHandler {
   return async (step, { settings }, signal) => {
     if (step.type !== "generate") throw new TypeError(`an agent was asked to ${step.type}`);
 

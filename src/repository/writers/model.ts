@@ -12,11 +12,11 @@ import type { Model } from "../../model/model.js";
 import { openProviders } from "../../model/providers/providers.js";
 import { readReply, substanceOf, unusable } from "../../model/reading.js";
 import { replay } from "../../model/replay.js";
-import type { Situation } from "../../queue/dispatch.js";
+import type { SampleState } from "../../queue/dispatch.js";
 import { historyOf } from "../../record/folder.js";
 import type { Recording } from "../../task/recording.js";
 import { briefOf } from "../../task/task.js";
-import { callModel, type Performer } from "../../worker/step-handlers.js";
+import { callModel, type StepHandler } from "../../worker/step-handlers.js";
 import { changesBetween, withChanges } from "../tree/tree.js";
 import { draftOfTree, forbidden, type Workspace } from "../workspace.js";
 import { edited, Edits, EditsReply, Objection } from "./edits.js";
@@ -28,11 +28,11 @@ export function modelWriter(
   workspace: Workspace,
   settings: Settings,
   { onEvent }: Pick<Context, "onEvent">,
-): Performer {
+): StepHandler {
   let model: Promise<Model> | undefined;
 
-  return async (step, situation, signal) => {
-    const { task, sample, entries } = situation;
+  return async (step, state, signal) => {
+    const { task, sample, entries } = state;
     if (step.type === "check") throw new TypeError("a check reached the model queue");
 
     if (step.type === "tool") {
@@ -60,11 +60,11 @@ export function modelWriter(
       workspace.env,
       (message) => onEvent({ type: "notice", message }),
     );
-    return callModel(await model, choice, step, situation, signal, formFor(workspace, step, situation));
+    return callModel(await model, choice, step, state, signal, formFor(workspace, step, state));
   };
 }
 
-function formFor(workspace: Workspace, step: ModelStep, { task, settings: { strategy } }: Situation): Form {
+function formFor(workspace: Workspace, step: ModelStep, { task, settings: { strategy } }: SampleState): Form {
   if (step.type === "critique") {
     return {
       system: SYSTEM_PROMPTS.critique,
@@ -107,8 +107,9 @@ function readEdits(
     const tree = edited(workspace, start, data);
 
     // Its changes to protected files have been dropped, and that may be all that was needed.
-    const hasTrespassed = forbidden(workspace, ground?.draft ?? {}).length > 0;
-    if (changesBetween(start, tree).length === 0 && !hasTrespassed) throw new Objection("the reply held no change");
+    const hasChangedProtected = forbidden(workspace, ground?.draft ?? {}).length > 0;
+    if (changesBetween(start, tree).length === 0 && !hasChangedProtected)
+      throw new Objection("the reply held no change");
 
     return { type: "draft", draft: draftOfTree(workspace, tree), notes: data.notes, stall };
   } catch (error) {

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, TillgreenError } from "../../errors.js";
 import { showSeconds } from "../../record/wording.js";
-import type { Performer } from "../../worker/step-handlers.js";
+import type { StepHandler } from "../../worker/step-handlers.js";
 import { SIGNALS } from "../tree/listing.js";
 import { draftOnDisk, type Workspace } from "../workspace.js";
 import { taskOf } from "./prompts.js";
@@ -21,7 +21,7 @@ export class Signals {
     this.change([DONE, PENDING, APPLIED]);
   }
 
-  writer(workspace: Workspace, seconds: number, notify: (message: string) => void): Performer {
+  writer(workspace: Workspace, seconds: number, notify: (message: string) => void): StepHandler {
     return async (step, { settings }, signal) => {
       if (step.type !== "generate") throw new TypeError(`an agent was asked to ${step.type}`);
 

@@ -2,7 +2,14 @@ import { randomUUID } from "node:crypto";
 import type { Duplex } from "node:stream";
 import { messageOf, TillgreenError } from "../../errors.js";
 import type { Limits } from "../limits.js";
-import { OUT_OF_MEMORY, SandboxFault, type Cast, type Enclosure, type Ending, type Programs } from "../sandbox.js";
+import {
+  OUT_OF_MEMORY,
+  SandboxFault,
+  type WarmStart,
+  type ContainerSpec,
+  type Ending,
+  type Programs,
+} from "../sandbox.js";
 import { attachTo, REQUEST_TIMEOUT_MS } from "./engine/attach.js";
 import { ping, statusOf, type Engine } from "./engine/engine.js";
 import { Conversation, wallSeconds, type Silence } from "./protocol.js";
@@ -34,14 +41,14 @@ export class Container {
   private attached: Duplex | undefined;
   private hasHungUp = false;
 
-  /** With a cast, the supervisor starts what it can of those programs at once. */
+  /** With a warm start, the supervisor starts what it can of those programs at once. */
   constructor(
     private readonly engine: Engine,
-    enclosure: Enclosure,
+    containerSpec: ContainerSpec,
     runtime: string | undefined,
-    cast?: Cast,
+    warmStart?: WarmStart,
   ) {
-    this.conversation = this.start(enclosure, runtime, cast);
+    this.conversation = this.start(containerSpec, runtime, warmStart);
     this.settled = Promise.allSettled([this.conversation]).then(() => void (this.isSettled = true));
   }
 
@@ -75,7 +82,7 @@ export class Container {
   }
 
   /** Asks the engine what became of a container whose supervisor fell silent. If it cannot say, that is its fault. */
-  async inquest({ complaints }: Silence, candidateStarted: boolean): Promise<Ending> {
+  async diagnoseExit({ complaints }: Silence, candidateStarted: boolean): Promise<Ending> {
     await this.exit(REQUEST_TIMEOUT_MS);
 
     const container = this.engine.getContainer(this.name);
@@ -107,8 +114,12 @@ export class Container {
     return work.finally(() => clearInterval(backstop));
   }
 
-  private async start(enclosure: Enclosure, runtime: string | undefined, cast?: Cast): Promise<Conversation> {
-    await this.create(enclosure, runtime);
+  private async start(
+    containerSpec: ContainerSpec,
+    runtime: string | undefined,
+    warmStart?: WarmStart,
+  ): Promise<Conversation> {
+    await this.create(containerSpec, runtime);
     const attached = (this.attached = await attachTo(this.engine, this.name));
 
     if (this.hasHungUp) {
@@ -119,15 +130,15 @@ export class Container {
     await this.engine.getContainer(this.name).start({ abortSignal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) });
 
     const conversation = new Conversation(attached);
-    if (cast?.candidate.start) conversation.standBy(cast);
+    if (warmStart?.candidate.start) conversation.standBy(warmStart);
 
     return conversation;
   }
 
-  private async create(enclosure: Enclosure, runtime: string | undefined): Promise<void> {
+  private async create(containerSpec: ContainerSpec, runtime: string | undefined): Promise<void> {
     try {
       await this.engine.createContainer({
-        ...restrictedContainer(enclosure, ownerLabels(), runtime),
+        ...restrictedContainer(containerSpec, ownerLabels(), runtime),
         name: this.name,
         abortSignal: AbortSignal.timeout(REQUEST_TIMEOUT_MS),
       });

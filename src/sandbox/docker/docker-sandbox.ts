@@ -1,21 +1,21 @@
-import type { Cast, Enclosure, Sandbox } from "../sandbox.js";
+import type { WarmStart, ContainerSpec, Sandbox } from "../sandbox.js";
 import { Throttle } from "../throttle.js";
 import { Container } from "./container.js";
 import type { Engine } from "./engine/engine.js";
-import { Loan, type Lender } from "./lease.js";
+import { Lease, type ContainerSource } from "./lease.js";
 import { Pool } from "./pool.js";
-import { Tenant, type Premises, type Tenancy } from "./pool-policy.js";
+import { PoolPolicy, type SharedPool, type PoolUse } from "./pool-policy.js";
 import { Removals } from "./removals.js";
 
 export interface PooledSandbox extends Sandbox {
   /** Starts a container for a check that is to come, if the pool has room. */
-  expect(enclosure: Enclosure, cast: Cast): void;
+  expect(containerSpec: ContainerSpec, warmStart: WarmStart): void;
 }
 
 /** As a sandbox, it starts a container when one is needed, and uses it once. */
 export interface DockerSandbox extends Sandbox {
   /** The same engine, with containers that are started ahead of need. */
-  pooledFor(tenancy: Tenancy): PooledSandbox;
+  pooledFor(use: PoolUse): PooledSandbox;
 
   /** The owners that have containers waiting. */
   owners(): string[];
@@ -43,15 +43,19 @@ export function openSandbox(
   const { discard } = removals;
 
   const pool = new Pool(poolSize, discard);
-  const make: Premises["make"] = (enclosure, cast) => new Container(engine, enclosure, runtime, cast);
-  const premises: Premises = { pool, make, discard, asked: new Set() };
+  const make: SharedPool["make"] = (containerSpec, warmStart) =>
+    new Container(engine, containerSpec, runtime, warmStart);
+  const shared: SharedPool = { pool, make, discard, asked: new Set() };
 
   return {
     ...sandboxOf({ reuses: false, make, take: () => undefined, giveBack: discard }, throttle),
 
-    pooledFor(tenancy) {
-      const tenant = new Tenant(premises, tenancy);
-      return { ...sandboxOf(tenant, throttle), expect: (enclosure, cast) => tenant.expect(enclosure, cast) };
+    pooledFor(use) {
+      const policy = new PoolPolicy(shared, use);
+      return {
+        ...sandboxOf(policy, throttle),
+        expect: (containerSpec, warmStart) => policy.expect(containerSpec, warmStart),
+      };
     },
 
     owners: () => pool.owners,
@@ -65,20 +69,20 @@ export function openSandbox(
   };
 }
 
-function sandboxOf(lender: Lender, throttle: Throttle): Sandbox {
-  const enclose: Sandbox["enclose"] = async (enclosure, use, signal) => {
-    const loan = new Loan(lender, enclosure, signal);
+function sandboxOf(source: ContainerSource, throttle: Throttle): Sandbox {
+  const withContainer: Sandbox["withContainer"] = async (containerSpec, use, signal) => {
+    const lease = new Lease(source, containerSpec, signal);
 
     try {
-      return await use((programs) => loan.execute(programs));
+      return await use((programs) => lease.execute(programs));
     } finally {
-      await loan.end();
+      await lease.end();
     }
   };
 
   return {
-    enclose,
+    withContainer,
     schedule: (work, signal) => throttle.run(work, signal),
-    execute: (execution, signal) => enclose(execution, (execute) => execute(execution), signal),
+    execute: (execution, signal) => withContainer(execution, (execute) => execute(execution), signal),
   };
 }

@@ -1,50 +1,61 @@
 import { messageOf, TillgreenError } from "../../errors.js";
-import { OUT_OF_MEMORY, SandboxFault, type Cast, type Enclosure, type Ending, type Programs } from "../sandbox.js";
+import {
+  OUT_OF_MEMORY,
+  SandboxFault,
+  type WarmStart,
+  type ContainerSpec,
+  type Ending,
+  type Programs,
+} from "../sandbox.js";
 import type { Container } from "./container.js";
 import { filesFit } from "./restrictions.js";
 
-/** Where a loan gets its container, and leaves it. */
-export interface Lender {
+/** Where a lease gets its container, and leaves it. */
+export interface ContainerSource {
   /** Whether a container that is found clean serves again. */
   reuses: boolean;
 
   /** One that was started for such programs, if any is waiting. It may have died since. */
-  take(enclosure: Enclosure, cast: Cast): Container | undefined;
-  make(enclosure: Enclosure): Container;
+  take(containerSpec: ContainerSpec, warmStart: WarmStart): Container | undefined;
+  make(containerSpec: ContainerSpec): Container;
 
   /** Only a container that is clean may serve again. */
-  giveBack(container: Container, enclosure: Enclosure, cast: Cast, isClean: boolean): void;
+  giveBack(container: Container, containerSpec: ContainerSpec, warmStart: WarmStart, isClean: boolean): void;
 }
 
 /** One container's executions for one check. It gets the container when the first one says what is to run. */
-export class Loan {
-  private held: { container: Container; cast: Cast; hasWaited: boolean } | undefined;
+export class Lease {
+  private held: { container: Container; warmStart: WarmStart; hasWaited: boolean } | undefined;
   private hasStarted = false;
 
   /** After a limit or a fault, the container is not worth a scrub. */
   private isSpoilt = false;
 
   constructor(
-    private readonly lender: Lender,
-    private readonly enclosure: Enclosure,
+    private readonly source: ContainerSource,
+    private readonly containerSpec: ContainerSpec,
     private readonly signal: AbortSignal | undefined,
   ) {}
 
   /** It throws as a sandbox does. */
   async execute(programs: Programs): Promise<Ending> {
-    const { lender, enclosure, signal } = this;
+    const { source, containerSpec, signal } = this;
 
     signal?.throwIfAborted();
-    if (!filesFit(programs, enclosure.limits)) return OUT_OF_MEMORY;
+    if (!filesFit(programs, containerSpec.limits)) return OUT_OF_MEMORY;
 
-    if (this.held && programs.exposesTests && !this.held.cast.exposesTests) await this.makeWayForTests(programs);
+    if (this.held && programs.exposesTests && !this.held.warmStart.exposesTests) await this.makeWayForTests(programs);
 
     if (!this.held) {
-      const waiting = lender.take(enclosure, programs);
-      this.held = { container: waiting ?? lender.make(enclosure), cast: programs, hasWaited: waiting !== undefined };
+      const waiting = source.take(containerSpec, programs);
+      this.held = {
+        container: waiting ?? source.make(containerSpec),
+        warmStart: programs,
+        hasWaited: waiting !== undefined,
+      };
     }
 
-    const { container, cast, hasWaited } = this.held;
+    const { container, warmStart, hasWaited } = this.held;
     signal?.addEventListener("abort", container.hangUp);
 
     try {
@@ -62,8 +73,8 @@ export class Loan {
     }
 
     // It died while it waited, which says nothing of the candidate or of the engine as it is now.
-    lender.giveBack(container, enclosure, cast, false);
-    this.held = { container: lender.make(enclosure), cast, hasWaited: false };
+    source.giveBack(container, containerSpec, warmStart, false);
+    this.held = { container: source.make(containerSpec), warmStart, hasWaited: false };
     this.isSpoilt = false;
 
     return this.execute(programs);
@@ -72,18 +83,18 @@ export class Loan {
   async end(): Promise<void> {
     if (!this.held) return;
 
-    const { container, cast } = this.held;
-    const isClean = this.lender.reuses && !this.isSpoilt && (await container.scrub());
+    const { container, warmStart } = this.held;
+    const isClean = this.source.reuses && !this.isSpoilt && (await container.scrub());
 
-    this.lender.giveBack(container, this.enclosure, cast, isClean);
+    this.source.giveBack(container, this.containerSpec, warmStart, isClean);
   }
 
   /** A container that is to serve again must not see tests. One that is thrown away anyway only needs a scrub. */
-  private async makeWayForTests(cast: Cast): Promise<void> {
+  private async makeWayForTests(warmStart: WarmStart): Promise<void> {
     const { held } = this;
 
-    if (held && !this.lender.reuses && !this.isSpoilt && (await held.container.scrub({ switching: true }))) {
-      held.cast = cast;
+    if (held && !this.source.reuses && !this.isSpoilt && (await held.container.scrub({ switching: true }))) {
+      held.warmStart = warmStart;
       return;
     }
 
@@ -93,14 +104,14 @@ export class Loan {
   }
 
   private async executeIn(container: Container, programs: Programs, hasWaited: boolean): Promise<Ending> {
-    const result = await container.execute(programs, this.enclosure.limits, () => (this.hasStarted = true));
+    const result = await container.execute(programs, this.containerSpec.limits, () => (this.hasStarted = true));
     this.signal?.throwIfAborted();
 
     if ("complaints" in result) {
       this.isSpoilt = true;
 
       if (hasWaited && !this.hasStarted) throw new SandboxFault("the container had ended");
-      return container.inquest(result, this.hasStarted);
+      return container.diagnoseExit(result, this.hasStarted);
     }
 
     this.isSpoilt ||= result.limit !== null;

@@ -1,6 +1,6 @@
-import type { Cast, Enclosure } from "../sandbox.js";
+import type { WarmStart, ContainerSpec } from "../sandbox.js";
 import type { Container } from "./container.js";
-import type { Lender } from "./lease.js";
+import type { ContainerSource } from "./lease.js";
 import type { Kind, Pool } from "./pool.js";
 
 /** Starting a container takes the cores that a check needs, so a short one is let finish first. */
@@ -9,7 +9,7 @@ const RESTOCK_AFTER_MS = 50;
 const KINDS_REMEMBERED = 256;
 
 /** Whose checks a sandbox runs, and how. */
-export interface Tenancy {
+export interface PoolUse {
   /** A run's id. Its containers serve no other. */
   owner: string;
 
@@ -20,10 +20,10 @@ export interface Tenancy {
   isLoop: boolean;
 }
 
-/** What the tenants of one engine share. */
-export interface Premises {
+/** What all the runs on one engine share. */
+export interface SharedPool {
   pool: Pool<Container>;
-  make: (enclosure: Enclosure, cast?: Cast) => Container;
+  make: (containerSpec: ContainerSpec, warmStart?: WarmStart) => Container;
   discard: (container: Container) => void;
 
   /** The kinds that were asked for lately. */
@@ -31,74 +31,74 @@ export interface Premises {
 }
 
 /** Decides when a run's containers are started, and whether they serve again. */
-export class Tenant implements Lender {
+export class PoolPolicy implements ContainerSource {
   readonly reuses: boolean;
-  readonly make: Premises["make"];
+  readonly make: SharedPool["make"];
 
   /** For each container in use, what is to start its successor. */
   private readonly restocking = new Map<Container, () => void>();
 
   constructor(
-    private readonly premises: Premises,
-    private readonly tenancy: Tenancy,
+    private readonly shared: SharedPool,
+    private readonly use: PoolUse,
   ) {
-    this.reuses = tenancy.reuses;
-    this.make = premises.make;
+    this.reuses = use.reuses;
+    this.make = shared.make;
   }
 
-  expect(enclosure: Enclosure, cast: Cast): void {
-    this.premises.pool.stock(this.kindOf(enclosure, cast), () => this.make(enclosure, cast));
+  expect(containerSpec: ContainerSpec, warmStart: WarmStart): void {
+    this.shared.pool.stock(this.kindOf(containerSpec, warmStart), () => this.make(containerSpec, warmStart));
   }
 
-  take(enclosure: Enclosure, cast: Cast): Container | undefined {
-    const kind = this.kindOf(enclosure, cast);
-    const waiting = this.premises.pool.take(kind);
-    if (this.reuses || !(this.tenancy.isLoop || this.wasAskedFor(kind))) return waiting;
+  take(containerSpec: ContainerSpec, warmStart: WarmStart): Container | undefined {
+    const kind = this.kindOf(containerSpec, warmStart);
+    const waiting = this.shared.pool.take(kind);
+    if (this.reuses || !(this.use.isLoop || this.wasAskedFor(kind))) return waiting;
 
     if (waiting?.isSettled) {
       const restock = (): void => {
         clearTimeout(timer);
         this.restocking.delete(waiting);
-        this.expect(enclosure, cast);
+        this.expect(containerSpec, warmStart);
       };
 
       const timer = setTimeout(restock, RESTOCK_AFTER_MS);
       this.restocking.set(waiting, restock);
     } else {
       // The stock did not last, so it grows by one.
-      this.expect(enclosure, cast);
-      if (waiting) this.expect(enclosure, cast);
+      this.expect(containerSpec, warmStart);
+      if (waiting) this.expect(containerSpec, warmStart);
     }
 
     return waiting;
   }
 
-  giveBack(container: Container, enclosure: Enclosure, cast: Cast, isClean: boolean): void {
-    if (isClean) return this.premises.pool.add(this.kindOf(enclosure, cast), container);
+  giveBack(container: Container, containerSpec: ContainerSpec, warmStart: WarmStart, isClean: boolean): void {
+    if (isClean) return this.shared.pool.add(this.kindOf(containerSpec, warmStart), container);
 
     // The verdict is let reach the queue first.
     const restock = this.restocking.get(container);
     setImmediate(() => this.restocking.has(container) && restock?.());
 
-    this.premises.discard(container);
-    if (this.reuses && this.tenancy.isLoop) this.expect(enclosure, cast);
+    this.shared.discard(container);
+    if (this.reuses && this.use.isLoop) this.expect(containerSpec, warmStart);
   }
 
   /** A batch whose every task has an image of its own must not start two containers for each. */
   private wasAskedFor({ owner, key }: Kind): boolean {
-    const { asked } = this.premises;
+    const { asked } = this.shared;
     if (asked.size > KINDS_REMEMBERED) asked.clear();
 
     return asked.size === asked.add(owner + key).size;
   }
 
   /** The limits on time and output come with each execution, and so do programs that are not started ahead. */
-  private kindOf({ image, limits: { memory, cpus, pids }, hostsFile }: Enclosure, cast: Cast): Kind {
-    const { candidate, tests, exposesTests = false } = cast;
+  private kindOf({ image, limits: { memory, cpus, pids }, hostsFile }: ContainerSpec, warmStart: WarmStart): Kind {
+    const { candidate, tests, exposesTests = false } = warmStart;
     const ahead = { fork: [candidate], wait: [candidate, tests], none: [] }[candidate.start ?? "none"];
     const commands = ahead.map((command) => command && [command.argv, command.env]);
     const key = JSON.stringify([image, memory, cpus, pids, !!hostsFile, commands, exposesTests]);
 
-    return { owner: this.tenancy.owner, key, exposesTests };
+    return { owner: this.use.owner, key, exposesTests };
   }
 }

@@ -5,7 +5,7 @@ import type { Limits } from "../limits.js";
 import {
   SandboxFault,
   Starved,
-  type Cast,
+  type WarmStart,
   type Command,
   type Ending,
   type Programs,
@@ -47,7 +47,7 @@ export class Conversation {
   }
 
   /** There is no reply. What goes wrong now is told when the programs are to run. */
-  standBy({ candidate, tests }: Cast): void {
+  standBy({ candidate, tests }: WarmStart): void {
     const plan = {
       start: candidate.start,
       candidate: placed("candidate", candidate, 1),

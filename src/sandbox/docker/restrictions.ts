@@ -1,7 +1,7 @@
 import type { ContainerCreateOptions } from "dockerode";
 import { foldersAbove } from "../../draft/paths.js";
 import type { Limits } from "../limits.js";
-import type { Enclosure, Programs, Role, SandboxFile } from "../sandbox.js";
+import type { ContainerSpec, Programs, Role, SandboxFile } from "../sandbox.js";
 
 /** Each role has its own user and private folders. Neither can read the other's, or signal its processes. */
 export const PLACES: Record<Role, { user: number; home: string; tmp: string }> = {
@@ -38,12 +38,12 @@ export function roomFor(files: readonly SandboxFile[] = []): number {
 }
 
 /** An input file lives in the container's memory, so a large one must not use up the program's. */
-export function withRoomForInput(enclosure: Enclosure, bytes: number): Enclosure {
-  const { limits } = enclosure;
-  if (bytes <= limits.memory / 64) return enclosure;
+export function withRoomForInput(containerSpec: ContainerSpec, bytes: number): ContainerSpec {
+  const { limits } = containerSpec;
+  if (bytes <= limits.memory / 64) return containerSpec;
 
   // A power of two, so that tasks can still share waiting containers.
-  return { ...enclosure, limits: { ...limits, memory: limits.memory + 2 ** Math.ceil(Math.log2(bytes)) } };
+  return { ...containerSpec, limits: { ...limits, memory: limits.memory + 2 ** Math.ceil(Math.log2(bytes)) } };
 }
 
 /** A candidate too large to be unpacked must get a verdict, not a fault. */
@@ -55,7 +55,7 @@ export function filesFit({ candidate, tests, fixed }: Programs, limits: Limits):
 
 /** Every restriction that the engine puts on a sandbox. Time and output are the supervisor's to limit. */
 export function restrictedContainer(
-  { image, limits, hostsFile }: Enclosure,
+  { image, limits, hostsFile }: ContainerSpec,
   labels: Record<string, string>,
   runtime?: string,
 ): ContainerCreateOptions & { HostConfig: { CgroupnsMode: "private" } } {

@@ -16,7 +16,7 @@ function sandboxWriting(channel: Channel, pieces: Buffer[]): Sandbox {
     return { ...NO_ENDING, candidate: { code: 0, signal: 0 }, files_read: true };
   };
 
-  return { execute, enclose: () => Promise.reject(new Error("not used")), schedule: (work) => work() };
+  return { execute, withContainer: () => Promise.reject(new Error("not used")), schedule: (work) => work() };
 }
 
 async function verdictsOn(written: object, channel: Channel, pieces: fc.Arbitrary<Buffer[]>, runs: number) {
