@@ -1,8 +1,9 @@
 import { admit } from "../draft/admission.js";
 import type { Draft } from "../draft/draft.js";
-import { adapterFor, saysOutOfMemory } from "../languages/commands.js";
-import { NO_ENDING, SandboxFault, type WarmStart, type Sandbox } from "../sandbox/sandbox.js";
-import { needsHostsFile, specOf } from "../task/image-spec.js";
+import { adapterFor, saysOutOfMemory } from "../languages/languages.js";
+import { needsHostsFile } from "../sandbox/image-spec.js";
+import { NO_ENDING, SandboxFault, type Sandbox, type WarmStart } from "../sandbox/sandbox.js";
+import { specOf } from "../task/image-spec.js";
 import { callsEntryPoint, totalOf, trustOf, type Suite, type Task } from "../task/task.js";
 import { feedbackOn } from "./feedback.js";
 import { tryCases } from "./kinds/cases.js";

@@ -1,6 +1,6 @@
 import { showSize } from "../input/quantity.js";
-import { COMPILED, goSettings, isCompiled } from "../languages/commands.js";
-import type { Language } from "../languages/languages.js";
+import { goSettings } from "../languages/go.js";
+import { LANGUAGES, type Language } from "../languages/languages.js";
 import type { Limits } from "../sandbox/limits.js";
 import type { Sandbox, SandboxFile } from "../sandbox/sandbox.js";
 
@@ -33,7 +33,8 @@ export async function compile(
   { image, language, files, env = [] }: Source,
   signal?: AbortSignal,
 ): Promise<Compiled> {
-  if (!isCompiled(language)) return { files: [...files] };
+  const { compiled } = LANGUAGES[language];
+  if (compiled === undefined) return { files: [...files] };
 
   const pieces: Buffer[] = [];
   let messages = "";
@@ -57,7 +58,7 @@ export async function compile(
   );
 
   if (!limit && candidate?.code === 0) {
-    const path = `.tillgreen-${COMPILED[language]}`;
+    const path = `.tillgreen-${compiled}`;
     return { files: [{ path, content: Buffer.concat(pieces), executable: true }, ...files.slice(1)] };
   }
 

@@ -1,5 +1,5 @@
 import { showCall, showValue, type Adapter } from "../languages/adapters/adapter.js";
-import { adapterFor } from "../languages/commands.js";
+import { adapterFor } from "../languages/languages.js";
 import type { Case, Suite, Task } from "../task/task.js";
 import { differenceBetween } from "./compare.js";
 import { lineDifference } from "./text-compare.js";

@@ -1,6 +1,5 @@
 import { z } from "zod";
-import { commandFor, saysOutOfMemory } from "../languages/commands.js";
-import type { Language } from "../languages/languages.js";
+import { LANGUAGES, saysOutOfMemory, type Language } from "../languages/languages.js";
 import { withRoomForInput } from "../sandbox/docker/restrictions.js";
 import { NO_ENDING, type ContainerSpec, type Programs, type Sandbox, type SandboxFile } from "../sandbox/sandbox.js";
 import { compile } from "./compile.js";
@@ -57,7 +56,7 @@ export async function runProgram(sandbox: Sandbox, run: ProgramRun, signal?: Abo
   if ("errors" in compiled) {
     onOutput("candidate", "stderr", Buffer.from(compiled.errors));
   } else {
-    const { argv, env } = commandFor(language, compiled.files[0].path, containerSpec.limits);
+    const { argv, env } = LANGUAGES[language].command(compiled.files[0].path, containerSpec.limits, []);
     const candidate = { argv: [...argv, ...args], env, files: compiled.files, reportBytes: 0 };
     const input = typeof stdin === "string" || stdin instanceof Uint8Array ? Buffer.from(stdin) : stdin;
     const roomy = withRoomForInput(containerSpec, input instanceof Uint8Array ? input.length : 0);

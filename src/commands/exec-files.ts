@@ -60,15 +60,12 @@ function languageOfPath(path: string): Language {
   );
 }
 
-/** A program keeps its name where that is harmless. One called random.py would import itself. */
+/** A program keeps its name where that is harmless.  */
 function nameFor(language: Language, path = ""): string {
   const name = basename(path);
-  const { extensions, mainFile } = LANGUAGES[language];
-
-  if (language === "python") return "main.py";
-
+  const { extensions, mainFile, renamesPrograms } = LANGUAGES[language];
   const isPlain = /^[a-z][\w-]{0,99}\.\w+$/i.test(name) && extensions.includes(extname(name));
-  return isPlain && language !== "go" ? name : mainFile.replace("solution", "main");
+  return isPlain && !renamesPrograms ? name : mainFile.replace("solution", "main");
 }
 
 /** A file stays where it is to the program. One from elsewhere goes beside it. */

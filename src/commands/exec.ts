@@ -1,8 +1,9 @@
 import { runProgram, type ExecResult } from "../check/program.js";
 import { TillgreenError } from "../errors.js";
+import { specOfProgram } from "../languages/languages.js";
 import { prepareEngine, withSandbox } from "../run/engine.js";
+import { imageOf, needsHostsFile, problemWithPackages } from "../sandbox/image-spec.js";
 import { DEFAULT_LIMITS, withLimits } from "../sandbox/limits.js";
-import { imageOf, needsHostsFile, problemWithPackages, specOfProgram } from "../task/image-spec.js";
 import { readProgram, type ExecSource } from "./exec-files.js";
 import type { ExecOptions } from "./options.js";
 import { readExecOptions } from "./read-options.js";
@@ -16,7 +17,7 @@ export async function exec(source: ExecSource, options: ExecOptions = {}): Promi
   const limits = withLimits(DEFAULT_LIMITS, read);
   const { language, files } = readProgram(source, read);
 
-  const badPackages = problemWithPackages(language, read.packages ?? []);
+  const badPackages = problemWithPackages(specOfProgram(language, read.image, read.packages));
   if (badPackages) throw new TillgreenError(`--package: ${badPackages}.`);
 
   const spec = specOfProgram(language, read.image, read.packages);

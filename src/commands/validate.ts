@@ -5,17 +5,17 @@ import { contradictionsIn } from "../check/contradictions.js";
 import type { CheckResult } from "../check/verdict.js";
 import { draftOf } from "../draft/draft.js";
 import { TillgreenError } from "../errors.js";
-import { stubFor } from "../languages/commands.js";
+import { adapterFor, LANGUAGES } from "../languages/languages.js";
 import type { SuiteName } from "../loop/history.js";
 import type { RunEvent } from "../record/events.js";
 import { showSeconds } from "../record/wording.js";
 import { prepareEngine } from "../run/engine.js";
-import { prepareMachine, type Machine } from "../run/machine.js";
+import { type Machine, prepareMachine } from "../run/machine.js";
 import { begin } from "../run/submit.js";
 import { selectTasks } from "../task/ids.js";
 import { specOf } from "../task/image-spec.js";
 import { loadTasks, type TaskSource } from "../task/load.js";
-import { trustOf, type Suite, type Task } from "../task/task.js";
+import { callsEntryPoint, type Suite, type Task, trustOf } from "../task/task.js";
 import type { ValidateOptions } from "./options.js";
 import { readValidateOptions } from "./read-options.js";
 import { checkSettings } from "./settings.js";
@@ -188,4 +188,10 @@ function problemShownBy(
 
 function wordsFor(name: SuiteName): string {
   return name === "tests" ? "tests" : "holdout tests";
+}
+
+function stubFor({ language, entry_point }: Task, suite: Suite): string {
+  return callsEntryPoint(suite) && entry_point !== ""
+    ? adapterFor(language).stub(entry_point)
+    : (LANGUAGES[language].emptyProgram ?? "\n");
 }

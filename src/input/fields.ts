@@ -99,3 +99,8 @@ function plainWords(issue: z.core.$ZodRawIssue): string | undefined {
 
   return `must be ${kinds.get(issue.expected) ?? `a ${issue.expected}`}`;
 }
+
+/** The names in a table, as a schema. */
+export function namesOf<Name extends string>(table: Record<Name, unknown>): z.ZodEnum<{ [Key in Name]: Key }> {
+  return z.enum(Object.keys(table).filter((name): name is Name => name in table));
+}

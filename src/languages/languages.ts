@@ -1,57 +1,25 @@
 import { extname } from "node:path";
 import { z } from "zod";
+import { TillgreenError } from "../errors.js";
+import { namesOf } from "../input/fields.js";
+import type { ImageSpec } from "../sandbox/image-spec.js";
+import type { Adapter } from "./adapters/adapter.js";
+import { cpp } from "./cpp.js";
+import { go } from "./go.js";
+import { java } from "./java.js";
+import { javascript } from "./javascript.js";
+import type { LanguageRecord } from "./language.js";
+import { python } from "./python.js";
+import { rust } from "./rust.js";
+import { typescript } from "./typescript.js";
 
-export const Language = z.enum(["python", "javascript", "typescript", "go", "rust", "java", "cpp"]);
-export type Language = z.infer<typeof Language>;
+export const LANGUAGES = { python, javascript, typescript, go, rust, java, cpp } satisfies Record<
+  string,
+  LanguageRecord
+>;
 
-/** The folders of sandbox-images/ that hold a language. */
-export type Toolchain = "python" | "node" | "go" | "rust" | "java" | "cpp";
-
-interface Facts {
-  title: string;
-  toolchain: Toolchain;
-
-  /** Where a draft of one file goes. */
-  mainFile: string;
-  extensions: string[];
-
-  /** What else people call it, in a Markdown fence for one. */
-  aliases: string[];
-}
-
-export const LANGUAGES: Record<Language, Facts> = {
-  python: {
-    title: "Python",
-    toolchain: "python",
-    mainFile: "solution.py",
-    extensions: [".py"],
-    aliases: ["py", "python3"],
-  },
-  javascript: {
-    title: "JavaScript",
-    toolchain: "node",
-    mainFile: "solution.js",
-    extensions: [".js", ".mjs", ".cjs"],
-    aliases: ["js", "mjs", "cjs", "node"],
-  },
-  typescript: {
-    title: "TypeScript",
-    toolchain: "node",
-    mainFile: "solution.ts",
-    extensions: [".ts", ".mts", ".cts"],
-    aliases: ["ts"],
-  },
-  go: { title: "Go", toolchain: "go", mainFile: "main.go", extensions: [".go"], aliases: ["golang"] },
-  rust: { title: "Rust", toolchain: "rust", mainFile: "main.rs", extensions: [".rs"], aliases: ["rs"] },
-  java: { title: "Java", toolchain: "java", mainFile: "Main.java", extensions: [".java"], aliases: [] },
-  cpp: {
-    title: "C++",
-    toolchain: "cpp",
-    mainFile: "main.cpp",
-    extensions: [".cpp", ".cc", ".cxx"],
-    aliases: ["c++", "cc", "cxx"],
-  },
-};
+export const Language = namesOf(LANGUAGES);
+export type Language = keyof typeof LANGUAGES;
 
 export function languageNamed(name: string): Language | undefined {
   const folded = name.toLowerCase();
@@ -63,13 +31,34 @@ export function languageOfFile(path: string): Language | undefined {
   return Language.options.find((language) => LANGUAGES[language].extensions.includes(extname(path).toLowerCase()));
 }
 
-export function runsOnNode(language: Language): boolean {
-  return LANGUAGES[language].toolchain === "node";
+/** Whether a file in one language can be a solution or a test in the other, as with JavaScript and TypeScript. */
+export function areKin(one: Language | undefined, other: Language): boolean {
+  return one !== undefined && LANGUAGES[one].toolchain === LANGUAGES[other].toolchain;
+}
+
+export function isCompiled(language: Language): boolean {
+  return LANGUAGES[language].compiled !== undefined;
+}
+
+export function saysOutOfMemory(language: Language, printed: string): boolean {
+  return LANGUAGES[language].outOfMemory?.test(printed) ?? false;
+}
+
+/** For a task that was found to suit its kind of test. */
+export function adapterFor(language: Language): Adapter {
+  const { adapter, title } = LANGUAGES[language];
+  if (!adapter) throw new TillgreenError(`${title} can be tested only with "stdio" or "command".`);
+
+  return adapter;
+}
+
+export function specOfProgram(language: Language, image?: string, packages: readonly string[] = []): ImageSpec {
+  return { toolchain: LANGUAGES[language].toolchain, image, packages, needs: "toolchain", needsNpm: false };
 }
 
 /** Whether the language has an adapter for `cases` and `code`, and a registry for `packages`. */
 export function isScripting(language: Language): boolean {
-  return language === "python" || runsOnNode(language);
+  return LANGUAGES[language].adapter !== undefined;
 }
 
 /** A language as people write it, in a task file or on the command line. */

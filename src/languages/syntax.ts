@@ -1,7 +1,7 @@
 import { createRequire } from "node:module";
 import type { Tree } from "@lezer/common";
 import type { LRParser } from "@lezer/lr";
-import type { Language } from "./languages.js";
+import { LANGUAGES, type Language } from "./languages.js";
 
 const require = createRequire(import.meta.url);
 
@@ -17,7 +17,10 @@ export function parseCode(language: Language, text: string): Tree {
 
 /** Each grammar takes some milliseconds to load, and most commands need none. */
 function loadParser(language: Language): LRParser {
-  const { parser }: { parser: LRParser } = require(`@lezer/${language === "typescript" ? "javascript" : language}`);
+  const { grammar, title } = LANGUAGES[language];
+  if (!grammar) throw new TypeError(`there is no grammar for ${title}`);
 
-  return language === "typescript" ? parser.configure({ dialect: "ts" }) : parser;
+  const { parser }: { parser: LRParser } = require(grammar.name);
+
+  return grammar.dialect ? parser.configure({ dialect: grammar.dialect }) : parser;
 }

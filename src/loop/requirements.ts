@@ -1,17 +1,6 @@
 import { mainPathOf, takesSeveralFiles } from "../draft/paths.js";
-import { LANGUAGES, type Language } from "../languages/languages.js";
+import { LANGUAGES } from "../languages/languages.js";
 import type { Brief } from "../task/task.js";
-
-/** What the images in sandbox-images/ have. */
-const ENVIRONMENTS: Record<Language, string> = {
-  python: "Python 3, with the standard library and numpy",
-  javascript: "JavaScript on Node.js 20, as an ES module or CommonJS, with Node's own modules",
-  typescript: "TypeScript on Node.js 20, with Node's own modules",
-  go: "Go 1.24, with the standard library",
-  rust: "Rust 1.85 (edition 2021), with the standard library",
-  java: "Java 21, with the standard library",
-  cpp: "C++20 (g++ 14), with the standard library",
-};
 
 /** What a model must know, beyond the prompt, to write something that the tests can run. */
 export function requirementsOf(brief: Brief): string {
@@ -36,7 +25,8 @@ export function requirementsOf(brief: Brief): string {
 
 /** What the task's sandbox has. */
 export function environmentOf({ language, image, packages = [] }: Brief): string {
-  const start = image === undefined ? ENVIRONMENTS[language] : `${LANGUAGES[language].title}, in the image ${image}`;
+  const start =
+    image === undefined ? LANGUAGES[language].environment : `${LANGUAGES[language].title}, in the image ${image}`;
 
   return `Language: ${start}.${packages.length > 0 ? `\nAlso installed: ${packages.join(", ")}` : ""}`;
 }
@@ -45,7 +35,8 @@ function formOf({ kind, language, entry_point }: Brief): string {
   if (kind === "command") return "The files are placed beside the tests, and a command runs those.";
 
   if (kind === "stdio") {
-    const start = language === "java" ? " Its public class is Main." : "";
+    const { programRule } = LANGUAGES[language];
+    const start = programRule ? ` ${programRule}` : "";
     return `It is a whole program. It reads standard input, and prints the answer and nothing else.${start}`;
   }
 

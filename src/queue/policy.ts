@@ -2,10 +2,11 @@ import picomatch from "picomatch";
 import { z } from "zod";
 import { COMPILER_LIMITS } from "../check/compile.js";
 import { showSize } from "../input/quantity.js";
-import { isCompiled } from "../languages/commands.js";
+import { isCompiled } from "../languages/languages.js";
 import { Provider, servedModels, type Settings } from "../loop/settings.js";
+import type { ImageSpec } from "../sandbox/image-spec.js";
 import { Limits } from "../sandbox/limits.js";
-import { specOf, type ImageSpec } from "../task/image-spec.js";
+import { specOf } from "../task/image-spec.js";
 import { needsSandbox, runsScratchCode, suitesOf, type Task } from "../task/task.js";
 
 /** What an operator lets a check worker do. */

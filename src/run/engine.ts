@@ -7,8 +7,9 @@ import { openSandbox, type DockerSandbox } from "../sandbox/docker/docker-sandbo
 import type { Engine } from "../sandbox/docker/engine/engine.js";
 import { examineEngine, findEngine, warningAbout } from "../sandbox/docker/engine/search.js";
 import { ensureImageFor } from "../sandbox/docker/images/images.js";
+import { specName, type ImageSpec } from "../sandbox/image-spec.js";
 import { SandboxFault, type Sandbox } from "../sandbox/sandbox.js";
-import { containerSpecOf, specName, type ImageSpec } from "../task/image-spec.js";
+import { containerSpecOf } from "../task/image-spec.js";
 import { poolUseOf } from "../worker/step-handlers.js";
 
 export interface ReadyEngine {

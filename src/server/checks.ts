@@ -5,12 +5,13 @@ import { readExecOptions } from "../commands/read-options.js";
 import { storedFile } from "../draft/stored-files.js";
 import { TillgreenError } from "../errors.js";
 import { recordsUnder } from "../input/json.js";
+import { specOfProgram } from "../languages/languages.js";
 import type { Entry, SuiteName } from "../loop/history.js";
-import { demandOfRequest, sendRequest, type SandboxRequest, type Reply } from "../queue/requests.js";
+import { demandOfRequest, sendRequest, type Reply, type SandboxRequest } from "../queue/requests.js";
 import type { Cluster } from "../run/cluster.js";
 import { examineTests } from "../run/preflight.js";
+import { problemWithPackages } from "../sandbox/image-spec.js";
 import { DEFAULT_LIMITS, withLimits } from "../sandbox/limits.js";
-import { problemWithPackages } from "../task/image-spec.js";
 import { loadTasks, SentTasks } from "../task/load.js";
 import { loadCandidates } from "../task/samples.js";
 import { suitesOf } from "../task/task.js";
@@ -31,7 +32,7 @@ export async function execFor(
   const { image, args = [], packages = [] } = read;
   const { language, files: given } = readProgram({ code }, read);
 
-  const badPackages = problemWithPackages(language, packages);
+  const badPackages = problemWithPackages(specOfProgram(language, image, packages));
   if (badPackages) throw new TillgreenError(`packages: ${badPackages}.`);
 
   const [main, ...others] = given;

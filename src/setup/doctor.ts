@@ -15,7 +15,7 @@ import { openSandbox } from "../sandbox/docker/docker-sandbox.js";
 import type { Engine } from "../sandbox/docker/engine/engine.js";
 import { examineEngine, searchForEngine } from "../sandbox/docker/engine/search.js";
 import { imageId } from "../sandbox/docker/images/build.js";
-import { recipeFor, type ImageName } from "../sandbox/docker/images/images.js";
+import { recipeFor } from "../sandbox/docker/images/images.js";
 import { ImageStock } from "../sandbox/docker/images/prune.js";
 import { howToGetAnEngine, thisHost } from "./packages.js";
 import { probeLimits } from "./probes.js";
@@ -80,7 +80,7 @@ async function images(engine: Engine | undefined): Promise<Found> {
 
   const missing: Language[] = [];
   for (const language of Language.options)
-    if (!(await built(engine, LANGUAGES[language].toolchain))) missing.push(language);
+    if (!(await built(engine, LANGUAGES[language].toolchain.image))) missing.push(language);
 
   const ready = Language.options.filter((language) => !missing.includes(language));
   const disk = await diskUse(engine);
@@ -199,6 +199,6 @@ async function* limits(engine: Engine | undefined, { runtime, signal }: DoctorOp
   }
 }
 
-function built(engine: Engine, name: ImageName): Promise<string | undefined> {
+function built(engine: Engine, name: string): Promise<string | undefined> {
   return imageId(engine, recipeFor(name).tag);
 }

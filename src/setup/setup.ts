@@ -43,7 +43,7 @@ export async function setup({ env: given, languages, notify, signal, host = this
 
   const engine = found?.engine ?? (await startEngine(env, notify, signal));
   const provideBootstrapper = installs ? () => install("mmdebstrap", "debian-archive-keyring") : undefined;
-  const toolchains = languages.map((language) => LANGUAGES[language].toolchain);
+  const toolchains = languages.map((language) => LANGUAGES[language].toolchain.image);
 
   for (const name of findRedisServer(env) ? toolchains : [...toolchains, "redis" as const]) {
     await ensureImage({ engine, env, notify, signal, provideBootstrapper }, name);

@@ -4,16 +4,10 @@ import { TillgreenError } from "../errors.js";
 import { fieldIn, fields, id, parseFields, words } from "../input/fields.js";
 import type { FileRecord, Path } from "../input/file-record.js";
 import { asJavaScriptHasIt, javaScriptTagIn } from "../input/value.js";
-import {
-  isScripting,
-  languageOfFile,
-  LANGUAGES,
-  runsOnNode,
-  writtenLanguage,
-  type Language,
-} from "../languages/languages.js";
+import { isScripting, languageOfFile, LANGUAGES, writtenLanguage, type Language } from "../languages/languages.js";
+import { imageName, problemWithPackages } from "../sandbox/image-spec.js";
 import { DEFAULT_LIMITS, withLimits, writtenLimits } from "../sandbox/limits.js";
-import { imageName, problemWithPackages } from "./image-spec.js";
+import { specOf } from "./image-spec.js";
 import { writtenResearch } from "./research.js";
 import { writtenRubric } from "./rubric.js";
 import { NAME, textsByPath, writtenSuite } from "./suite-file.js";
@@ -124,7 +118,7 @@ function likelyLanguage(writes: readonly string[], command: string): Language {
 }
 
 function inLanguage(suite: Suite, language: Language): Suite {
-  if (suite.kind !== "cases" || !runsOnNode(language)) return suite;
+  if (suite.kind !== "cases" || !isScripting(language) || language === "python") return suite;
 
   const cases = suite.cases.map((item): Case => {
     const args = item.args.map(asJavaScriptHasIt);
@@ -136,7 +130,7 @@ function inLanguage(suite: Suite, language: Language): Suite {
 
 /** A key that does not go with the others, and why. */
 function misfitIn(task: Task): [Path, string] | undefined {
-  const { language, packages = [], writes } = task;
+  const { writes } = task;
 
   for (const name of ["tests", "holdout"] as const) {
     const problem = task[name] && problemWithSuite(task, task[name]);
@@ -152,7 +146,7 @@ function misfitIn(task: Task): [Path, string] | undefined {
   const badModule = task.module !== undefined && problemWithModule(task, task.module);
   if (badModule) return [["module"], badModule];
 
-  const badPackages = problemWithPackages(language, packages);
+  const badPackages = problemWithPackages(specOf(task));
   if (badPackages) return [["packages"], badPackages];
 
   if (writes?.length === 0) return [["writes"], "is empty. List the files that a draft may write"];

@@ -6,19 +6,19 @@ import type { Environment } from "../host/environment.js";
 import type { Log } from "../host/log.js";
 import { parseFields } from "../input/fields.js";
 import { demandOf, type Demand, type Offer, type SandboxDemand } from "../queue/policy.js";
-import { demandOfRequest, answerRequest, type SandboxRequest, type Reply } from "../queue/requests.js";
+import { answerRequest, demandOfRequest, type Reply, type SandboxRequest } from "../queue/requests.js";
 import { RunStore } from "../queue/store.js";
 import { openSandbox, type DockerSandbox } from "../sandbox/docker/docker-sandbox.js";
 import { ping, type Engine } from "../sandbox/docker/engine/engine.js";
 import { examineEngine, findEngine, warningAbout } from "../sandbox/docker/engine/search.js";
 import type { PoolUse } from "../sandbox/docker/pool-policy.js";
 import { sweep } from "../sandbox/docker/sweep.js";
+import { imageName, problemWithPackages, specName } from "../sandbox/image-spec.js";
 import { writtenLimits } from "../sandbox/limits.js";
 import { SandboxFault } from "../sandbox/sandbox.js";
-import { imageName, problemWithPackages, specName } from "../task/image-spec.js";
 import { LeftForOthers } from "./consumer.js";
 import { Images } from "./images.js";
-import { checkHandler, toFault, poolUseOf, type Checking, type StepHandler } from "./step-handlers.js";
+import { checkHandler, poolUseOf, toFault, type Checking, type StepHandler } from "./step-handlers.js";
 
 /** No run can have this id. */
 const REQUESTS: PoolUse = { owner: "", reuses: false, isLoop: false };
@@ -163,6 +163,6 @@ function assertWellFormed({ spec: { toolchain, image, packages }, limits }: Sand
     String(path[0]),
   );
 
-  const problem = problemWithPackages(toolchain === "node" ? "javascript" : toolchain, packages);
+  const problem = problemWithPackages({ toolchain, packages });
   if (problem) throw new TillgreenError(`packages: ${problem}.`);
 }

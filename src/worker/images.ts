@@ -4,7 +4,7 @@ import type { Redis } from "ioredis";
 import { z } from "zod";
 import type { BuildContext } from "../sandbox/docker/images/build.js";
 import { ensureImageFor } from "../sandbox/docker/images/images.js";
-import { specName, type ImageSpec } from "../task/image-spec.js";
+import { specName, type ImageSpec } from "../sandbox/image-spec.js";
 
 /** An operator may pull a newer image under the same name. */
 const REMEMBERED_MS = 60_000;

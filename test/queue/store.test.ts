@@ -74,7 +74,7 @@ function work(perform: StepHandler, onDisk?: (seq: number) => Promise<void>) {
     queue: "model",
     concurrency: 4,
     dispatcher: own,
-    perform,
+    handle,
     onDisk,
     onError: (error) => errors.push(error),
   });

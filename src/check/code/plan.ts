@@ -2,7 +2,7 @@
 
 import { draftOf, mainCode, type Draft } from "../../draft/draft.js";
 import { moduleOf } from "../../draft/paths.js";
-import { languageOfFile, runsOnNode } from "../../languages/languages.js";
+import { areKin, languageOfFile } from "../../languages/languages.js";
 import type { Sandbox } from "../../sandbox/sandbox.js";
 import type { SuiteOf, Task, TestPlan } from "../../task/task.js";
 import { verdictOn, type Trial } from "../observation.js";
@@ -120,10 +120,7 @@ function classesFor({ prompt, entry_point }: Task, usage: Usage, reference: Draf
 }
 
 function sourcesOf({ language }: Task, { code, files = [] }: SuiteOf<"code">): string[] {
-  const isSource = (path: string): boolean => {
-    const own = languageOfFile(path);
-    return own === language || (own !== undefined && runsOnNode(own) && runsOnNode(language));
-  };
+  const isSource = (path: string): boolean => areKin(languageOfFile(path), language);
 
   return [code, ...files.filter(({ path }) => isSource(path)).map(({ content }) => content)];
 }

@@ -7,7 +7,7 @@ import { moduleOf, steersRunner } from "../../draft/paths.js";
 import { unstored } from "../../draft/stored-files.js";
 import { TillgreenError } from "../../errors.js";
 import { adapterProgram } from "../../languages/adapters/adapter.js";
-import { adapterFor } from "../../languages/commands.js";
+import { adapterFor } from "../../languages/languages.js";
 import type { Ending, Programs } from "../../sandbox/sandbox.js";
 import type { SuiteOf, Task, TestPlan } from "../../task/task.js";
 import { CandidateNote, Failure, NOTES_BYTES, Observation } from "../observation.js";

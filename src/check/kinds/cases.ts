@@ -2,7 +2,7 @@ import { z } from "zod";
 import { moduleOf } from "../../draft/paths.js";
 import { Value } from "../../input/value.js";
 import { adapterProgram, showCall, showValue, type Adapter } from "../../languages/adapters/adapter.js";
-import { adapterFor } from "../../languages/commands.js";
+import { adapterFor } from "../../languages/languages.js";
 import type { Ending, Sandbox } from "../../sandbox/sandbox.js";
 import type { Case, SuiteOf } from "../../task/task.js";
 import { differenceBetween } from "../compare.js";

@@ -1,6 +1,6 @@
 import { isScript, unstored } from "../../draft/stored-files.js";
 import { pythonSettings } from "../../languages/adapters/python.js";
-import { goSettings } from "../../languages/commands.js";
+import { goSettings } from "../../languages/go.js";
 import { PLACES } from "../../sandbox/docker/restrictions.js";
 import type { Ending, Sandbox } from "../../sandbox/sandbox.js";
 import type { SuiteOf } from "../../task/task.js";

@@ -1,5 +1,5 @@
 import { LONGEST_SHOWN } from "../../languages/adapters/adapter.js";
-import { commandFor, saysOutOfMemory, syntaxCheckFor } from "../../languages/commands.js";
+import { LANGUAGES, saysOutOfMemory } from "../../languages/languages.js";
 import { withRoomForInput } from "../../sandbox/docker/restrictions.js";
 import { NO_ENDING, type Ending, type Programs, type Sandbox, type SandboxFile } from "../../sandbox/sandbox.js";
 import type { StdioCase, SuiteOf } from "../../task/task.js";
@@ -73,7 +73,7 @@ async function runCases(
   files: [SandboxFile, ...SandboxFile[]],
   seen: Observation,
 ): Promise<Ending> {
-  const command = commandFor(task.language, files[0].path, task.limits, [ON_A_JUDGE]);
+  const command = LANGUAGES[task.language].command(files[0].path, task.limits, [ON_A_JUDGE]);
   let deciding: Ending | undefined;
   let [seconds, memory] = [0, 0];
   let out_of_processes = false;
@@ -121,7 +121,7 @@ async function isMalformed(
   main: string,
   seen: Observation,
 ): Promise<boolean> {
-  const argv = syntaxCheckFor(language, main);
+  const argv = LANGUAGES[language].syntaxCheck?.(main);
   if (!argv) return false;
 
   const messages = new Tail(ERRORS_KEPT);

@@ -1,5 +1,5 @@
 import type { Tree } from "@lezer/common";
-import { LANGUAGES, type Language, type Toolchain } from "../../languages/languages.js";
+import { LANGUAGES, type Language } from "../../languages/languages.js";
 import { parseCode } from "../../languages/syntax.js";
 import { isComplete, isProse, literalAround } from "./code.js";
 
@@ -47,16 +47,6 @@ const MARK = new RegExp(
   [String.raw`(?<!\x60)\x60[^\x60\n]{1,200}\x60(?!\x60)`, ...PATTERNS.map(([, pattern]) => `(${pattern})`)].join("|"),
   "gm",
 );
-
-/** What starts a string or a comment that can go on past its line, besides a backtick. */
-const LONG_LITERAL: Record<Toolchain, RegExp> = {
-  python: /"""|'''|\\\r?\n/,
-  node: /\/\*|\\\r?\n/,
-  go: /\/\*/,
-  rust: /"|\/\*/,
-  java: /"""|\/\*/,
-  cpp: /R"|\/\*|\\\r?\n/,
-};
 
 /** These keep the time for a reply that repeats itself without end in proportion to its length. */
 const LOOKAHEAD = 8000;
@@ -127,7 +117,7 @@ function mayBeQuoted(language: Language, before: string, sign: string): boolean 
   if (/["'`#/]/.test(before.slice(before.lastIndexOf("\n") + 1))) return true;
 
   // A fence would end a string in backticks, and so is never inside one.
-  const mayBeOpen = LONG_LITERAL[LANGUAGES[language].toolchain].test(before) || (sign !== "`" && before.includes("`"));
+  const mayBeOpen = LANGUAGES[language].longLiteral.test(before) || (sign !== "`" && before.includes("`"));
 
   return mayBeOpen && !isComplete(language, before);
 }

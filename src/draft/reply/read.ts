@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { languageNamed, runsOnNode, type Language } from "../../languages/languages.js";
+import { areKin, languageNamed, LANGUAGES, type Language } from "../../languages/languages.js";
 import { blocksOf, fencedBlocks, type Block } from "./blocks.js";
 import { choose, type Goal } from "./choose.js";
 import { isCode } from "./code.js";
@@ -33,6 +33,7 @@ const NEAR_LABELS = new Map(Object.entries({ c: "cpp", jsx: "js", tsx: "ts", nod
 /** The program in a reply. One with no fence, tag or end token outside its strings and comments is left as it is. */
 export function readCode(reply: string, goal: Goal): Reading {
   const { language, start } = goal;
+  if (!LANGUAGES[language].grammar) return readByFences(reply, language);
 
   const marks = marksOutsideCode(language, reply, start);
   if (marks.length === 0) return { content: start + reply, unwrapped: false, extraction: [] };
@@ -61,21 +62,35 @@ export function readCode(reply: string, goal: Goal): Reading {
 }
 
 /** The text of a file that no parser here knows, such as SQL. In Markdown a fence is part of the text. */
-export function readText(reply: string, extension: string): Reading {
+export function readText(
+  reply: string,
+  extension: string,
+  isWanted = (label: string): boolean => label === extension,
+): Reading {
   const { text, removed } = textAfterThoughts(reply);
   const extraction: Extraction[] = removed.has("unfinished_thoughts") ? [...removed, "no_code"] : [...removed];
 
   // A fence that is indented may well be part of the file.
   const blocks = extension !== "md" && /^(?:```|~~~)/m.test(text) ? fencedBlocks(text) : [];
   const block =
-    blocks.findLast(({ label }) => label === extension) ??
+    blocks.findLast(({ label }) => isWanted(label)) ??
     (/^\s*(?:```|~~~)/.test(text) ? blocks[0] : blocks.find(({ label }) => label === ""));
 
   return { content: block?.code ?? text, unwrapped: block !== undefined, extraction };
 }
 
+/** With no grammar, a fence that follows the start of a long string is taken to be inside it. */
+function readByFences(reply: string, language: Language): Reading {
+  const [before = ""] = textAfterThoughts(reply).text.split(/^(?:```|~~~)/m, 1);
+  const isInString = LANGUAGES[language].longLiteral.test(before);
+
+  return readText(reply, isInString ? "md" : "", (label) => isLabelFor(label, language));
+}
+
 /** Whether a draft is an attempt at code, however broken, and not only talk. */
 export function holdsCode(language: Language, text: string, start = ""): boolean {
+  if (!LANGUAGES[language].grammar) return true;
+
   return isCode(language, text, start) || outlineOf(language, text).some(({ kind }) => kind === "definition");
 }
 
@@ -90,7 +105,5 @@ function inLanguage(blocks: readonly Block[], { language, start }: Goal): Block[
 }
 
 function isLabelFor(label: string, wanted: Language): boolean {
-  const named = languageNamed(NEAR_LABELS.get(label) ?? label);
-
-  return named === wanted || (named !== undefined && runsOnNode(named) && runsOnNode(wanted));
+  return areKin(languageNamed(NEAR_LABELS.get(label) ?? label), wanted);
 }

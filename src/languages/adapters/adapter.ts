@@ -14,6 +14,12 @@ export interface Adapter {
   piecesOf(value: Value): Iterable<string>;
 
   errors: ErrorFamily;
+
+  /** A function of this name that does nothing. */
+  stub(name: string): string;
+
+  /** A case's value as this language has it. It throws, with a message for the user, if it has none such. */
+  native(value: Value): Value;
 }
 
 export const LONGEST_SHOWN = 400;

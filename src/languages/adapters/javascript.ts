@@ -1,4 +1,4 @@
-import { isMapping, numberIn, type ContainerTag, type Value } from "../../input/value.js";
+import { asJavaScriptHasIt, isMapping, numberIn, type ContainerTag, type Value } from "../../input/value.js";
 import type { Limits } from "../../sandbox/limits.js";
 import { LONGEST_SHOWN, type Adapter } from "./adapter.js";
 import { ErrorFamily } from "./error-family.js";
@@ -25,6 +25,8 @@ export const JAVASCRIPT: Adapter = {
     };
   },
   piecesOf,
+  stub: (name) => `function ${name}() {}\n`,
+  native: asJavaScriptHasIt,
   errors: new ErrorFamily({
     Error: "AggregateError EvalError RangeError ReferenceError SyntaxError TypeError URIError",
   }),

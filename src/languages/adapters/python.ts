@@ -1,4 +1,4 @@
-import { isMapping, numberIn, type ContainerTag, type Value } from "../../input/value.js";
+import { isMapping, javaScriptTagIn, numberIn, type ContainerTag, type Value } from "../../input/value.js";
 import type { Limits } from "../../sandbox/limits.js";
 import { LONGEST_SHOWN, type Adapter } from "./adapter.js";
 import { PYTHON_ERRORS } from "./python-errors.js";
@@ -17,6 +17,17 @@ export const PYTHON: Adapter = {
   }),
   piecesOf,
   errors: PYTHON_ERRORS,
+  stub: (name) => `def ${name}(*args, **kwargs):\n    return None\n`,
+
+  native(value) {
+    const tag = javaScriptTagIn(value);
+    if (tag)
+      throw new TypeError(
+        `a case holds a !${tag}, which is for JavaScript and TypeScript. Use "code" for such a value`,
+      );
+
+    return value;
+  },
 };
 
 export function pythonSettings({ cpus }: Limits): string[] {

@@ -1,12 +1,13 @@
 import { invocationOf } from "../../check/command/invocation.js";
 import type { Context } from "../../commands/read-options.js";
+import { LANGUAGES } from "../../languages/languages.js";
 import { prepareEngine, type ReadyEngine } from "../../run/engine.js";
 import {
   ensureProjectImage,
   PYTHON_ENVIRONMENT,
   type ProjectRecipe,
 } from "../../sandbox/docker/images/project-image.js";
-import { imageOf, type ImageSpec } from "../../task/image-spec.js";
+import { imageOf, type ImageSpec } from "../../sandbox/image-spec.js";
 import { archiveOf } from "../tree/archive.js";
 import { isSecret } from "../tree/secrets.js";
 import { filtered } from "../tree/tree.js";
@@ -59,10 +60,10 @@ export async function prepareImage(
 /** A user's own image is taken to have its runner, and gets only the dependencies. */
 export function planImage(workspace: Workspace, image: string | undefined): { spec: ImageSpec; recipe: ProjectRecipe } {
   const { base, setup, apt = [] } = workspace;
-  const toolchain = toolchainOf(workspace);
+  const toolchain = LANGUAGES[toolchainOf(workspace)].toolchain;
   const isOurs = image === undefined;
 
-  const node = usesToolchain(workspace, "node") ? nodeSteps(workspace, isOurs) : [];
+  const node = usesToolchain(workspace, "javascript") ? nodeSteps(workspace, isOurs) : [];
   const python = usesToolchain(workspace, "python") ? pythonSteps(workspace, isOurs) : undefined;
   const own = setup === undefined ? fetchingSteps(workspace) : [setup];
   const steps = [...node, ...(python?.before ?? []), ...own, ...(python?.after ?? [])];
@@ -72,7 +73,7 @@ export function planImage(workspace: Workspace, image: string | undefined): { sp
     python !== undefined && base.has("setup.py") && [...base.keys()].some((path) => EXTENSION_SOURCE.test(path));
 
   const tools: ProjectRecipe["tools"] = TOOLS.filter(
-    ([programs, program]) => names(workspace, programs) && !program.startsWith(toolchain),
+    ([programs, program]) => names(workspace, programs) && !program.startsWith(toolchain.name),
   ).map(([, ...tool]) => tool);
 
   if (python) tools.push(["python3 -m ensurepip", "python3-venv"]);

@@ -3,7 +3,7 @@ import { TillgreenError } from "../../errors.js";
 import { shellWord } from "../../host/shell.js";
 import { showSize } from "../../input/quantity.js";
 import { pythonSettings } from "../../languages/adapters/python.js";
-import { goSettings } from "../../languages/commands.js";
+import { goSettings } from "../../languages/go.js";
 import { readSources } from "../../sandbox/docker/images/images.js";
 import { diskSpace, PLACES, roomFor } from "../../sandbox/docker/restrictions.js";
 import type { Limits } from "../../sandbox/limits.js";

@@ -1,9 +1,11 @@
-import type { Toolchain } from "../../languages/languages.js";
 import type { Workspace } from "../workspace.js";
 
+/** The languages whose projects `fix` knows. */
+type ProjectKind = "python" | "javascript" | "go" | "rust" | "java" | "cpp";
+
 /** The programs that belong to each toolchain, and the files that a project in it has. The commonest come first. */
-const SIGNS: [Toolchain, programs: string, files: RegExp][] = [
-  ["node", "node|npm|npx|yarn|pnpm|jest|vitest|mocha|ava|tap|tsx|tsc|eslint", /^package\.json$/],
+const SIGNS: [ProjectKind, programs: string, files: RegExp][] = [
+  ["javascript", "node|npm|npx|yarn|pnpm|jest|vitest|mocha|ava|tap|tsx|tsc|eslint", /^package\.json$/],
   [
     "python",
     String.raw`python[\d.]*|pytest|py\.test|tox|nox|uv|poetry|pip3?|coverage|mypy|ruff|flake8`,
@@ -15,9 +17,9 @@ const SIGNS: [Toolchain, programs: string, files: RegExp][] = [
   ["cpp", String.raw`gcc|cc|[gc]\+\+|cmake|ctest`, /^CMakeLists\.txt$/],
 ];
 
-const EXTENSIONS: Record<Toolchain, RegExp> = {
+const EXTENSIONS: Record<ProjectKind, RegExp> = {
   python: /\.py$/,
-  node: /\.[cm]?[jt]sx?$/,
+  javascript: /\.[cm]?[jt]sx?$/,
   go: /\.go$/,
   rust: /\.rs$/,
   java: /\.java$/,
@@ -36,7 +38,7 @@ export function placeOf(programs: string, text: string): number {
 }
 
 /** By the command, then by what that starts, then by the project's files. */
-export function toolchainOf({ invocation, base, read }: Workspace): Toolchain {
+export function toolchainOf({ invocation, base, read }: Workspace): ProjectKind {
   const firstLines = invocation.files.map((path) => /^#!.*/.exec(read(path) ?? "")?.[0] ?? "");
 
   for (const text of [...invocation.commands, ...firstLines]) {
@@ -47,15 +49,16 @@ export function toolchainOf({ invocation, base, read }: Workspace): Toolchain {
 
   const paths = [...base.keys()];
   const declared = SIGNS.find(([, , files]) => paths.some((path) => files.test(path)));
-  const countOf = (toolchain: Toolchain): number => paths.filter((path) => EXTENSIONS[toolchain].test(path)).length;
+  const countOf = (toolchain: ProjectKind): number => paths.filter((path) => EXTENSIONS[toolchain].test(path)).length;
 
   return (
-    declared?.[0] ?? SIGNS.reduce<Toolchain>((most, [next]) => (countOf(next) > countOf(most) ? next : most), "python")
+    declared?.[0] ??
+    SIGNS.reduce<ProjectKind>((most, [next]) => (countOf(next) > countOf(most) ? next : most), "python")
   );
 }
 
 /** Whether a command needs a toolchain, as its own or beside that. */
-export function usesToolchain(workspace: Workspace, wanted: Toolchain): boolean {
+export function usesToolchain(workspace: Workspace, wanted: ProjectKind): boolean {
   const programs = SIGNS.find(([toolchain]) => toolchain === wanted)?.[1] ?? "";
 
   return toolchainOf(workspace) === wanted || names(workspace, programs);

@@ -2,20 +2,10 @@
 
 import type { ImageInspectInfo } from "dockerode";
 import { TillgreenError } from "../../../errors.js";
-import type { Toolchain } from "../../../languages/languages.js";
-import { specName, type ImageSpec } from "../../../task/image-spec.js";
+import { specName, type ImageSpec } from "../../image-spec.js";
 import { statusOf } from "../engine/engine.js";
 import { BUILD_LABEL, ensureBuilt, tagFor, type BuildContext, type Target } from "./build.js";
 import { pull, PullFailed } from "./pull.js";
-
-const TOOLS: Record<Toolchain, string> = {
-  python: "python3",
-  node: "node",
-  go: "go",
-  rust: "rustc",
-  java: "javac",
-  cpp: "g++",
-};
 
 /** The id of an image that is `start` after these RUN instructions. */
 export async function ensureWithTools(
@@ -88,16 +78,12 @@ function ownStages({ toolchain, needs }: ImageSpec, { Id, Config }: ImageInspect
   const stages = [`FROM ${ours} AS ours`, ...start, "USER 0:0"];
   if (needs === "supervisor") return [...stages, "COPY --from=ours /supervisor /opt/tillgreen/supervisor"];
 
-  const tool = TOOLS[toolchain];
+  const tool = toolchain.program;
   stages.push("COPY --from=ours /opt/tillgreen /opt/tillgreen", requiring(`command -v ${tool}`, `${tool} on its PATH`));
 
-  if (needs === "adapter" && toolchain === "python") {
-    stages.push(requiring("python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))'", "Python 3.11 or later"));
-    stages.push("RUN python3 -m compileall -q /opt/tillgreen/python");
-  }
-  if (needs === "adapter" && toolchain === "node") {
-    stages.push(requiring("node -e 'process.exit(+(parseInt(process.versions.node) < 20))'", "Node 20 or later"));
-  }
+  const adapter = needs === "adapter" ? toolchain.adapterNeeds : undefined;
+  if (adapter) stages.push(requiring(adapter.test, adapter.what));
+  if (adapter?.setUp) stages.push(`RUN ${adapter.setUp}`);
 
   return stages;
 }

@@ -1,9 +1,8 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { isScript } from "../../../draft/stored-files.js";
-import type { Toolchain } from "../../../languages/languages.js";
-import { specName, type ImageSpec } from "../../../task/image-spec.js";
+import { specName, type ImageSpec } from "../../image-spec.js";
 import type { SandboxFile } from "../../sandbox.js";
 import { ensureBase } from "./base-image.js";
 import { ensureBuilt, tagFor, type BuildContext, type Recipe } from "./build.js";
@@ -17,7 +16,10 @@ const NOT_SOURCE = /^\.|^__pycache__$|^pyproject\.toml$|^tsconfig\.json$|_test\.
 
 const NEEDS_DEBIAN = "The build needs to reach Debian's package servers.";
 
-export type ImageName = Toolchain | "supervisor" | "redis";
+/** The folders of sandbox-images/ that make an image. */
+export function imageNames(): string[] {
+  return readdirSync(SOURCES).filter((name) => existsSync(join(SOURCES, name, "Dockerfile")));
+}
 
 /** The files of a folder in sandbox-images/. A mode may not survive npm, so scripts are known by their first line. */
 export function readSources(name: string, sources = SOURCES): SandboxFile[] {
@@ -29,14 +31,14 @@ export function readSources(name: string, sources = SOURCES): SandboxFile[] {
     .map((file) => ({ ...file, executable: isScript(file.content) }));
 }
 
-export function recipeFor(name: ImageName, sources = SOURCES): Recipe {
+export function recipeFor(name: string, sources = SOURCES): Recipe {
   const files = readSources(name, sources);
   const tag = tagFor(name, files, isSandbox(name) ? recipeFor("supervisor", sources).tag : "");
   return { name, tag, files, advice: NEEDS_DEBIAN };
 }
 
 /** The id of one of the images in sandbox-images/, which is built first if the engine lacks it. */
-export function ensureImage(context: BuildContext, name: ImageName): Promise<string> {
+export function ensureImage(context: BuildContext, name: string): Promise<string> {
   return ensureBuilt(context, recipeFor(name), async (): Promise<Record<string, string>> => {
     const BASE = await ensureBase(context);
 
@@ -47,7 +49,10 @@ export function ensureImage(context: BuildContext, name: ImageName): Promise<str
 /** The same for the image that a task asks for. */
 export async function ensureImageFor(context: BuildContext, spec: ImageSpec): Promise<string> {
   const { toolchain, image, packages, needs, needsNpm } = spec;
-  const ours = await ensureImage(context, image !== undefined && needs === "supervisor" ? "supervisor" : toolchain);
+  const ours = await ensureImage(
+    context,
+    image !== undefined && needs === "supervisor" ? "supervisor" : toolchain.image,
+  );
 
   const about = { name: specName({ ...spec, packages: [] }), advice: NEEDS_DEBIAN };
   const start = await (image === undefined
@@ -57,7 +62,7 @@ export async function ensureImageFor(context: BuildContext, spec: ImageSpec): Pr
   return packages.length === 0 ? start : ensureWithPackages(context, spec, start);
 }
 
-function isSandbox(name: ImageName): boolean {
+function isSandbox(name: string): boolean {
   return name !== "supervisor" && name !== "redis";
 }
 

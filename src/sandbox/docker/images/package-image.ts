@@ -1,4 +1,4 @@
-import { specName, type ImageSpec } from "../../../task/image-spec.js";
+import { specName, type ImageSpec } from "../../image-spec.js";
 import { tarOf } from "../tar.js";
 import { imageId, tagFor, type BuildContext } from "./build.js";
 import { authorities } from "./build-network.js";
@@ -29,7 +29,7 @@ const NPM = {
 
 /** The id of an image that adds a spec's packages to `start`. It keeps only those, and nothing of their installer. */
 export async function ensureWithPackages(context: BuildContext, spec: ImageSpec, start: string): Promise<string> {
-  const { name, tool, argv, installed, into, settings } = spec.toolchain === "python" ? PIP : NPM;
+  const { name, tool, argv, installed, into, settings } = spec.toolchain.installer === "pip" ? PIP : NPM;
   const command = [...argv, ...spec.packages.toSorted()];
   const tag = tagFor("derived", [{ path: "command", content: JSON.stringify([command, settings]) }], start);
 

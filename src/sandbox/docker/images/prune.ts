@@ -3,16 +3,14 @@
 import type { ImageInfo } from "dockerode";
 import { z } from "zod";
 import { messageOf } from "../../../errors.js";
-import { Language, LANGUAGES } from "../../../languages/languages.js";
-import { statusOf, type Engine } from "../engine/engine.js";
+import { type Engine, statusOf } from "../engine/engine.js";
 import { isOwnerGone } from "../sweep.js";
 import { BOOTSTRAPPED } from "./base-image.js";
 import { BUILD_LABEL, IMAGE_LABEL } from "./build.js";
-import { recipeFor, type ImageName } from "./images.js";
+import { imageNames, recipeFor } from "./images.js";
 
-const NAMES = [
-  ...new Set<ImageName>(["supervisor", "redis", ...Language.options.map((language) => LANGUAGES[language].toolchain)]),
-];
+const NAMES = imageNames();
+
 const OUR_TAG = new RegExp(`^tillgreen/(${[...NAMES, "derived", "project"].join("|")}):[0-9a-f]{16}$`);
 
 /** Setting our label, or a step that ends a stage which the first release left without one. Those may hold a password. */

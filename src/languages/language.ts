@@ -1,0 +1,56 @@
+import type { Toolchain } from "../sandbox/image-spec.js";
+import { Limits } from "../sandbox/limits.js";
+import type { Command } from "../sandbox/sandbox.js";
+import type { Adapter } from "./adapters/adapter.js";
+
+/** All that differs from one language to another. */
+export interface LanguageRecord {
+  title: string;
+
+  /** What else people call it, in a Markdown fence for one. */
+  aliases: string[];
+  extensions: string[];
+
+  /** Where a draft of one file goes. */
+  mainFile: string;
+
+  /** `exec` gives a program our name for it, since its own name would change what it means. */
+  renamesPrograms?: boolean;
+  toolchain: Toolchain;
+
+  /** What a model is told of our image, and anything more that it must know to write a whole program. */
+  environment: string;
+  programRule?: string;
+
+  /** A whole program that does nothing, if an empty file is none. */
+  emptyProgram?: string;
+
+  /** Its Lezer package, and the dialect of that. Without one, a reply is read by its fences alone. */
+  grammar?: { name: string; dialect?: string };
+
+  /** What starts a string or a comment that can go on past its line, besides a backtick. */
+  longLiteral: RegExp;
+
+  /** The name of what the image's bin/compile makes, if the language is compiled. */
+  compiled?: string;
+
+  /** How to run a whole program. `main` is its source file, or what was compiled from that. */
+  command(main: string, limits: Limits, env: readonly string[]): Command;
+
+  /** A command that exits with 1 if a program which needs no compiler is not even well formed. */
+  syntaxCheck?(main: string): string[];
+
+  /** What a runtime prints when it gives up at a memory limit of its own, before the kernel has to step in. */
+  outOfMemory?: RegExp;
+
+  /** Without one, the language has no `cases` and no `code`. */
+  adapter?: Adapter;
+}
+
+/** The stack of a runtime that sizes its own. Deep recursion is usual in contest programs. */
+export const STACK_BYTES = 64 * 2 ** 20;
+
+/** Starts the program that follows with a deep stack, which the memory limit still bounds. */
+export function withDeepStack(...setUp: string[]): string[] {
+  return ["sh", "-c", ["ulimit -s 262144 2>/dev/null", ...setUp, 'exec "$0" "$@"'].join("; ")];
+}

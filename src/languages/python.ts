@@ -1,0 +1,35 @@
+import { PYTHON, PYTHON_COMMAND, pythonSettings, WITH_OUR_SITE } from "./adapters/python.js";
+import { withDeepStack, type LanguageRecord } from "./language.js";
+
+const COMPILE = "import sys; sys.tracebacklimit = 0; compile(open(sys.argv[1], 'rb').read(), sys.argv[1], 'exec')";
+
+export const python: LanguageRecord = {
+  title: "Python",
+  aliases: ["py", "python3"],
+  extensions: [".py"],
+  mainFile: "solution.py",
+
+  // One called random.py would import itself.
+  renamesPrograms: true,
+  toolchain: {
+    name: "python",
+    image: "python",
+    program: "python3",
+    installer: "pip",
+    adapterNeeds: {
+      test: "python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))'",
+      what: "Python 3.11 or later",
+      setUp: "python3 -m compileall -q /opt/tillgreen/python",
+    },
+    resolvesLocalhost: true,
+  },
+  environment: "Python 3, with the standard library and numpy",
+  grammar: { name: "@lezer/python" },
+  longLiteral: /"""|'''|\\\r?\n/,
+  command: (main, limits, env) => ({
+    argv: [...withDeepStack(WITH_OUR_SITE), ...PYTHON_COMMAND, main],
+    env: [...pythonSettings(limits), "PYTHONINTMAXSTRDIGITS=0", ...env],
+  }),
+  syntaxCheck: (main) => ["python3", "-I", "-B", "-c", COMPILE, main],
+  adapter: PYTHON,
+};
