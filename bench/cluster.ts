@@ -13,7 +13,7 @@ import { Dispatcher } from "../src/queue/dispatch.js";
 import { HEARTBEAT_MS, Roster } from "../src/queue/roster.js";
 import { FORMAT } from "../src/record/folder.js";
 import { DEFAULT_LIMITS } from "../src/sandbox/limits.js";
-import { startWorker } from "../src/worker/consumer.js";
+import { consumeQueue } from "../src/worker/consumer.js";
 import type { StepHandler } from "../src/worker/step-handlers.js";
 
 const MAIN = fileURLToPath(new URL("../dist/cli/main.js", import.meta.url));
@@ -81,17 +81,17 @@ async function busySeconds(redis: Redis): Promise<number> {
 /** The real queue, store and collector, with a check that takes no time. */
 async function stepsCarried(redis: Redis): Promise<{ measured: number; atMost: number }> {
   const result = { verdict: "passed", trust: "sealed", feedback: "", tests_passed: 1, seconds: 0, memory: 0 } as const;
-  const perform: StepHandler = async () => ({ entry: { type: "check", suite: "tests", image: "", result } });
+  const handle: StepHandler = async () => ({ entry: { type: "check", suite: "tests", image: "", result } });
 
   const dispatcher = new Dispatcher(redis);
   const onError = (error: Error): void => print(`error: ${error.message}`);
-  const worker = startWorker({
+  const worker = consumeQueue({
     queue: "check",
     concurrency: SLOTS,
     dispatcher,
-    perform,
+    handle,
     onError,
-    shared: { onLeft() {}, answerRequest: async () => ({ bad: [] }) },
+    onLeft() {},
   });
 
   const offer = { concurrency: SLOTS, ceilings: DEFAULT_LIMITS, images: [], packages: false };

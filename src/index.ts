@@ -1,9 +1,9 @@
 // Whatever is exported here is kept for good: see docs/compatibility.md.
 
 export { check, fix, resume, run } from "./commands/library.js";
-export { cancel } from "./run/cancel.js";
+export { cancel } from "./commands/cancel.js";
 export { exec } from "./commands/exec.js";
-export { report } from "./commands/report.js";
+export { report, streamReport } from "./commands/report.js";
 export { validate } from "./commands/validate.js";
 export { readResults } from "./record/results.js";
 export { tool } from "./model/functions.js";

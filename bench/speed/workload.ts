@@ -50,7 +50,10 @@ export function workloadOf(data: string, folder: string, samples: readonly Sampl
   const samplesFile = join(folder, `samples-${samples.length}.jsonl`);
   const programsFile = join(folder, `programs-${samples.length}.json`);
 
-  writeFileSync(samplesFile, asLines(samples.map(({ task_id, completion }) => ({ task_id, completion }))));
+  writeFileSync(
+    samplesFile,
+    [...asLines(samples.map(({ task_id, completion }) => ({ task_id, completion })))].join(""),
+  );
   writeFileSync(programsFile, JSON.stringify(samples.map(({ program }) => program)));
 
   return { tasksFile: tasksFileIn(data), samplesFile, programsFile, samples };

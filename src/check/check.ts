@@ -1,26 +1,23 @@
-import { admit } from "../draft/admission.js";
 import type { Draft } from "../draft/draft.js";
-import { adapterFor, saysOutOfMemory } from "../languages/languages.js";
-import { needsHostsFile } from "../sandbox/image-spec.js";
-import { NO_ENDING, SandboxFault, type Sandbox, type WarmStart } from "../sandbox/sandbox.js";
-import { specOf } from "../task/image-spec.js";
-import { callsEntryPoint, totalOf, trustOf, type Suite, type Task } from "../task/task.js";
+import { saysOutOfMemory } from "../languages/languages.js";
+import { NO_ENDING, type Sandbox, SandboxFault, type WarmStart } from "../sandbox/sandbox.js";
+import type { CaseSource } from "./case-list.js";
+import { containerSpecIn } from "./containers.js";
 import { feedbackOn } from "./feedback.js";
-import { tryCases } from "./kinds/cases.js";
-import { tryCode } from "./kinds/code.js";
-import { tryCommand } from "./kinds/command.js";
-import { tryStdio } from "./kinds/stdio.js";
-import { MOST_RESULTS_KEPT, Observation, verdictOn, type Observed, type Trial } from "./observation.js";
+import { kindOf, Suite } from "./kinds/kinds.js";
+import { MOST_RESULTS_KEPT, Observation, type Observed, verdictOn } from "./observation.js";
+import { admit, callsEntryPoint, Checkable, totalOf, trustOf } from "./suites.js";
 import type { CheckResult } from "./verdict.js";
 
 export interface CheckRequest {
-  task: Task;
+  task: Checkable;
 
   /** A test program comes with its plan. */
   suite: Suite;
   draft: Draft;
   image: string;
-
+  /** Needed only if the suite's cases are stored apart from it. */
+  source?: CaseSource;
   /** If this candidate has made a container vanish before, a second time is a verdict and not a fault. */
   vanishedBefore?: boolean;
 }
@@ -60,47 +57,27 @@ export async function checkDraft(sandbox: Sandbox, request: CheckRequest, signal
 }
 
 /** What a check against a suite will run in its container, as far as that is known without a draft. */
-export function warmStartFor({ language, limits }: Task, suite: Suite): WarmStart {
-  const exposesTests = trustOf(suite).trust === "shared";
-  if (!callsEntryPoint(suite)) return { candidate: { argv: [], env: [] }, exposesTests };
-
-  const adapter = adapterFor(language);
-  if (exposesTests) return { candidate: adapter.command("shared", limits), exposesTests };
-
-  return {
-    candidate: adapter.command("candidate", limits),
-    tests: suite.kind === "code" ? adapter.command("tests", limits) : undefined,
-  };
+export function warmStartFor(task: Checkable, suite: Suite): WarmStart {
+  return (
+    kindOf(suite).warmStart?.(suite, task) ?? {
+      candidate: { argv: [], env: [] },
+      exposesTests: trustOf(suite).trust === "shared",
+    }
+  );
 }
 
 async function observe(sandbox: Sandbox, request: CheckRequest, signal?: AbortSignal): Promise<Observed> {
-  const { task, suite, image } = request;
+  const { task, suite, image, source = () => [] } = request;
 
   const draft = admit(task, suite, request.draft);
   if (typeof draft === "string")
     return { ending: NO_ENDING, seen: Object.assign(new Observation(), { refusal: draft }) };
 
-  const containerSpec = { image, limits: task.limits, hostsFile: needsHostsFile(specOf(task)) };
-  const { ending, seen } = await tryByKind(sandbox, { task, suite, draft, containerSpec }, signal);
+  const trial = { task, suite, draft, source, containerSpec: containerSpecIn(image, task) };
+  const { ending, seen } = await kindOf(suite).run(sandbox, trial, signal);
 
   const gaveUp = callsEntryPoint(suite) && !ending.limit && seen.progress === "unfinished";
   const isOutOfMemory = gaveUp && saysOutOfMemory(task.language, seen.output.candidate.text);
 
   return { ending: isOutOfMemory ? { ...ending, limit: "memory" } : ending, seen };
-}
-
-async function tryByKind(sandbox: Sandbox, { suite, ...trial }: Trial, signal?: AbortSignal): Promise<Observed> {
-  const seen = new Observation();
-
-  switch (suite.kind) {
-    case "cases":
-      return { seen, ending: await tryCases(sandbox, { ...trial, suite }, seen, signal) };
-    case "stdio":
-      return { seen, ending: await tryStdio(sandbox, { ...trial, suite }, seen, signal) };
-    case "command":
-      return { seen, ending: await tryCommand(sandbox, { ...trial, suite }, seen, signal) };
-    case "code":
-      if (!suite.plan) throw new TypeError("a test program was not planned");
-      return tryCode(sandbox, { ...trial, suite }, suite.plan, signal);
-  }
 }

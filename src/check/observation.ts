@@ -1,7 +1,5 @@
 import { z } from "zod";
-import type { Draft } from "../draft/draft.js";
-import type { ContainerSpec, Ending, Programs, Role } from "../sandbox/sandbox.js";
-import type { Suite, Task } from "../task/task.js";
+import type { Ending, Programs, Role } from "../sandbox/sandbox.js";
 import { Tail } from "./streams.js";
 import type { TestResult, Verdict } from "./verdict.js";
 
@@ -72,6 +70,8 @@ export class Observation {
   results: TestResult[] = [];
   exitStatusOnly = false;
 
+  /** Set by a kind of test that has its own judge. */
+  verdict: Verdict | undefined;
   /** Why the draft was not run at all. */
   refusal: string | undefined;
 
@@ -135,6 +135,8 @@ export interface Observed {
 
 /** A pass is what is left when nothing went wrong and the tests say that they reached their end. */
 export function verdictOn({ ending, seen }: Observed): Verdict {
+  if (seen.verdict) return seen.verdict;
+
   // We go on after a failed assertion only to count the others, so what happens then changes nothing.
   if (seen.refusal !== undefined || seen.failures[0]?.ends_program) return "failed";
 
@@ -145,12 +147,4 @@ export function verdictOn({ ending, seen }: Observed): Verdict {
   if (seen.progress === "broken" || seen.failed > 0) return "failed";
 
   return "passed";
-}
-
-/** A draft whose paths are known to be in order, the tests for it, and where they are run. */
-export interface Trial<Kind extends Suite = Suite> {
-  task: Task;
-  suite: Kind;
-  draft: Draft;
-  containerSpec: ContainerSpec;
 }

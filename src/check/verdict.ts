@@ -25,7 +25,7 @@ export const CheckResult = z.object({
   /** What failed, for a person or a model. It quotes no test beyond the assertions that failed. */
   feedback: z.string(),
 
-  /** Of the cases, test functions or top-level assertions. It ranks failed attempts. Format 1 has no total. */
+  /** Of the cases, test functions or top-level assertions. It ranks failed attempts. TranscriptFormat 1 has no total. */
   tests_passed: z.number(),
   tests_total: z.number().optional(),
 

@@ -1,6 +1,6 @@
+import { cancel } from "../commands/cancel.js";
 import { showCounts } from "../record/wording.js";
-import { cancel } from "../run/cancel.js";
-import type { Flags } from "./program.js";
+import type { Flags } from "./flags.js";
 import { command, say, showPath } from "./terminal.js";
 
 export async function cancelCommand(given: string, flags: Flags, signal: AbortSignal): Promise<void> {

@@ -1,5 +1,5 @@
 import { check } from "../commands/check.js";
-import type { Flags } from "./program.js";
+import type { Flags } from "./flags.js";
 import { watch } from "./watch.js";
 
 export function checkCommand(

@@ -1,6 +1,7 @@
 import { CommanderError } from "commander";
 import { codeOf, TillgreenError } from "../errors.js";
 import { EXIT } from "./exit.js";
+import { flagFor } from "./flags.js";
 import { Interruption } from "./interruption.js";
 import { program } from "./program.js";
 import { complain, say } from "./terminal.js";
@@ -22,7 +23,7 @@ export async function runCommandLine(args: readonly string[]): Promise<void> {
     process.exitCode = EXIT.notFinished;
 
     if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.success : EXIT.notFinished;
-    else if (error instanceof TillgreenError) complain(error.message);
+    else if (error instanceof TillgreenError) complain(error.wordedWith(flagFor));
     else if (interruption.signal.aborted) say("Interrupted.");
     else
       complain(

@@ -1,9 +1,9 @@
-import { runtimeIn } from "../commands/settings.js";
+import { runtimeIn } from "../host/environment.js";
 import { chosenRedis } from "../queue/redis/shared.js";
 import { counted, inline } from "../record/wording.js";
 import { doctor, type Finding } from "../setup/doctor.js";
 import { EXIT } from "./exit.js";
-import type { Flags } from "./program.js";
+import type { Flags } from "./flags.js";
 import { colour, printJson } from "./terminal.js";
 
 export async function doctorCommand(flags: Flags, signal: AbortSignal): Promise<void> {

@@ -1,13 +1,13 @@
 import { exec } from "../commands/exec.js";
-import { readExecOptions } from "../commands/read-options.js";
+import { readExecOptions } from "../commands/options.js";
 import { TillgreenError } from "../errors.js";
 import { EXIT } from "./exit.js";
-import type { Flags } from "./program.js";
+import { flagFor, type Flags } from "./flags.js";
 import { complain, printJson, sayMessage, writerTo } from "./terminal.js";
 
 export async function execCommand(path: string, args: string[], given: Flags, signal: AbortSignal): Promise<void> {
-  const { json, file, package: packages, ...others } = given;
-  const flags: Flags = { ...others, args, files: file, packages };
+  const { json, ...others } = given;
+  const flags: Flags = { ...others, args };
 
   // A bad flag is a usage error, as in every command.
   readExecOptions(flags);
@@ -31,7 +31,7 @@ export async function execCommand(path: string, args: string[], given: Flags, si
   } catch (error) {
     if (!(error instanceof TillgreenError)) throw error;
 
-    complain(error.message);
+    complain(error.wordedWith(flagFor));
     process.exitCode = EXIT.notRun;
   } finally {
     process.stdin.destroy();

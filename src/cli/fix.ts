@@ -1,11 +1,9 @@
 import { fix } from "../commands/fix/fix.js";
-import type { Flags } from "./program.js";
+import type { Flags } from "./flags.js";
 import { writerTo } from "./terminal.js";
 import { watch } from "./watch.js";
 
-export function fixCommand(command: string[], { json, price, ...others }: Flags, signal: AbortSignal): Promise<void> {
-  const flags: Flags = { ...others, prices: price };
-
+export function fixCommand(command: string[], { json, ...flags }: Flags, signal: AbortSignal): Promise<void> {
   // Our stdout is for the diff, so all that an agent prints goes to stderr.
   const writers = { stdout: writerTo(process.stderr), stderr: writerTo(process.stderr) };
 

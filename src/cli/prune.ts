@@ -3,7 +3,7 @@ import { counted, inline } from "../record/wording.js";
 import { findEngine } from "../sandbox/docker/engine/search.js";
 import type { OurImage } from "../sandbox/docker/images/prune.js";
 import { prune } from "../setup/prune.js";
-import type { Flags } from "./program.js";
+import type { Flags } from "./flags.js";
 import { say, sayMessage } from "./terminal.js";
 
 export async function pruneCommand(flags: Flags): Promise<void> {

@@ -1,8 +1,9 @@
-import { report } from "../commands/report.js";
-import { TillgreenError } from "../errors.js";
+import { pipeline } from "node:stream/promises";
+import { streamReport } from "../commands/report.js";
+import { codeOf, TillgreenError } from "../errors.js";
 import { parseFields } from "../input/fields.js";
-import { Format } from "../report/formats.js";
-import type { Flags } from "./program.js";
+import { Format } from "../report/format.js";
+import type { Flags } from "./flags.js";
 import { command } from "./terminal.js";
 
 export async function reportCommand(run: string, other: string | undefined, flags: Flags): Promise<void> {
@@ -12,5 +13,10 @@ export async function reportCommand(run: string, other: string | undefined, flag
     throw new TillgreenError(`A terminal cannot show a page. Send it to a file: ${again} > report.html`);
   }
 
-  process.stdout.write(await report(run, { format, other }));
+  try {
+    await pipeline(streamReport(run, { format, other }), process.stdout, { end: false });
+  } catch (error) {
+    // The reader has had enough, as `head` has.
+    if (codeOf(error) !== "EPIPE") throw error;
+  }
 }

@@ -1,5 +1,5 @@
 import { resumeAny } from "../commands/resume.js";
-import type { Flags } from "./program.js";
+import type { Flags } from "./flags.js";
 import { watch } from "./watch.js";
 
 export function resumeCommand(run: string, { json, ...flags }: Flags, signal: AbortSignal): Promise<void> {

@@ -2,15 +2,14 @@ import { existsSync } from "node:fs";
 import { run } from "../commands/run.js";
 import { TillgreenError } from "../errors.js";
 import { parseFields, words } from "../input/fields.js";
-import type { TaskSource } from "../task/load.js";
+import type { TaskSource } from "../task/entries.js";
 import { writtenCriteria } from "../task/rubric.js";
-import type { Flags } from "./program.js";
+import type { Flags } from "./flags.js";
 import { sayMessage } from "./terminal.js";
 import { watch } from "./watch.js";
 
 export function runCommand(files: string[], given: Flags, signal: AbortSignal): Promise<void> {
-  const { json: _json, prompt, criterion, price, ...others } = given;
-  const flags: Flags = { ...others, prices: price };
+  const { json: _json, prompt, criterion, ...flags } = given;
   const tasks = prompt === undefined && criterion === undefined ? files : [taskFromFlags(prompt, criterion, files)];
 
   return watch((onEvent) => run(tasks, { ...flags, onEvent, signal }), given);

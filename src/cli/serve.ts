@@ -2,8 +2,8 @@ import { openLog } from "../host/log.js";
 import { readServeOptions } from "../server/options.js";
 import { serve } from "../server/serve.js";
 import { EXIT } from "./exit.js";
+import type { Flags } from "./flags.js";
 import type { Interruption } from "./interruption.js";
-import type { Flags } from "./program.js";
 import { colour, say } from "./terminal.js";
 
 export async function serveCommand(flags: Flags, interruption: Interruption): Promise<void> {

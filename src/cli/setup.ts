@@ -2,7 +2,7 @@ import { parseFields } from "../input/fields.js";
 import { LANGUAGES, writtenLanguage } from "../languages/languages.js";
 import { plain, showSeconds } from "../record/wording.js";
 import { setup } from "../setup/setup.js";
-import type { Flags } from "./program.js";
+import type { Flags } from "./flags.js";
 import { say } from "./terminal.js";
 
 export async function setupCommand(names: string[], { quiet }: Flags, signal: AbortSignal): Promise<void> {

@@ -2,7 +2,8 @@ import { relative } from "node:path";
 import { StringDecoder } from "node:string_decoder";
 import picocolors from "picocolors";
 import { shellWord } from "../host/shell.js";
-import { asJson, inline, plain } from "../record/wording.js";
+import { inline, plain } from "../record/wording.js";
+import { asJson } from "../report/json.js";
 
 /** Messages go to stderr, so it is that stream which decides on colour. */
 export const colour = picocolors.createColors(

@@ -2,7 +2,7 @@ import { validate } from "../commands/validate.js";
 import { counted, inline } from "../record/wording.js";
 import type { Display } from "./display.js";
 import { EXIT } from "./exit.js";
-import type { Flags } from "./program.js";
+import type { Flags } from "./flags.js";
 import { progressBar } from "./progress.js";
 import { colour, printJson, say, sayMessage, sayQuoted } from "./terminal.js";
 
@@ -49,6 +49,8 @@ export async function validateCommand(
     say(`Sealed, because ${inline(reason)}: ${counted(sealed.filter((each) => each === reason).length, "task")}.`);
   }
 
+  for (const { task_id, reason } of validation.tasks_left_out ?? [])
+    say(`Left out ${inline(task_id)}: ${inline(reason)}`);
   say(`${counted(tasks, "task")}: ${tasks - flagged.length} sound, ${flagged.length} flagged.`);
   if (without_reference.length > 0) {
     say(

@@ -9,7 +9,7 @@ import { causeOf } from "../report/outline.js";
 import { factLines } from "../report/text.js";
 import type { Display } from "./display.js";
 import { EXIT } from "./exit.js";
-import type { Flags } from "./program.js";
+import type { Flags } from "./flags.js";
 import { progressBar } from "./progress.js";
 import { concludeRepair } from "./repair.js";
 import { story } from "./story.js";

@@ -1,11 +1,10 @@
-import { flagFor } from "../commands/read-options.js";
+import { checking, offerOf, readWorkerOptions } from "../commands/worker-options.js";
 import { TillgreenError } from "../errors.js";
 import { openLog } from "../host/log.js";
 import { awaitRedis } from "../queue/redis/await-redis.js";
-import { checking, offerOf, readWorkerOptions } from "../worker/options.js";
-import { join, workerName } from "../worker/worker.js";
+import { startWorker, workerName } from "../worker/worker.js";
+import { flagFor, type Flags } from "./flags.js";
 import type { Interruption } from "./interruption.js";
-import type { Flags } from "./program.js";
 
 export async function workerCommand(flags: Flags, interruption: Interruption): Promise<void> {
   const { env } = process;
@@ -24,7 +23,13 @@ export async function workerCommand(flags: Flags, interruption: Interruption): P
   const log = openLog({ worker: name });
   const offer = offerOf(role, options, env);
 
-  const worker = await join({ server: await awaitRedis(redis, log, interruption.signal), offer, name, env, log });
+  const worker = await startWorker({
+    server: await awaitRedis(redis, log, interruption.signal),
+    offer,
+    name,
+    env,
+    log,
+  });
   if (offer.model?.providers.length === 0) {
     log.warn("No key or address of a provider is set, so this worker can only replay recordings.");
   }

@@ -1,13 +1,22 @@
 import { TillgreenError } from "../errors.js";
+import type { Progress } from "../host/progress.js";
+import { MOST_SAMPLES } from "../input/bounds.js";
+import { parseJson, stringifyJson } from "../input/exact-json.js";
+import { NumberList } from "../record/number-list.js";
+import { Sample } from "../record/samples.js";
 import type { Summary } from "../record/summary.js";
-import { samplesPerTask, submit, type Submission } from "../run/submit.js";
-import { listIds, selectTasks } from "../task/ids.js";
-import { loadTasks, type LoadedTask, type TaskSource, type TaskSources } from "../task/load.js";
-import { loadCandidates, type SampleSource } from "../task/samples.js";
-import type { CheckOptions } from "./options.js";
-import { readCheckOptions } from "./read-options.js";
+import { progressOf } from "../run/context.js";
+import type { Submission } from "../run/submit.js";
+import type { TaskSource, TaskSources } from "../task/entries.js";
+import { listIds } from "../task/ids.js";
+import { readCandidates, type SampleSource } from "../task/samples.js";
+import { TaskSet } from "../task/task-set.js";
+import { type CheckOptions, readCheckOptions } from "./options.js";
+import { submit } from "./queue.js";
 import { checkSettings } from "./settings.js";
-import { adjustTasks, sourcesOf, Warnings } from "./tasks.js";
+import { adjustTasks, sourcesOf, Warnings, withTasks } from "./tasks.js";
+
+const Unnumbered = Sample.omit({ index: true, sample: true });
 
 export async function check(
   sources: TaskSource | readonly TaskSource[],
@@ -19,68 +28,96 @@ export async function check(
   return submit(await planCheck([sources].flat(), samples, read), read);
 }
 
-export async function planCheck(
+export function planCheck(
   sources: TaskSources,
   samples: SampleSource,
   read: ReturnType<typeof readCheckOptions>,
-): Promise<Submission<LoadedTask>> {
-  const warnings = new Warnings(read);
+): Promise<Submission> {
+  return withTasks(sources, read, async (set) => {
+    const warnings = new Warnings(read);
+    const { rows, counts } = await spoolCandidates(samples, set, warnings, progressOf(read));
+    if (counts.size === 0)
+      throw new TillgreenError(
+        (name) => `None of the selected tasks has a sample. Check ${name("only")} and ${name("limit")}.`,
+      );
 
-  const all = await loadTasks(sources);
-  const selected = selectTasks(all, read.only, read.limit);
-  const selectedIds = new Set(selected.map(({ id }) => id));
+    const sizes = [...new Set(counts.values())].toSorted((a, b) => a - b);
+    if (sizes.length > 1) {
+      warnings.add(
+        `Tasks have from ${sizes[0]} to ${sizes.at(-1)} samples, so pass@k stops at k = ${sizes[0]}. Is the file whole?`,
+      );
+    }
 
-  const candidates = (await loadCandidates(samples, all, warnings.add)).filter(({ task }) => selectedIds.has(task.id));
-  if (candidates.length === 0) {
-    throw new TillgreenError("None of the selected tasks has a sample. Check --only and --limit.");
+    const unsampled = [...set.tasks.ids()].filter((id) => !counts.has(id));
+    if (unsampled.length > 0) {
+      warnings.add(
+        `There are no samples for ${unsampled.length} of the ${set.tasks.size} tasks, so the scores leave them out: ${listIds(unsampled)}.`,
+      );
+    }
+    for (const id of unsampled) set.tasks.delete(id);
+
+    dropRubrics(set, warnings);
+    await adjustTasks(set, read, warnings);
+
+    const { holdout, only, exclude, limit } = read;
+
+    return {
+      settings: checkSettings(read),
+      set,
+      samples: rows,
+      counts,
+      trust: read.trust,
+      sources: sourcesOf({ tasks: sources, samples, holdout, only, exclude, limit }),
+      warnings: warnings.all,
+      tasksWithoutSamples: unsampled,
+    };
+  });
+}
+
+/** Reads the samples once, so that a bad one is found before any is checked, and keeps them on disk. */
+async function spoolCandidates(
+  source: SampleSource,
+  set: TaskSet,
+  warnings: Warnings,
+  progress: Progress,
+): Promise<{ rows: Submission["samples"]; counts: Map<string, number> }> {
+  const counts = new Map<string, number>();
+  const sizes = new NumberList();
+  const start = set.spool.size;
+  let total = 0;
+
+  for await (const { task, draft, input } of readCandidates(source, set, warnings.add, progress)) {
+    if (total === MOST_SAMPLES)
+      throw new TillgreenError(`A run may have ${MOST_SAMPLES} samples. Split them over several.`);
+
+    sizes.set(total++, set.spool.append(stringifyJson({ task_id: task.id, draft, input })).bytes);
+    counts.set(task.id, (counts.get(task.id) ?? 0) + 1);
   }
 
-  const rows = candidates.map(({ task, draft, input }) => ({ task_id: task.id, draft, input }));
-  const sampled = samplesPerTask(rows);
-
-  const counts = [...new Set(sampled.values())].toSorted((a, b) => a - b);
-  if (counts.length > 1) {
-    warnings.add(
-      `Tasks have from ${counts[0]} to ${counts.at(-1)} samples, so pass@k stops at k = ${counts[0]}. Is the file whole?`,
-    );
+  function* rows(): Generator<Omit<Sample, "index" | "sample">> {
+    for (let [index, offset] = [0, start]; index < total; offset += sizes.get(index++)) {
+      yield Unnumbered.parse(parseJson(set.spool.read({ offset, bytes: sizes.get(index) }).toString()));
+    }
   }
 
-  const unsampled = selected.filter(({ id }) => !sampled.has(id));
-  if (unsampled.length > 0) {
-    warnings.add(
-      `There are no samples for ${unsampled.length} of the ${selected.length} tasks, so the scores leave them out: ` +
-        `${listIds(unsampled)}.`,
-    );
-  }
-
-  const scored = withoutRubrics(
-    selected.filter(({ id }) => sampled.has(id)),
-    warnings,
-  );
-
-  return {
-    settings: checkSettings(read),
-    tasks: await adjustTasks(scored, read, warnings),
-    samples: rows,
-    trust: read.trust,
-    sources: sourcesOf({ tasks: sources, samples, holdout: read.holdout, only: read.only, limit: read.limit }),
-    warnings: warnings.all,
-    tasksWithoutSamples: unsampled.map(({ id }) => id),
-  };
+  return { rows: { [Symbol.iterator]: rows }, counts };
 }
 
 /** `check` asks no model, so it has no judge. */
-function withoutRubrics(tasks: readonly LoadedTask[], warnings: Warnings): LoadedTask[] {
-  const untested = tasks.find(({ tests }) => !tests);
-  if (untested) {
-    throw new TillgreenError(
-      `${untested.locate()}: this task has only a rubric, and \`check\` asks no model. Leave it out with --only, or ` +
-        "have ready-made answers judged with `tillgreen run --replay FILE --judge-model NAME`.",
+function dropRubrics(set: TaskSet, warnings: Warnings): void {
+  const judged: string[] = [];
+
+  for (const { id, tests, rubric, places } of set.tasks) {
+    if (tests && rubric) judged.push(id);
+    if (tests) continue;
+
+    const advice = "Have ready-made answers judged with `tillgreen run --replay FILE --judge-model NAME`.";
+    set.refuse(
+      id,
+      new TillgreenError(`${places.task}: this task has only a rubric, and \`check\` asks no model. ${advice}`),
     );
   }
 
-  const judged = tasks.filter(({ rubric }) => rubric);
   if (judged.length > 0) warnings.add(`Only the tests count here, and not the rubric of ${listIds(judged)}.`);
-
-  return tasks.map((task) => ({ ...task, rubric: undefined, research: undefined }));
+  set.tasks.change((task) => ({ ...task, rubric: undefined, research: undefined }));
 }

@@ -42,7 +42,7 @@ export function readProgram(
   };
 
   const bad = problemWithPaths([main, ...rest].map((file) => file.path));
-  if (bad) throw new TillgreenError(`--file: ${JSON.stringify(bad.path)} ${bad.problem}.`);
+  if (bad) throw new TillgreenError((name) => `${name("files")}: ${JSON.stringify(bad.path)} ${bad.problem}.`);
 
   return { language: language ?? "python", files: [main, ...rest.map(unstored)] };
 }
@@ -56,7 +56,8 @@ function languageOfPath(path: string): Language {
   if (language) return language;
 
   throw new TillgreenError(
-    `${path}: its name does not say what language it is in. Give --language, one of ${Language.options.join(", ")}.`,
+    (name) =>
+      `${path}: its name does not say what language it is in. Give ${name("language")}, one of ${Language.options.join(", ")}.`,
   );
 }
 

@@ -1,13 +1,12 @@
-import { runProgram, type ExecResult } from "../check/program.js";
+import { type ExecResult, runProgram } from "../check/program.js";
 import { TillgreenError } from "../errors.js";
+import { runtimeIn } from "../host/environment.js";
 import { specOfProgram } from "../languages/languages.js";
 import { prepareEngine, withSandbox } from "../run/engine.js";
 import { imageOf, needsHostsFile, problemWithPackages } from "../sandbox/image-spec.js";
 import { DEFAULT_LIMITS, withLimits } from "../sandbox/limits.js";
-import { readProgram, type ExecSource } from "./exec-files.js";
-import type { ExecOptions } from "./options.js";
-import { readExecOptions } from "./read-options.js";
-import { runtimeIn } from "./settings.js";
+import { type ExecSource, readProgram } from "./exec-files.js";
+import { type ExecOptions, readExecOptions } from "./options.js";
 
 /** Runs one untrusted program, from a file or as text. It rejects only if there was no way to try. */
 export async function exec(source: ExecSource, options: ExecOptions = {}): Promise<ExecResult> {
@@ -18,7 +17,7 @@ export async function exec(source: ExecSource, options: ExecOptions = {}): Promi
   const { language, files } = readProgram(source, read);
 
   const badPackages = problemWithPackages(specOfProgram(language, read.image, read.packages));
-  if (badPackages) throw new TillgreenError(`--package: ${badPackages}.`);
+  if (badPackages) throw new TillgreenError((name) => `${name("packages")}: ${badPackages}.`);
 
   const spec = specOfProgram(language, read.image, read.packages);
   const ready = await prepareEngine(read, [spec], runtimeIn(read));

@@ -1,7 +1,7 @@
 // The commands that start or continue a run, as the library offers them.
 
 import type { Repair, Summary } from "../record/summary.js";
-import type { TaskSource } from "../task/load.js";
+import type { TaskSource } from "../task/entries.js";
 import type { SampleSource } from "../task/samples.js";
 import { check as score } from "./check.js";
 import { fix as repair } from "./fix/fix.js";

@@ -1,16 +1,16 @@
 import { z } from "zod";
+import { RUN_CODE } from "../draft/assignment.js";
 import { messageOf } from "../errors.js";
-import { fields, words } from "../input/fields.js";
+import { fields, taking, words } from "../input/fields.js";
 import { quantity } from "../input/quantity.js";
-import { Provider, type Price, type ServedModel } from "../loop/settings.js";
+import { DEFAULT_PROVIDER, type ModelChoice, type Price } from "../loop/settings.js";
 import { definitionOf } from "../loop/tools.js";
 import type { Tool } from "../model/functions.js";
-import { RUN_CODE } from "../task/task.js";
+import { PROVIDERS } from "../model/providers/providers.js";
 
-export type NamedModel = Pick<ServedModel, "provider" | "name">;
+export type NamedModel = Pick<ModelChoice, "provider" | "name">;
 
-const MODEL_ADVICE =
-  "must be PROVIDER/NAME with anthropic, openai or ollama, such as ollama/qwen3:8b. A bare name is Anthropic's";
+const MODEL_ADVICE = `must be PROVIDER/NAME with ${new Intl.ListFormat("en-GB", { type: "disjunction" }).format(PROVIDERS.keys())}, such as ollama/qwen3:8b. A bare name is Anthropic's`;
 const PRICE_ADVICE = "must be MODEL=INPUT,OUTPUT in dollars a million tokens, such as openai/my-model=0.5,1.5";
 
 /** What Anthropic charges for writing to its cache, as a multiple of the input's price. */
@@ -18,10 +18,10 @@ const CACHE_WRITE_FACTOR = 1.25;
 
 /** Only the first slash ends the provider, since a server's own names may have more. */
 function modelNamed(text: string): NamedModel | undefined {
-  const [, provider = "anthropic", name] = /^(?:([^/]*)\/)?(\S+)$/.exec(text.trim()) ?? [];
-  const known = Provider.safeParse(provider.toLowerCase()).data;
+  const [, provider = DEFAULT_PROVIDER, name] = /^(?:([^/]*)\/)?(\S+)$/.exec(text.trim()) ?? [];
+  const known = provider.toLowerCase();
 
-  return known && name && !name.endsWith("/") ? { provider: known, name } : undefined;
+  return PROVIDERS.has(known) && name && !name.endsWith("/") ? { provider: known, name } : undefined;
 }
 
 export const modelName = z.string().transform((text, context): NamedModel => {
@@ -55,10 +55,9 @@ const priceFlag = z.string().transform((text, context): [string, unknown] => {
 });
 
 /** As flags, or as an object of prices by model. */
-export const prices = z
-  .preprocess(
-    (given) => (typeof given === "object" && given && !Array.isArray(given) ? Object.entries(given) : [given].flat()),
-    z.array(z.unknown()),
+export const prices = taking<Readonly<Record<string, Price>> | readonly string[]>({ type: "object" })
+  .transform((given): unknown[] =>
+    typeof given === "object" && given && !Array.isArray(given) ? Object.entries(given) : [given].flat(),
   )
   .transform((items, context) =>
     items.flatMap((item) => {
@@ -90,16 +89,18 @@ const toolShape = z.object(
 );
 
 /** The tools stay the objects that they were, since `run` may be a method. */
-export const tools = z
-  .array(
-    z.custom<Tool>().superRefine((given, context) => {
-      const { data, error } = toolShape.safeParse(given);
-      const message = data ? problemWithSchema(data) : error.issues[0]?.message;
+export const tools = taking<readonly Tool[]>().pipe(
+  z
+    .array(
+      z.custom<Tool>().superRefine((given, context) => {
+        const { data, error } = toolShape.safeParse(given);
+        const message = data ? problemWithSchema(data) : error.issues[0]?.message;
 
-      if (message !== undefined) context.addIssue({ code: "custom", message });
-    }),
-  )
-  .refine((all) => new Set(all.map((given) => given?.name)).size === all.length, "two tools have the same name");
+        if (message !== undefined) context.addIssue({ code: "custom", message });
+      }),
+    )
+    .refine((all) => new Set(all.map((given) => given?.name)).size === all.length, "two tools have the same name"),
+);
 
 function problemWithSchema({ name, description, schema }: z.infer<typeof toolShape>): string | undefined {
   try {

@@ -2,8 +2,8 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { TillgreenError } from "../errors.js";
 import { isFolder } from "../input/files.js";
+import { recordingsIn } from "../record/as-recording.js";
 import { locateRun, RUNS } from "../record/folder.js";
-import { recordingsIn } from "../record/past.js";
 import { finder, suggestId } from "../task/ids.js";
 import { loadRecordings, type Recording, type Recordings } from "../task/recording.js";
 import type { Task } from "../task/task.js";
@@ -21,23 +21,25 @@ export function recordingFinder(
   source: string,
   playsJudge: boolean,
 ): (task: Task) => Recording[] {
-  const recorded = Array.from(recordings, ([id, rows]) => ({ id, rows }));
+  const recorded = [...recordings.keys()];
   const find = finder(recorded);
 
   return ({ id, rubric }) => {
-    const rows = find(id)?.rows;
+    const rows = recordings.get(find(id) ?? id);
 
     if (!rows) {
       throw new TillgreenError(
-        `--replay: ${source} has no drafts for the task ${JSON.stringify(id)}. ` +
-          `${suggestId(id, recorded)} --only and --limit select fewer tasks.`,
+        (name) =>
+          `${name("replay")}: ${source} has no drafts for the task ${JSON.stringify(id)}. ` +
+          `${suggestId(id, recorded)} ${name("only")} and ${name("limit")} select fewer tasks.`,
       );
     }
 
     if (rubric && playsJudge && rows.some(({ judgements }) => !judgements)) {
       throw new TillgreenError(
-        `--replay: the task ${JSON.stringify(id)} has a rubric, and ${source} has no "judgements" for it. ` +
-          "Add them, or name a live judge with --judge-model.",
+        (name) =>
+          `${name("replay")}: the task ${JSON.stringify(id)} has a rubric, and ${source} has no "judgements" for it. ` +
+          `Add them, or name a live judge with ${name("judgeModel")}.`,
       );
     }
 

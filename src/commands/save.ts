@@ -4,30 +4,33 @@ import { dirname, join } from "node:path";
 import { mainPathOf, takesSeveralFiles } from "../draft/paths.js";
 import { messageOf, TillgreenError } from "../errors.js";
 import { isFolder } from "../input/files.js";
-import { readFolder } from "../record/folder.js";
+import { readTasks } from "../record/inputs.js";
 import { readResults } from "../record/results.js";
-import type { Task } from "../task/task.js";
+import { TaskTable } from "../task/task-table.js";
 
-export function assertCanSave(path: string, tasks: readonly Task[]): void {
+export function assertCanSave(path: string, tasks: TaskTable): void {
   const [task] = tasks;
-  if (!task || tasks.length > 1) {
+  if (!task || tasks.size > 1) {
     throw new TillgreenError(
-      `--save: it takes one task's solution, and this run has ${tasks.length} tasks. Pick one with --only.`,
+      (name) =>
+        `${name("save")}: it takes one task's solution, and this run has ${tasks.size} tasks. Pick one with ${name("only")}.`,
     );
   }
 
   if (takesSeveralFiles(task)) {
     if (existsSync(path) && !isFolder(path)) {
-      throw new TillgreenError(`--save: ${path} is a file, and this solution may be several. Name a folder.`);
+      throw new TillgreenError(
+        (name) => `${name("save")}: ${path} is a file, and this solution may be several. Name a folder.`,
+      );
     }
   } else if (isFolder(path) || path.endsWith("/")) {
-    throw new TillgreenError(`--save: ${path} is a folder. Name a file.`);
+    throw new TillgreenError((name) => `${name("save")}: ${path} is a folder. Name a file.`);
   }
 }
 
 /** Copies a run's first solution to `path`, which is a folder if the task takes several files. Without one, whatever is there stays. */
 export async function saveSolution(dir: string, path: string): Promise<void> {
-  const [task] = (await readFolder(dir)).tasks.values();
+  const [task] = await readTasks(dir);
 
   for await (const { passed, file } of readResults(dir)) {
     if (!passed || file === undefined) continue;
@@ -40,7 +43,7 @@ export async function saveSolution(dir: string, path: string): Promise<void> {
 
       return await copy(source, isForFolder && !isFolder(source) ? join(path, mainPathOf(task)) : path);
     } catch (error) {
-      throw new TillgreenError(`--save: ${messageOf(error)}. The solution is safe in ${source}.`);
+      throw new TillgreenError((name) => `${name("save")}: ${messageOf(error)}. The solution is safe in ${source}.`);
     }
   }
 }

@@ -1,14 +1,16 @@
 import { takesSeveralFiles } from "../draft/paths.js";
 import { TillgreenError } from "../errors.js";
-import { labelOf, servedModels, type ModelChoice, type ServedModel, type Settings } from "../loop/settings.js";
+import { runtimeIn } from "../host/environment.js";
+import { DEFAULT_PROVIDER, Effort, labelOf, type ModelChoice, servedModels, type Settings } from "../loop/settings.js";
 import { definitionOf } from "../loop/tools.js";
-import type { Task } from "../task/task.js";
+import { providerNamed, PROVIDERS } from "../model/providers/providers.js";
+import { TaskTable } from "../task/task-table.js";
 import type { NamedModel } from "./model-options.js";
-import type { readRunOptions } from "./read-options.js";
+import type { readRunOptions } from "./options.js";
 
 type Options = Partial<ReturnType<typeof readRunOptions>>;
 
-const DEFAULT_MODEL: NamedModel = { provider: "anthropic", name: "claude-opus-5" };
+const DEFAULT_MODEL: NamedModel = { provider: DEFAULT_PROVIDER, name: "claude-opus-5" };
 
 const USUAL_MAX_TOKENS = 16_000;
 
@@ -38,15 +40,11 @@ export function checkSettings(options: Options): Settings {
   };
 }
 
-export function runtimeIn({ runtime, env }: Pick<Options, "runtime" | "env">): string | undefined {
-  return runtime ?? (env?.TILLGREEN_RUNTIME?.trim() || undefined);
-}
-
 /** It throws if the options do not suit each other, or the tasks. */
-export function runSettings(options: Options, tasks: readonly Task[]): Settings {
+export function runSettings(options: Options, tasks: TaskTable): Settings {
   const { maxAttempts, tools = [] } = options;
-  const hasTests = tasks.some(({ tests }) => tests);
-  const isMixed = hasTests && tasks.some(({ tests }) => !tests);
+  const hasTests = tasks.find(({ tests }) => tests) !== undefined;
+  const isMixed = hasTests && tasks.find(({ tests }) => !tests);
 
   const settings: Settings = {
     ...checkSettings(options),
@@ -69,22 +67,22 @@ export function runSettings(options: Options, tasks: readonly Task[]): Settings 
 }
 
 /** A role that no task needs has no model, and so needs no key and no price. */
-function modelsFor(options: Options, tasks: readonly Task[]): NonNullable<Settings["models"]> {
+function modelsFor(options: Options, tasks: TaskTable): NonNullable<Settings["models"]> {
   const { replay, model = DEFAULT_MODEL, criticModel = model, judgeModel, scorer, strategy = "critic" } = options;
 
-  const served = (named: NamedModel, effort?: ServedModel["effort"]): ServedModel => ({
+  const served = (named: NamedModel, effort?: ModelChoice["effort"]): ModelChoice => ({
     ...named,
     effort,
-    temperature: named.provider === "anthropic" ? undefined : options.temperature,
+    temperature: providerNamed(named.provider).takesTemperature ? options.temperature : undefined,
     price: options.prices?.findLast((given) => labelOf(given.model) === labelOf(named))?.price,
   });
 
   const recorded: ModelChoice | undefined = replay === undefined ? undefined : { provider: "replay", name: replay };
 
-  // Elsewhere, many models refuse any effort.
-  const critic: ServedModel =
-    options.criticEffort === undefined && criticModel.provider === "anthropic"
-      ? { ...served(criticModel, "medium"), effort_is_default: true }
+  const { criticEffort } = providerNamed(criticModel.provider);
+  const critic: ModelChoice =
+    options.criticEffort === undefined && criticEffort
+      ? { ...served(criticModel, criticEffort), effort_is_default: true }
       : served(criticModel, options.criticEffort);
 
   const judge: ModelChoice = scorer
@@ -93,52 +91,57 @@ function modelsFor(options: Options, tasks: readonly Task[]): NonNullable<Settin
       ? served(judgeModel)
       : (recorded ?? served(model));
 
-  const needsCritic = strategy === "critic" && tasks.some(({ tests }) => tests);
+  const needsCritic = strategy === "critic" && tasks.find(({ tests }) => tests) !== undefined;
 
   return {
     generate: recorded ?? served(model, options.effort),
     critique: needsCritic ? (recorded ?? critic) : undefined,
-    judge: tasks.some(({ rubric }) => rubric) ? judge : undefined,
+    judge: tasks.find(({ rubric }) => rubric) ? judge : undefined,
   };
 }
 
-function assertCoherent(settings: Settings, options: Options, tasks: readonly Task[]): void {
+function assertCoherent(settings: Settings, options: Options, tasks: TaskTable): void {
   const { temperature, scorer, criticModel, judgeModel, prices = [] } = options;
-  const writer = settings.models?.generate.provider;
+  const writer = PROVIDERS.get(settings.models?.generate.provider ?? "");
   const models = servedModels(settings);
 
   if (
     temperature !== undefined &&
-    (writer === "anthropic" || models.every((model) => model.temperature === undefined))
+    (writer?.takesTemperature === false || models.every((model) => model.temperature === undefined))
   ) {
-    const why =
-      writer === "replay" ? "a replay takes none" : "Anthropic's models take no temperature. Use --effort instead";
-    throw new TillgreenError(`--temperature: ${why}.`);
+    throw new TillgreenError(
+      (name) =>
+        `${name("temperature")}: ${writer ? `${writer.title}'s models take no temperature. Use ${name("effort")} instead` : "a replay takes none"}.`,
+    );
   }
 
-  const tooLow = models.find(
-    ({ provider, effort = "" }) => provider === "anthropic" && ["none", "minimal"].includes(effort),
-  );
-  if (tooLow) {
-    const flag = tooLow === settings.models?.generate ? "--effort" : "--critic-effort";
-    throw new TillgreenError(`${flag}: the lowest that Anthropic's models take is low.`);
+  for (const model of models) {
+    const { title, refusesEfforts = [] } = providerNamed(model.provider);
+    if (!model.effort || !refusesEfforts.includes(model.effort)) continue;
+
+    const lowest = Effort.options.find((effort) => !refusesEfforts.includes(effort));
+    const option = model === settings.models?.generate ? "effort" : "criticEffort";
+
+    throw new TillgreenError((name) => `${name(option)}: the lowest that ${title}'s models take is ${lowest}.`);
   }
 
   if (scorer && judgeModel)
-    throw new TillgreenError("--judge-model: the scorer takes the judge's place. Pass only one.");
+    throw new TillgreenError((name) => `${name("judgeModel")}: the scorer takes the judge's place. Pass only one.`);
 
   const several = options.bareDrafts && tasks.find(takesSeveralFiles);
   if (several) {
     throw new TillgreenError(
-      `--bare-drafts: a draft of ${JSON.stringify(several.id)} is several files, which need JSON. Leave it out with --only.`,
+      (name) =>
+        `${name("bareDrafts")}: a draft of ${JSON.stringify(several.id)} is several files, which need JSON. Leave it out with ${name("only")}.`,
     );
   }
 
   const researching = tasks.find(({ research }) => research);
-  if (researching && (writer === "openai" || writer === "ollama")) {
+  if (researching && writer && !writer.canResearch) {
     throw new TillgreenError(
-      `The task ${JSON.stringify(researching.id)} asks for research, which only Anthropic's models can do. ` +
-        'Choose one of those with --model, or take "research" out.',
+      (name) =>
+        `The task ${JSON.stringify(researching.id)} asks for research, which only Anthropic's models can do. ` +
+        `Choose one of those with ${name("model")}, or take "research" out.`,
     );
   }
 
@@ -148,7 +151,8 @@ function assertCoherent(settings: Settings, options: Options, tasks: readonly Ta
   const stray = prices.find(({ model }) => !named.includes(labelOf(model)));
   if (stray) {
     throw new TillgreenError(
-      `--price: ${labelOf(stray.model)} is no model of this run, which uses ${[...new Set(named)].join(" and ")}.`,
+      (name) =>
+        `${name("prices")}: ${labelOf(stray.model)} is no model of this run, which uses ${[...new Set(named)].join(" and ")}.`,
     );
   }
 }

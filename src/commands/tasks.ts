@@ -1,17 +1,13 @@
-import type { BadSuite } from "../check/inspect.js";
-import { examineTasks, type Examination } from "../check/plan.js";
-import { TillgreenError } from "../errors.js";
-import { withSandbox, type ReadyEngine } from "../run/engine.js";
-import { imageOf } from "../sandbox/image-spec.js";
-import { withLimits, type Limits } from "../sandbox/limits.js";
-import { knownDefect, timeLimitWarning } from "../task/datasets/datasets.js";
-import { withHoldout } from "../task/holdout.js";
-import { specOf } from "../task/image-spec.js";
-import type { LoadedTask } from "../task/load.js";
-import { suitesOf, trustOf, type Task } from "../task/task.js";
-import type { Context } from "./read-options.js";
-
-const MOST_PROBLEMS_SHOWN = 10;
+import { yieldIfBusy } from "../host/timers.js";
+import { type Context, progressOf } from "../run/context.js";
+import { type Limits, withLimits } from "../sandbox/limits.js";
+import { warningsAbout } from "../task/datasets/datasets.js";
+import type { TaskSources } from "../task/entries.js";
+import { addHoldout } from "../task/holdout.js";
+import { loadTaskSet } from "../task/load.js";
+import { Rubric } from "../task/rubric.js";
+import type { Selection } from "../task/selection.js";
+import { TaskSet } from "../task/task-set.js";
 
 /** What a reader of the scores should know. Each is shown at once, and kept for the summary. */
 export class Warnings {
@@ -25,115 +21,43 @@ export class Warnings {
   };
 }
 
-/** The tasks as a command's options change them: with their limits and their holdout. */
+/** Loads the tasks that the options select, for `plan` to make something of. The set is closed if that throws. */
+export async function withTasks<Plan>(
+  sources: TaskSources,
+  options: Context & Selection & { usualRubric?: Rubric },
+  plan: (set: TaskSet) => Promise<Plan>,
+): Promise<Plan> {
+  const set = await loadTaskSet(sources, {
+    selection: options,
+    progress: progressOf(options),
+    usualRubric: options.usualRubric,
+  });
+
+  try {
+    return await plan(set);
+  } catch (error) {
+    set.close();
+    throw error;
+  }
+}
+
+/** Gives the tasks the limits and the holdout of a command's options. */
 export async function adjustTasks(
-  selected: readonly LoadedTask[],
-  options: Partial<Limits> & { holdout?: string },
+  set: TaskSet,
+  options: Context & Partial<Limits> & { holdout?: string },
   warnings: Warnings,
-): Promise<LoadedTask[]> {
-  const tasks = options.holdout === undefined ? selected : await withHoldout(selected, options.holdout, warnings.add);
+): Promise<void> {
+  if (options.holdout !== undefined) await addHoldout(set, options.holdout, progressOf(options), warnings.add);
 
-  for (const task of tasks) {
-    const defect = knownDefect(task);
-    if (defect) warnings.add(`${JSON.stringify(task.id)} cannot be solved: ${defect}.`);
+  set.assertAnyIsLeft();
+  set.tasks.change((task) => ({ ...task, limits: withLimits(task.limits, options) }));
+
+  const found = new Set<string>();
+  for (const task of set.tasks) {
+    for (const warning of warningsAbout(task)) found.add(warning);
+    await yieldIfBusy();
   }
-
-  const adjusted = tasks.map((task) => ({ ...task, limits: withLimits(task.limits, options) }));
-
-  const rushed = timeLimitWarning(adjusted);
-  if (rushed) warnings.add(rushed);
-
-  return adjusted;
-}
-
-/**
- * Finds the tests that are empty, do not compile, never use the entry point, or need what the sandbox lacks. The others
- * get their plans.
- */
-export async function examine(
-  tasks: readonly LoadedTask[],
-  ready: ReadyEngine | undefined,
-  signal: AbortSignal | undefined,
-): Promise<Examination<LoadedTask>> {
-  if (!ready) return { bad: [], tasks: [...tasks] };
-
-  const byImage = new Map<string, LoadedTask[]>();
-  for (const task of tasks.filter(({ tests }) => tests)) {
-    const image = imageOf(specOf(task), ready.images);
-    if (!byImage.get(image)?.push(task)) byImage.set(image, [task]);
-  }
-
-  return withSandbox(
-    ready,
-    async (sandbox) => {
-      // No candidate runs here, so containers can serve again.
-      const reusing = sandbox.pooledFor({ owner: "examination", reuses: true, isLoop: false });
-
-      const found: Examination<LoadedTask>[] = [];
-      for (const [image, sharing] of byImage) found.push(await examineTasks(reusing, image, sharing, signal));
-
-      return {
-        bad: found.flatMap(({ bad }) => bad),
-        tasks: withPlans(
-          tasks,
-          found.flatMap((each) => each.tasks),
-        ),
-      };
-    },
-    (fault) => `The tests could not be examined: ${fault}. Try again.`,
-  );
-}
-
-/** The tasks in their order, with the suites of their planned copies. */
-export function withPlans(tasks: readonly LoadedTask[], planned: readonly Task[]): LoadedTask[] {
-  const byId = new Map(planned.map((task) => [task.id, task]));
-
-  return tasks.map((task) => {
-    const { tests, holdout } = byId.get(task.id) ?? task;
-    return { ...task, tests, holdout };
-  });
-}
-
-/** Why a pass of this task could be forged, if it could. */
-export function whyNotSealed(task: Task): string | undefined {
-  if (!task.tests) return "it has no tests, and an answer can talk a judge round";
-
-  const isUndecided = suitesOf(task).some((suite) => suite.kind === "code" && !suite.plan && !suite.trust);
-  return (
-    suitesOf(task)
-      .map(trustOf)
-      .find(({ trust }) => trust === "shared")?.reason ?? (isUndecided ? "no worker has examined its tests" : undefined)
-  );
-}
-
-export function refuseUnsealed(tasks: readonly LoadedTask[]): void {
-  const unsealed = tasks.filter((task) => whyNotSealed(task));
-  if (unsealed.length === 0) return;
-
-  const lines = unsealed
-    .slice(0, MOST_PROBLEMS_SHOWN)
-    .map((task) => `${task.locate()}: ${JSON.stringify(task.id)} is not sealed: ${whyNotSealed(task)}.`);
-  if (unsealed.length > lines.length)
-    lines.push(`... and ${unsealed.length - lines.length} more, which \`tillgreen validate\` lists.`);
-
-  throw new TillgreenError(
-    [...lines, "--trust: a pass of these could be forged. Select other tasks with --only, or leave it out."].join("\n"),
-  );
-}
-
-export function refuseBadSuites(bad: readonly BadSuite<LoadedTask>[]): void {
-  if (bad.length === 0) return;
-
-  const lines = bad.slice(0, MOST_PROBLEMS_SHOWN).map(({ task, suite, problem }) => {
-    const place = suite === "tests" ? task.locate(["tests"]) : task.locateHoldout();
-    return `${place}: ${suite}: the tests of ${JSON.stringify(task.id)} ${problem}.`;
-  });
-  if (bad.length > lines.length)
-    lines.push(`... and ${bad.length - lines.length} more, which \`tillgreen validate\` lists.`);
-
-  throw new TillgreenError(
-    [...lines, "No draft could pass them. Correct them, or select other tasks with --only."].join("\n"),
-  );
+  for (const warning of found) warnings.add(warning);
 }
 
 /** What a run was given, as its reports say it. Objects passed to the library have no names. */

@@ -1,12 +1,13 @@
-import { languageOfFile, LANGUAGES } from "../languages/languages.js";
-import type { StoredFile, Suite, Task } from "../task/task.js";
+import { foldersAbove } from "../sandbox/files.js";
+import { Assignment } from "./assignment.js";
 import type { Draft, SourceFile } from "./draft.js";
-import { foldersAbove, forbiddenPath, problemWithPaths, type BadPath } from "./paths.js";
+import { type BadPath, forbiddenPath, problemWithPaths } from "./paths.js";
+import { StoredFile } from "./stored-files.js";
 
 const MOST_FILES = 1000;
 
-/** The files of a draft that count, or why none does. Only these enter a sandbox, or are ever written to disk. */
-export function admit(task: Task, suite: Suite | undefined, { files }: Draft): Draft | string {
+/** The files of a draft that its task allows and that the tests leave room for, or why there are none. */
+export function admitFiles(task: Assignment, { files }: Draft, tests: readonly StoredFile[] = []): Draft | string {
   const refusal = ({ path, problem }: BadPath): string => `Its file ${JSON.stringify(path.slice(0, 200))} ${problem}.`;
   const pathsOf = (some: readonly SourceFile[]): string[] => some.map(({ path }) => path);
 
@@ -15,15 +16,11 @@ export function admit(task: Task, suite: Suite | undefined, { files }: Draft): D
   const malformed = problemWithPaths(pathsOf(files));
   if (malformed) return refusal(malformed);
 
-  const [main, ...others] = suite && "files" in suite ? unshadowed(files, suite.files ?? []) : files;
+  const [main, ...others] = unshadowed(files, tests);
   if (!main) return "It has no file but the tests' own, which cannot be replaced.";
 
   const forbidden = task.writes && forbiddenPath(pathsOf([main, ...others]), task.writes);
   if (forbidden) return refusal(forbidden);
-
-  if (suite && suite.kind !== "command" && languageOfFile(main.path) !== task.language) {
-    return `It has no ${LANGUAGES[task.language].title} file.`;
-  }
 
   return { files: [main, ...others] };
 }

@@ -1,7 +1,7 @@
 import { extname } from "node:path";
 import { z } from "zod";
 import { languageOfFile } from "../languages/languages.js";
-import type { Brief, Task, WrittenDraft } from "../task/task.js";
+import { Assignment, WrittenDraft } from "./assignment.js";
 import { mainPathOf } from "./paths.js";
 import { Extraction, readCode, readText } from "./reply/read.js";
 
@@ -35,11 +35,13 @@ export const Draft = z.object({
 });
 export type Draft = z.infer<typeof Draft>;
 
-/** A task or its brief. With neither `tests` nor `kind`, a draft is a program to be run. */
-type Drafted = Pick<Task, "language" | "entry_point" | "writes" | "tests"> & Partial<Pick<Brief, "kind">>;
+export type Drafted = Pick<Assignment, "language" | "entry_point" | "module" | "writes">;
 
-/** A draft from what a model wrote, live, in a recording or as a sample. `start` is the code that a text continues. */
-export function draftOf(task: Drafted, written: WrittenDraft, start = ""): Draft {
+/**
+ * A draft from what a model wrote, live, in a recording or as a sample. `isProgram` says that it is run and not
+ * imported, and `start` is the code that a text continues.
+ */
+export function readDraft(task: Drafted, written: WrittenDraft, isProgram: boolean, start = ""): Draft {
   if (typeof written !== "string") {
     const files = Object.entries(written).map(([path, content]) => ({ path, content }));
     return draftOfFiles(task, files);
@@ -47,8 +49,6 @@ export function draftOf(task: Drafted, written: WrittenDraft, start = ""): Draft
 
   const { language, entry_point: entryPoint } = task;
   const path = mainPathOf(task);
-  const kind = task.kind ?? task.tests?.kind;
-  const isProgram = kind === "stdio" || (kind === undefined && entryPoint === "");
 
   const { content, unwrapped, extraction } =
     languageOfFile(path) === language
@@ -73,7 +73,7 @@ export function mainCode(draft: Draft): string {
   return draft.files[0].content;
 }
 
-/** The inverse of `draftOf`. */
+/** The inverse of `readDraft`. */
 export function writtenDraft(task: Drafted, { files }: Draft): WrittenDraft {
   return files.length === 1 && files[0].path === mainPathOf(task)
     ? files[0].content

@@ -1,7 +1,8 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
-import { LANGUAGES, languageOfFile } from "../languages/languages.js";
-import type { Task } from "../task/task.js";
+import { languageOfFile, LANGUAGES } from "../languages/languages.js";
+import { foldersAbove } from "../sandbox/files.js";
+import { Assignment } from "./assignment.js";
 
 export interface BadPath {
   path: string;
@@ -52,12 +53,6 @@ export function problemWithPaths(paths: readonly string[]): BadPath | undefined 
   return undefined;
 }
 
-export function foldersAbove(path: string): string[] {
-  const parts = path.split("/");
-
-  return parts.slice(1).map((_, index) => parts.slice(0, index + 1).join("/"));
-}
-
 /** The first of these paths that `writes` does not allow. */
 export function forbiddenPath(paths: readonly string[], writes: readonly string[]): BadPath | undefined {
   const inside = writes.map((entry) => `${entry.replace(/\/$/, "")}/**`);
@@ -82,7 +77,11 @@ function isOneFile(entry: string): boolean {
 }
 
 /** Where a draft that is one text goes. */
-export function mainPathOf({ language, module, writes = [] }: Pick<Task, "language" | "module" | "writes">): string {
+export function mainPathOf({
+  language,
+  module,
+  writes = [],
+}: Pick<Assignment, "language" | "module" | "writes">): string {
   const usual = LANGUAGES[language].mainFile;
   const stem = language === "python" ? module?.replaceAll(".", "/") : module;
   const mainFile = stem === undefined ? usual : stem + posix.extname(usual);
@@ -93,10 +92,10 @@ export function mainPathOf({ language, module, writes = [] }: Pick<Task, "langua
   return files.find((path) => languageOfFile(path) === language) ?? files[0] ?? mainFile;
 }
 
-export function moduleOf({ module = "solution" }: Pick<Task, "module">): string {
+export function moduleOf({ module = "solution" }: Pick<Assignment, "module">): string {
   return module;
 }
 
-export function takesSeveralFiles({ writes = [] }: Pick<Task, "writes">): boolean {
+export function takesSeveralFiles({ writes = [] }: Pick<Assignment, "writes">): boolean {
   return writes.length > 1 || !writes.every(isOneFile);
 }

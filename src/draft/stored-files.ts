@@ -1,10 +1,21 @@
 import { isUtf8 } from "node:buffer";
 import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { z } from "zod";
 import { TillgreenError } from "../errors.js";
 import { showSize } from "../input/quantity.js";
 import { unreadable } from "../input/text.js";
-import type { StoredFile } from "../task/task.js";
+import { isScript } from "../sandbox/files.js";
+
+/** One of the user's files, which need not be text. */
+export const StoredFile = z.object({
+  path: z.string(),
+  content: z.string(),
+  base64: z.boolean().optional(),
+  executable: z.boolean().optional(),
+});
+
+export type StoredFile = z.infer<typeof StoredFile>;
 
 const MOST_BYTES = 64 * 1024 * 1024;
 const MOST_FILES = 10_000;
@@ -48,11 +59,6 @@ export function readStoredFiles(source: string, path: string): StoredFile[] {
   }
 
   return files;
-}
-
-/** A script counts as executable, since neither a task file nor a draft has another way to say so. */
-export function isScript(content: string | Buffer): boolean {
-  return typeof content === "string" ? content.startsWith("#!") : content.toString("latin1", 0, 2) === "#!";
 }
 
 export function storedFile(path: string, content: string | Uint8Array, isExecutable = false): StoredFile {

@@ -4,11 +4,11 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { constants } from "node:fs";
-import { open, stat, type FileHandle } from "node:fs/promises";
+import { type FileHandle, open, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { codeOf, messageOf, TillgreenError } from "../errors.js";
-import { PRIVATE_FILE } from "../record/lines.js";
+import { PRIVATE_FILE } from "./permissions.js";
 import { findProgram } from "./programs.js";
 
 /** It is never removed, since another process may have it open. It is empty once its owner has let go. */

@@ -1,6 +1,6 @@
-import { destination, pino, stdTimeFunctions, type Logger } from "pino";
+import { destination, pino, stdTimeFunctions } from "pino";
 
-export type Log = Pick<Logger, "info" | "warn" | "error">;
+export type Log = Record<"info" | "warn" | "error", (about: object | string, message?: string) => void>;
 
 /** Lines of JSON on stderr. Give it an error's message and never the error, whose fields may hold a password or a key. */
 export function openLog(base: Record<string, string>): Log {

@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 
 /** Does a chore after each pause, one at a time, until the signal is aborted. */
 export function repeat(
@@ -22,4 +22,15 @@ export async function briefly(work: Promise<unknown>, ms: number): Promise<void>
   const settled = new AbortController();
 
   await Promise.race([work, sleep(ms, undefined, { signal: settled.signal })]).finally(() => settled.abort());
+}
+
+const LONGEST_TURN_MS = 20;
+let lastTurn = 0;
+
+/** Call this often in a long computation. Now and then it lets timers, signals and other requests be served. */
+export async function yieldIfBusy(): Promise<void> {
+  if (performance.now() - lastTurn < LONGEST_TURN_MS) return;
+
+  await nextTurn();
+  lastTurn = performance.now();
 }

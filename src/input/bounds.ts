@@ -1,16 +1,20 @@
-import { TillgreenError } from "../errors.js";
-import { showSize } from "./quantity.js";
+import { GIB, MIB } from "./quantity.js";
 import { DEEPEST_VALUE } from "./value.js";
 
-// How much input is accepted. For scale, HumanEval+ is 11 MB, and 200 samples for each of its tasks about 30 MB.
+// How much input is accepted. A JSON or Parquet file may be of any size. docs/tasks.md lists these.
 
-/** Of a file, after decompression. */
-export const LARGEST_FILE = 256 * 1024 * 1024;
+/** Of one task or sample, in characters of JSON, and of a file that is read whole, such as a test program. */
+export const LARGEST_RECORD = 256 * MIB;
 
-/** Of a YAML file, or one of our own tasks in JSON. Reading those takes about a second a megabyte. */
-export const LARGEST_DOCUMENT = 16 * 1024 * 1024;
+/** Of a YAML file, which is read whole and slowly. */
+export const LARGEST_YAML = 16 * MIB;
+export const MOST_YAML_TOKENS = 4_000_000;
 
-export const MOST_RECORDS = 2_000_000;
+/** Of a Parquet file's row group, which is read whole. */
+export const LARGEST_ROW_GROUP = 2 * GIB;
+
+export const MOST_TASKS = 2_000_000;
+export const MOST_SAMPLES = 20_000_000;
 
 /** A value's own depth, plus the task around it. */
 export const DEEPEST_DOCUMENT = DEEPEST_VALUE + 10;
@@ -19,11 +23,3 @@ export const DEEPEST_DOCUMENT = DEEPEST_VALUE + 10;
 export const MOST_ALIASED_VALUES = 2_000_000;
 
 export const TOO_DEEP = `this is nested more than ${DEEPEST_VALUE} levels deep. Flatten it.`;
-
-export function tooLarge(file: string): TillgreenError {
-  return new TillgreenError(`${file}: it holds more than ${showSize(LARGEST_FILE)}. Split it into smaller files.`);
-}
-
-export function tooMany(file: string): TillgreenError {
-  return new TillgreenError(`${file}: it holds more than ${MOST_RECORDS} entries. Split it into smaller files.`);
-}

@@ -1,6 +1,6 @@
 import { distance } from "fastest-levenshtein";
 import { z } from "zod";
-import { TillgreenError } from "../errors.js";
+import { type Naming, TillgreenError } from "../errors.js";
 import type { Path } from "./file-record.js";
 import { Float } from "./value.js";
 
@@ -58,22 +58,26 @@ export const id = z
 export function parseFields<Schema extends z.ZodType>(
   schema: Schema,
   input: unknown,
-  describe: (path: Path) => string,
+  describe: (path: Path, name: Naming) => string,
 ): z.output<Schema> {
   const result = schema.safeParse(input, { error: plainWords });
   if (result.success) return result.data;
 
   // A misspelt key comes first, since it explains the missing one.
-  const problems = result.error.issues
-    .toSorted((a, b) => Number(b.code === "unrecognized_keys") - Number(a.code === "unrecognized_keys"))
-    .map((issue) => {
+  const issues = result.error.issues.toSorted(
+    (a, b) => Number(b.code === "unrecognized_keys") - Number(a.code === "unrecognized_keys"),
+  );
+  const rest = issues.length - MOST_PROBLEMS_SHOWN;
+
+  throw new TillgreenError((name) => {
+    const lines = issues.slice(0, MOST_PROBLEMS_SHOWN).map((issue) => {
       const path = issue.code === "unrecognized_keys" ? [...issue.path, issue.keys[0] ?? ""] : issue.path;
-      return `${describe(path)}: ${issue.message}${/[.?]$/.test(issue.message) ? "" : "."}`;
+
+      return `${describe(path, name)}: ${issue.message}${/[.?]$/.test(issue.message) ? "" : "."}`;
     });
 
-  const rest = problems.length - MOST_PROBLEMS_SHOWN;
-  const lines = [...problems.slice(0, MOST_PROBLEMS_SHOWN), ...(rest > 0 ? [`... and ${rest} more.`] : [])];
-  throw new TillgreenError(lines.join("\n"));
+    return [...lines, ...(rest > 0 ? [`... and ${rest} more.`] : [])].join("\n");
+  });
 }
 
 /** Names a field as "file:line: tests.cases[0].args". */
@@ -103,4 +107,16 @@ function plainWords(issue: z.core.$ZodRawIssue): string | undefined {
 /** The names in a table, as a schema. */
 export function namesOf<Name extends string>(table: Record<Name, unknown>): z.ZodEnum<{ [Key in Name]: Key }> {
   return z.enum(Object.keys(table).filter((name): name is Name => name in table));
+}
+
+/** A list, for which one text may stand as a list of one. */
+export function listOf<Item>(item: z.ZodType<Item>): z.ZodType<Item[], string | readonly string[]> {
+  return taking<string | readonly string[]>({ type: ["string", "array"], items: { type: "string" } })
+    .transform((given): unknown => (Array.isArray(given) ? given : [given]))
+    .pipe(z.array(item));
+}
+
+/** Says what type a schema that follows takes from a program, and how JSON Schema describes that. It checks nothing. */
+export function taking<Input>(described: z.core.JSONSchema.JSONSchema = {}): z.ZodType<unknown, Input> {
+  return z.custom<Input>().meta(described);
 }

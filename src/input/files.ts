@@ -1,56 +1,13 @@
 import { readdirSync, realpathSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { TillgreenError } from "../errors.js";
-import type { FileRecord } from "./file-record.js";
-import { jsonRecords } from "./json.js";
-import { decode, readBytes, unreadable } from "./text.js";
-import { yamlRecords } from "./yaml.js";
+import { unreadable } from "./text.js";
 
-const EXTENSION = /\.(ya?ml|jsonl?|ndjson|parquet)(\.gz)?$/i;
+export const EXTENSION = /\.(ya?ml|jsonl?|ndjson|parquet)(\.gz)?$/i;
 
 export const SCHEMA_FILE = "task.schema.json";
 /** A recording and the schema for editors may sit beside a task. */
 const NO_TASK = /\.(replay\.jsonl|schema\.json)$/i;
-
-/** The records of a YAML, JSON, JSON Lines or Parquet file. Only YAML and JSON are told apart by name. */
-export async function readRecords(file: string): Promise<FileRecord[]> {
-  return [...(await eachRecord(file))];
-}
-
-/** The same, once through. A line of JSON is parsed only when its turn comes, so that it need not be kept. */
-export async function eachRecord(file: string): Promise<Iterable<FileRecord>> {
-  const bytes = readBytes(file);
-
-  const records =
-    bytes.toString("latin1", 0, 4) === "PAR1"
-      ? await (await import("./parquet.js")).parquetRecords(file, bytes)
-      : textRecords(file, decode(file, bytes));
-
-  return atLeastOne(file, records);
-}
-
-function* atLeastOne(file: string, records: Iterable<FileRecord>): Generator<FileRecord> {
-  let isEmpty = true;
-
-  for (const record of records) {
-    isEmpty = false;
-    yield record;
-  }
-
-  if (isEmpty) throw new TillgreenError(`${file}: the file is empty.`);
-}
-
-function textRecords(file: string, text: string): Iterable<FileRecord> {
-  if (text.startsWith("version https://git-lfs")) {
-    throw new TillgreenError(`${file}: this is a Git LFS pointer and not the data. Run \`git lfs pull\`.`);
-  }
-
-  const extension = EXTENSION.exec(file)?.[1]?.toLowerCase() ?? "";
-  if (extension === "parquet") throw new TillgreenError(`${file}: this is not a Parquet file. Fetch it again.`);
-
-  const isJson = extension === "" ? /^\s*[[{]/.test(text) : extension.includes("json");
-  return isJson ? jsonRecords(file, text) : yamlRecords(file, text);
-}
 
 /** A file's name without its folder and its extension. */
 export function stemOf(file: string): string {

@@ -1,48 +1,33 @@
-import { parquetMetadata, parquetReadObjects } from "hyparquet";
+import { type AsyncBuffer, parquetMetadataAsync, parquetReadObjects } from "hyparquet";
 import { compressors } from "hyparquet-compressors";
 import { messageOf, TillgreenError } from "../errors.js";
-import { LARGEST_FILE, MOST_RECORDS, tooLarge, tooMany } from "./bounds.js";
-import { recordOf, type FileRecord } from "./file-record.js";
+import { LARGEST_ROW_GROUP } from "./bounds.js";
+import { parseJson, stringifyJson } from "./exact-json.js";
+import { type FileRecord, recordOf } from "./file-record.js";
+import { showSize } from "./quantity.js";
 
-export async function parquetRecords(file: string, bytes: Buffer): Promise<FileRecord[]> {
-  const { buffer } = new Uint8Array(bytes);
-  let rows: Record<string, unknown>[];
-
-  try {
-    const metadata = parquetMetadata(buffer);
-    const columns = metadata.row_groups.flatMap((group) => group.columns);
-
-    if (metadata.num_rows > MOST_RECORDS) throw tooMany(file);
-    if (sum(columns.map(({ meta_data }) => Number(meta_data?.total_uncompressed_size))) > LARGEST_FILE)
-      throw tooLarge(file);
-
-    rows = await parquetReadObjects({ file: buffer, metadata, compressors });
-  } catch (error) {
-    if (error instanceof TillgreenError) throw error;
+/** Reads one row group at a time, which is the least that the format allows. */
+export async function* parquetRecords(file: string, content: AsyncBuffer): AsyncGenerator<FileRecord> {
+  const damaged = (error: unknown): never => {
     throw new TillgreenError(`${file}: this Parquet file is damaged or cut off (${messageOf(error)}). Fetch it again.`);
+  };
+  const metadata = await parquetMetadataAsync(content).catch(damaged);
+
+  if (metadata.row_groups.some(({ total_byte_size }) => total_byte_size > LARGEST_ROW_GROUP)) {
+    throw new TillgreenError(
+      `${file}: a row group is larger than ${showSize(LARGEST_ROW_GROUP)}. Write the file with smaller ones, or as JSON Lines.`,
+    );
   }
 
-  // A dictionary can repeat one long text in every row, so the size that matters shows only now.
-  let size = 0;
+  let rowStart = 0;
+  for (const { num_rows } of metadata.row_groups) {
+    const group = { rowStart, rowEnd: rowStart + Number(num_rows) };
 
-  return rows.map((row, index) => {
-    // A column is null in the rows that would not have its key in JSON.
-    const present = Object.entries(row).filter(([, value]) => value !== null && value !== undefined);
-    const json = JSON.stringify(Object.fromEntries(present), withoutBigints);
+    for (const row of await parquetReadObjects({ file: content, metadata, compressors, ...group }).catch(damaged)) {
+      // A column is null in the rows that would not have its key in JSON.
+      const present = Object.entries(row).filter(([, value]) => value !== null && value !== undefined);
 
-    size += json.length;
-    if (size > LARGEST_FILE) throw tooLarge(file);
-
-    return recordOf(JSON.parse(json), `${file}: row ${index + 1}`);
-  });
-}
-
-function withoutBigints(_key: string, value: unknown): unknown {
-  if (typeof value !== "bigint") return value;
-
-  return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
-}
-
-function sum(numbers: number[]): number {
-  return numbers.reduce((total, number) => total + number, 0);
+      yield recordOf(parseJson(stringifyJson(Object.fromEntries(present))), `${file}: row ${++rowStart}`);
+    }
+  }
 }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { taking } from "./fields.js";
 import { Float } from "./value.js";
 
 export const KIB = 1024;
@@ -16,19 +17,24 @@ const SIZE_UNITS = new Map(
   ]),
 );
 
+/** It takes a number, or text as on the command line, such as "4", "500ms" or "1g". */
+export type Quantity = z.ZodType<number, number | string>;
+
 /** A number, or text such as "1.5s", within bounds. `expected` completes "must be ...". */
 export function quantity(
   expected: string,
   accept: (value: number) => boolean,
   units: Map<string, number> = new Map([["", 1]]),
-): z.ZodType<number> {
-  return z.unknown().transform((input, context) => {
-    const value = amountOf(input, units);
-    if (Number.isFinite(value) && accept(value)) return value;
+): Quantity {
+  return taking<number | string>({ type: ["string", "number"], pattern: String.raw`^\s*[\d.]` }).transform(
+    (input, context) => {
+      const value = amountOf(input, units);
+      if (Number.isFinite(value) && accept(value)) return value;
 
-    context.addIssue({ code: "custom", message: `must be ${expected}` });
-    return z.NEVER;
-  });
+      context.addIssue({ code: "custom", message: `must be ${expected}` });
+      return z.NEVER;
+    },
+  );
 }
 
 function amountOf(input: unknown, units: Map<string, number>): number {
@@ -40,14 +46,14 @@ function amountOf(input: unknown, units: Map<string, number>): number {
   return Number(digits) * (units.get(unit) ?? NaN);
 }
 
-export function wholeNumber(least: number, most: number): z.ZodType<number> {
+export function wholeNumber(least: number, most: number): Quantity {
   return quantity(
     `a whole number from ${least} to ${most}`,
     (value) => Number.isInteger(value) && value >= least && value <= most,
   );
 }
 
-export function size(expected: string, least: number, most: number): z.ZodType<number> {
+export function size(expected: string, least: number, most: number): Quantity {
   return quantity(expected, (bytes) => bytes >= least && bytes <= most, SIZE_UNITS).transform(Math.round);
 }
 

@@ -1,38 +1,60 @@
-import { closeSync, openSync, readSync } from "node:fs";
-import { gunzipSync } from "node:zlib";
+import { readFileSync, statSync } from "node:fs";
+import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import { codeOf, messageOf, TillgreenError } from "../errors.js";
-import { LARGEST_FILE, tooLarge } from "./bounds.js";
+import { LARGEST_RECORD } from "./bounds.js";
+import { showSize } from "./quantity.js";
 
+/** A whole file of text. A pipe will do. */
 export function readText(path: string): string {
-  return decode(path, readBytes(path));
-}
-
-/** A file's content, unzipped if need be. A pipe will do. */
-export function readBytes(path: string): Buffer {
+  let bytes: Buffer;
   try {
-    return unzip(path, readWithinBounds(path));
+    if (statSync(path).size > LARGEST_RECORD) throw new Error(`it is larger than ${showSize(LARGEST_RECORD)}.`);
+    bytes = readFileSync(path);
   } catch (error) {
-    throw error instanceof TillgreenError ? error : unreadable(path, error);
+    throw unreadable(path, error);
   }
+
+  return decoderFor(path, bytes)(bytes, true);
 }
 
-/** Text from UTF-8 or UTF-16, without a byte-order mark. */
-export function decode(path: string, bytes: Buffer): string {
-  const encoding = encodingOf(bytes);
+/** The text of a file's pieces, as they come. */
+export async function* decodePieces(path: string, pieces: AsyncIterable<Buffer>): AsyncGenerator<string> {
+  let decode: ReturnType<typeof decoderFor> | undefined;
 
-  try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
-  } catch {
-    const readable = new TextDecoder(encoding).decode(bytes);
-    const line = lineAt(readable, readable.indexOf("\ufffd"));
-    throw new TillgreenError(`${path}:${line}: this is not ${encoding.toUpperCase()} text. Save the file as UTF-8.`);
+  for await (const piece of pieces) yield (decode ??= decoderFor(path, piece))(piece, false);
+  if (decode) yield decode(Buffer.alloc(0), true);
+}
+
+/** Text is UTF-8, unless a byte-order mark at its start says that it is UTF-16. */
+function decoderFor(path: string, start: Buffer): (piece: Buffer, isLast: boolean) => string {
+  const encoding = getBOMEncoding(start) ?? "utf-8";
+  const decoder = new TextDecoder(encoding, { fatal: true });
+  let line = 1;
+
+  if (encoding === "utf-8" && start.subarray(0, 2).includes(0)) {
+    throw new TillgreenError(`${path}: this looks like UTF-16 without a byte-order mark. Save the file as UTF-8.`);
   }
+
+  return (piece, isLast) => {
+    try {
+      const text = decoder.decode(piece, { stream: !isLast });
+      line += lineAt(text, Infinity) - 1;
+
+      return text;
+    } catch {
+      // A piece may start in the middle of a character.
+      const readable = new TextDecoder(encoding).decode(piece).replace(/^\ufffd+/, "");
+      line += lineAt(readable, readable.indexOf("\ufffd")) - 1;
+
+      throw new TillgreenError(`${path}:${line}: this is not ${encoding.toUpperCase()} text. Save the file as UTF-8.`);
+    }
+  };
 }
 
 /** What a text holds, or undefined if it is not JSON. */
-export function jsonIn(text: string): unknown {
+export function jsonIn(text: string, parse: (json: string) => unknown = JSON.parse): unknown {
   try {
-    return JSON.parse(text.replace(/^\ufeff/, ""));
+    return parse(text.replace(/^\ufeff/, ""));
   } catch {
     return undefined;
   }
@@ -55,42 +77,4 @@ export function lineAt(text: string, offset: number): number {
   for (let at = text.indexOf("\n"); at !== -1 && at < offset; at = text.indexOf("\n", at + 1)) line += 1;
 
   return line;
-}
-
-function readWithinBounds(path: string): Buffer {
-  const file = openSync(path, "r");
-  const buffer = Buffer.allocUnsafe(256 * 1024);
-  const pieces: Buffer[] = [];
-  let total = 0;
-
-  try {
-    for (let count = readSync(file, buffer); count > 0; count = readSync(file, buffer)) {
-      total += count;
-      if (total > LARGEST_FILE) throw tooLarge(path);
-
-      pieces.push(Buffer.from(buffer.subarray(0, count)));
-    }
-  } finally {
-    closeSync(file);
-  }
-
-  return Buffer.concat(pieces);
-}
-
-function unzip(path: string, bytes: Buffer): Buffer {
-  if (bytes[0] !== 0x1f || bytes[1] !== 0x8b) return bytes;
-
-  try {
-    return gunzipSync(bytes, { maxOutputLength: LARGEST_FILE, chunkSize: 1024 * 1024 });
-  } catch (error) {
-    if (codeOf(error) === "ERR_BUFFER_TOO_LARGE") throw tooLarge(path);
-    throw new TillgreenError(`${path}: this gzip file is damaged or cut off (${messageOf(error)}). Fetch it again.`);
-  }
-}
-
-/** Without a mark, UTF-16 shows in the zero byte of the first character, which is ASCII in every format we read. */
-function encodingOf([first, second]: Buffer): string {
-  if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) return "utf-16le";
-  if ((first === 0xfe && second === 0xff) || (first === 0 && second !== 0)) return "utf-16be";
-  return "utf-8";
 }

@@ -1,6 +1,6 @@
-import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments, type Document } from "yaml";
+import { type Document, isAlias, isMap, isNode, isScalar, isSeq, Lexer, LineCounter, parseAllDocuments } from "yaml";
 import { TillgreenError } from "../errors.js";
-import { LARGEST_DOCUMENT, TOO_DEEP } from "./bounds.js";
+import { LARGEST_RECORD, LARGEST_YAML, MOST_YAML_TOKENS, TOO_DEEP } from "./bounds.js";
 import type { FileRecord, Path } from "./file-record.js";
 import { showSize } from "./quantity.js";
 import { JAVASCRIPT_TAGS, YamlValues } from "./yaml-values.js";
@@ -10,15 +10,30 @@ export interface YamlDocument {
   lineOf(path: Path): number;
 }
 
-export function yamlRecords(file: string, text: string): FileRecord[] {
+export async function* yamlRecords(file: string, pieces: AsyncIterable<string>): AsyncGenerator<FileRecord> {
+  let text = "";
+  for await (const piece of pieces) if ((text += piece).length > LARGEST_YAML) break;
+
+  if (text.length > LARGEST_YAML || hasTooManyTokens(text)) {
+    throw new TillgreenError(
+      `${file}: this is too large to read as YAML. Save it as JSON, in which a file may have any size and one task ${showSize(LARGEST_RECORD)}.`,
+    );
+  }
+
   // The parser does not take a lone carriage return for the line break that YAML says it is.
-  return readYaml(file, text.replace(/\r(?!\n)/g, "\n")).flatMap((document) =>
-    entriesOf(document.value).map(({ value, path }) => ({
-      value,
-      exact: () => value,
-      locate: (inner = []) => `${file}:${document.lineOf([...path, ...inner])}`,
-    })),
-  );
+  for (const document of readYaml(file, text.replace(/\r(?!\n)/g, "\n"))) {
+    for (const { value, path } of entriesOf(document.value)) {
+      yield { value, exact: () => value, locate: (inner = []) => `${file}:${document.lineOf([...path, ...inner])}` };
+    }
+  }
+}
+
+/** The parser's time and memory go by these, and not by the length of the text. */
+function hasTooManyTokens(text: string): boolean {
+  const tokens = new Lexer().lex(text.length > MOST_YAML_TOKENS / 2 ? text : "");
+  for (let count = 0; !tokens.next().done; count++) if (count > MOST_YAML_TOKENS) return true;
+
+  return false;
 }
 
 /** A document is one record or a list of them. */
@@ -29,12 +44,6 @@ function entriesOf(value: unknown): { value: unknown; path: Path }[] {
 }
 
 export function readYaml(file: string, text: string, firstLine = 1): YamlDocument[] {
-  if (text.length > LARGEST_DOCUMENT) {
-    throw new TillgreenError(
-      `${file}:${firstLine}: this document is larger than ${showSize(LARGEST_DOCUMENT)}. Split it, or give each task a line of JSON.`,
-    );
-  }
-
   const lineCounter = new LineCounter();
   const lineAt = (offset: number): number => firstLine - 1 + lineCounter.linePos(offset).line;
   const values = new YamlValues((offset, problem) => new TillgreenError(`${file}:${lineAt(offset)}: ${problem}`));

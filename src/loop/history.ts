@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { SuiteName } from "../check/suites.js";
 import { CheckResult } from "../check/verdict.js";
 import { Draft } from "../draft/draft.js";
 import { Critique } from "../task/recording.js";
@@ -8,9 +9,6 @@ import { Judgement } from "../task/rubric.js";
 /** What a model is asked to do. Research is the generator's, in a conversation of its own. */
 export const Role = z.enum(["research", "generate", "critique", "judge"]);
 export type Role = z.infer<typeof Role>;
-
-export const SuiteName = z.enum(["tests", "holdout"]);
-export type SuiteName = z.infer<typeof SuiteName>;
 
 export const ToolCall = z.object({ id: z.string(), name: z.string(), input: z.unknown() });
 export type ToolCall = z.infer<typeof ToolCall>;

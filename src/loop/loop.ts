@@ -1,7 +1,8 @@
 import { z } from "zod";
+import type { SuiteName } from "../check/suites.js";
 import type { Task } from "../task/task.js";
-import { attemptsOf, standingOf, type Attempt } from "./attempts.js";
-import { interimOf, notesOf, type History, type Role, type SuiteName } from "./history.js";
+import { type Attempt, attemptsOf, standingOf } from "./attempts.js";
+import { type History, interimOf, notesOf, type Role } from "./history.js";
 import { modelFailure, persistentFault } from "./retries.js";
 import { capOf, type Settings } from "./settings.js";
 import { checkStep, conversationStep, type Step } from "./step.js";
@@ -83,4 +84,8 @@ function whyUnsolved({ rubric }: LoopTask, attempts: readonly Attempt[]): string
 
 function end(outcome: Outcome, reason: string): Ending {
   return { type: "end", outcome, reason };
+}
+
+export function noOutcomes(): Record<Outcome, number> {
+  return { solved: 0, overfit: 0, unsolved: 0, errored: 0, cancelled: 0 };
 }

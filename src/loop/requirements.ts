@@ -1,3 +1,4 @@
+import { kindOf } from "../check/kinds/kinds.js";
 import { mainPathOf, takesSeveralFiles } from "../draft/paths.js";
 import { LANGUAGES } from "../languages/languages.js";
 import type { Brief } from "../task/task.js";
@@ -12,7 +13,7 @@ export function requirementsOf(brief: Brief): string {
   return [
     environmentOf(brief),
     entryPoint,
-    formOf(brief),
+    kindOf({ kind }).instructions(brief),
     filesOf(brief),
 
     // Small models mangle the quotes of a docstring that they copy into JSON.
@@ -29,22 +30,6 @@ export function environmentOf({ language, image, packages = [] }: Brief): string
     image === undefined ? LANGUAGES[language].environment : `${LANGUAGES[language].title}, in the image ${image}`;
 
   return `Language: ${start}.${packages.length > 0 ? `\nAlso installed: ${packages.join(", ")}` : ""}`;
-}
-
-function formOf({ kind, language, entry_point }: Brief): string {
-  if (kind === "command") return "The files are placed beside the tests, and a command runs those.";
-
-  if (kind === "stdio") {
-    const { programRule } = LANGUAGES[language];
-    const start = programRule ? ` ${programRule}` : "";
-    return `It is a whole program. It reads standard input, and prints the answer and nothing else.${start}`;
-  }
-
-  return (
-    "The tests import the file. " +
-    (entry_point && "Define the entry point at its top level, under exactly that name. ") +
-    "It must do nothing when imported: no example calls, no printing, no reading of input."
-  );
 }
 
 function filesOf(brief: Brief): string | undefined {

@@ -13,9 +13,6 @@ export type Strategy = z.infer<typeof Strategy>;
 export const Containers = z.enum(["fresh", "reused"]);
 export type Containers = z.infer<typeof Containers>;
 
-export const Provider = z.enum(["anthropic", "openai", "ollama"]);
-export type Provider = z.infer<typeof Provider>;
-
 /** Dollars for a million tokens of each kind, and for a thousand searches. One that is left out is unknown. */
 export const Price = z.object({
   input: z.number(),
@@ -26,8 +23,15 @@ export const Price = z.object({
 });
 export type Price = z.infer<typeof Price>;
 
-export const ServedModel = z.object({
-  provider: Provider,
+/** The provider of a model whose name is given without one. */
+export const DEFAULT_PROVIDER = "anthropic";
+
+/** A role may also be played by a recording, the judge's by a function, and the writer's in `fix` by an outside agent. */
+const STAND_INS = ["replay", "function", "agent"];
+
+export const ModelChoice = z.object({
+  /** One of ../model/providers, or a stand-in. */
+  provider: z.string(),
   name: z.string(),
   effort: Effort.optional(),
 
@@ -38,13 +42,6 @@ export const ServedModel = z.object({
   /** The user's, in place of the listed one. */
   price: Price.optional(),
 });
-export type ServedModel = z.infer<typeof ServedModel>;
-
-/** A role may also be played by a recording, the judge's by a function, and the writer's in `fix` by an outside agent. */
-export const ModelChoice = z.union([
-  ServedModel,
-  z.object({ provider: z.enum(["replay", "function", "agent"]), name: z.string() }),
-]);
 export type ModelChoice = z.infer<typeof ModelChoice>;
 
 /** A tool as a model is told of it. */
@@ -125,15 +122,15 @@ export function choiceFor({ models }: Pick<Settings, "models">, role: Role): Mod
   return models?.[role === "research" ? "generate" : role];
 }
 
-export function isServed(choice: ModelChoice | undefined): choice is ServedModel {
-  return Provider.safeParse(choice?.provider).success;
+export function isServed({ provider }: ModelChoice): boolean {
+  return !STAND_INS.includes(provider);
 }
 
-export function servedModels({ models }: Pick<Settings, "models">): ServedModel[] {
-  return Object.values(models ?? {}).filter(isServed);
+export function servedModels({ models }: Pick<Settings, "models">): ModelChoice[] {
+  return Object.values(models ?? {}).filter((choice) => choice && isServed(choice));
 }
 
 /** A model as it is written on the command line. */
 export function labelOf({ provider, name }: ModelChoice): string {
-  return provider === "openai" || provider === "ollama" ? `${provider}/${name}` : name;
+  return provider === DEFAULT_PROVIDER || STAND_INS.includes(provider) ? name : `${provider}/${name}`;
 }

@@ -1,18 +1,10 @@
+import type { SuiteName } from "../check/suites.js";
 import type { Draft } from "../draft/draft.js";
 import type { Notes } from "../task/research.js";
-import { attemptsOf, stallIn, type Attempt } from "./attempts.js";
-import { MOST_TOOL_ROUNDS, pendingCall, toolRounds, turnsOf, type Turn } from "./conversation.js";
-import {
-  hintsOf,
-  interimOf,
-  notesOf,
-  type History,
-  type Interim,
-  type Role,
-  type SuiteName,
-  type ToolCall,
-} from "./history.js";
-import { backOff, omissionsIn, faultsIn, roomFor, waitsIn } from "./retries.js";
+import { type Attempt, attemptsOf, stallIn } from "./attempts.js";
+import { MOST_TOOL_ROUNDS, pendingCall, toolRounds, type Turn, turnsOf } from "./conversation.js";
+import { hintsOf, type History, type Interim, interimOf, notesOf, type Role, type ToolCall } from "./history.js";
+import { backOff, faultsIn, omissionsIn, roomFor, waitsIn } from "./retries.js";
 import type { Settings } from "./settings.js";
 
 export interface ModelStep {

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { RUN_CODE, runsScratchCode, type Brief } from "../task/task.js";
+import { RUN_CODE, runsScratchCode } from "../draft/assignment.js";
+import type { Brief } from "../task/task.js";
 import type { Entry, ToolCall } from "./history.js";
 import { environmentOf } from "./requirements.js";
 import type { Settings, ToolDefinition } from "./settings.js";

@@ -2,7 +2,7 @@ import type { Entry } from "../loop/history.js";
 import { promptFor, seenAt } from "../loop/prompts.js";
 import { bareReplyFor, replySchemaFor } from "../loop/replies.js";
 import { holdsQueue, MOST_WAITS } from "../loop/retries.js";
-import type { ServedModel, Settings } from "../loop/settings.js";
+import type { ModelChoice, Settings } from "../loop/settings.js";
 import type { ModelStep } from "../loop/step.js";
 import { systemPromptFor } from "../loop/system-prompts.js";
 import { toolsFor } from "../loop/tools.js";
@@ -13,7 +13,7 @@ import { readReply } from "./reading.js";
 export interface Question {
   brief: Brief;
   step: ModelStep;
-  choice: ServedModel;
+  choice: ModelChoice;
   settings: Pick<Settings, "max_tokens" | "max_tokens_is_cap" | "strategy" | "tools">;
 
   sample?: string;

@@ -1,12 +1,12 @@
 import type { z } from "zod";
 import type { Turn } from "../loop/conversation.js";
 import type { Fault, ToolCall } from "../loop/history.js";
-import type { ServedModel, ToolDefinition } from "../loop/settings.js";
+import type { ModelChoice, ToolDefinition } from "../loop/settings.js";
 import type { Usage } from "../loop/usage.js";
 import type { Notes, Research } from "../task/research.js";
 
 export interface ModelRequest {
-  model: ServedModel;
+  model: ModelChoice;
   maxTokens: number;
 
   /** Whether `maxTokens` is the user's choice, our default, or more than that since a reply was cut off. */

@@ -1,28 +1,23 @@
-import type { Price, ServedModel } from "../loop/settings.js";
+import type { ModelChoice, Price } from "../loop/settings.js";
 import { tokensIn } from "../loop/tokens.js";
 import { NO_USAGE, type Usage } from "../loop/usage.js";
-
-/** As listed in December 2026, for models that the catalogue lacks. What their cache costs is not known. */
-const UNCATALOGUED = new Map<string, Price>([
-  ["claude-opus-5-6", { input: 4, output: 20 }],
-  ["claude-sonnet-5-6", { input: 2, output: 10 }],
-]);
+import { providerNamed } from "./providers/providers.js";
 
 /** Dollars for a thousand of Anthropic's searches, with any model. A fetch costs only its tokens. */
 const SEARCHES = 10;
 
 /** What a call cost in dollars. An unknown price gives null, never 0. */
-export async function costOf(model: ServedModel, usage: Usage): Promise<number | null> {
+export async function costOf(model: ModelChoice, usage: Usage): Promise<number | null> {
   if (Object.values(usage).every((count) => count === 0)) return 0;
 
-  const price = model.price ?? (model.provider === "anthropic" ? UNCATALOGUED.get(model.name) : undefined);
+  const price = model.price ?? providerNamed(model.provider).prices?.get(model.name);
   const tokens = price ? costAt(price, usage) : await listedCost(model, usage);
 
   return Number.isNaN(tokens) ? null : tokens + (usage.web_searches * (price?.search ?? SEARCHES)) / 1000;
 }
 
 /** Whether every call to this model will have a cost. */
-export async function hasPrice(model: ServedModel): Promise<boolean> {
+export async function hasPrice(model: ModelChoice): Promise<boolean> {
   return (await costOf(model, { ...NO_USAGE, input_tokens: 1, cache_read_tokens: 1, cache_write_tokens: 1 })) !== null;
 }
 
@@ -37,9 +32,8 @@ function costAt({ input, output, cache_read, cache_write }: Price, usage: Usage)
   );
 }
 
-async function listedCost({ provider, name }: ServedModel, usage: Usage): Promise<number> {
-  // What an open model costs depends on who serves it.
-  if (provider === "ollama" || name.includes("gpt-oss")) return NaN;
+async function listedCost({ provider, name }: ModelChoice, usage: Usage): Promise<number> {
+  if (!providerNamed(provider).isCatalogued(name)) return NaN;
 
   // The catalogue is large, and a run that calls no model does without it. It counts cached tokens as input too.
   const { calcPrice } = await import("@pydantic/genai-prices");

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { draftOf, draftOfFiles, mainCode, type Draft } from "../draft/draft.js";
+import { type Draft, draftOfFiles, mainCode } from "../draft/draft.js";
 import { takesSeveralFiles } from "../draft/paths.js";
 import { holdsCode } from "../draft/reply/read.js";
 import { textAfterThoughts } from "../draft/reply/thoughts.js";
@@ -8,7 +8,7 @@ import type { Entry, Role } from "../loop/history.js";
 import { CriticReply, FilesReply, GeneratorReply, ProseReply } from "../loop/replies.js";
 import type { ModelStep } from "../loop/step.js";
 import { Finding, Score, WrittenJudgement } from "../task/rubric.js";
-import type { Brief } from "../task/task.js";
+import { type Brief, draftOf } from "../task/task.js";
 import { endsTooSoon, jsonAmid, startsAsJson, withLineBreaks } from "./json-reply.js";
 
 // What decides nothing is no reason to pay for a reply again.

@@ -1,8 +1,7 @@
-import { draftOf } from "../draft/draft.js";
 import type { Entry } from "../loop/history.js";
 import type { ModelStep } from "../loop/step.js";
 import type { Recording } from "../task/recording.js";
-import type { Brief } from "../task/task.js";
+import { type Brief, draftOf } from "../task/task.js";
 
 /** What a model said at this point of a recorded sample. */
 export function replay(recording: Recording, brief: Brief, { type, attempts, isRetry }: ModelStep): Entry {

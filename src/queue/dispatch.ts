@@ -1,15 +1,17 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { Queue, type JobsOptions } from "bullmq";
+import { type JobsOptions, Queue } from "bullmq";
 import type { Redis } from "ioredis";
+import { LRUCache } from "lru-cache";
 import { z } from "zod";
-import { next, type Ending } from "../loop/loop.js";
+import { type Ending, next } from "../loop/loop.js";
 import { LONGEST_DELAY } from "../loop/retries.js";
 import type { Step } from "../loop/step.js";
 import { isScratchRun } from "../loop/tools.js";
 import { nameOf, now } from "../record/events.js";
-import { FORMAT, historyOf } from "../record/folder.js";
+import { FORMAT } from "../record/folder.js";
+import { historyOf } from "../record/samples.js";
 import type { Task } from "../task/task.js";
-import { RunStore, type Epoch, type LiveSample } from "./store.js";
+import { type Epoch, type LiveSample, RunStore } from "./store.js";
 
 /** Waiting for a model never holds a container slot, and no process needs both a key and an engine. */
 export type QueueName = "model" | "check";
@@ -48,6 +50,8 @@ const LONGEST_CLEARING_MS = 10_000;
 
 export interface SampleState extends LiveSample {
   run: string;
+  /** Where Redis has the stored cases of its task. */
+  casesKey: string;
   task: Task;
   step: Step | Ending;
 }
@@ -55,7 +59,7 @@ export interface SampleState extends LiveSample {
 /** Queues whatever a sample's stored history calls for. Anyone may do so at any time, so there is no coordinator. */
 export class Dispatcher {
   private readonly queues: Record<QueueName, Queue<AnyJob>>;
-  private readonly tasks = new Map<string, Task>();
+  private readonly tasks = new LRUCache<string, Task>({ max: TASKS_REMEMBERED });
 
   constructor(readonly redis: Redis) {
     const queue = (name: QueueName): Queue<AnyJob> =>
@@ -85,6 +89,7 @@ export class Dispatcher {
     return {
       ...live,
       run: store.epoch.run,
+      casesKey: store.casesKey,
       task,
       step: next(task, live.settings, historyOf(live.sample, live.entries)),
     };
@@ -191,12 +196,7 @@ export class Dispatcher {
   private async taskOf(store: RunStore, id: string): Promise<Task | undefined> {
     const key = JSON.stringify([store.epoch.run, store.epoch.epoch, id]);
     const task = this.tasks.get(key) ?? (await store.task(id));
-    if (!task) return undefined;
-
-    // A Map keeps its keys in order of insertion, so the first is the one that was used longest ago.
-    this.tasks.delete(key);
-    this.tasks.set(key, task);
-    if (this.tasks.size > TASKS_REMEMBERED) this.tasks.delete(this.tasks.keys().next().value ?? "");
+    if (task) this.tasks.set(key, task);
 
     return task;
   }

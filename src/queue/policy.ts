@@ -1,13 +1,16 @@
 import picomatch from "picomatch";
 import { z } from "zod";
 import { COMPILER_LIMITS } from "../check/compile.js";
+import { needsSandbox, specOf } from "../check/containers.js";
+import { runsDraftAsProgram, suitesOf } from "../check/suites.js";
+import { runsScratchCode } from "../draft/assignment.js";
 import { showSize } from "../input/quantity.js";
 import { isCompiled } from "../languages/languages.js";
-import { Provider, servedModels, type Settings } from "../loop/settings.js";
+import { servedModels, type Settings } from "../loop/settings.js";
+import { PROVIDERS } from "../model/providers/providers.js";
 import type { ImageSpec } from "../sandbox/image-spec.js";
 import { Limits } from "../sandbox/limits.js";
-import { specOf } from "../task/image-spec.js";
-import { needsSandbox, runsScratchCode, suitesOf, type Task } from "../task/task.js";
+import type { Task } from "../task/task.js";
 
 /** What an operator lets a check worker do. */
 const CheckPolicy = z.object({
@@ -35,21 +38,10 @@ export interface SandboxDemand {
   runtime?: string;
 }
 
-export type Demand = SandboxDemand | { role: "model"; provider: Provider };
-
-const VARIABLES: Record<Provider, string> = {
-  anthropic: "ANTHROPIC_API_KEY",
-  openai: "OPENAI_API_KEY or OPENAI_BASE_URL",
-  ollama: "OLLAMA_HOST",
-};
-
-/** The providers that an environment gives a way to. */
-export function providersIn(env: Readonly<Record<string, string | undefined>>): Provider[] {
-  return Provider.options.filter((provider) => VARIABLES[provider].split(" or ").some((name) => env[name]?.trim()));
-}
+export type Demand = SandboxDemand | { role: "model"; provider: string };
 
 export function demandOf(task: Task, runtime: string | undefined): SandboxDemand {
-  const runsPrograms = runsScratchCode(task) || suitesOf(task).some(({ kind }) => kind === "stdio");
+  const runsPrograms = runsScratchCode(task) || suitesOf(task).some(runsDraftAsProgram);
 
   return {
     role: "check",
@@ -60,14 +52,16 @@ export function demandOf(task: Task, runtime: string | undefined): SandboxDemand
   };
 }
 
-/** All that a run's steps may ask of workers, once each. */
-export function demandsOf(settings: Settings, tasks: Iterable<Task>): Demand[] {
-  const demands = [
-    ...servedModels(settings).map(({ provider }): Demand => ({ role: "model", provider })),
-    ...[...tasks].filter(needsSandbox).map((task) => demandOf(task, settings.runtime)),
-  ];
+/** All that a run's steps may ask of workers, once each, with the first task that asks it. */
+export function demandsOf(settings: Settings, tasks: Iterable<Task>): { demand: Demand; id?: string }[] {
+  const demands = new Map<string, { demand: Demand; id?: string }>();
+  const add = (demand: Demand, id?: string): unknown =>
+    demands.has(JSON.stringify(demand)) || demands.set(JSON.stringify(demand), { demand, id });
 
-  return [...new Map(demands.map((demand) => [JSON.stringify(demand), demand])).values()];
+  for (const { provider } of servedModels(settings)) add({ role: "model", provider });
+  for (const task of tasks) if (needsSandbox(task)) add(demandOf(task, settings.runtime), task.id);
+
+  return [...demands.values()];
 }
 
 /** Why a worker will not meet a demand, and what its operator could do. Lowering a limit instead would change verdicts. */
@@ -75,7 +69,7 @@ export function refusalBy({ check, model }: Offer, demand: Demand): string | und
   if (demand.role === "model") {
     return model?.providers.includes(demand.provider)
       ? undefined
-      : `No model worker can ask ${demand.provider}. Start one with ${VARIABLES[demand.provider]} set.`;
+      : `No model worker can ask ${demand.provider}. Start one with ${PROVIDERS.get(demand.provider)?.variables.join(" or ") ?? "a later version"} set.`;
   }
 
   const excess = check ? excessOver(check, demand) : ["a sandbox", "--role check"];

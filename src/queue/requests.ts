@@ -5,18 +5,18 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Redis } from "ioredis";
 import { z } from "zod";
-import { examineTasks } from "../check/plan.js";
-import { ExecResult, runProgram } from "../check/program.js";
+import type { CaseSource } from "../check/case-list.js";
+import { specOf } from "../check/containers.js";
+import { BadSuite } from "../check/examine.js";
+import { ExecResult } from "../check/program.js";
+import { storedCasesOf, SuiteName } from "../check/suites.js";
 import { Draft } from "../draft/draft.js";
-import { unstored } from "../draft/stored-files.js";
+import { StoredFile } from "../draft/stored-files.js";
 import { isCompiled, Language, specOfProgram } from "../languages/languages.js";
-import { Entry, SuiteName } from "../loop/history.js";
-import { imageOf, needsHostsFile } from "../sandbox/image-spec.js";
+import { Entry } from "../loop/history.js";
 import { Limits } from "../sandbox/limits.js";
-import type { Sandbox } from "../sandbox/sandbox.js";
-import { specOf } from "../task/image-spec.js";
-import { StoredFile, Task } from "../task/task.js";
-import { checkEntry, type Checking } from "../worker/step-handlers.js";
+import { Task } from "../task/task.js";
+import { uploadCases } from "./cases.js";
 import type { Dispatcher } from "./dispatch.js";
 import { demandOf, type SandboxDemand } from "./policy.js";
 
@@ -45,7 +45,7 @@ export const Reply = z
   .object({
     ran: ExecResult,
     entry: Entry,
-    bad: z.array(z.object({ id: z.string(), suite: SuiteName, problem: z.string() })),
+    bad: z.array(BadSuite),
     tasks: z.array(Task),
     fatal: z.string(),
   })
@@ -60,56 +60,31 @@ export function demandOfRequest(request: SandboxRequest): SandboxDemand {
   return { role: "check", spec: specOfProgram(language, image, packages), limits, isCompiled: isCompiled(language) };
 }
 
-/** It throws as the sandbox does. */
-export async function answerRequest(
-  request: SandboxRequest,
-  checking: Checking,
-  ceilings: Limits,
-  signal: AbortSignal,
-): Promise<Reply> {
-  if (request.type === "check") return { entry: await checkEntry(checking, request.task, request, signal) };
-
-  const { sandbox, images } = checking;
-  const { spec } = demandOfRequest(request);
-  const image = imageOf(spec, images);
-
-  if (request.type === "inspect") {
-    // No verdict comes of this, so its limits can be lowered to fit.
-    const lowered: Sandbox = {
-      ...sandbox,
-      execute: (execution) => sandbox.execute({ ...execution, limits: within(ceilings, execution.limits) }, signal),
-      withContainer: (containerSpec, use) =>
-        sandbox.withContainer({ ...containerSpec, limits: within(ceilings, containerSpec.limits) }, use, signal),
-    };
-    const { bad, tasks } = await examineTasks(lowered, image, request.tasks, signal);
-    return { tasks, bad: bad.map(({ task, suite, problem }) => ({ id: task.id, suite, problem })) };
-  }
-
-  const [main, ...others] = request.files;
-  const containerSpec = { image, limits: request.limits, hostsFile: needsHostsFile(spec) };
-  const program = { ...request, containerSpec, files: [unstored(main), ...others.map(unstored)] as const };
-
-  return { ran: await sandbox.schedule(() => runProgram(sandbox, program, signal), signal) };
-}
-
 /** The caller's end. Aborting the signal ends the request's container too. */
 export async function sendRequest(
   dispatcher: Dispatcher,
   request: SandboxRequest,
   signal: AbortSignal,
+  source: CaseSource = () => [],
 ): Promise<Reply> {
   const { redis } = dispatcher;
   const id = randomUUID();
   const started = performance.now();
 
   try {
-    await redis.eval(
-      "redis.call('HSET', KEYS[1], 'request', ARGV[1]) redis.call('PEXPIRE', KEYS[1], ARGV[2])",
-      1,
-      keyOf(id),
-      JSON.stringify(request),
-      KEPT_MS,
-    );
+    const put = (field: string, value: string | Buffer): Promise<unknown> =>
+      redis.eval(
+        "redis.call('HSET', KEYS[1], ARGV[1], ARGV[2]) redis.call('PEXPIRE', KEYS[1], ARGV[3])",
+        1,
+        keyOf(id),
+        field,
+        value,
+        KEPT_MS,
+      );
+    const cases = request.type === "check" ? storedCasesOf({ tests: request.task[request.suite] }) : [];
+
+    for (const stored of cases) await uploadCases(stored, source, put);
+    await put("request", JSON.stringify(request));
     await dispatcher.queueRequest(id);
 
     // Asking again and again survives a lost connection, which a subscription would not. It adds a twentieth at most.
@@ -132,6 +107,11 @@ export class RequestStore {
     private readonly id: string,
   ) {}
 
+  /** The hash that holds the cases that came with it. */
+  get casesKey(): string {
+    return keyOf(this.id);
+  }
+
   /** Undefined if nobody waits for it any more. */
   async load(): Promise<SandboxRequest | undefined> {
     const request = await this.redis.hget(keyOf(this.id), "request");
@@ -148,18 +128,6 @@ export class RequestStore {
 
     await this.redis.eval(lua, 1, keyOf(this.id), JSON.stringify(reply));
   }
-}
-
-/** To an engine, a limit of 0 or less is none at all. */
-function within(ceilings: Limits, limits: Limits): Limits {
-  return Limits.parse(
-    Object.fromEntries(
-      Limits.keyof().options.map((name) => [
-        name,
-        limits[name] > 0 ? Math.min(limits[name], ceilings[name]) : ceilings[name],
-      ]),
-    ),
-  );
 }
 
 function keyOf(id: string): string {

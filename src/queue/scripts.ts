@@ -4,6 +4,7 @@
 //   state       hash: open, epoch, seq, window, settings, the dollars and tokens spent, parked_event, the seq that
 //               the epoch began at (base) and that is on disk (collected), the last index that was submitted
 //   tasks       hash: a task's JSON by its id
+//   cases       hash: pieces of the cases that tasks name by their hash
 //   backlog     list: "index json" for samples that wait for room in the window
 //   live        hash: the JSON of each sample in the window, by index
 //   admitted    sorted set: live samples whose first job may not have been queued yet, by who is to queue it
@@ -53,6 +54,7 @@ end
 local function forget()
   for _, index in ipairs(redis.call('HKEYS', live)) do redis.call('UNLINK', history(index)) end
   redis.call('UNLINK', state, backlog, live, admitted, parked, prefix .. 'tasks', prefix .. 'events', prefix .. 'receipts')
+  redis.call('UNLINK', prefix .. 'cases')
 end
 
 local function stop(event)
@@ -109,6 +111,15 @@ export const SCRIPTS = {
       end
     end
     return 1`,
+
+  /** ARGV: epoch, field, piece. */
+  putCases: `${PRELUDE}
+if isOpen(ARGV[1]) then redis.call('HSET', prefix .. 'cases', ARGV[2], ARGV[3]) end`,
+
+  /** ARGV: epoch, "tasks" or "cases", then the fields that no live sample needs. */
+  drop: `${PRELUDE}
+if not isOpen(ARGV[1]) then return end
+for at = 3, #ARGV do redis.call('HDEL', prefix .. ARGV[2], ARGV[at]) end`,
 
   /** ARGV: epoch, index, length. */
   isAt: `${PRELUDE}

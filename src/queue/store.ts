@@ -1,15 +1,17 @@
-import { createHash, randomUUID } from "node:crypto";
+import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Redis } from "ioredis";
 import { z } from "zod";
+import { type CaseSource, StoredCases } from "../check/case-list.js";
 import { messageOf } from "../errors.js";
 import type { Spent } from "../loop/budget.js";
 import { Entry } from "../loop/history.js";
 import { Settings } from "../loop/settings.js";
-import { Happening, nameOf, now, type Call, type RecordedEvent } from "../record/events.js";
-import { Sample } from "../record/folder.js";
+import { type Call, Happening, nameOf, now, type RecordedEvent } from "../record/events.js";
+import { Sample } from "../record/samples.js";
 import { spentOn } from "../record/spending.js";
 import { Task } from "../task/task.js";
+import { fieldsOf, uploadCases } from "./cases.js";
 import { SCRIPTS } from "./scripts.js";
 
 /** Work is only ever done for a run's current epoch. */
@@ -56,8 +58,6 @@ const StreamReply = z.array(z.tuple([z.string(), StreamEntries]));
 const EVENTS_A_READ = 500;
 const SUBMITTER = -1;
 
-const DIGESTS = new Map(Object.values(SCRIPTS).map((lua) => [lua, createHash("sha1").update(lua).digest("hex")]));
-
 /** A run's work in flight. scripts.ts describes the keys. */
 export class RunStore {
   private readonly prefix: string;
@@ -71,7 +71,7 @@ export class RunStore {
 
   /** Starts the epoch. Its first event will be numbered `seq` + 1, and at most `window` samples are live at once. */
   async open(settings: Settings, seq: number, window: number, { dollars, tokens }: Spent): Promise<void> {
-    await this.script(SCRIPTS.open, this.epoch.epoch, seq, window, JSON.stringify(settings), dollars, tokens);
+    await this.script("open", this.epoch.epoch, seq, window, JSON.stringify(settings), dollars, tokens);
   }
 
   /** Whichever epoch it is in, or undefined if Redis does not have the run. */
@@ -90,11 +90,30 @@ export class RunStore {
         `${sample.index} ${JSON.stringify({ sample: { ...sample, input: undefined }, entries })}`,
     );
 
-    return (await this.script(SCRIPTS.submit, this.epoch.epoch, after, tasks.length, ...named, ...waiting)) === 1;
+    return (await this.script("submit", this.epoch.epoch, after, tasks.length, ...named, ...waiting)) === 1;
+  }
+
+  /** The hash that holds the run's stored cases. */
+  get casesKey(): string {
+    return `${this.prefix}cases`;
+  }
+
+  putCases(stored: StoredCases, source: CaseSource): Promise<void> {
+    return uploadCases(stored, source, (field, piece) => this.script("putCases", this.epoch.epoch, field, piece));
+  }
+
+  /** Frees what no live sample needs. It can be submitted again. */
+  async drop(taskIds: readonly string[], cases: readonly StoredCases[]): Promise<void> {
+    for (const [hash, fields] of [
+      ["tasks", taskIds.map(keyOf)],
+      ["cases", cases.flatMap(fieldsOf)],
+    ] as const) {
+      while (fields.length > 0) await this.script("drop", this.epoch.epoch, hash, ...fields.splice(0, 1000));
+    }
   }
 
   async resize(window: number): Promise<void> {
-    await this.script(SCRIPTS.set, this.epoch.epoch, "window", window);
+    await this.script("set", this.epoch.epoch, "window", window);
   }
 
   async liveSamples(): Promise<number[]> {
@@ -103,7 +122,7 @@ export class RunStore {
 
   /** Whether a step at this place of a sample's history is still wanted. */
   async isAt(index: number, position: number): Promise<boolean> {
-    return Boolean(await this.script(SCRIPTS.isAt, this.epoch.epoch, index, position));
+    return Boolean(await this.script("isAt", this.epoch.epoch, index, position));
   }
 
   async task(id: string): Promise<Task | undefined> {
@@ -114,7 +133,7 @@ export class RunStore {
 
   /** Undefined if the sample is not live, or this epoch is over. */
   async load(index: number): Promise<LiveSample | undefined> {
-    const loaded = Loaded.parse(await this.script(SCRIPTS.load, this.epoch.epoch, index));
+    const loaded = Loaded.parse(await this.script("load", this.epoch.epoch, index));
     if (!loaded) return undefined;
 
     const [[settings, dollars, tokens, window], stored, appended] = loaded;
@@ -143,7 +162,7 @@ export class RunStore {
     // A Redis that cannot write may recover, and the reply must not be paid for again meanwhile.
     for (;;) {
       try {
-        return Number(await this.script(SCRIPTS.append, this.epoch.epoch, index, position, ...args));
+        return Number(await this.script("append", this.epoch.epoch, index, position, ...args));
       } catch (error) {
         if (!/\b(MISCONF|BUSY)\b/.test(messageOf(error))) throw error;
         await sleep(500);
@@ -152,17 +171,17 @@ export class RunStore {
   }
 
   async spend(event: Extract<Happening, { type: "spent" }>): Promise<void> {
-    await this.script(SCRIPTS.spend, JSON.stringify(event), ...chargeFor(event.call));
+    await this.script("spend", JSON.stringify(event), ...chargeFor(event.call));
   }
 
   /** Sets a sample aside. The run stops when all live ones are, so that no call in flight and no paid draft is lost. */
   async park(index: number, position: number, reason: string): Promise<void> {
-    await this.script(SCRIPTS.park, this.epoch.epoch, index, position, stopEvent(reason));
+    await this.script("park", this.epoch.epoch, index, position, stopEvent(reason));
   }
 
   /** Takes a sample out of the window. */
   async finish(event: Extract<Happening, { type: "ended" }>): Promise<void> {
-    await this.script(SCRIPTS.finish, this.epoch.epoch, event.index, JSON.stringify(event));
+    await this.script("finish", this.epoch.epoch, event.index, JSON.stringify(event));
   }
 
   /**
@@ -171,13 +190,11 @@ export class RunStore {
    * which is delivered again gets the samples that it had not finished queueing.
    */
   async admit(launched: readonly number[], admittedBy = SUBMITTER): Promise<number[]> {
-    return z
-      .array(z.coerce.number())
-      .parse(await this.script(SCRIPTS.admit, this.epoch.epoch, admittedBy, ...launched));
+    return z.array(z.coerce.number()).parse(await this.script("admit", this.epoch.epoch, admittedBy, ...launched));
   }
 
   async stop(reason: string): Promise<void> {
-    await this.script(SCRIPTS.stop, this.epoch.epoch, stopEvent(reason));
+    await this.script("stop", this.epoch.epoch, stopEvent(reason));
   }
 
   /** The next events after number `seq`. To wait for one it blocks the connection, so give it its own. */
@@ -201,19 +218,19 @@ export class RunStore {
   async trim(seq: number): Promise<void> {
     await Promise.all([
       this.redis.xtrim(`${this.prefix}events`, "MINID", `${seq}-0`),
-      this.script(SCRIPTS.set, this.epoch.epoch, "collected", seq),
+      this.script("set", this.epoch.epoch, "collected", seq),
     ]);
   }
 
   /** Removes every key of the run, unless a later epoch has begun. */
   async forget(): Promise<void> {
-    await this.script(SCRIPTS.forget, this.epoch.epoch);
+    await this.script("forget", this.epoch.epoch);
   }
 
   /** The same, but leaves a mark for a week, so that a submitter which turns up again does not take it for lost. */
   async discard(): Promise<void> {
     await this.forget();
-    await this.script(SCRIPTS.markDiscarded, 7 * 86_400);
+    await this.script("markDiscarded", 7 * 86_400);
   }
 
   /** Whether there is such a mark, which is then removed. */
@@ -221,15 +238,11 @@ export class RunStore {
     return (await this.redis.del(`${this.prefix}discarded`)) === 1;
   }
 
-  private async script(lua: string, ...args: (string | number)[]): Promise<unknown> {
-    const state = `${this.prefix}state`;
+  private script(name: keyof typeof SCRIPTS, ...args: (string | number | Buffer)[]): Promise<unknown> {
+    const command = `tillgreen_${name}`;
+    if (!(command in this.redis)) this.redis.defineCommand(command, { numberOfKeys: 1, lua: SCRIPTS[name] });
 
-    try {
-      return await this.redis.evalsha(DIGESTS.get(lua) ?? "", 1, state, ...args);
-    } catch (error) {
-      if (!messageOf(error).startsWith("NOSCRIPT")) throw error;
-      return this.redis.eval(lua, 1, state, ...args);
-    }
+    return Reflect.get(this.redis, command).call(this.redis, `${this.prefix}state`, ...args);
   }
 }
 

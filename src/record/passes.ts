@@ -1,10 +1,11 @@
 // What a run's passes are worth.
 
 import { z } from "zod";
-import { Trust, type CheckResult } from "../check/verdict.js";
+import { trustOf } from "../check/suites.js";
+import { type CheckResult, Trust } from "../check/verdict.js";
 import type { Attempt } from "../loop/attempts.js";
 import type { Outcome } from "../loop/loop.js";
-import { trustOf, type Task } from "../task/task.js";
+import type { Task } from "../task/task.js";
 import { counted } from "./wording.js";
 
 const MOST_IDS = 10;
@@ -29,35 +30,25 @@ export function disputedIn(attempts: readonly Attempt[]): CheckResult | undefine
 export class PassTally {
   private readonly passes = { sealed: 0, shared: 0, judged: 0, exit_status_only: 0 };
   private readonly disputed = { withReference: 0, without: 0 };
+  /** It takes a pass over all tasks, and never changes. */
+  private trust: Passes["trust"] | undefined;
 
-  add(task: Task, attempts: readonly Attempt[], outcome: Outcome): void {
+  add(task: Task, attempts: readonly Attempt[], outcome: Outcome, times: number): void {
     const { tests, holdout } = attempts.at(-1) ?? {};
 
     if (outcome === "solved") {
-      this.passes[holdout?.trust === "shared" ? "shared" : (tests?.trust ?? "judged")] += 1;
-      this.passes.exit_status_only += Number(tests?.exit_status_only === true);
+      this.passes[holdout?.trust === "shared" ? "shared" : (tests?.trust ?? "judged")] += times;
+      this.passes.exit_status_only += times * Number(tests?.exit_status_only === true);
     } else if (disputedIn(attempts)) {
-      this.disputed[task.reference === undefined ? "without" : "withReference"] += 1;
+      this.disputed[task.reference === undefined ? "without" : "withReference"] += times;
     }
   }
 
   summary(tasks: Iterable<Task>): Passes {
-    const groups = new Map<string, Passes["trust"][number]>();
-
-    for (const { id, tests } of tasks) {
-      const { trust, reason } = tests ? trustOf(tests) : ({ trust: "judged", reason: "it has no tests" } as const);
-      if (reason === "") continue;
-
-      const group = groups.get(trust + reason) ?? { trust, reason, tasks: 0, task_ids: [] };
-
-      groups.set(trust + reason, group);
-      if (++group.tasks <= MOST_IDS) group.task_ids.push(id);
-    }
-
     return {
       passes: { ...this.passes },
       disputed: this.disputed.withReference + this.disputed.without,
-      trust: [...groups.values()],
+      trust: (this.trust ??= trustGroupsOf(tasks)),
     };
   }
 
@@ -71,4 +62,20 @@ export class PassTally {
         `either a forgery, or tests that the seal cannot judge. See "dispute" in the rows.${advice}`,
     ];
   }
+}
+
+function trustGroupsOf(tasks: Iterable<Task>): Passes["trust"] {
+  const groups = new Map<string, Passes["trust"][number]>();
+
+  for (const { id, tests } of tasks) {
+    const { trust, reason } = tests ? trustOf(tests) : ({ trust: "judged", reason: "it has no tests" } as const);
+    if (reason === "") continue;
+
+    const group = groups.get(trust + reason) ?? { trust, reason, tasks: 0, task_ids: [] };
+
+    groups.set(trust + reason, group);
+    if (++group.tasks <= MOST_IDS) group.task_ids.push(id);
+  }
+
+  return [...groups.values()];
 }

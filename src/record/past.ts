@@ -1,140 +1,211 @@
 import { join } from "node:path";
+import { LRUCache } from "lru-cache";
 import { TillgreenError } from "../errors.js";
-import { attemptsOf } from "../loop/attempts.js";
-import { gaveNoFirstDraft, notesOf, unusableFirstReply, type Entry } from "../loop/history.js";
-import type { Ending } from "../loop/loop.js";
-import type { Settings } from "../loop/settings.js";
-import { addRecording, type Recordings } from "../task/recording.js";
-import { nameOf, RecordedEvent, type SampleName } from "./events.js";
-import { FILES, historyOf, readFolder, readSamples } from "./folder.js";
-import { readLines } from "./lines.js";
-import { NO_BILL, Spending, withCall, type Bill } from "./spending.js";
+import { MIB } from "../input/quantity.js";
+import { Spool } from "../input/spool.js";
+import { Entry, type History } from "../loop/history.js";
+import { type Ending, noOutcomes, Outcome } from "../loop/loop.js";
+import { Settings } from "../loop/settings.js";
+import { Task } from "../task/task.js";
+import { RecordedEvent } from "./events.js";
+import { FILES } from "./folder.js";
+import { inputAt, type RunFolder } from "./inputs.js";
+import { LineReader, readLines } from "./lines.js";
+import { NumberList } from "./number-list.js";
+import { historyOf, Sample } from "./samples.js";
+import { Bill, NO_BILL, Spending, withCall } from "./spending.js";
 
+/** What the record says of one sample. */
 export interface PastSample {
-  name: SampleName;
   entries: Entry[];
   attempt: number;
   bill: Bill;
-
+  /** The number of its latest event, or 0. */
+  seq: number;
+  /** What its steps took, without the waits between them. */
+  seconds: number;
   /** Set if the last thing that happened to the sample was that it ended. */
   ending?: Ending;
-  settingsAtEnd?: Settings;
 }
 
-/** What a run's events.jsonl holds. */
+const UNSTARTED: PastSample = { entries: [], attempt: 0, bill: NO_BILL, seq: 0, seconds: 0 };
+
+/** What a run's events.jsonl holds: the totals, and an index from which any sample's events are read again. */
 export class Past {
-  readonly samples = new Map<number, PastSample>();
   readonly spending = new Spending();
+  /** Of the samples that have ended. */
+  readonly outcomes = noOutcomes();
   seq = 0;
   epoch = 0;
-
   /** Why the latest epoch was stopped, if it was. */
   stopped: string | undefined;
-
   /** The latest event. */
   last: RecordedEvent | undefined;
-
   /** Whether any check so far was done with reused containers. */
   hasReused = false;
-
-  private settings: Settings | undefined;
-
   /** The length of the file's whole lines. Anything after them was half written. */
   bytes = 0;
 
-  /** Adds an event to the totals alone. */
-  count(event: RecordedEvent): void {
-    this.seq = event.seq;
+  private readonly path: string;
+  private readonly lines: LineReader<RecordedEvent>;
+  private readonly epochs: { seq: number; settings: Settings }[] = [];
+  /** By event: where it ends in the file, and its sample's event before it. */
+  private readonly ends = new NumberList();
+  private readonly earlier = new NumberList();
+  /** By sample: its latest event, and its outcome's place among the outcomes, from 1. */
+  private readonly latest = new NumberList();
+  private readonly outcomeCodes = new NumberList();
+  private readonly recent = new LRUCache<number, PastSample & { size: number }>({
+    max: 4096,
+    maxSize: 8 * MIB,
+    sizeCalculation: ({ size }) => size,
+  });
+  /** Events that only Redis has. They are indexed as if they followed in the file. */
+  private readonly ahead = new Spool();
+
+  /** Each event is read as `shown` gives it. */
+  constructor(
+    dir: string,
+    private readonly shown = (event: RecordedEvent): RecordedEvent => event,
+  ) {
+    this.path = join(dir, FILES.events);
+    this.lines = new LineReader(this.path, RecordedEvent);
+  }
+
+  /** Adds the events of the file that it lacks. `around` is given each, and must call `add` once. */
+  async readOn(around = (_event: RecordedEvent, add: () => void): void => add()): Promise<this> {
+    const { path } = this;
+
+    for await (const { row, end } of readLines(path, RecordedEvent, this.bytes)) {
+      if (row.seq > this.seq + 1) {
+        throw new TillgreenError(`${path}: event ${this.seq + 1} is missing. Restore the file, or start a new run.`);
+      }
+      if (row.seq <= this.seq) {
+        throw new TillgreenError(
+          `${path} has forked: event ${row.seq} is there twice, so two processes wrote this run at once, and its figures ` +
+            `would be wrong. Start a new run, or delete the file's lines from the first event ${row.seq} on and resume.`,
+        );
+      }
+
+      around(row, () => this.add(this.shown(row), end - this.bytes));
+    }
+
+    return this;
+  }
+
+  /** Adds the event that the next `bytes` of the file hold. */
+  add(event: RecordedEvent, bytes: number): void {
+    this.bytes += bytes;
+    this.index(event, this.bytes);
+  }
+
+  /** Adds an event that is not in the file. Nothing that is may follow. */
+  addAhead(event: RecordedEvent): void {
+    this.ahead.append(JSON.stringify(event));
+    this.index(event, this.bytes + this.ahead.size);
+  }
+
+  outcomeOf(index: number): Outcome | undefined {
+    return Outcome.options[this.outcomeCodes.get(index) - 1];
+  }
+
+  latestEventOf(index: number): number {
+    return this.latest.get(index);
+  }
+
+  sampleAt(index: number): PastSample {
+    return this.recent.get(index) ?? this.eventsOf(index).reduce(withEvent, UNSTARTED);
+  }
+
+  eventsOf(index: number): RecordedEvent[] {
+    const events: RecordedEvent[] = [];
+
+    for (let seq = this.latest.get(index); seq > 0; seq = this.earlier.get(seq)) {
+      const offset = this.ends.get(seq - 1);
+      const bytes = this.ends.get(seq) - offset;
+
+      events.push(
+        offset < this.bytes
+          ? this.shown(this.lines.read({ offset, bytes }))
+          : RecordedEvent.parse(JSON.parse(this.ahead.read({ offset: offset - this.bytes, bytes }).toString())),
+      );
+    }
+
+    return events.toReversed();
+  }
+
+  /** Those of the epoch in which an event happened. */
+  settingsAt(seq: number): Settings | undefined {
+    return this.epochs.findLast((epoch) => epoch.seq <= seq)?.settings;
+  }
+
+  private index(event: RecordedEvent, end: number): void {
+    const { seq } = event;
+
+    this.seq = seq;
     this.last = event;
+    this.ends.set(seq, end);
     this.spending.add(event);
 
     if (event.type === "stopped") this.stopped = event.reason;
     if (event.type === "step" && event.entry.type === "check")
-      this.hasReused ||= this.settings?.containers === "reused";
-
+      this.hasReused ||= this.settingsAt(seq)?.containers === "reused";
     if (event.type === "started") {
       this.epoch = event.epoch;
-      this.settings = event.settings;
+      this.epochs.push({ seq, settings: event.settings });
       this.stopped = undefined;
     }
-  }
-
-  add(event: RecordedEvent): void {
-    this.count(event);
     if (!("index" in event)) return;
 
-    const known = this.samples.get(event.index) ?? { name: nameOf(event), entries: [], attempt: 0, bill: NO_BILL };
-    this.samples.set(event.index, known);
+    const { index } = event;
+    const known = this.latest.get(index) === 0 ? { ...UNSTARTED, size: 0 } : this.recent.get(index);
+    if (known) this.recent.set(index, { ...withEvent(known, event), size: known.size + end - this.ends.get(seq - 1) });
 
-    if (event.type !== "ended") known.bill = withCall(known.bill, event.call);
-
-    if (event.type === "step") {
-      known.entries.push(event.entry);
-      known.attempt = event.attempt;
-      known.ending = undefined;
-    } else if (event.type === "ended") {
-      known.ending = { type: "end", outcome: event.outcome, reason: event.reason };
-      known.settingsAtEnd = this.settings;
-    }
+    this.earlier.set(seq, this.latest.get(index));
+    this.latest.set(index, seq);
+    if (event.type !== "spent") this.setOutcome(index, event.type === "ended" ? event.outcome : undefined);
   }
+
+  private setOutcome(index: number, outcome: Outcome | undefined): void {
+    const before = this.outcomeOf(index);
+
+    if (before) this.outcomes[before] -= 1;
+    if (outcome) this.outcomes[outcome] += 1;
+    this.outcomeCodes.set(index, outcome ? Outcome.options.indexOf(outcome) + 1 : 0);
+  }
+}
+
+function withEvent(sample: PastSample, event: RecordedEvent): PastSample {
+  const { seq } = event;
+
+  if (event.type === "ended")
+    return { ...sample, seq, ending: { type: "end", outcome: event.outcome, reason: event.reason } };
+  if (event.type === "spent") return { ...sample, seq, bill: withCall(sample.bill, event.call) };
+  if (event.type !== "step") return sample;
+
+  return {
+    entries: [...sample.entries, event.entry],
+    attempt: event.attempt,
+    bill: withCall(sample.bill, event.call),
+    seq,
+    seconds: sample.seconds + event.seconds,
+  };
 }
 
 export function readPast(dir: string): Promise<Past> {
-  return readOn(new Past(), dir);
+  return new Past(dir).readOn();
 }
 
-/** Adds the events that a past lacks. `onEvent` is told of each and of its bytes in the file, and returns what to add. */
-export async function readOn(
-  past: Past,
-  dir: string,
-  onEvent: (event: RecordedEvent, start: number, end: number) => RecordedEvent = (event) => event,
-): Promise<Past> {
-  const path = join(dir, FILES.events);
-
-  for await (const { row, end } of readLines(path, RecordedEvent, past.bytes)) {
-    if (row.seq > past.seq + 1) {
-      throw new TillgreenError(`${path}: event ${past.seq + 1} is missing. Restore the file, or start a new run.`);
-    }
-
-    if (row.seq <= past.seq) {
-      throw new TillgreenError(
-        `${path} has forked: event ${row.seq} is there twice, so two processes wrote this run at once, and its figures ` +
-          `would be wrong. Start a new run, or delete the file's lines from the first event ${row.seq} on and resume.`,
-      );
-    }
-
-    past.add(onEvent(row, past.bytes, end));
-    past.bytes = end;
-  }
-
-  return past;
+/** A sample, its task, and what the record says of it so far. */
+export interface SampleSoFar extends PastSample {
+  sample: Sample;
+  task: Task;
+  history: History;
 }
 
-/** A run folder as a recording: what the models said to each of its samples. */
-export async function recordingsIn(dir: string): Promise<Recordings> {
-  const [folder, past] = await Promise.all([readFolder(dir), readPast(dir)]);
-  const recordings: Recordings = new Map();
+export function sampleSoFar(folder: RunFolder, past: Past, index: number): SampleSoFar {
+  const { sample, task } = inputAt(folder, index);
+  const { entries, attempt, bill, seq, seconds, ending } = past.sampleAt(index);
 
-  for await (const { sample, task } of readSamples(folder)) {
-    const history = historyOf(sample, past.samples.get(sample.index)?.entries ?? []);
-
-    // A draft that came only after reopening must not be replayed as a first attempt.
-    const attempts = gaveNoFirstDraft(history) ? [] : attemptsOf(history);
-
-    // The first attempt of `fix` is the tree as it stood, which nobody wrote.
-    const isFix = folder.manifest.settings.command === "fix";
-    const drafts = attempts.slice(Number(isFix)).map(({ draft }) => draft);
-
-    addRecording(recordings, sample.task_id, {
-      // As files, since these have been read once and must not be read again.
-      drafts: drafts.map(({ files }) => Object.fromEntries(files.map(({ path, content }) => [path, content]))),
-      missed: unusableFirstReply(history),
-      changes: isFix ? drafts.map(({ changes }) => changes?.filter(({ withheld }) => !withheld) ?? []) : undefined,
-      critiques: attempts.map(({ critique }) => critique ?? null),
-      judgements: task.rubric && attempts.map(({ judgement }) => judgement ?? null),
-      research: notesOf(history),
-    });
-  }
-
-  return recordings;
+  return { sample, task, history: historyOf(sample, entries), entries, attempt, bill, seq, seconds, ending };
 }

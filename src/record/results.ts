@@ -1,19 +1,21 @@
 import { join } from "node:path";
 import { z } from "zod";
+import { admit, totalOf } from "../check/suites.js";
 import { CheckResult, TestResult, Trust, Verdict } from "../check/verdict.js";
-import { admit } from "../draft/admission.js";
 import { mainCode, writtenDraft } from "../draft/draft.js";
 import { Extraction } from "../draft/reply/read.js";
-import { attemptsOf, bestAttempt, type Attempt } from "../loop/attempts.js";
-import { hintsOf, NO_CONTAINER, notesOf, type History } from "../loop/history.js";
-import { Outcome, type Ending } from "../loop/loop.js";
+import { parseJson } from "../input/exact-json.js";
+import { type Attempt, attemptsOf, bestAttempt } from "../loop/attempts.js";
+import { hintsOf, type History, NO_CONTAINER, notesOf } from "../loop/history.js";
+import { type Ending, Outcome } from "../loop/loop.js";
 import { Citation } from "../task/research.js";
 import { Finding } from "../task/rubric.js";
-import { totalOf, type Task } from "../task/task.js";
-import { FILES, locateRun, type Sample } from "./folder.js";
+import type { Task } from "../task/task.js";
+import { FILES, locateRun } from "./folder.js";
 import { readLines } from "./lines.js";
 import { Miss, missOfFirstReply } from "./misses.js";
 import { disputedIn } from "./passes.js";
+import type { Sample } from "./samples.js";
 import { Bill } from "./spending.js";
 
 /** A line of results.jsonl. It holds no times, so the same candidates give the same rows. */
@@ -164,5 +166,5 @@ function inHumanEvalWords({ outcome, verdict, holdout_verdict, feedback, reason 
 
 /** The rows of a run, given its id or its folder, in input order. */
 export async function* readResults(run: string): AsyncGenerator<Result> {
-  for await (const { row } of readLines(join(locateRun(run), FILES.results), Result)) yield row;
+  for await (const { row } of readLines(join(locateRun(run), FILES.results), Result, 0, parseJson)) yield row;
 }

@@ -1,12 +1,12 @@
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { dirname, extname, join } from "node:path";
-import { admit } from "../draft/admission.js";
-import { draftOf } from "../draft/draft.js";
+import { admit } from "../check/suites.js";
 import { mainPathOf } from "../draft/paths.js";
 import { definedIn } from "../draft/reply/outline.js";
-import type { Task } from "../task/task.js";
-import { FILES, type RunFolder } from "./folder.js";
-import { PRIVATE_FILE, PRIVATE_FOLDER } from "./lines.js";
+import { PRIVATE_FILE, PRIVATE_FOLDER } from "../host/permissions.js";
+import { draftOf, type Task } from "../task/task.js";
+import { FILES } from "./folder.js";
+import type { RunFolder } from "./inputs.js";
 import type { Result } from "./results.js";
 
 const LONGEST_STEM = 80;
@@ -18,7 +18,7 @@ export class Solutions {
   constructor(private readonly folder: RunFolder) {
     const taken = new Set<string>();
 
-    for (const id of folder.tasks.keys()) {
+    for (const id of folder.tasks.ids()) {
       const safe = id.replace(/[^\w-]+/g, "_").replace(/^(-|(con|prn|aux|nul|com\d|lpt\d)$)/i, "_$1");
       const short = safe.slice(0, LONGEST_STEM);
 
@@ -31,8 +31,9 @@ export class Solutions {
 
   /** Where a row's code belongs within the run folder. Ready-made candidates are not written again. */
   pathOf(task: Task, row: Result): string | undefined {
-    const { command } = this.folder.manifest.settings;
-    if (row.code === null || command === "check" || (command === "fix" && row.code === "")) return undefined;
+    const { models } = this.folder.manifest.settings;
+    // An empty patch is no solution.
+    if (row.code === null || !models || (row.code === "" && this.folder.manifest.settings.fix)) return undefined;
     if (row.files)
       return typeof admit(task, task.tests, draftOf(task, row.files)) === "string" ? undefined : this.stemOf(task, row);
 

@@ -42,10 +42,3 @@ export function showCounts(counts: Readonly<Record<string, number>>): string {
     .map(([name, count]) => `${count} ${name}`)
     .join(", ");
 }
-
-/** JSON that is safe on a terminal too: JSON.stringify leaves these control characters as they are. */
-export function asJson(value: unknown): string {
-  const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-
-  return `${JSON.stringify(value, null, 2).replace(/[\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g, escape)}\n`;
-}

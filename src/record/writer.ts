@@ -1,45 +1,33 @@
-import { open, rm, type FileHandle } from "node:fs/promises";
+import { type FileHandle, open, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { messageOf, TillgreenError } from "../errors.js";
+import { PRIVATE_FILE } from "../host/permissions.js";
+import { stringifyJson } from "../input/exact-json.js";
+import { KIB } from "../input/quantity.js";
 import type { Spent } from "../loop/budget.js";
-import type { Entry } from "../loop/history.js";
 import type { Ending } from "../loop/loop.js";
-import type { Task } from "../task/task.js";
-import { now, type Happening, type RecordedEvent, type RunEvent } from "./events.js";
-import { FILES, historyOf, readSamples, writeJson, type RunFolder, type Sample } from "./folder.js";
-import { asLines, PRIVATE_FILE } from "./lines.js";
-import type { Past } from "./past.js";
-import { resultOf, type Result } from "./results.js";
+import { type Happening, now, type RecordedEvent, type RunEvent } from "./events.js";
+import { FILES, writeJson } from "./folder.js";
+import type { RunFolder } from "./inputs.js";
+import { type Past, type SampleSoFar, sampleSoFar } from "./past.js";
+import { resultOf } from "./results.js";
 import { Solutions } from "./solutions.js";
-import { NO_BILL, spentOn, withCall, type Bill } from "./spending.js";
-import { Tally, type Summary } from "./summary.js";
-
-const ROWS_A_WRITE = 500;
-
-/** A sample that still has work to do, and what has happened to it so far. */
-export interface OpenSample {
-  sample: Sample;
-  task: Task;
-  entries: Entry[];
-  bill: Bill;
-}
+import { spentOn } from "./spending.js";
+import type { Summary } from "./summary.js";
+import { RunTally } from "./tally.js";
 
 /**
  * A run folder's one writer. events.jsonl is the record, and is on disk before anything else follows from it. The
- * results, the solutions and the summary are derived from it, and are written anew in each epoch.
+ * results, the solutions and the summary are derived from it, in input order, and are written anew in each epoch.
  */
 export class RunWriter {
-  private readonly unread: ReturnType<typeof readSamples>;
-  private readonly live = new Map<number, OpenSample>();
-  private readonly tally = new Tally();
+  /** The samples that have been taken and have not ended, with their tasks' ids. */
+  readonly live = new Map<number, string>();
+
+  private readonly tally = new RunTally();
   private readonly solutions: Solutions;
-
-  /** Rows that wait for an earlier sample to end. */
-  private readonly waiting = new Map<number, Result>();
+  private nextToTake = 0;
   private rowsWritten = 0;
-
-  /** The length of events.jsonl, as far as this writer knows. */
-  private bytes: number;
 
   private constructor(
     private readonly folder: RunFolder,
@@ -47,8 +35,6 @@ export class RunWriter {
     private readonly files: { events: FileHandle; results: FileHandle },
     private readonly onEvent: (event: RunEvent) => void,
   ) {
-    this.bytes = past.bytes;
-    this.unread = readSamples(folder);
     this.solutions = new Solutions(folder);
   }
 
@@ -59,13 +45,9 @@ export class RunWriter {
 
       const events = await open(join(folder.dir, FILES.events), "a", PRIVATE_FILE);
       await events.truncate(past.bytes);
+      const results = await open(join(folder.dir, FILES.results), "w", PRIVATE_FILE);
 
-      return new RunWriter(
-        folder,
-        past,
-        { events, results: await open(join(folder.dir, FILES.results), "w", PRIVATE_FILE) },
-        onEvent,
-      );
+      return new RunWriter(folder, past, { events, results }, onEvent);
     });
   }
 
@@ -82,41 +64,18 @@ export class RunWriter {
     return spentOn(this.past.spending.total);
   }
 
-  /** How many samples have been taken and have not ended. */
-  get liveSamples(): number {
-    return this.live.size;
-  }
-
-  /** Whether the run calls no model. */
-  get isFree(): boolean {
-    return this.folder.manifest.settings.command === "check";
-  }
-
   get isComplete(): boolean {
-    return this.rowsWritten === this.folder.manifest.samples;
+    return Object.values(this.past.outcomes).reduce((total, count) => total + count) === this.folder.manifest.samples;
   }
 
-  /** The next samples that have work to do, in input order. Those that ended in an earlier epoch get their rows. */
-  async take(most: number): Promise<OpenSample[]> {
-    const taken: OpenSample[] = [];
+  /** The next sample that has work to do, in input order. */
+  take(): SampleSoFar | undefined {
+    while (this.past.outcomeOf(this.nextToTake)) this.nextToTake += 1;
+    if (this.nextToTake >= this.folder.manifest.samples) return undefined;
 
-    while (taken.length < most) {
-      const { done, value } = await this.unread.next();
-      if (done) break;
+    const taken = sampleSoFar(this.folder, this.past, this.nextToTake);
+    this.live.set(this.nextToTake++, taken.task.id);
 
-      const before = this.past.samples.get(value.sample.index);
-      const openSample = { ...value, entries: before?.entries ?? [], bill: before?.bill ?? NO_BILL };
-      this.past.samples.delete(value.sample.index);
-
-      if (before?.ending) {
-        await this.settle(openSample, before.ending);
-      } else {
-        this.live.set(value.sample.index, openSample);
-        taken.push(openSample);
-      }
-    }
-
-    await this.writeRows();
     return taken;
   }
 
@@ -127,32 +86,31 @@ export class RunWriter {
 
   /** Resolves once the events are safely on disk. Those that it already has are dropped. */
   async append(incoming: readonly RecordedEvent[]): Promise<void> {
-    const events = incoming.filter(({ seq }) => seq > this.seq);
-    if (events.length === 0) return;
+    const lines = incoming
+      .filter(({ seq }) => seq > this.seq)
+      .map((event) => ({ event, bytes: Buffer.from(`${JSON.stringify(event)}\n`) }));
+    if (lines.length === 0) return;
 
     // Some network file systems take a lock and tell no other host of it.
-    if ((await this.files.events.stat()).size > this.bytes) {
+    if ((await this.files.events.stat()).size > this.past.bytes) {
       throw new TillgreenError(
         `Another process has written to ${this.folder.dir}, so this one stops. Let that one finish.`,
       );
     }
 
     await writing(this.folder, async () => {
-      const lines = Buffer.from(asLines(events));
-
-      this.bytes += lines.length;
-      await this.files.events.appendFile(lines);
+      await this.files.events.appendFile(Buffer.concat(lines.map(({ bytes }) => bytes)));
       await this.files.events.datasync();
     });
 
     const { fallbacks } = this.past.spending;
     const known = fallbacks.size;
 
-    for (const event of events) {
-      await this.apply(event);
-      this.onEvent(event);
+    for (const { event, bytes } of lines) {
+      this.past.add(event, bytes.length);
+      if (event.type === "ended") this.live.delete(event.index);
     }
-
+    for (const { event } of lines) this.onEvent(event);
     for (const message of [...fallbacks].slice(known)) this.onEvent({ type: "warning", message });
 
     await this.writeRows();
@@ -160,15 +118,11 @@ export class RunWriter {
 
   /** Gives the unfinished samples their `cancelled` rows, and writes the summary. */
   async finish(stopped: string | null): Promise<Summary> {
-    const cancelled: Ending = { type: "end", outcome: "cancelled", reason: stopped ?? undefined };
-
-    do {
-      for (const openSample of this.live.values()) await this.settle(openSample, cancelled);
-    } while ((await this.take(ROWS_A_WRITE)).length > 0);
-
+    await this.writeRows({ type: "end", outcome: "cancelled", reason: stopped ?? undefined });
     await this.note([{ type: "finished", time: now() }]);
 
     const summary = this.tally.summary(this.folder, this.past, stopped);
+
     await writing(this.folder, async () => {
       await this.files.results.datasync();
       await writeJson(join(this.folder.dir, FILES.summary), summary);
@@ -178,43 +132,29 @@ export class RunWriter {
   }
 
   async close(): Promise<void> {
-    await Promise.allSettled([this.files.events.close(), this.files.results.close(), this.unread.return(undefined)]);
+    await Promise.allSettled([this.files.events.close(), this.files.results.close()]);
   }
 
-  private async apply(event: RecordedEvent): Promise<void> {
-    const openSample = "index" in event ? this.live.get(event.index) : undefined;
-    if (!openSample) return this.past.add(event);
+  /** Writes the rows that no unfinished sample comes before, or all of them, given an ending for those. */
+  private async writeRows(unfinished?: Ending): Promise<void> {
+    const { folder, past } = this;
+    let unwritten = "";
+    const write = (): Promise<void> => writing(folder, () => this.files.results.appendFile(unwritten));
 
-    // The past keeps the totals, but not the histories of samples that have been taken from it.
-    this.past.count(event);
+    while (this.rowsWritten < folder.manifest.samples && (unfinished ?? past.outcomeOf(this.rowsWritten))) {
+      const { task, sample, history, bill, ending = unfinished } = sampleSoFar(folder, past, this.rowsWritten++);
+      if (!ending) throw new TypeError("a sample that has ended has no ending");
 
-    if ("call" in event) openSample.bill = withCall(openSample.bill, event.call);
-    if (event.type === "step") openSample.entries.push(event.entry);
-    if (event.type === "ended")
-      await this.settle(openSample, { type: "end", outcome: event.outcome, reason: event.reason });
-  }
+      const row = resultOf(task, sample, history, ending, bill);
+      row.file = await writing(folder, () => this.solutions.write(task, row));
+      this.tally.add(task, history, ending.outcome);
 
-  private async settle({ sample, task, entries, bill }: OpenSample, ending: Ending): Promise<void> {
-    const history = historyOf(sample, entries);
-    const row = resultOf(task, sample, history, ending, bill);
-
-    this.live.delete(sample.index);
-    this.tally.add(task, history, ending.outcome);
-    this.waiting.set(sample.index, row);
-
-    row.file = await writing(this.folder, () => this.solutions.write(task, row));
-    if (this.waiting.size % ROWS_A_WRITE === 0) await this.writeRows();
-  }
-
-  /** Writes the rows that no unfinished sample comes before. */
-  private async writeRows(): Promise<void> {
-    const ready: Result[] = [];
-    for (let next; (next = this.waiting.get(this.rowsWritten)); this.rowsWritten++) {
-      this.waiting.delete(this.rowsWritten);
-      ready.push(next);
+      if ((unwritten += `${stringifyJson(row)}\n`).length < 256 * KIB) continue;
+      await write();
+      unwritten = "";
     }
 
-    if (ready.length > 0) await writing(this.folder, () => this.files.results.appendFile(asLines(ready)));
+    if (unwritten !== "") await write();
   }
 }
 

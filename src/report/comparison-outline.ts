@@ -16,11 +16,12 @@ export function outlineOfComparison(comparison: Comparison): Outline {
     `${rate.before.toFixed(4)} to ${rate.after.toFixed(4)}, a difference of ${withInterval(rate.difference, rate.interval, true)}`;
 
   const warning = (ids: string[], what: string): string[] =>
-    ids.length > 0 ? [`${counted(ids.length, "task")} ${what}: ${listIds(ids.map((id) => ({ id })))}.`] : [];
+    ids.length > 0 ? [`${counted(ids.length, "task")} ${what}: ${listIds(ids)}.`] : [];
 
   const table = (title: string, wanted: TaskChange["change"]): Outline["tables"][number] => ({
     title,
     header: ["Task", "Solved before", "Solved after"],
+    count: tasks.filter(({ change }) => change === wanted).length,
     rows: tasks
       .filter(({ change }) => change === wanted)
       .map((task) => [task.task_id, shareOf(task.before), shareOf(task.after)]),

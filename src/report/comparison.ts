@@ -1,6 +1,7 @@
 import { TillgreenError } from "../errors.js";
 import { mean, pairedInterval } from "../record/statistics.js";
-import type { Summary, TaskCounts } from "../record/summary.js";
+import type { Summary } from "../record/summary.js";
+import type { TaskCounts } from "../record/tally.js";
 import type { Totals } from "./scores.js";
 
 export interface TaskChange {

@@ -1,4 +1,5 @@
 import { stringify } from "csv-stringify/sync";
+import { stringifyJson } from "../input/exact-json.js";
 import { Bill } from "../record/spending.js";
 import { plain } from "../record/wording.js";
 import type { Comparison } from "./comparison.js";
@@ -30,20 +31,25 @@ const USAGE_COLUMNS = Bill.shape.usage.keyof().options;
 const LATER_COLUMNS = ["tests_passed", "tests_total", "disputed", "extraction", "first_reply"] as const;
 
 /** A sample's own fields follow, each in a column named input.FIELD. */
-export function runAsCsv({ results }: Scores): string {
-  const fields = [...new Set(results.flatMap(({ input = {} }) => Object.keys(input)))];
+export function* runAsCsv({ results }: Scores): Generator<string> {
+  const fields = new Set<string>();
+  for (const { input = {} } of results()) for (const field of Object.keys(input)) fields.add(field);
 
-  const rows = results.map((row) => {
+  yield csv([[...COLUMNS, ...USAGE_COLUMNS, ...LATER_COLUMNS, ...Array.from(fields, (field) => `input.${field}`)]]);
+
+  const rows: unknown[][] = [];
+  for (const row of results()) {
     const input = new Map(Object.entries(row.input ?? {}));
-    return [
+    const cells = [
       ...COLUMNS.map((column) => row[column]),
       ...USAGE_COLUMNS.map((column) => row.usage?.[column]),
       ...LATER_COLUMNS.map((column) => row[column]),
-      ...fields.map((field) => input.get(field)),
+      ...Array.from(fields, (field) => input.get(field)),
     ];
-  });
 
-  return csv([[...COLUMNS, ...USAGE_COLUMNS, ...LATER_COLUMNS, ...fields.map((field) => `input.${field}`)], ...rows]);
+    if (rows.push(cells) === 100) yield csv(rows.splice(0));
+  }
+  yield csv(rows);
 }
 
 export function comparisonAsCsv({ tasks }: Comparison): string {
@@ -64,7 +70,7 @@ function csv(rows: unknown[][]): string {
   return stringify(rows, {
     record_delimiter: "windows",
     quoted_match: /[\n\t;]/,
-    cast: { boolean: String, string: asText, object: (value) => asText(JSON.stringify(value)) },
+    cast: { boolean: String, string: asText, object: (value) => asText(stringifyJson(value)) },
   });
 }
 

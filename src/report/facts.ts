@@ -5,6 +5,8 @@ import { Miss } from "../record/misses.js";
 import type { Bill } from "../record/spending.js";
 import type { Summary } from "../record/summary.js";
 import { counted, ROLE_NAMES, showCounts, showSeconds } from "../record/wording.js";
+import { listIds } from "../task/ids.js";
+import { EXCLUDED, LeftOut } from "../task/task-set.js";
 import type { Scores } from "./scores.js";
 
 export type Fact = [label: string, value: string];
@@ -12,20 +14,20 @@ export type Fact = [label: string, value: string];
 const MISS_NAMES: Record<Miss, string> = { cut_off: "cut off", no_code: "with no code", malformed: "malformed" };
 
 /** The totals of a run, as they are also shown when it ends. */
-export function factsOf(summary: Summary, { command }: Settings): Fact[] {
+export function factsOf(summary: Summary, { fix, models }: Settings): Fact[] {
   const { samples, tasks, outcomes, intervals, tasks_without_samples: missing } = summary;
-  if (command === "fix")
-    return [...repairFacts(summary), ...spendingFacts(summary), ["Time", showSeconds(summary.seconds)]];
+  if (fix) return [...repairFacts(summary), ...spendingFacts(summary), ["Time", showSeconds(summary.seconds)]];
 
   const facts: Fact[] = [["Samples", `${samples} of ${counted(tasks, "task")}: ${showCounts(outcomes)}`]];
 
   if (missing.length > 0) facts.push(["Not scored", `${counted(missing.length, "task")} without samples`]);
+  facts.push(...leftOutFacts(summary.tasks_left_out ?? []));
 
-  facts.push(...rates(summary.pass_at_k, intervals.pass_at_k, command === "run" ? " (first attempts)" : ""));
+  facts.push(...rates(summary.pass_at_k, intervals.pass_at_k, models ? " (first attempts)" : ""));
   facts.push(...rates(summary.pass_at_k_holdout ?? {}, intervals.pass_at_k_holdout ?? {}, " with holdout"));
   facts.push(...missFacts(summary));
 
-  if (command === "run") {
+  if (models) {
     facts.push(["Solved by attempt", summary.solved_by_attempt.join(", ")]);
     if (intervals.solve_rate)
       facts.push(["Solve rate (all attempts)", withInterval(outcomes.solved / samples, intervals.solve_rate)]);
@@ -36,6 +38,16 @@ export function factsOf(summary: Summary, { command }: Settings): Fact[] {
   facts.push(["Time", showSeconds(summary.seconds)]);
 
   return facts;
+}
+
+export function leftOutFacts(leftOut: readonly LeftOut[]): Fact[] {
+  const idsOf = (isExcluded: boolean): string[] =>
+    leftOut.filter(({ reason }) => (reason === EXCLUDED) === isExcluded).map(({ task_id }) => task_id);
+  const groups = Object.entries({ Excluded: idsOf(true), "Skipped as bad": idsOf(false) });
+
+  return groups.flatMap(([label, ids]): Fact[] =>
+    ids.length > 0 ? [[label, `${counted(ids.length, "task")}: ${listIds(ids)}`]] : [],
+  );
 }
 
 function missFacts({ first_replies_missed: missed }: Summary): Fact[] {

@@ -1,9 +1,11 @@
-import { gzipSync } from "node:zlib";
+import { pipeline } from "node:stream";
+import { createGzip } from "node:zlib";
+import { joined } from "../input/lines.js";
 import { stateOf } from "../record/folder.js";
 import type { RunReader } from "../record/reader.js";
-import { comparisonViewOf, type ComparisonView } from "./views/comparison.js";
-import { pageOf, viewAsJson } from "./views/page.js";
-import { runViewOf, type RunView } from "./views/run.js";
+import { type ComparisonView, comparisonViewOf } from "./views/comparison.js";
+import { embeddingPage, viewAsJson } from "./views/page.js";
+import { type Overview, overviewFrom, type RunView, sampleRowOf } from "./views/run.js";
 import { storyOf } from "./views/story.js";
 
 /** A page unpacks only the batch that holds the story in view. */
@@ -17,34 +19,55 @@ export interface Snapshot {
 }
 
 /** The dashboard with the views of one run, or of two and their comparison, inside it. `text` is for a reader without JavaScript. */
-export async function asHtml(readers: readonly RunReader[], text: string): Promise<string> {
-  const sides = [];
+export async function* asHtml(readers: readonly RunReader[], text: string): AsyncGenerator<string> {
+  const sides: { reader: RunReader; run: Overview }[] = [];
   for (const reader of readers)
-    sides.push({ reader, ...runViewOf(reader, { state: await stateOf(reader.folder.dir) }) });
+    sides.push({ reader, run: overviewFrom(reader, { state: await stateOf(reader.folder.dir) }) });
 
   // A folder may be compared with a copy of itself that went on.
   const [before, after] = sides;
   if (after && after.run.id === before?.run.id) after.run.id += "-after";
 
-  const snapshot: Snapshot = {
-    runs: sides.map(({ run, seq, rows }) => ({ run, seq, rows })),
-    comparison: before && after && comparisonViewOf(before, after),
-    storiesPerBatch: STORIES_A_BATCH,
-  };
-  const parts = [packed("snapshot", snapshot)];
+  const comparison = before && after && comparisonViewOf(before, after);
+  const [start, end] = embeddingPage();
 
-  for (const [number, { reader, rows }] of sides.entries()) {
-    for (let start = 0; start < rows.length; start += STORIES_A_BATCH) {
-      const stories = rows.slice(start, start + STORIES_A_BATCH).map(({ index }) => storyOf(reader, index));
-      parts.push(packed(`stories-${number}-${start / STORIES_A_BATCH}`, stories));
+  yield `${start}<noscript><pre>${text.replaceAll("&", "&amp;").replaceAll("<", "&lt;")}</pre></noscript>`;
+  yield* packed("snapshot", snapshotOf(sides, { comparison, storiesPerBatch: STORIES_A_BATCH }));
+
+  for (const [number, { reader }] of sides.entries()) {
+    const { samples } = reader.folder.manifest;
+
+    for (let first = 0; first < samples; first += STORIES_A_BATCH) {
+      const stories = Array.from({ length: Math.min(STORIES_A_BATCH, samples - first) }, (_, at) =>
+        storyOf(reader, first + at),
+      );
+
+      yield* packed(`stories-${number}-${first / STORIES_A_BATCH}`, [viewAsJson(stories)]);
     }
   }
 
-  const escaped = text.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
-  return pageOf([`<noscript><pre>${escaped}</pre></noscript>`, ...parts].join("\n"));
+  yield end;
+}
+
+/** The JSON of a Snapshot, with the rows written one by one. */
+function* snapshotOf(
+  sides: readonly { reader: RunReader; run: Overview }[],
+  rest: Omit<Snapshot, "runs">,
+): Generator<string> {
+  const opened = (view: object): string => viewAsJson(view).slice(0, -1);
+
+  yield `${opened(rest)},"runs":[`;
+  for (const [number, { reader, run }] of sides.entries()) {
+    yield `${number > 0 ? "," : ""}${opened({ run, seq: reader.past.seq })},"rows":[`;
+    for (const each of reader.samples()) yield (each.sample.index > 0 ? "," : "") + viewAsJson(sampleRowOf(each));
+    yield "]}";
+  }
+  yield "]}";
 }
 
 /** Base64 has no character that could end its element. */
-function packed(id: string, view: unknown): string {
-  return `<script type="application/gzip" id="${id}">${gzipSync(viewAsJson(view)).toString("base64")}</script>`;
+async function* packed(id: string, json: Iterable<string>): AsyncGenerator<string> {
+  yield `\n<script type="application/gzip" id="${id}">`;
+  yield* pipeline(joined(json), createGzip(), () => {}).setEncoding("base64");
+  yield "</script>";
 }

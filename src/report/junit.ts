@@ -15,20 +15,26 @@ interface TestCase {
 /** A fault of ours is an error and a cancelled sample is skipped, so that neither counts as a failure. */
 const TAGS = { unsolved: "failure", overfit: "failure", errored: "error", cancelled: "skipped" } as const;
 
-export function runAsJunit({ summary, results }: Scores): string {
-  const nameOf = ({ task_id, sample }: Result): string =>
-    summary.samples > summary.tasks ? `${task_id} #${sample}` : task_id;
+export function runAsJunit({ summary, results }: Scores): Iterable<string> {
+  const { unsolved, overfit, errored, cancelled } = summary.outcomes;
+  const totals = { tests: summary.samples, failure: unsolved + overfit, error: errored, skipped: cancelled };
 
-  const cases = results.map((row): TestCase => {
-    const { outcome, feedback, reason = "" } = row;
-    const about = { name: nameOf(row), output: outputOf(row) };
-    if (outcome === "solved") return about;
+  function* cases(): Generator<TestCase> {
+    for (const row of results()) {
+      const { task_id, sample, outcome, feedback, reason = "" } = row;
+      const about = {
+        name: summary.samples > summary.tasks ? `${task_id} #${sample}` : task_id,
+        output: outputOf(row),
+      };
+      const details = [reason, feedback].filter(Boolean).join("\n\n");
 
-    const details = [reason, feedback].filter(Boolean).join("\n\n");
-    return { ...about, problem: { tag: TAGS[outcome], type: outcome, message: causeOf(row), details } };
-  });
+      yield outcome === "solved"
+        ? about
+        : { ...about, problem: { tag: TAGS[outcome], type: outcome, message: causeOf(row), details } };
+    }
+  }
 
-  return junit(summary.run, cases, summary.seconds);
+  return junit(summary.run, cases(), totals, summary.seconds);
 }
 
 function outputOf({ score, citations }: Result): string {
@@ -38,7 +44,7 @@ function outputOf({ score, citations }: Result): string {
 }
 
 /** A task fails if it regressed, which makes a comparison a gate. */
-export function comparisonAsJunit({ before, after, tasks, left_out }: Comparison): string {
+export function comparisonAsJunit({ before, after, tasks, left_out }: Comparison): Iterable<string> {
   const compared = tasks.map((task): TestCase => {
     const message = `solved ${shareOf(task.before)} before, and ${shareOf(task.after)} now`;
     const problem = { tag: "failure", type: "regressed", message, details: "" } as const;
@@ -50,13 +56,19 @@ export function comparisonAsJunit({ before, after, tasks, left_out }: Comparison
     ids.map((name): TestCase => ({ name, problem: { tag: "skipped", type: "", message, details: "" } })),
   );
 
-  return junit(`${before.run} against ${after.run}`, [...compared, ...skipped], after.seconds);
+  const failure = compared.filter(({ problem }) => problem).length;
+  const totals = { tests: compared.length + skipped.length, failure, error: 0, skipped: skipped.length };
+
+  return junit(`${before.run} against ${after.run}`, [...compared, ...skipped], totals, after.seconds);
 }
 
-function junit(name: string, cases: readonly TestCase[], seconds: number): string {
-  const count = (tag: string): number => cases.filter(({ problem }) => problem?.tag === tag).length;
-  const totals = { "@tests": cases.length, "@failures": count("failure"), "@errors": count("error"), "@time": seconds };
-
+function* junit(
+  name: string,
+  cases: Iterable<TestCase>,
+  { tests, failure, error, skipped }: Record<"tests" | "failure" | "error" | "skipped", number>,
+  seconds: number,
+): Generator<string> {
+  const totals = { "@tests": tests, "@failures": failure, "@errors": error, "@time": seconds };
   const builder = new XmlBuilder({
     attributeNamePrefix: "@",
     ignoreAttributes: false,
@@ -65,14 +77,21 @@ function junit(name: string, cases: readonly TestCase[], seconds: number): strin
     format: true,
   });
 
-  return builder.build({
-    "?xml": { "@version": "1.0", "@encoding": "UTF-8" },
-    testsuites: {
-      "@name": "tillgreen",
-      ...totals,
-      testsuite: { "@name": name, ...totals, "@skipped": count("skipped"), testcase: cases.map(elementOf) },
-    },
-  });
+  // The cases are written one by one, where the frame has an empty one.
+  const [start = "", end = ""] = builder
+    .build({
+      "?xml": { "@version": "1.0", "@encoding": "UTF-8" },
+      testsuites: {
+        "@name": "tillgreen",
+        ...totals,
+        testsuite: { "@name": name, ...totals, "@skipped": skipped, testcase: "" },
+      },
+    })
+    .split(/ *<testcase\/>\n/);
+
+  yield start;
+  for (const testCase of cases) yield `    ${builder.build({ testcase: elementOf(testCase) })}`;
+  yield end;
 }
 
 function elementOf({ name, problem, output }: TestCase): object {

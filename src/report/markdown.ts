@@ -1,22 +1,17 @@
 import { inline } from "../record/wording.js";
 import type { Outline } from "./outline.js";
 
-export function asMarkdown({ title, facts, warnings, tables }: Outline): string {
-  const sections = [
-    `# ${literal(title)}`,
-    facts.map(([label, value]) => `- **${label}:** ${literal(value)}`).join("\n"),
-    ...warnings.map((warning) => `> **Warning:** ${literal(warning)}`),
-    ...tables
-      .filter(({ rows }) => rows.length > 0)
-      .flatMap(({ title: heading, header, rows }) => [
-        `## ${heading}`,
-        [header, header.map(() => "---"), ...rows.map((row) => row.map(literal))]
-          .map((row) => `| ${row.join(" | ")} |`)
-          .join("\n"),
-      ]),
-  ];
+export function* asMarkdown({ title, facts, warnings, tables }: Outline): Generator<string> {
+  const line = (cells: readonly string[]): string => `| ${cells.join(" | ")} |\n`;
 
-  return `${sections.join("\n\n")}\n`;
+  yield `# ${literal(title)}\n\n`;
+  for (const [label, value] of facts) yield `- **${label}:** ${literal(value)}\n`;
+  for (const warning of warnings) yield `\n> **Warning:** ${literal(warning)}\n`;
+
+  for (const { title: heading, header, rows } of tables.filter(({ count }) => count > 0)) {
+    yield `\n## ${heading}\n\n${line(header)}${line(header.map(() => "---"))}`;
+    for (const row of rows) yield line(row.map(literal));
+  }
 }
 
 /** Anything but ordinary words and figures goes in a code span, where no link, mention or markup is live. */

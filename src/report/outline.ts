@@ -1,7 +1,6 @@
 import type { Result } from "../record/results.js";
-import { mean } from "../record/statistics.js";
 import { counted, showCounts } from "../record/wording.js";
-import { factsOf, showSetUp, showSources, type Fact } from "./facts.js";
+import { type Fact, factsOf, showSetUp, showSources } from "./facts.js";
 import type { Scores } from "./scores.js";
 
 /** What a report for people says, in raw text that each format must escape. */
@@ -9,42 +8,37 @@ export interface Outline {
   title: string;
   facts: Fact[];
   warnings: string[];
-  tables: { title: string; header: string[]; rows: string[][] }[];
+  /** `rows` may be read once, and `count` says how many there are. */
+  tables: { title: string; header: string[]; count: number; rows: Iterable<string[]> }[];
 }
 
 const START_OF_A_CAUSE = /^.{0,160}/u;
 
 export function outlineOfRun({ summary, settings, sources, results }: Scores): Outline {
   const verdicts: Record<string, number> = {};
-  for (const { verdict, holdout_verdict } of results) {
+  const counts = { judged: 0, points: 0, stalled: 0, failed: 0, citations: 0 };
+
+  for (const row of results()) {
+    const { verdict, holdout_verdict, score } = row;
     const name = holdout_verdict && holdout_verdict !== "passed" ? `${holdout_verdict} on the holdout` : verdict;
+
     if (name) verdicts[name] = (verdicts[name] ?? 0) + 1;
+    counts.judged += Number(score !== undefined);
+    counts.points += score ?? 0;
+    counts.stalled += Number(row.stalls !== undefined);
+    counts.failed += Number(hasFailed(row));
+    counts.citations += row.citations?.length ?? 0;
   }
 
-  const scores = results.flatMap(({ score }) => score ?? []);
-  const stalled = results.filter(({ stalls }) => stalls).length;
+  const { judged, points, stalled } = counts;
 
   const facts = factsOf(summary, settings);
   if (Object.keys(sources).length > 0) facts.unshift(["Given", showSources(sources)]);
   if (settings.models) facts.unshift(["Model", showSetUp(settings)]);
   if (Object.keys(verdicts).length > 0) facts.push(["Last verdicts", showCounts(verdicts)]);
-  if (scores.length > 0)
-    facts.push(["Mean score", `${mean(scores).toFixed(2)} of 5, over ${counted(scores.length, "judged sample")}`]);
+  if (judged > 0)
+    facts.push(["Mean score", `${(points / judged).toFixed(2)} of 5, over ${counted(judged, "judged sample")}`]);
   if (stalled > 0) facts.push(["Stalls", `${counted(stalled, "sample")} repeated a draft and started afresh`]);
-
-  const citations = results.flatMap(({ task_id, sample, citations: cited }) =>
-    (cited ?? []).map(({ url, title, cited_text }) => [
-      task_id,
-      String(sample),
-      url ?? "",
-      title,
-      shortened(cited_text),
-    ]),
-  );
-
-  const rows = results
-    .filter(({ outcome }) => outcome !== "solved" && outcome !== "cancelled")
-    .map((row) => [row.task_id, String(row.sample), row.outcome, lastVerdictOf(row), causeOf(row)]);
 
   return {
     title: `Run ${summary.run}`,
@@ -57,11 +51,33 @@ export function outlineOfRun({ summary, settings, sources, results }: Scores): O
       {
         title: "Not solved",
         header: ["Task", "Sample", "Outcome", "Last verdict", "What was wrong with the best attempt"],
-        rows,
+        count: counts.failed,
+        rows: failureRows(results()),
       },
-      { title: "Citations", header: ["Task", "Sample", "Address", "Title", "Cited text"], rows: citations },
+      {
+        title: "Citations",
+        header: ["Task", "Sample", "Address", "Title", "Cited text"],
+        count: counts.citations,
+        rows: citationRows(results()),
+      },
     ],
   };
+}
+
+function hasFailed({ outcome }: Result): boolean {
+  return outcome !== "solved" && outcome !== "cancelled";
+}
+
+function* failureRows(results: Iterable<Result>): Generator<string[]> {
+  for (const row of results)
+    if (hasFailed(row)) yield [row.task_id, String(row.sample), row.outcome, lastVerdictOf(row), causeOf(row)];
+}
+
+function* citationRows(results: Iterable<Result>): Generator<string[]> {
+  for (const { task_id, sample, citations } of results) {
+    for (const { url, title, cited_text } of citations ?? [])
+      yield [task_id, String(sample), url ?? "", title, shortened(cited_text)];
+  }
 }
 
 function lastVerdictOf({ holdout_verdict, verdict, score }: Result): string {

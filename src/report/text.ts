@@ -10,7 +10,7 @@ export function asText({ title, facts, warnings, tables }: Outline): string {
     [inline(title)],
     factLines(facts),
     warnings.map((warning) => `warning: ${inline(warning)}`),
-    ...tables.filter(({ rows }) => rows.length > 0).map(tableLines),
+    ...tables.filter(({ count }) => count > 0).map(tableLines),
   ];
 
   return `${sections
@@ -23,10 +23,13 @@ export function factLines(facts: readonly Fact[]): string[] {
   return aligned(facts.map(([label, value]) => [`${label}:`, value]));
 }
 
-function tableLines({ title, header, rows }: Outline["tables"][number]): string[] {
-  const rest = rows.length > MOST_ROWS ? [`... and ${rows.length - MOST_ROWS} more, which --format csv lists.`] : [];
+function tableLines({ title, header, count, rows }: Outline["tables"][number]): string[] {
+  const shown: string[][] = [];
+  for (const row of rows) if (shown.push(row) === MOST_ROWS) break;
 
-  return [`${title}:`, ...[...aligned([header, ...rows.slice(0, MOST_ROWS)]), ...rest].map((line) => `  ${line}`)];
+  const rest = count > MOST_ROWS ? [`... and ${count - MOST_ROWS} more, which --format csv lists.`] : [];
+
+  return [`${title}:`, ...[...aligned([header, ...shown]), ...rest].map((line) => `  ${line}`)];
 }
 
 function aligned(raw: string[][]): string[] {

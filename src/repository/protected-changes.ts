@@ -3,10 +3,10 @@ import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Change } from "../draft/draft.js";
 import { TillgreenError } from "../errors.js";
+import { PRIVATE_FILE } from "../host/permissions.js";
 import { HOME, makeHome } from "../record/folder.js";
-import { PRIVATE_FILE } from "../record/lines.js";
 import { applyCommand, patchOf } from "./tree/patch.js";
-import { changesBetween, fileAfter, withChanges, type TreeFile } from "./tree/tree.js";
+import { changesBetween, fileAfter, type TreeFile, withChanges } from "./tree/tree.js";
 import type { Workspace } from "./workspace.js";
 
 // A new run takes the tree as it stands. So the tests that an agent left changed must not become its originals unseen.

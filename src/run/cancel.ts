@@ -1,14 +1,14 @@
-import type { CancelOptions } from "../commands/options.js";
-import { readCancelOptions, type Context } from "../commands/read-options.js";
 import { TillgreenError } from "../errors.js";
-import { isLocked, lockFolder } from "../host/lock.js";
+import { isLocked } from "../host/lock.js";
 import { now } from "../record/events.js";
-import { findRun, isCollected, locateRun, Manifest, readFolder, readManifest } from "../record/folder.js";
+import { withFolder } from "../record/inputs.js";
 import { readPast } from "../record/past.js";
 import type { Summary } from "../record/summary.js";
 import { RunWriter } from "../record/writer.js";
-import { sharedRedisIn, withCluster, type Cluster } from "./cluster.js";
-import { CANCELLED, conductShared, standingAfter } from "./shared.js";
+import type { Cluster } from "./cluster.js";
+import { standingAfter } from "./collector.js";
+import type { Context } from "./context.js";
+import { CANCELLED, driveRun } from "./drive.js";
 
 export interface Cancellation {
   run: string;
@@ -18,27 +18,6 @@ export interface Cancellation {
 
   /** Present if its folder is here and had no other writer, so that the run was also collected. */
   summary?: Summary;
-}
-
-/** Stops a run on a shared queue, given its id or its folder. Its containers and model calls end within seconds. */
-export async function cancel(run: string, options: CancelOptions = {}): Promise<Cancellation> {
-  const read = readCancelOptions(options);
-  const url = sharedRedisIn(read);
-
-  const dir = Manifest.shape.id.safeParse(run).success ? findRun(run) : locateRun(run);
-  const manifest = dir === undefined ? undefined : readManifest(dir);
-  const id = manifest?.id ?? run;
-
-  if (dir !== undefined && isCollected(dir)) return { run: id, stopped: false };
-  if (url !== undefined) return withCluster(url, (cluster) => cancelShared(id, dir, cluster, read));
-
-  if (dir === undefined || (manifest?.redis !== undefined && read.redis === undefined)) {
-    throw new TillgreenError(
-      `Give --redis, or set TILLGREEN_REDIS_URL, to reach ${manifest?.redis ?? "the run's queue"}.`,
-    );
-  }
-
-  return { run: id, stopped: true, summary: await closeFolder(dir) };
 }
 
 export async function cancelShared(
@@ -52,8 +31,9 @@ export async function cancelShared(
 
   if (!standing) {
     throw new TillgreenError(
-      `Redis at ${server.address} has no run ${run}. It has ended and been collected, or is on another queue.` +
-        (dir === undefined ? "" : " To close its folder as it stands, give --redis none."),
+      (name) =>
+        `Redis at ${server.address} has no run ${run}. It has ended and been collected, or is on another queue.` +
+        (dir === undefined ? "" : ` To close its folder as it stands, give ${name("redis")} none.`),
     );
   }
 
@@ -61,18 +41,13 @@ export async function cancelShared(
   await store.stop(CANCELLED);
 
   if (dir !== undefined && !(await isLocked(dir))) {
-    const lock = await lockFolder(dir);
-
-    try {
+    const summary = await withFolder(dir, async (folder) => {
       const { epoch, last } = await readPast(dir);
+      const isItsEpoch = epoch === standing.epoch && (await standingAfter(store, last));
 
-      if (epoch === standing.epoch && (await standingAfter(store, last))) {
-        const summary = await conductShared(await readFolder(dir), cluster, { ...context, onEvent() {} });
-        return { run, stopped: standing.open, summary };
-      }
-    } finally {
-      await lock.release();
-    }
+      return isItsEpoch ? driveRun(folder, cluster, { ...context, onEvent() {} }) : undefined;
+    });
+    if (summary) return { run, stopped: standing.open, summary };
   }
 
   await dispatcher.clear(run);
@@ -82,21 +57,18 @@ export async function cancelShared(
   return { run, stopped: standing.open };
 }
 
-/** Ends a run that nobody is carrying, with what its folder has. */
-export async function closeFolder(dir: string): Promise<Summary> {
-  const lock = await lockFolder(dir);
-
-  try {
+/** Ends a run that nobody is driving, with what its folder has. */
+export function closeFolder(dir: string): Promise<Summary> {
+  return withFolder(dir, async (folder) => {
     const past = await readPast(dir);
-    const writer = await RunWriter.open(await readFolder(dir), past, () => {});
+    const writer = await RunWriter.open(folder, past, () => {});
 
     try {
       if (past.stopped === undefined) await writer.note([{ type: "stopped", time: now(), reason: CANCELLED }]);
+
       return await writer.finish(past.stopped ?? CANCELLED);
     } finally {
       await writer.close();
     }
-  } finally {
-    await lock.release();
-  }
+  });
 }

@@ -1,24 +1,27 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { QueueOptions } from "../commands/options.js";
-import { flagFor, type Context } from "../commands/read-options.js";
 import { TillgreenError } from "../errors.js";
-import type { Functions } from "../model/functions.js";
+import type { Progress } from "../host/progress.js";
 import { Dispatcher } from "../queue/dispatch.js";
-import {
-  chosenRedis,
-  isRedisFull,
-  reachRedis,
-  REDIS_IS_FULL,
-  RedisUnreachable,
-  type RedisServer,
-} from "../queue/redis/shared.js";
+import { prepareRedis } from "../queue/redis/private.js";
+import type { PrivateRedis } from "../queue/redis/server.js";
+import { isRedisFull, reachRedis, REDIS_IS_FULL, type RedisServer, RedisUnreachable } from "../queue/redis/shared.js";
 import { Roster } from "../queue/roster.js";
+import type { PreparedWork } from "../worker/prepared.js";
+import { type RunningWorker, startWorker, workerName, type WorkerSetUp } from "../worker/worker.js";
 
 const PATIENCE_MS = 2000;
 const PING_EVERY_MS = 500;
 const MOST_SILENT_ROUNDS = 6;
 
-/** A shared Redis and its workers, as a submitter sees them. */
+/** The Redis and the worker that this process has started for itself. */
+interface Own {
+  redis: PrivateRedis;
+  worker: RunningWorker;
+  /** Set if the worker serves one command alone. */
+  prepared?: PreparedWork;
+}
+
+/** A Redis and its workers, as a submitter sees them. A private one differs only in how it was opened. */
 export class Cluster {
   readonly dispatcher: Dispatcher;
 
@@ -26,7 +29,10 @@ export class Cluster {
   private silence = 0;
   private readonly pinging: NodeJS.Timeout;
 
-  constructor(readonly server: RedisServer) {
+  constructor(
+    readonly server: RedisServer,
+    readonly own?: Own,
+  ) {
     this.dispatcher = new Dispatcher(server.connect());
 
     const heard = (): number => (this.silence = 0);
@@ -42,7 +48,25 @@ export class Cluster {
   }
 
   get outage(): string {
-    return this.server.address ? `Redis at ${this.server.address} does not answer.` : "The private Redis died.";
+    if (this.server.address) return `Redis at ${this.server.address} does not answer.`;
+
+    return this.dispatcher.redis.status === "ready" ? "The private Redis does not answer." : "The private Redis died.";
+  }
+
+  /** A private Redis never comes back. Another connection may hear of its end before ours does, so it is asked. */
+  async isGoneForGood(): Promise<boolean> {
+    return (
+      this.own !== undefined &&
+      this.dispatcher.redis.ping().then(
+        () => false,
+        () => true,
+      )
+    );
+  }
+
+  /** Abandons the steps in flight, if the worker is one command's alone. A reply that has arrived is still stored. */
+  async stopOwnSteps(): Promise<void> {
+    if (this.own?.prepared) await this.own.worker.leave(AbortSignal.abort());
   }
 
   roster(): Promise<Roster> {
@@ -65,53 +89,48 @@ export class Cluster {
   }
 
   async close(): Promise<void> {
+    await this.own?.worker.leave(AbortSignal.abort());
     clearInterval(this.pinging);
     if (this.isUp) await this.dispatcher.close();
     this.dispatcher.redis.disconnect();
+    await this.own?.redis.stop();
   }
 }
 
-export async function withCluster<Value>(url: string, use: (cluster: Cluster) => Promise<Value>): Promise<Value> {
-  const cluster = new Cluster(await reachRedis(url));
+export async function sharedCluster(url: string): Promise<Cluster> {
+  return new Cluster(await reachRedis(url));
+}
+
+/** Starts a private Redis, and one worker for it in this process. */
+export async function privateCluster(
+  setUp: Omit<WorkerSetUp, "server" | "name">,
+  { notify, signal }: Progress,
+): Promise<Cluster> {
+  const redis = await (await prepareRedis(setUp.env, notify, signal))();
+
+  try {
+    const worker = await startWorker({ ...setUp, server: redis, name: workerName() });
+
+    return new Cluster(redis, { redis, worker, prepared: setUp.prepared });
+  } catch (error) {
+    await redis.stop();
+    throw error;
+  }
+}
+
+export async function withCluster<Value>(
+  opening: Promise<Cluster>,
+  use: (cluster: Cluster) => Promise<Value>,
+): Promise<Value> {
+  const cluster = await opening;
 
   try {
     await cluster.dispatcher.redis.ping();
+
     return await use(cluster);
   } catch (error) {
     throw isRedisFull(error) ? new TillgreenError(REDIS_IS_FULL) : error;
   } finally {
     await cluster.close();
   }
-}
-
-type Placing = Pick<Context, "env"> &
-  QueueOptions &
-  Functions & { concurrency?: number; modelConcurrency?: number; save?: string };
-
-/** The URL of the shared Redis that options ask for, if any. It throws if the rest of them do not suit that choice. */
-export function sharedRedisIn(options: Placing): string | undefined {
-  const { redis, env, detach, scorer, tools = [] } = options;
-  const url = chosenRedis(redis, env);
-
-  if (url === undefined) {
-    if (detach) throw new TillgreenError("--detach needs a shared Redis to leave the run with. Give --redis too.");
-    return undefined;
-  }
-
-  const here = redis === undefined ? "give --redis none, since TILLGREEN_REDIS_URL is set" : "leave --redis out";
-  const width = (["concurrency", "modelConcurrency"] as const).find((name) => options[name] !== undefined);
-
-  if (scorer || tools.length > 0) {
-    throw new TillgreenError(
-      `A scorer and tools are functions, which cannot travel to a worker. To run here, ${here}.`,
-    );
-  }
-  if (width) {
-    throw new TillgreenError(`${flagFor(width)}: on a shared Redis each worker has its own. Leave it out, or ${here}.`);
-  }
-  if (detach && options.save !== undefined) {
-    throw new TillgreenError("--save: a detached run has no solution yet. Give it to `tillgreen resume` instead.");
-  }
-
-  return url;
 }

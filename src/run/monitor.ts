@@ -1,12 +1,11 @@
-import type { Context } from "../commands/read-options.js";
 import type { QueueName } from "../queue/dispatch.js";
-import { demandsOf, type Demand } from "../queue/policy.js";
+import { type Demand, demandsOf } from "../queue/policy.js";
 import type { RunStore } from "../queue/store.js";
-import type { RunFolder } from "../record/folder.js";
+import type { RunFolder } from "../record/inputs.js";
 import type { RunWriter } from "../record/writer.js";
-import { needsSandbox } from "../task/task.js";
 import type { Cluster } from "./cluster.js";
 import type { Collector } from "./collector.js";
+import type { Context } from "./context.js";
 
 const ROUND_MS = 1000;
 
@@ -15,7 +14,7 @@ const ROUNDS_BEFORE_TELLING = 3;
 const IDLE_ROUNDS_BEFORE_REQUEUEING = 5;
 const IDLE_ROUNDS_BEFORE_TELLING = 60;
 
-/** Looks after a run on a shared queue: fits its window to the workers, and says when it must wait and why. */
+/** Looks after a run: fits its window to the workers, and says when it must wait and why. */
 export class RunMonitor {
   private readonly roles: QueueName[];
   private readonly demands: Demand[];
@@ -31,10 +30,13 @@ export class RunMonitor {
     private readonly store: RunStore,
     private readonly run: { collector: Collector; writer: RunWriter; context: Context },
   ) {
-    const needs = { check: [...folder.tasks.values()].some(needsSandbox), model: folder.manifest.settings.models };
+    // A command's own worker is there for as long as the command, and speaks for itself.
+    const { settings } = folder.manifest;
+    const isOwn = cluster.own?.prepared !== undefined;
 
+    this.demands = isOwn ? [] : demandsOf(settings, folder.tasks).map(({ demand }) => demand);
+    const needs = { check: this.demands.some(({ role }) => role === "check"), model: !isOwn && settings.models };
     this.roles = (["model", "check"] as const).filter((role) => needs[role]);
-    this.demands = demandsOf(folder.manifest.settings, folder.tasks.values());
   }
 
   async start(): Promise<void> {

@@ -1,78 +1,89 @@
-import type { BadSuite } from "../check/inspect.js";
-import { refuseBadSuites, withPlans } from "../commands/tasks.js";
+import { BadSuite } from "../check/examine.js";
+import { suitesOf, trustOf } from "../check/suites.js";
 import { TillgreenError } from "../errors.js";
-import { servedModels, type Settings } from "../loop/settings.js";
-import { demandOf, type Demand } from "../queue/policy.js";
-import { sendRequest } from "../queue/requests.js";
-import type { Roster } from "../queue/roster.js";
-import { specName } from "../sandbox/image-spec.js";
-import { specOf } from "../task/image-spec.js";
-import type { LoadedTask } from "../task/load.js";
-import { needsSandbox, suitesOf, type Task } from "../task/task.js";
-import type { Cluster } from "./cluster.js";
-import { assertPriced } from "./machine.js";
+import { labelOf, servedModels, Settings } from "../loop/settings.js";
+import { hasPrice } from "../model/prices.js";
+import { demandsOf } from "../queue/policy.js";
+import { type LoadedTask, TaskSet } from "../task/task-set.js";
+import { Task } from "../task/task.js";
+import { Cluster } from "./cluster.js";
 
-const UNEXAMINED =
-  "No check worker examined the tests in time, so any that no draft could pass will go unnoticed. `tillgreen validate` finds them.";
+// What is made sure of before a run is written or paid for.
 
-/** Throws if the workers that are alive would refuse any of a run's steps. */
-export async function preflight(settings: Settings, tasks: Iterable<Task>, roster: Roster): Promise<void> {
-  await assertPriced(settings);
+const MOST_PROBLEMS_SHOWN = 10;
 
-  const refuse = (demand: Demand, who = ""): void => {
-    const refusal = roster.refusalOf(demand);
-    if (refusal) throw new TillgreenError(who + refusal);
-  };
+export async function assertPriced(settings: Settings): Promise<void> {
+  for (const model of settings.max_cost === undefined ? [] : servedModels(settings)) {
+    if (await hasPrice(model)) continue;
 
-  for (const { provider } of servedModels(settings)) refuse({ role: "model", provider });
-  for (const task of tasks) {
-    if (needsSandbox(task)) refuse(demandOf(task, settings.runtime), `${JSON.stringify(task.id)}: `);
+    throw new TillgreenError(
+      (name) =>
+        `${name("maxCost")}: the price of ${labelOf(model)} is unknown, in whole or in part, so no budget in dollars can be kept. ` +
+        `Use ${name("tokenBudget")}, or start the run with ${name("prices")} ${labelOf(model)}=INPUT,OUTPUT in dollars a million tokens.`,
+    );
   }
 }
 
-/** Has a worker plan the tests, and throws if it finds any that no draft could pass. It warns if none could look. */
-export async function examineTests(
-  cluster: Cluster,
-  tasks: readonly LoadedTask[],
-  { runtime, seconds, signal }: { runtime?: string; seconds: number; signal?: AbortSignal },
-): Promise<{ planned: LoadedTask[]; warning?: string }> {
-  const byImage = new Map<string, [LoadedTask, ...LoadedTask[]]>();
-  for (const task of tasks.filter(({ tests }) => tests)) {
-    const name = specName(specOf(task));
-    if (!byImage.get(name)?.push(task)) byImage.set(name, [task]);
+/** Throws if the workers that are alive would refuse any of a run's steps. */
+export async function assertWorkersAllow(settings: Settings, tasks: Iterable<Task>, cluster: Cluster): Promise<void> {
+  if (cluster.own?.prepared) return;
+
+  await assertPriced(settings);
+  const roster = await cluster.roster();
+
+  for (const { demand, id } of demandsOf(settings, tasks)) {
+    const refusal = roster.refusalOf(demand);
+    if (refusal) throw new TillgreenError(id === undefined ? refusal : `${JSON.stringify(id)}: ${refusal}`);
+  }
+}
+
+/** Why a pass of this task could be forged, if it could. */
+export function whyNotSealed(task: Task): string | undefined {
+  if (!task.tests) return "it has no tests, and an answer can talk a judge round";
+
+  const isUndecided = suitesOf(task).some((suite) => trustOf(suite).isGuess);
+  return (
+    suitesOf(task)
+      .map(trustOf)
+      .find(({ trust }) => trust === "shared")?.reason ?? (isUndecided ? "no worker has examined its tests" : undefined)
+  );
+}
+
+export function refuseUnsealed(tasks: Iterable<LoadedTask>): void {
+  const lines: string[] = [];
+
+  for (const task of tasks) {
+    const why = whyNotSealed(task);
+    if (why) lines.push(`${task.places.task}: ${JSON.stringify(task.id)} is not sealed: ${why}.`);
   }
 
-  const arePrograms = tasks.flatMap(suitesOf).some(({ kind }) => kind === "code" || kind === "command");
-  const planned: Task[] = [];
-  const unfinished = (): { planned: LoadedTask[]; warning?: string } => ({
-    planned: withPlans(tasks, planned),
-    warning: arePrograms ? UNEXAMINED : undefined,
-  });
-  if ((await cluster.roster()).absenceOf("check")) return unfinished();
+  if (lines.length === 0) return;
+  throw new TillgreenError(
+    (name) =>
+      `${firstFew(lines)}\n--trust: a pass of these could be forged. Select other tasks with ${name("only")}, or leave it out.`,
+  );
+}
 
-  const late = AbortSignal.timeout(seconds * 1000);
-  const bad: BadSuite<LoadedTask>[] = [];
+/** Leaves their tasks out, if the user has allowed that. Otherwise it throws. */
+export function refuseBadSuites(bad: readonly BadSuite[], set: TaskSet): void {
+  const lines = bad.map(
+    ({ id, suite, problem }) =>
+      `${set.tasks.get(id)?.places[suite]}: ${suite}: the tests of ${JSON.stringify(id)} ${problem}.`,
+  );
 
-  for (const sharing of byImage.values()) {
-    const request = { type: "inspect", tasks: sharing, runtime } as const;
-    const reply = await sendRequest(
-      cluster.dispatcher,
-      request,
-      AbortSignal.any(signal ? [signal, late] : [late]),
-    ).catch((error: unknown) => {
-      signal?.throwIfAborted();
-      if (!late.aborted) throw error;
-    });
-
-    if (reply?.fatal !== undefined) throw new TillgreenError(reply.fatal);
-    if (!reply?.bad) return unfinished();
-    planned.push(...(reply.tasks ?? []));
-
-    for (const { id, suite, problem } of reply.bad) {
-      bad.push({ task: sharing.find((task) => task.id === id) ?? sharing[0], suite, problem });
-    }
+  if (bad.length > 0 && !set.skipsBad) {
+    set.refuse("", new TillgreenError(`${firstFew(lines)}\nNo draft could pass them. Correct them.`));
   }
+  for (const [index, { id }] of bad.entries())
+    if (set.tasks.has(id)) set.refuse(id, new TillgreenError(lines[index] ?? ""));
+  set.assertAnyIsLeft();
+}
 
-  refuseBadSuites(bad);
-  return { planned: withPlans(tasks, planned) };
+function firstFew(lines: readonly string[]): string {
+  const rest = lines.length - MOST_PROBLEMS_SHOWN;
+
+  return [
+    ...lines.slice(0, MOST_PROBLEMS_SHOWN),
+    ...(rest > 0 ? [`... and ${rest} more, which \`tillgreen validate\` lists.`] : []),
+  ].join("\n");
 }

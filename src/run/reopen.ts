@@ -1,9 +1,9 @@
 import { attemptsOf, standingOf } from "../loop/attempts.js";
-import { interimOf, type Entry } from "../loop/history.js";
+import { type Entry, interimOf } from "../loop/history.js";
 import { capOf } from "../loop/settings.js";
-import type { SampleName } from "../record/events.js";
-import type { RunFolder } from "../record/folder.js";
-import type { Past } from "../record/past.js";
+import { nameOf, type SampleName } from "../record/events.js";
+import type { RunFolder } from "../record/inputs.js";
+import { type Past, sampleSoFar } from "../record/past.js";
 
 export interface Reopening extends SampleName {
   attempt: number;
@@ -15,26 +15,35 @@ export interface Reopening extends SampleName {
  * one that they ended under, or more room if they were cut off, and passes a hint to each sample that has failed and
  * may try again.
  */
-export function reopenings(past: Past, { tasks, manifest }: RunFolder, hint: string | undefined): Reopening[] {
-  return [...past.samples.values()].flatMap(({ name, entries, attempt, ending, settingsAtEnd }) => {
-    const task = tasks.get(name.task_id);
-    if (!task) return [];
+export function reopenings(past: Past, folder: RunFolder, hint: string | undefined): Reopening[] {
+  const found: Reopening[] = [];
 
-    const cap = capOf(task, manifest.settings);
-    const errored = ending?.outcome === "errored";
-    const before = settingsAtEnd ?? manifest.settings;
-    const wasCutOff = interimOf(entries, "generate").some((entry) => entry.type === "unusable" && entry.cut_off);
-    const hasMoreRoom = wasCutOff && manifest.settings.max_tokens > before.max_tokens;
-    const unsolved = ending?.outcome === "unsolved" && (cap > capOf(task, before) || hasMoreRoom);
-    if (ending && !errored && !unsolved) return [];
+  for (let index = 0; index < folder.manifest.samples; index++) {
+    if (past.latestEventOf(index) > 0 && past.outcomeOf(index) !== "solved")
+      found.push(...reopeningOf(index, past, folder, hint));
+  }
 
-    // A first attempt never gets a hint, since pass@k is made of those.
-    const attempts = attemptsOf(entries);
-    const hasFailed = attempts.some((earlier) => ["failed", "rejected"].includes(standingOf(task, earlier)));
-    const isHinted = hint !== undefined && (unsolved || (hasFailed && attempts.length < cap));
+  return found;
+}
 
-    if (!unsolved && !isHinted && !errored && entries.at(-1)?.type !== "fault") return [];
+function reopeningOf(index: number, past: Past, folder: RunFolder, hint: string | undefined): Reopening[] {
+  const { manifest } = folder;
+  const { sample, task, entries, attempt, ending, seq } = sampleSoFar(folder, past, index);
 
-    return [{ ...name, attempt, entry: { type: "reopened", unsolved, hint: isHinted ? hint : undefined } }];
-  });
+  const cap = capOf(task, manifest.settings);
+  const errored = ending?.outcome === "errored";
+  const before = past.settingsAt(seq) ?? manifest.settings;
+  const wasCutOff = interimOf(entries, "generate").some((entry) => entry.type === "unusable" && entry.cut_off);
+  const hasMoreRoom = wasCutOff && manifest.settings.max_tokens > before.max_tokens;
+  const unsolved = ending?.outcome === "unsolved" && (cap > capOf(task, before) || hasMoreRoom);
+  if (ending && !errored && !unsolved) return [];
+
+  // A first attempt never gets a hint, since pass@k is made of those.
+  const attempts = attemptsOf(entries);
+  const hasFailed = attempts.some((earlier) => ["failed", "rejected"].includes(standingOf(task, earlier)));
+  const isHinted = hint !== undefined && (unsolved || (hasFailed && attempts.length < cap));
+
+  if (!unsolved && !isHinted && !errored && entries.at(-1)?.type !== "fault") return [];
+
+  return [{ ...nameOf(sample), attempt, entry: { type: "reopened", unsolved, hint: isHinted ? hint : undefined } }];
 }

@@ -1,68 +1,64 @@
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import type { readResumeOptions } from "../commands/read-options.js";
-import { assertCanSave, saveSolution } from "../commands/save.js";
 import { TillgreenError } from "../errors.js";
-import { lockFolder } from "../host/lock.js";
 import { shellWord } from "../host/shell.js";
 import type { Settings } from "../loop/settings.js";
 import type { Functions } from "../model/functions.js";
 import type { RunStore } from "../queue/store.js";
-import { FILES, isCollected, readFolder, readManifest, writeJson, type RunFolder } from "../record/folder.js";
-import { readPast, type Past } from "../record/past.js";
+import { FILES, isCollected, writeJson } from "../record/folder.js";
+import { type RunFolder, withFolder } from "../record/inputs.js";
+import { type Past, readPast } from "../record/past.js";
 import type { Summary } from "../record/summary.js";
 import { writing } from "../record/writer.js";
-import { sharedRedisIn, withCluster, type Cluster } from "./cluster.js";
-import { conduct } from "./conduct.js";
-import { assertPriced, prepareMachine, type Machine } from "./machine.js";
-import { preflight } from "./preflight.js";
-import { reopenings, type Reopening } from "./reopen.js";
-import { conductShared, standingAfter } from "./shared.js";
+import type { PreparedWork } from "../worker/prepared.js";
+import { type Cluster, withCluster } from "./cluster.js";
+import { standingAfter } from "./collector.js";
+import { type DriveContext, driveRun } from "./drive.js";
+import { localCluster, prepareWork } from "./local.js";
+import { assertPriced, assertWorkersAllow } from "./preflight.js";
+import { type Reopening, reopenings } from "./reopen.js";
 
-/** Prepares for the new epoch of a run, whose folder has the settings that it will go on with. */
-export type Preparer = (folder: RunFolder, isOver: boolean) => Promise<Machine>;
+/** What is to be different when a run goes on. */
+export interface Resumption extends DriveContext, Functions {
+  /** The settings that change for good. It throws if the run cannot take them. */
+  changesTo: (settings: Settings) => Partial<Settings>;
+  hint?: string;
+  /** These suit the machine rather than the run, so they hold for this epoch only. */
+  concurrency?: number;
+  modelConcurrency?: number;
+}
 
-type ReadResumeOptions = ReturnType<typeof readResumeOptions>;
+/** Finds what the new epoch of a run needs, given the settings that it will go on with. */
+export type Preparer = (folder: RunFolder, isOver: boolean) => Promise<PreparedWork>;
 
 const CHANGED = "It was resumed with changes.";
 
-/** Continues a run of `run` or `check`, here or on a shared queue. */
-export function resumeRun(dir: string, read: ReadResumeOptions): Promise<Summary> {
-  const url = sharedRedisIn(read);
-  if (url !== undefined) return withCluster(url, (cluster) => resumeShared(dir, cluster, read));
-
-  const { redis } = readManifest(dir);
-  if (redis !== undefined && !isCollected(dir) && read.redis === undefined) throw elsewhere(dir, redis);
-
-  return resumeFolder(dir, read);
-}
-
 /** Continues a run in this process, from its folder alone. No step that is in it is done again. */
-export function resumeFolder(
+export function resumeHere(
   dir: string,
-  read: ReadResumeOptions,
+  read: Resumption,
   prepare: Preparer = ({ manifest: { settings }, tasks }, isOver) =>
-    prepareMachine(isOver ? { ...settings, models: null } : settings, tasks.values(), read),
+    prepareWork(isOver ? { ...settings, models: null } : settings, tasks, read),
 ): Promise<Summary> {
-  return withFolder(dir, read, async (stored) => {
+  return withFolder(dir, async (stored) => {
     const past = await readPast(dir);
     const { kept, reopened, isOver } = await planEpoch(stored, past, read);
-    const machine = await prepare(kept, isOver);
-    const { settings } = (await keep(stored, kept, undefined)).manifest;
-
-    // These two suit the machine rather than the run, so they hold for this epoch only.
     const folder = withSettings(kept, {
-      concurrency: read.concurrency ?? settings.concurrency,
-      model_concurrency: read.modelConcurrency ?? settings.model_concurrency,
+      concurrency: read.concurrency ?? kept.manifest.settings.concurrency,
+      model_concurrency: read.modelConcurrency ?? kept.manifest.settings.model_concurrency,
     });
 
-    return conduct(folder, past, machine, read, reopened);
+    return withCluster(localCluster(folder.manifest.settings, await prepare(kept, isOver), read), async (cluster) => {
+      await keep(stored, kept, undefined);
+
+      return driveRun(folder, cluster, read, reopened);
+    });
   });
 }
 
 /** Takes up a run that is live and unchanged. Any other is collected, and goes on from its folder in a new epoch. */
-export function resumeShared(dir: string, cluster: Cluster, read: ReadResumeOptions): Promise<Summary> {
-  return withFolder(dir, read, async (stored) => {
+export function resumeShared(dir: string, cluster: Cluster, read: Resumption): Promise<Summary> {
+  return withFolder(dir, async (stored) => {
     const { id: run, redis, settings } = stored.manifest;
     const { address } = cluster.server;
 
@@ -71,78 +67,61 @@ export function resumeShared(dir: string, cluster: Cluster, read: ReadResumeOpti
     const standing = await standingAfter(store, past.last);
     if (!standing && redis !== undefined && redis !== address && !isCollected(dir)) throw elsewhere(dir, redis);
 
-    const isUnchanged = isDeepStrictEqual(settings, { ...settings, ...changesTo(settings, read) });
-    if (standing?.open && isUnchanged && read.hint === undefined) return conductShared(stored, cluster, read);
+    const isUnchanged = isDeepStrictEqual(settings, { ...settings, ...read.changesTo(settings) });
+    if (standing?.open && isUnchanged && read.hint === undefined) return driveRun(stored, cluster, read);
 
     // A live run is stopped only once it is known that it can go on.
     if (standing) await readAhead(past, store);
 
     const { kept, isOver } = await planEpoch(stored, past, read);
-    if (!isOver) await preflight(kept.manifest.settings, kept.tasks.values(), await cluster.roster());
+    if (!isOver) await assertWorkersAllow(kept.manifest.settings, kept.tasks, cluster);
 
     if (standing) {
       await store.stop(CHANGED);
-      await conductShared(stored, cluster, { env: read.env, signal: read.signal, onEvent() {} });
+      await driveRun(stored, cluster, { env: read.env, signal: read.signal, onEvent() {} });
     }
 
     const reopened = reopenings(standing ? await readPast(dir) : past, kept, read.hint);
-    return conductShared(await keep(stored, kept, address), cluster, read, reopened);
+    return driveRun(await keep(stored, kept, address), cluster, read, reopened);
   });
 }
 
 /** Adds the events that Redis holds, and records none. */
 async function readAhead(past: Past, store: RunStore): Promise<void> {
   for (let events; (events = await store.eventsAfter(past.seq)).length > 0;) {
-    for (const event of events) past.add(event);
+    for (const event of events) past.addAhead(event);
   }
 }
 
-function elsewhere(dir: string, redis: string): TillgreenError {
+export function elsewhere(dir: string, redis: string): TillgreenError {
   return new TillgreenError(
-    `This run was left with ${redis}, which may hold work that its folder lacks. Give that one as --redis. ` +
+    (name) =>
+      `This run was left with ${redis}, which may hold work that its folder lacks. Give that one as ${name("redis")}. ` +
       `If it is gone for good, first use \`tillgreen cancel --redis none ${shellWord(dir)}\`.`,
   );
-}
-
-async function withFolder(
-  dir: string,
-  { save }: ReadResumeOptions,
-  carry: (stored: RunFolder) => Promise<Summary>,
-): Promise<Summary> {
-  const lock = await lockFolder(dir);
-
-  try {
-    const stored = await readFolder(dir);
-    if (save !== undefined) assertCanSave(save, [...stored.tasks.values()]);
-
-    const summary = await carry(stored);
-    if (save !== undefined) await saveSolution(dir, save);
-
-    return summary;
-  } finally {
-    await lock.release();
-  }
 }
 
 /** The folder with its new settings, and the entries that the next epoch begins with. It throws if it cannot begin. */
 async function planEpoch(
   stored: RunFolder,
   past: Past,
-  read: ReadResumeOptions,
+  read: Resumption,
 ): Promise<{ kept: RunFolder; reopened: Reopening[]; isOver: boolean }> {
-  const kept = withSettings(stored, changesTo(stored.manifest.settings, read));
+  const kept = withSettings(stored, read.changesTo(stored.manifest.settings));
   const { settings, samples } = kept.manifest;
 
   const reopened = reopenings(past, kept, read.hint);
   if (read.hint !== undefined && !reopened.some(({ entry }) => entry.hint !== undefined)) {
     throw new TillgreenError(
-      "--hint: no sample is left to hear it. It goes to those that have failed an attempt and have another, " +
-        `so give a --max-attempts above ${settings.max_attempts} if any is unsolved.`,
+      (name) =>
+        `${name("hint")}: no sample is left to hear it. It goes to those that have failed an attempt and have another, ` +
+        `so give a ${name("maxAttempts")} above ${settings.max_attempts} if any is unsolved.`,
     );
   }
 
   // A run with nothing left to do needs no key and no functions.
-  const isOver = reopened.length === 0 && [...past.samples.values()].filter(({ ending }) => ending).length === samples;
+  const isOver =
+    reopened.length === 0 && Object.values(past.outcomes).reduce((total, count) => total + count) === samples;
   await assertPriced(settings);
   if (!isOver) assertSameFunctions(settings, read);
 
@@ -158,32 +137,6 @@ async function keep(stored: RunFolder, kept: RunFolder, redis: string | undefine
   }
 
   return { ...kept, manifest };
-}
-
-/** The settings that `resume` may change for good. */
-function changesTo(
-  { command, max_attempts }: Settings,
-  { maxAttempts, hint, maxCost, tokenBudget, maxTokens, containers }: ReadResumeOptions,
-): Partial<Settings> {
-  if (command === "check" && (maxAttempts ?? hint ?? maxCost ?? tokenBudget ?? maxTokens) !== undefined) {
-    throw new TillgreenError(
-      "This run only checks ready-made samples, so it takes neither --max-attempts nor --hint, and no budget.",
-    );
-  }
-  if (command === "fix" && containers !== undefined) {
-    throw new TillgreenError("--containers: each check of `fix` has a new container. Leave it out.");
-  }
-  if (maxAttempts !== undefined && maxAttempts < max_attempts) {
-    throw new TillgreenError(`--max-attempts: this run's cap is ${max_attempts}, and it can only be raised.`);
-  }
-
-  return {
-    ...(maxAttempts !== undefined && { max_attempts: maxAttempts, max_prose_attempts: undefined }),
-    ...(maxTokens !== undefined && { max_tokens: maxTokens, max_tokens_is_cap: true }),
-    ...(maxCost !== undefined && { max_cost: maxCost }),
-    ...(tokenBudget !== undefined && { token_budget: tokenBudget }),
-    ...(containers !== undefined && { containers }),
-  };
 }
 
 /** Functions cannot be stored, so they must be passed again. New ones would make the samples incomparable. */

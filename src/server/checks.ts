@@ -1,24 +1,31 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { z } from "zod";
+import type { CaseSource } from "../check/case-list.js";
+import { oversizedSuites } from "../check/examine.js";
 import type { ExecResult } from "../check/program.js";
+import { runsCommand, suitesOf } from "../check/suites.js";
 import { readProgram } from "../commands/exec-files.js";
-import { readExecOptions } from "../commands/read-options.js";
+import { readExecOptions } from "../commands/options.js";
+import { checkSettings } from "../commands/settings.js";
 import { storedFile } from "../draft/stored-files.js";
 import { TillgreenError } from "../errors.js";
-import { recordsUnder } from "../input/json.js";
+import { type FileRecord, recordsUnder } from "../input/file-record.js";
 import { specOfProgram } from "../languages/languages.js";
-import type { Entry, SuiteName } from "../loop/history.js";
-import { demandOfRequest, sendRequest, type Reply, type SandboxRequest } from "../queue/requests.js";
+import type { Entry, Fault } from "../loop/history.js";
+import { next } from "../loop/loop.js";
+import { backOff, persistentFault } from "../loop/retries.js";
+import { demandOfRequest, type Reply, type SandboxRequest, sendRequest } from "../queue/requests.js";
+import { historyOf } from "../record/samples.js";
 import type { Cluster } from "../run/cluster.js";
-import { examineTests } from "../run/preflight.js";
+import { examineTests } from "../run/examine.js";
+import { refuseBadSuites } from "../run/preflight.js";
 import { problemWithPackages } from "../sandbox/image-spec.js";
 import { DEFAULT_LIMITS, withLimits } from "../sandbox/limits.js";
-import { loadTasks, SentTasks } from "../task/load.js";
-import { loadCandidates } from "../task/samples.js";
-import { suitesOf } from "../task/task.js";
+import { SentTasks } from "../task/entries.js";
+import { loadTaskSet } from "../task/load.js";
+import { readCandidates } from "../task/samples.js";
 import { Refusal } from "./refusal.js";
 import type { CheckReply, CheckRequest, ExecRequest } from "./schemas.js";
-
-const TRIES = 3;
 
 /** Time for a dead worker to be replaced, or for Redis to restart. */
 const PATIENCE_SECONDS = 15;
@@ -40,75 +47,98 @@ export async function execFor(
     storedFile(path, content, executable);
   const limits = withLimits(DEFAULT_LIMITS, read);
 
-  const { ran } = await send(
-    cluster,
-    () => ({
-      type: "exec",
-      language,
-      files: [stored(main), ...others.map(stored)],
-      args,
-      stdin,
-      limits,
-      image,
-      packages,
-    }),
-    signal,
-  );
+  const request: SandboxRequest = {
+    type: "exec",
+    language,
+    files: [stored(main), ...others.map(stored)],
+    args,
+    stdin,
+    limits,
+    image,
+    packages,
+  };
 
-  if (!ran) throw new TypeError("a worker answered exec with something else");
-  return ran;
+  // A program has no history but its faults, for which the loop's policy holds.
+  for (const faults: Fault[] = []; ;) {
+    const givenUp = persistentFault(faults);
+    if (givenUp !== undefined) throw new Refusal("fault", `The sandbox failed: ${givenUp}.`);
+
+    const { ran, entry } = await send(cluster, request, { delay: backOff(faults), signal });
+    if (ran) return ran;
+    if (entry?.type !== "fault") throw new TypeError("a worker answered exec with something else");
+
+    faults.push(entry);
+  }
 }
 
+/** Takes one sample through the loop, with its history in memory. */
 export async function checkFor(
   cluster: Cluster,
   { task: _task, solution, completion, files, ...limits }: z.output<typeof CheckRequest>,
-  text: string,
+  body: FileRecord,
   signal: AbortSignal,
 ): Promise<z.infer<typeof CheckReply>> {
-  const [loaded] = await loadTasks(new SentTasks(recordsUnder("task", text)));
-  if (!loaded?.tests) throw new TillgreenError('task: has no "tests", and a check asks no judge. Submit it as a run.');
+  const set = await loadTaskSet(new SentTasks(recordsUnder("task", body)));
 
-  const task = { ...loaded, limits: withLimits(loaded.limits, readExecOptions(limits)) };
-  if ((solution ?? completion ?? files) === undefined)
-    throw new TillgreenError('Give the candidate as "solution", "completion" or "files".');
+  try {
+    const overrides = readExecOptions(limits);
+    set.tasks.change((task) => ({
+      ...task,
+      limits: withLimits(task.limits, overrides),
+      rubric: undefined,
+      research: undefined,
+    }));
 
-  const [candidate] = await loadCandidates([{ task_id: task.id, solution, completion, files }], [task], () => {});
-  if (!candidate) throw new TypeError("a sample went missing");
+    const [task] = set.tasks;
+    if (!task?.tests) throw new TillgreenError('task: has no "tests", and a check asks no judge. Submit it as a run.');
+    if ((solution ?? completion ?? files) === undefined)
+      throw new TillgreenError('Give the candidate as "solution", "completion" or "files".');
+    refuseBadSuites(oversizedSuites(task), set);
 
-  const check = async (suite: SuiteName): Promise<Extract<Entry, { type: "check" }>> => {
-    const { draft } = candidate;
-    const { entry } = await send(
-      cluster,
-      (vanishedBefore) => ({ type: "check", task, suite, draft, vanishedBefore }),
-      signal,
-    );
+    const history: Entry[] = [];
+    for await (const { draft } of readCandidates([{ task_id: task.id, solution, completion, files }], set, () => {})) {
+      history.push(...historyOf({ draft }, []));
+    }
 
-    if (entry?.type !== "check") throw new TypeError("a worker answered a check with something else");
-    return entry;
-  };
+    const settings = checkSettings({});
+    let step = next(task, settings, history);
 
-  const { result, image } = await check("tests");
-  const holdout = result.verdict === "passed" && task.holdout ? (await check("holdout")).result : undefined;
-  const passed = (holdout ?? result).verdict === "passed";
+    for (; step.type === "check"; step = next(task, settings, history)) {
+      const { suite, draft, vanishedBefore, delay } = step;
+      const request = { type: "check", task, suite, draft, vanishedBefore } as const;
+      const { entry } = await send(cluster, request, { delay, signal, source: set.cases.source });
+      if (!entry) throw new TypeError("a worker answered a check with something else");
 
-  // A pass shows that the tests are sound, and a test program that is not says so itself.
-  if (!passed && suitesOf(task).some(({ kind }) => kind !== "code"))
-    await examineTests(cluster, [task], { seconds: PATIENCE_SECONDS, signal });
+      history.push(entry);
+    }
 
-  return { passed, ...result, holdout_verdict: holdout?.verdict ?? null, image };
+    const [tests, holdout] = history.filter((entry) => entry.type === "check");
+    if (step.type !== "end") throw new TypeError("a check asked for a model");
+    if (step.outcome === "errored" || !tests) throw new Refusal("fault", `The sandbox failed: ${step.reason}.`);
+
+    // A pass shows that the tests are sound, and a test program that is not says so itself.
+    const passed = step.outcome === "solved";
+    if (!passed && suitesOf(task).some(runsCommand)) {
+      refuseBadSuites((await examineTests(cluster, set, { seconds: PATIENCE_SECONDS, signal, notify() {} })).bad, set);
+    }
+
+    return { passed, ...tests.result, holdout_verdict: holdout?.result.verdict ?? null, image: tests.image };
+  } finally {
+    set.close();
+  }
 }
 
-/** Has a worker do a request, and tries again after a fault. It gives up when nobody is there to do it. */
+/** Has a worker do a request, after `delay` seconds. It gives up when nobody is there to do it. */
 async function send(
   cluster: Cluster,
-  requestFor: (vanishedBefore: boolean) => SandboxRequest,
-  signal: AbortSignal,
+  request: SandboxRequest,
+  { delay, signal, source }: { delay: number; signal: AbortSignal; source?: CaseSource },
 ): Promise<Reply> {
   const obstacle = async (): Promise<Refusal | undefined> => {
     if (!cluster.isUp) return new Refusal("no_redis", cluster.outage);
 
     const roster = await cluster.roster();
-    const demand = demandOfRequest(requestFor(false));
+    const demand = demandOfRequest(request);
     const [refusal, absence] = [roster.refusalOf(demand), roster.obstacleTo(demand)];
 
     return refusal ? new Refusal("bad_request", refusal) : absence ? new Refusal("no_worker", absence) : undefined;
@@ -132,18 +162,12 @@ async function send(
   }, 1000);
 
   try {
-    for (let tries = 1, hasVanished = false; ; tries++) {
-      const reply: Reply = await cluster.unlessAway(
-        sendRequest(cluster.dispatcher, requestFor(hasVanished), either),
-        either,
-      );
+    if (delay > 0) await sleep(delay * 1000, undefined, { signal: either });
 
-      if (reply.fatal !== undefined) throw new TillgreenError(reply.fatal);
-      if (reply.entry?.type !== "fault") return reply;
-      if (tries === TRIES) throw new Refusal("fault", `The sandbox failed ${TRIES} times: ${reply.entry.message}.`);
+    const reply = await cluster.unlessAway(sendRequest(cluster.dispatcher, request, either, source), either);
+    if (reply.fatal !== undefined) throw new TillgreenError(reply.fatal);
 
-      hasVanished ||= reply.entry.vanished === true;
-    }
+    return reply;
   } catch (error) {
     either.throwIfAborted();
     throw error;

@@ -6,6 +6,7 @@ import { codeOf, TillgreenError } from "../errors.js";
 import { RecordedEvent } from "../record/events.js";
 import { FILES } from "../record/folder.js";
 import { readLines } from "../record/lines.js";
+import { offsetNear } from "../record/seek.js";
 import type { Cluster } from "../run/cluster.js";
 import { eventWithoutHoldout } from "./holdout.js";
 import { Refusal } from "./refusal.js";
@@ -37,10 +38,12 @@ export async function sendEvents(
   { run, after, manager, cluster, signal }: Following,
 ): Promise<void> {
   const path = join(run.dir, FILES.events);
-  let [offset, lastSent, lastUp] = [0, performance.now(), performance.now()];
+  let [lastSent, lastUp] = [performance.now(), performance.now()];
   let told: string | undefined;
 
   try {
+    let offset = await offsetNear(path, after);
+
     while (!stream.aborted) {
       // The state is read first, so that no event can come between the last read and the end.
       const { state, problem } = await manager.stateOf(run);
@@ -81,4 +84,12 @@ export async function sendEvents(
     if (codeOf(error) === "ENOENT") throw new Refusal("not_found", "The run has been deleted.");
     throw error instanceof TillgreenError ? new Refusal("halted", error.message) : error;
   }
+}
+
+export async function hasEventAfter({ dir }: IndexedRun, seq: number): Promise<boolean> {
+  const path = join(dir, FILES.events);
+  for await (const { row } of readLines(path, RecordedEvent, await offsetNear(path, seq)))
+    if (row.seq > seq) return true;
+
+  return false;
 }

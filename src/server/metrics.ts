@@ -4,7 +4,7 @@ import type { RunEvent } from "../record/events.js";
 import type { Cluster } from "../run/cluster.js";
 import { queuesOf } from "./workers.js";
 
-/** The counters are of the runs that this process carries. The queues and the workers are the whole Redis's. */
+/** The counters are of the runs that this process drives. The queues and the workers are the whole Redis's. */
 export class Metrics {
   private readonly registry = new Registry();
 
@@ -23,7 +23,7 @@ export class Metrics {
   private readonly jobs = this.gauge("queue_jobs", "Jobs on each queue", ["queue", "state"]);
   private readonly workers = this.gauge("workers", "Workers that take jobs", ["role"]);
   private readonly slots = this.gauge("worker_slots", "Jobs that those can do at once", ["role"]);
-  private readonly runs = this.gauge("runs_live", "Runs that this server is carrying", []);
+  private readonly runs = this.gauge("runs_live", "Runs that this server is driving", []);
   private readonly backlog = this.gauge("backlog_samples", "Their samples that have not ended", []);
 
   private readonly seconds = new Histogram({

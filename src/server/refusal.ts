@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { TillgreenError } from "../errors.js";
+import { type Naming, TillgreenError } from "../errors.js";
 import { isRedisFull, REDIS_IS_FULL, RedisUnreachable } from "../queue/redis/shared.js";
 
 const STATUSES = {
@@ -39,11 +39,11 @@ export class Refusal extends Error {
   }
 
   /** A bug's own message may hold anything, so it stays in the log. */
-  static of(error: unknown): Refusal {
+  static of(error: unknown, nameField: Naming): Refusal {
     if (error instanceof Refusal) return error;
     if (error instanceof RedisUnreachable) return new Refusal("no_redis", error.message);
     if (isRedisFull(error)) return new Refusal("no_redis", REDIS_IS_FULL);
-    if (error instanceof TillgreenError) return new Refusal("bad_request", error.message);
+    if (error instanceof TillgreenError) return new Refusal("bad_request", error.wordedWith(nameField));
 
     return new Refusal("internal", "This is a bug in tillgreen. The server's log has more.");
   }

@@ -20,7 +20,7 @@ export function routesOf(services: Services): Route[] {
       replies: { 200: ["It ran, however it ended", ExecResult] },
       needsRedis: true,
       async handle(context, signal, sent) {
-        const { body } = readBody(context, sent, ExecRequest);
+        const { body } = await readBody(context, sent, ExecRequest);
         return context.json(await execFor(cluster, body, signal));
       },
     },
@@ -33,8 +33,8 @@ export function routesOf(services: Services): Route[] {
       replies: { 200: ["The verdict, whatever it is", CheckReply] },
       needsRedis: true,
       async handle(context, signal, sent) {
-        const { body, text } = readBody(context, sent, CheckRequest);
-        return context.json(await checkFor(cluster, body, text, signal));
+        const { body, record } = await readBody(context, sent, CheckRequest);
+        return context.json(await checkFor(cluster, body, record, signal));
       },
     },
     ...runRoutes(services),

@@ -1,22 +1,24 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import { readResumeOptions, type Context } from "../commands/read-options.js";
+import { readResumeOptions } from "../commands/options.js";
+import { resumptionOf } from "../commands/resume.js";
 import { messageOf } from "../errors.js";
-import { isLocked, lockFolder } from "../host/lock.js";
+import { isLocked } from "../host/lock.js";
 import type { Log } from "../host/log.js";
 import type { RunEvent } from "../record/events.js";
-import { FILES, isCollected, newRunId, readFolder, stateOf } from "../record/folder.js";
+import { FILES, isCollected, newRunId, stateOf } from "../record/folder.js";
+import { withFolder } from "../record/inputs.js";
 import { storedSummary } from "../record/summary.js";
 import type { Whereabouts } from "../report/views/run.js";
 import { cancelShared, closeFolder } from "../run/cancel.js";
 import type { Cluster } from "../run/cluster.js";
+import type { Context } from "../run/context.js";
+import { CANCELLED, driveRun, LEAVE } from "../run/drive.js";
 import { GOING_ON } from "../run/monitor.js";
 import { resumeShared } from "../run/resume.js";
-import { CANCELLED, conductShared, LEAVE } from "../run/shared.js";
-import { submitShared, type Submission } from "../run/submit.js";
-import type { LoadedTask } from "../task/load.js";
+import { samplesIn, type Submission, submitRun } from "../run/submit.js";
 import { Refusal } from "./refusal.js";
-import type { RunIndex, IndexedRun } from "./run-index.js";
+import type { IndexedRun, RunIndex } from "./run-index.js";
 
 /** Each holds a connection to Redis and three open files. */
 const MOST_LIVE_RUNS = 200;
@@ -42,7 +44,7 @@ interface Surroundings {
   onEvent: (event: RunEvent) => void;
 }
 
-/** Carries the runs that the server submitted, as the one writer of their folders. */
+/** Drives the runs that the server submitted, as the one writer of their folders. */
 export class RunManager {
   private readonly live = new Map<string, Live>();
   private readonly failures = new Map<string, string>();
@@ -61,35 +63,34 @@ export class RunManager {
       const { id, samples, redis } = manifest;
       log.info({ run: id }, "picking up");
 
-      const carry = async (context: Context): Promise<void> => {
+      const drive = async (context: Context): Promise<void> => {
         if (redis !== undefined && cluster.server.address === undefined) {
           throw new Error(
             `It was left with ${redis}. Start the server with that --redis, or cancel and resume the run.`,
           );
         }
 
-        const lock = await lockFolder(dir);
-        try {
-          await conductShared(await readFolder(dir), cluster, context);
-        } finally {
-          await lock.release();
-        }
+        await withFolder(dir, (folder) => driveRun(folder, cluster, context));
       };
 
-      await this.launch(id, samples, carry).catch((error: unknown) => this.fail(id, error));
+      await this.launch(id, samples, drive).catch((error: unknown) => this.fail(id, error));
     }
   }
 
   /** Resolves with the run's id once it is on disk. */
-  async submit(submission: Submission<LoadedTask>): Promise<string> {
+  async submit(submission: Submission): Promise<string> {
     const { cluster, runIndex } = this.around;
-    const id = newRunId();
+    const [id, samples] = [newRunId(), samplesIn(submission)];
 
-    runIndex.assertTakesRuns();
-    this.assertRoomFor(submission.samples.length);
-    await this.launch(id, submission.samples.length, (context) =>
-      submitShared({ ...submission, id }, cluster, { ...context, out: runIndex.placeOf(id) }, SECONDS_TO_EXAMINE),
-    );
+    try {
+      runIndex.assertTakesRuns();
+      this.assertRoomFor(samples);
+      await this.launch(id, samples, (context) =>
+        submitRun({ ...submission, id }, cluster, { ...context, out: runIndex.placeOf(id) }, SECONDS_TO_EXAMINE),
+      );
+    } finally {
+      submission.set.close();
+    }
 
     return id;
   }
@@ -100,7 +101,7 @@ export class RunManager {
     const open = run.manifest.samples - (storedSummary(run.dir)?.outcomes.solved ?? 0);
     this.assertRoomFor(open);
     await this.launch(run.manifest.id, open, (context) =>
-      resumeShared(run.dir, this.around.cluster, readResumeOptions({ ...options, ...context })),
+      resumeShared(run.dir, this.around.cluster, resumptionOf(readResumeOptions({ ...options, ...context }))),
     );
   }
 
@@ -155,7 +156,7 @@ export class RunManager {
   }
 
   /** Resolves when the run has begun, and rejects if it cannot. What goes wrong later halts it. */
-  private launch(id: string, samples: number, carry: (context: Context) => Promise<unknown>): Promise<void> {
+  private launch(id: string, samples: number, drive: (context: Context) => Promise<unknown>): Promise<void> {
     const { env, log, onEvent: observe } = this.around;
     if (this.live.has(id)) throw stillGoing();
 
@@ -178,7 +179,7 @@ export class RunManager {
         if ("message" in event) log.warn({ run: id }, event.message);
       };
 
-      const done = carry({ env, onEvent, signal: stop.signal })
+      const done = drive({ env, onEvent, signal: stop.signal })
         .then(
           () => resolve(),
           (error: unknown) => (hasBegun ? this.fail(id, error) : reject(error)),

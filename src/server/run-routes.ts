@@ -3,18 +3,19 @@ import { join } from "node:path";
 import type { Context } from "hono";
 import { streamSSE } from "hono/streaming";
 import type { z } from "zod";
+import { stringifyJson } from "../input/exact-json.js";
 import { parseFields } from "../input/fields.js";
 import { FILES } from "../record/folder.js";
 import { readResults, type Result } from "../record/results.js";
 import { storedSummary } from "../record/summary.js";
-import { sendEvents } from "./events.js";
+import { hasEventAfter, sendEvents } from "./events.js";
 import { digestOf } from "./guards.js";
 import { rowWithoutHoldout } from "./holdout.js";
 import type { Route } from "./openapi.js";
 import { Refusal } from "./refusal.js";
 import { optionsOf, planRequest, readBody } from "./requests.js";
 import type { IndexedRun } from "./run-index.js";
-import { Page, ResultsReply, ResumeRequest, RunReply, RunRequest, RunsReply, type RunRow } from "./schemas.js";
+import { Page, ResultsReply, ResumeRequest, RunReply, RunRequest, type RunRow, RunsReply } from "./schemas.js";
 import type { Services } from "./services.js";
 
 export function runRoutes({ manager, runIndex, readers, cluster, env, explain }: Services): Route[] {
@@ -47,9 +48,9 @@ export function runRoutes({ manager, runIndex, readers, cluster, env, explain }:
   const pending = new Map<string | undefined, Promise<unknown>>();
 
   const submit: Route["handle"] = async (context, _signal, sent) => {
-    const { body, text } = readBody(context, sent, RunRequest);
+    const { body, record } = await readBody(context, sent, RunRequest);
     const given = context.req.header("idempotency-key");
-    const served = { key: given ? digestOf(given) : undefined, body: digestOf(text) };
+    const served = { key: given ? digestOf(given) : undefined, body: digestOf(new TextDecoder().decode(sent)) };
 
     while (pending.has(served.key)) await pending.get(served.key);
     const earlier =
@@ -63,7 +64,7 @@ export function runRoutes({ manager, runIndex, readers, cluster, env, explain }:
     }
     if (earlier) return context.json(await replyOf(earlier), 200, { location: `/v1/runs/${earlier.manifest.id}` });
 
-    const submitting = planRequest(body, text, env, (samples) => manager.assertRoomFor(samples)).then((submission) =>
+    const submitting = planRequest(body, record, env, (samples) => manager.assertRoomFor(samples)).then((submission) =>
       manager.submit({ ...submission, served }),
     );
     if (served.key !== undefined)
@@ -85,7 +86,7 @@ export function runRoutes({ manager, runIndex, readers, cluster, env, explain }:
     // An EventSource comes back after every stream, until it is told that there is no more.
     const after = Number(last);
     const hasEnded = after > 0 && (await manager.stateOf(run)).state === "ended";
-    if (hasEnded && after >= (await readers.of(run)).past.seq) return context.body(null, 204);
+    if (hasEnded && !(await hasEventAfter(run, after))) return context.body(null, 204);
 
     context.header("x-accel-buffering", "no");
 
@@ -142,7 +143,10 @@ export function runRoutes({ manager, runIndex, readers, cluster, env, explain }:
           context,
         );
 
-        return context.json({ results: items.map(rowWithoutHoldout), next_offset });
+        // The fields of a sample may hold integers that a number cannot.
+        const page = stringifyJson({ results: items.map(rowWithoutHoldout), next_offset });
+
+        return context.body(page, 200, { "content-type": "application/json" });
       },
     },
     {
@@ -179,7 +183,7 @@ export function runRoutes({ manager, runIndex, readers, cluster, env, explain }:
       async handle(context, _signal, sent) {
         const run = ownRunIn(context);
 
-        await manager.resume(run, optionsOf(readBody(context, sent, ResumeRequest).body));
+        await manager.resume(run, optionsOf((await readBody(context, sent, ResumeRequest)).body));
         return context.json(await replyOf(run));
       },
     },

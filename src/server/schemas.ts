@@ -3,33 +3,50 @@
 
 import { z } from "zod";
 import { CheckResult, Verdict } from "../check/verdict.js";
+import { declaredIn } from "../commands/option.js";
+import { EXEC_OPTIONS, LIMIT_OPTIONS, RESUME_OPTIONS, RUN_OPTIONS } from "../commands/options.js";
 import { fields } from "../input/fields.js";
-import { Language } from "../languages/languages.js";
-import { Containers, Effort, Strategy } from "../loop/settings.js";
 import { RunState } from "../record/folder.js";
 import { Result } from "../record/results.js";
 import { Summary } from "../record/summary.js";
 
-const amount = z.union([z.number(), z.string()], "must be a number, or text as on the command line").optional();
 const text = z.string().optional();
 const texts = z.record(z.string(), z.string());
 const row = z.record(z.string(), z.unknown());
 const rows = z.array(row).min(1, "is empty");
 const task = row.describe("A task as in a task file, or a row of a dataset. It cannot name a file or a folder");
 
-const limits = { timeout: amount, memory: amount, cpus: amount };
+/** An option's name in a request. */
+export function fieldFor(option: string): string {
+  return option.replace(/[A-Z]/g, "_$&").toLowerCase();
+}
 
-const budgets = { max_attempts: amount, max_tokens: amount, max_cost: amount, token_budget: amount };
+/** The fields for those of a command's options that a request may give. */
+function sent(shape: z.ZodRawShape): Record<string, z.ZodOptional<z.ZodUnknown>> {
+  const options = declaredIn(shape).filter(({ isSent }) => isSent);
+
+  return Object.fromEntries(
+    options.map(({ name, schema, help }) => {
+      const { $schema: _dialect, ...type } = z.toJSONSchema(schema, { io: "input", unrepresentable: "any" });
+
+      return [
+        fieldFor(name),
+        z
+          .unknown()
+          .meta({ ...type, description: help })
+          .optional(),
+      ];
+    }),
+  );
+}
 
 export const ExecRequest = fields({
   code: z.string(),
-  language: Language.optional(),
+
   stdin: text,
   args: z.array(z.string()).optional(),
   files: texts.optional().describe("Further files: each one's text by its path in the sandbox"),
-  image: text,
-  packages: z.array(z.string()).optional(),
-  ...limits,
+  ...sent(EXEC_OPTIONS),
 });
 
 export const CheckRequest = fields({
@@ -37,12 +54,8 @@ export const CheckRequest = fields({
   solution: text.describe("A whole program. Give this, completion or files"),
   completion: text.describe("What continues a dataset's prompt"),
   files: texts.optional(),
-  ...limits,
+  ...sent(LIMIT_OPTIONS),
 });
-
-const containers = Containers.optional().describe(
-  "A new one for each check, as by default, or reused, which is faster and keeps candidates less far apart",
-);
 
 export const RunRequest = fields({
   tasks: z.array(task).min(1, "is empty"),
@@ -51,27 +64,10 @@ export const RunRequest = fields({
     .optional()
     .describe("How many goes at each task, or ready-made samples to score with no model"),
   replay: rows.optional().describe("The rows of a recording"),
-  model: text,
-  critic_model: text,
-  judge_model: text,
-  strategy: Strategy.optional(),
-  effort: Effort.optional(),
-  critic_effort: Effort.optional(),
-  temperature: amount,
-  bare_drafts: z.boolean().optional(),
-  min_score: amount,
-  prices: z.record(z.string(), z.record(z.string(), z.number())).optional(),
-  ...budgets,
-  ...limits,
-  containers,
-  only: z.union([z.string(), z.array(z.string())]).optional(),
-  limit: amount,
-  trust: z.literal("sealed").optional().describe("Refuses the tasks whose pass could be forged"),
-  k: z.array(z.number()).optional(),
-  min_pass_rate: amount,
+  ...sent(RUN_OPTIONS),
 });
 
-export const ResumeRequest = fields({ hint: text, ...budgets, containers });
+export const ResumeRequest = fields(sent(RESUME_OPTIONS));
 
 const [OFFSET, LIMIT] = ["must be a whole number", "must be a whole number from 1 to 10000"];
 
@@ -91,7 +87,7 @@ export const RunRow = z.object({
   created: z.string(),
   command: z.string(),
   samples: z.number(),
-  state: RunState.describe("A halted run has not ended, and nobody is carrying it"),
+  state: RunState.describe("A halted run has not ended, and nobody is driving it"),
   status: Summary.shape.status,
   problem: z.string().optional().describe("Why it is halted, or has to wait"),
 });

@@ -4,20 +4,23 @@ import { createServer, type Server } from "node:http";
 import { isIP } from "node:net";
 import { resolve } from "node:path";
 import { getRequestListener } from "@hono/node-server";
+import { offerOf } from "../commands/worker-options.js";
 import { codeOf, messageOf, TillgreenError } from "../errors.js";
 import type { Environment } from "../host/environment.js";
 import type { Log } from "../host/log.js";
 import { briefly } from "../host/timers.js";
+import { PROVIDERS } from "../model/providers/providers.js";
+import { awaitRedis } from "../queue/redis/await-redis.js";
 import { makeHome, RUNS } from "../record/folder.js";
+import { Cluster, privateCluster } from "../run/cluster.js";
 import { appOf } from "./app.js";
-import { openBackend } from "./backend.js";
 import { Metrics } from "./metrics.js";
 import type { ServeOptions } from "./options.js";
 import { Readers } from "./readers.js";
 import { Refusal } from "./refusal.js";
-import { inFields } from "./requests.js";
 import { RunIndex } from "./run-index.js";
 import { RunManager } from "./run-manager.js";
+import { fieldFor } from "./schemas.js";
 
 const LONGEST_FAREWELL_MS = 3000;
 
@@ -39,8 +42,8 @@ export async function serve(
 ): Promise<Serving> {
   const env = { ...given, TILLGREEN_RUNTIME: options.runtime ?? given.TILLGREEN_RUNTIME };
   const runIndex = new RunIndex(runsFolder(options.runs));
-  const backend = await openBackend(options, env, log, signal);
-  const { cluster } = backend;
+  const cluster = await openCluster(options, env, log, signal);
+  await cluster.dispatcher.redis.ping();
 
   const metrics = new Metrics();
   const manager = new RunManager({
@@ -56,10 +59,10 @@ export async function serve(
   setMaxListeners(0, closing.signal);
 
   const explain = (error: unknown): Refusal => {
-    const { code, message } = Refusal.of(error);
-    if (code === "internal") log.error({ stack: error instanceof Error ? error.stack : String(error) }, "bug");
+    const refusal = Refusal.of(error, fieldFor);
+    if (refusal.code === "internal") log.error({ stack: error instanceof Error ? error.stack : String(error) }, "bug");
 
-    return new Refusal(code, code === "bad_request" ? inFields(message) : message);
+    return refusal;
   };
 
   const app = appOf(
@@ -74,14 +77,14 @@ export async function serve(
   const close = async (hurry: AbortSignal): Promise<void> => {
     const closed = new Promise((done) => server.close(done));
 
-    await backend.stopWorking(hurry);
+    await cluster.own?.worker.leave(hurry);
     closing.abort(new Refusal("shutting_down", "The server is shutting down. Its runs go on when it is back."));
     await manager.leave();
 
     server.closeIdleConnections();
     await briefly(closed, LONGEST_FAREWELL_MS);
     server.closeAllConnections();
-    await backend.close();
+    await cluster.close();
   };
 
   try {
@@ -94,6 +97,18 @@ export async function serve(
     await close(AbortSignal.abort());
     throw error;
   }
+}
+
+/** Who does the work: the workers of a shared Redis, or a private one and a worker in this process. */
+async function openCluster(options: ServeOptions, env: Environment, log: Log, signal: AbortSignal): Promise<Cluster> {
+  if (options.redis !== undefined) return new Cluster(await awaitRedis(options.redis, log, signal));
+
+  const offer = offerOf("both", options, env);
+  // As in a command, a provider that has a usual address is looked for there.
+  const usual = [...PROVIDERS].filter(([, { hasUsualAddress }]) => hasUsualAddress).map(([name]) => name);
+  if (offer.model) offer.model.providers = [...new Set([...offer.model.providers, ...usual])];
+
+  return privateCluster({ offer, env, log }, { signal, notify: (message) => log.info(message) });
 }
 
 function runsFolder(given: string | undefined): string {

@@ -1,75 +1,95 @@
+import { Suite } from "../check/kinds/kinds.js";
+import { callsEntryPoint, runsCommand, runsDraftAsProgram } from "../check/suites.js";
 import { moduleOf } from "../draft/paths.js";
 import { TillgreenError } from "../errors.js";
+import type { Progress } from "../host/progress.js";
+import { readTaskEntries, type TaskEntry } from "./entries.js";
 import { finder, listIds } from "./ids.js";
-import { loadTasks, type LoadedTask } from "./load.js";
-import { callsEntryPoint, type Suite, type Task } from "./task.js";
+import { type LoadedTask, TaskSet } from "./task-set.js";
+import { Task } from "./task.js";
 
 /** Gives each task the tests of its namesake in another dataset as its holdout. */
-export async function withHoldout(
-  tasks: readonly LoadedTask[],
+export async function addHoldout(
+  set: TaskSet,
   source: string,
+  progress: Progress,
   warn: (message: string) => void,
-): Promise<LoadedTask[]> {
-  const others = await loadTasks([source]);
-  const find = finder(others);
+): Promise<void> {
+  const ids = [...set.tasks.ids()];
+  const others = new Map<string, TaskEntry>();
 
-  const unmatched = tasks.filter(({ id }) => !find(id));
-  if (unmatched.length === tasks.length) {
-    throw new TillgreenError(`--holdout: ${source} has none of these tasks. It has ${listIds(others)}.`);
+  await readTaskEntries([source], {
+    set,
+    progress,
+    usualRubric: undefined,
+    isWanted: () => true,
+    onEntry(entry) {
+      if (entry.isGuess && entry.error) throw entry.error;
+
+      const earlier = others.get(entry.id);
+      const error =
+        earlier &&
+        new TillgreenError(
+          `${entry.place}: the id ${JSON.stringify(entry.id)} is already used at ${earlier.place}. Give each task its own.`,
+        );
+      others.set(entry.id, error ? { ...entry, error } : entry);
+    },
+  });
+
+  const find = finder(others.keys());
+  const unmatched = ids.filter((id) => find(id) === undefined);
+
+  if (unmatched.length === ids.length) {
+    throw new TillgreenError(
+      (name) => `${name("holdout")}: ${source} has none of these tasks. It has ${listIds([...others.keys()])}.`,
+    );
   }
   if (unmatched.length > 0) {
-    warn(`${source} has no holdout for ${unmatched.length} of ${tasks.length} tasks: ${listIds(unmatched)}.`);
+    warn(`${source} has no holdout for ${unmatched.length} of ${ids.length} tasks: ${listIds(unmatched)}.`);
   }
 
-  return tasks.map((task) => {
-    const other = find(task.id);
-    if (!other) return task;
+  for (const task of set.tasks) {
+    const { read, error } = others.get(find(task.id) ?? "") ?? {};
+    const other = error ? undefined : read?.();
+    const misfit = other && misfitOf(other, task);
 
-    if (!other.tests || !task.tests) {
-      throw new TillgreenError(
-        `${(other.tests ? task : other).locate()}: this task has no tests, and --holdout needs them in both files. ` +
-          "Add some, or leave it out with --only.",
-      );
+    if (error) set.refuse(task.id, error);
+    else if (misfit) set.refuse(task.id, new TillgreenError(misfit));
+    else if (other?.tests) {
+      const limits = { ...task.limits, timeout: Math.max(task.limits.timeout, other.limits.timeout) };
+      const places = { ...task.places, holdout: other.places.tests };
+
+      set.tasks.set(task.id, set.store({ ...task, limits, places, holdout: testsOf(other.tests, other, task) }));
     }
+  }
+}
 
-    if (other.language !== task.language && other.tests.kind !== "stdio") {
-      throw new TillgreenError(
-        `${other.locate()}: this holdout is in ${other.language}, but ${JSON.stringify(task.id)} is in ${task.language}. ` +
-          "Use a dataset in the same language.",
-      );
-    }
+function misfitOf(other: LoadedTask, task: LoadedTask): string | undefined {
+  const [place, name] = [other.places.task, JSON.stringify(task.id)];
 
-    if (other.tests.kind === "command" && !task.writes) {
-      throw new TillgreenError(
-        `${other.locate()}: this holdout is a command, so ${JSON.stringify(task.id)} needs "writes". Add that to it.`,
-      );
-    }
+  if (!other.tests || !task.tests) {
+    return `${(other.tests ? task : other).places.task}: this task has no tests, and a holdout needs them in both files. Add some.`;
+  }
+  if (other.language !== task.language && !runsDraftAsProgram(other.tests)) {
+    return `${place}: this holdout is in ${other.language}, but ${name} is in ${task.language}. Use a dataset in the same language.`;
+  }
+  if (runsCommand(other.tests) && !task.writes) {
+    return `${place}: this holdout is a command, so ${name} needs "writes". Add that to it.`;
+  }
+  if (callsEntryPoint(other.tests) && moduleOf(other) !== moduleOf(task)) {
+    return `${place}: this holdout imports ${moduleOf(other)}, but the module of ${name} is ${moduleOf(task)}. Give both the same.`;
+  }
+  if (callsEntryPoint(other.tests) && other.entry_point !== task.entry_point) {
+    return (
+      `${place}: this holdout calls ${other.entry_point}, but the entry point of ${name} is ` +
+      `${task.entry_point || "not given"}. Use a dataset with the same tasks.`
+    );
+  }
 
-    if (callsEntryPoint(other.tests) && moduleOf(other) !== moduleOf(task)) {
-      throw new TillgreenError(
-        `${other.locate()}: this holdout imports ${moduleOf(other)}, but the module of ${JSON.stringify(task.id)} is ` +
-          `${moduleOf(task)}. Give both the same.`,
-      );
-    }
-
-    if (callsEntryPoint(other.tests) && other.entry_point !== task.entry_point) {
-      throw new TillgreenError(
-        `${other.locate()}: this holdout calls ${other.entry_point}, but the entry point of ${JSON.stringify(task.id)} is ` +
-          `${task.entry_point || "not given"}. Use a dataset with the same tasks, or leave this one out with --only.`,
-      );
-    }
-
-    const limits = { ...task.limits, timeout: Math.max(task.limits.timeout, other.limits.timeout) };
-    return {
-      ...task,
-      limits,
-      holdout: testsOf(other.tests, other, task),
-      locateHoldout: () => other.locate(["tests"]),
-    };
-  });
+  return undefined;
 }
 
 /** Tests may use the helpers of their own prompt. */
 function testsOf(tests: Suite, { preamble }: Task, task: Task): Suite {
-  return tests.kind === "code" && preamble !== task.preamble ? { ...tests, code: preamble + tests.code } : tests;
+  return "code" in tests && preamble !== task.preamble ? { ...tests, code: preamble + tests.code } : tests;
 }

@@ -1,5 +1,8 @@
 import { z } from "zod";
+import { RUN_CODE } from "../draft/assignment.js";
+import { fields } from "../input/fields.js";
 import { Language, LANGUAGES } from "../languages/languages.js";
+import { KIND_KEYS, SUITE_KEYS } from "./suite-file.js";
 import { writtenTask } from "./task-file.js";
 
 type Schema = z.core.JSONSchema.JSONSchema;
@@ -7,7 +10,7 @@ type Schema = z.core.JSONSchema.JSONSchema;
 const AMOUNT: Schema = { type: ["string", "number"], pattern: String.raw`^\s*[\d.]` };
 
 const having = (...keys: string[]): Schema[] => keys.map((key) => ({ required: [key] }));
-const ONE_KIND: Schema = { oneOf: having("cases", "code", "code_file", "stdio", "command") };
+const ONE_KIND: Schema = { oneOf: having(...KIND_KEYS) };
 
 const CALLS: Schema = { anyOf: having("cases") };
 const NEEDS: Schema[] = [
@@ -34,23 +37,9 @@ const HELP: Record<string, Schema & { description: string }> = {
     description: "The name under which the tests import the solution. The default is solution",
     type: "string",
   },
-  tests: { description: "Hidden from the generator: one of cases, code, code_file, stdio and command", ...ONE_KIND },
+  tests: { description: `Hidden from the generator: one of ${KIND_KEYS.join(", ")}`, ...ONE_KIND },
   holdout: { description: "Further tests, run once after tests pass. No model ever hears of them", ...ONE_KIND },
-  cases: { description: "Calls of the entry point, in Python, JavaScript or TypeScript" },
-  args: { description: "One item for each argument" },
-  returns: { description: "The expected value" },
-  raises: { description: "The name of the expected exception's class" },
-  stdio: { description: "A program's input and output, in any language" },
-  "stdio.input": { description: "What the program reads", type: ["string", "number", "boolean", "null"] },
-  "stdio.output": { description: "What it must print", type: ["string", "number", "boolean", "null"] },
-  tolerance: { description: "By how much floats may differ, in cases and stdio", ...AMOUNT },
-  code: { description: "A test program that uses the entry point. It fails by raising" },
-  code_file: { description: "The path of such a program, from this file's folder" },
-  command: { description: "A shell command that runs the tests. Its pass is shared, and not sealed" },
-  trust: {
-    description: "Whether code runs sealed from the solution, or shares its process. The default suits the tests",
-  },
-  files: { description: "The files that code or a command needs: a folder, or each file's text by its path" },
+
   reference: { description: "A solution that is known to be right, for tillgreen validate" },
   limits: { description: "Of each check" },
   timeout: { description: "Such as 500ms. A bare number is seconds, and the default 10s", ...AMOUNT },
@@ -77,15 +66,19 @@ const HELP: Record<string, Schema & { description: string }> = {
     maximum: 100,
     default: 5,
   },
-  tools: { description: "run_code lets the generator try scratch programs" },
+  tools: {
+    description: "run_code lets the generator try scratch programs",
+    anyOf: [{ const: RUN_CODE }, { type: "array", items: { const: RUN_CODE } }],
+  },
 };
 
 /** One item may stand for a list of one. */
-const LISTS = ["packages", "writes", "tools", "criteria", "allowed_domains"];
+const LISTS = ["criteria", "allowed_domains"];
 
 /** The JSON Schema of a task file, for editors. The keys are the reader's own. It throws if one has no help. */
 export function taskJsonSchema(): string {
-  const { $schema, ...task } = z.toJSONSchema(writtenTask("."), {
+  const suite = fields(SUITE_KEYS).partial().optional();
+  const { $schema, ...task } = z.toJSONSchema(writtenTask.extend({ tests: suite, holdout: suite }), {
     io: "input",
     target: "draft-7",
     unrepresentable: "any",
@@ -104,22 +97,18 @@ export function taskJsonSchema(): string {
   return `${JSON.stringify(schema, null, 2)}\n`;
 }
 
-function withHelp(schema: Schema, parent = ""): Schema {
-  const { properties, items } = schema;
-  if (typeof items === "object" && !Array.isArray(items)) return { ...schema, items: withHelp(items, parent) };
-  if (!properties) return schema;
+function withHelp(schema: Schema): Schema {
+  if (!schema.properties) return schema;
 
-  const described = Object.entries(properties).map(([key, given]) => {
-    const help = HELP[`${parent}.${key}`] ?? HELP[key];
+  const described = Object.entries(schema.properties).map(([key, given]) => {
+    if (typeof given === "object" && key in SUITE_KEYS) return [key, given];
+
+    const help = HELP[key];
     if (!help || typeof given !== "object") throw new TypeError(`the key ${key} has no help`);
-
     if (help.type ?? help.anyOf) return [key, help];
-    return [key, LISTS.includes(key) ? { ...help, anyOf: [given, given.items] } : { ...help, ...withHelp(given, key) }];
+
+    return [key, LISTS.includes(key) ? { ...help, anyOf: [given, given.items] } : { ...help, ...withHelp(given) }];
   });
 
-  return {
-    ...schema,
-    properties: Object.fromEntries(described),
-    ...(parent === "cases" && { oneOf: having("returns", "raises") }),
-  };
+  return { ...schema, properties: Object.fromEntries(described) };
 }

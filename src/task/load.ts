@@ -1,108 +1,108 @@
-import { dirname, resolve, sep } from "node:path";
 import { TillgreenError } from "../errors.js";
-import { recordOf, type FileRecord } from "../input/file-record.js";
-import { filesAt, readRecords, stemOf } from "../input/files.js";
-import { isPlainObject } from "../input/value.js";
-import { readDataset } from "./datasets/datasets.js";
-import type { Rubric } from "./rubric.js";
-import type { Task } from "./task.js";
-import { taskReader } from "./task-file.js";
+import type { Progress } from "../host/progress.js";
+import { MOST_TASKS } from "../input/bounds.js";
+import { readTaskEntries, SentTasks, type TaskEntry, type TaskSources } from "./entries.js";
+import { Rubric } from "./rubric.js";
+import { IdGlobs, type Selection } from "./selection.js";
+import { EXCLUDED, TaskSet } from "./task-set.js";
 
-/** The path of a task file, a dataset or a folder of them, or one task as it would stand in a file. */
-export type TaskSource = string | Readonly<Record<string, unknown>>;
-
-/** Tasks that came over the network. They can name no file of this machine. */
-export class SentTasks {
-  constructor(readonly records: FileRecord[]) {}
+export interface Loading {
+  selection?: Selection;
+  progress?: Progress;
+  usualRubric?: Rubric;
 }
 
-export type TaskSources = readonly TaskSource[] | SentTasks;
+/** Reads tasks in the order given, and keeps those that are selected. A bad one that is not selected blocks nothing. */
+export async function loadTaskSet(sources: TaskSources, loading: Loading = {}): Promise<TaskSet> {
+  const set = new TaskSet(loading.selection && (loading.selection.skipBadTasks ?? false));
 
-/** A task that can still say where it came from. Neither addition is stored. */
-export interface LoadedTask extends Task {
-  locate: FileRecord["locate"];
-  locateHoldout: () => string;
-}
+  try {
+    await loadInto(set, sources, loading);
 
-/** Reads tasks in the order given. Ids are unique. `usualRubric` goes to each task that has none of its own. */
-export async function loadTasks(sources: TaskSources, usualRubric?: Rubric): Promise<LoadedTask[]> {
-  if (!(sources instanceof SentTasks) && sources.length === 0)
-    throw new TillgreenError("Name a task file. `tillgreen init` writes one to start from.");
-
-  const tasks = new Map<string, LoadedTask>();
-
-  for await (const { records, folder, name } of groupsIn(sources)) {
-    const readOwn = taskReader(folder);
-
-    for (const record of records) {
-      const task = readDataset(record) ?? readOwn(record, records.length === 1 ? name : undefined);
-      task.rubric ??= usualRubric;
-
-      if (!task.tests && !task.rubric) {
-        throw new TillgreenError(
-          `${record.locate()}: this task has neither "tests" nor a "rubric", so nothing could tell a good answer. ` +
-            "Add tests, or say what a judge should look for: rubric: { criteria: [...] }.",
-        );
-      }
-
-      const earlier = tasks.get(task.id);
-      if (earlier) {
-        throw new TillgreenError(
-          `${record.locate(["id"])}: the id ${JSON.stringify(task.id)} is already used at ` +
-            `${earlier.locate(["id"])}. Give each task its own.`,
-        );
-      }
-
-      tasks.set(task.id, {
-        ...task,
-        locate: (path) => record.locate(path),
-        locateHoldout: () => record.locate(["holdout"]),
-      });
-    }
+    return set;
+  } catch (error) {
+    set.close();
+    throw error;
   }
-
-  return [...tasks.values()];
 }
 
-/** The records of each file, with the folder that their paths start from and the id of a task that gives none. */
-async function* groupsIn(
+async function loadInto(
+  set: TaskSet,
   sources: TaskSources,
-): AsyncGenerator<{ records: FileRecord[]; folder?: string; name: string }> {
-  if (sources instanceof SentTasks) {
-    return yield* sources.records.map((record, index) => ({ records: [record], name: `task-${index + 1}` }));
+  { selection = {}, progress, usualRubric }: Loading,
+): Promise<void> {
+  if (!(sources instanceof SentTasks) && sources.length === 0) {
+    throw new TillgreenError("Name a task file. `tillgreen init` writes one to start from.");
   }
 
-  for (const [index, source] of sources.entries()) {
-    if (typeof source !== "string") {
-      yield { records: [recordOf(source, `tasks[${index}]`)], folder: ".", name: `task-${index + 1}` };
-      continue;
-    }
+  const only = selection.only && new IdGlobs("only", selection.only);
+  const exclude = new IdGlobs("exclude", selection.exclude ?? []);
+  const { limit = Infinity } = selection;
+  const entries: TaskEntry[] = [];
+  let surelySelected = 0;
 
-    // A folder of test files may hold JSON or YAML that is no task, and may come before the task that names it.
-    const read: { file: string; records?: FileRecord[]; error?: unknown }[] = [];
-    for (const file of filesAt(source)) {
-      read.push(
-        await readRecords(file).then(
-          (records) => ({ file, records }),
-          (error: unknown) => ({ file, error }),
+  await readTaskEntries(sources, {
+    set,
+    progress,
+    usualRubric,
+    isWanted: (id) => surelySelected < limit && (only?.mayMatch(id) ?? true) && !exclude.matches(id),
+    onEntry(entry) {
+      if (entries.push(entry) > MOST_TASKS)
+        throw new TillgreenError(
+          `${entry.place}: there are more than ${MOST_TASKS} tasks. Split them over several runs.`,
+        );
+      if (entry.read && (only?.matches(entry.id) ?? true) && !exclude.mayMatch(entry.id)) surelySelected += 1;
+      set.ids.push(entry.id);
+    },
+  });
+
+  const excluded = exclude.among(set.ids);
+  const named = only && namedBy(only, entries, set.ids);
+  // Nobody can tell whether a record without a readable id is meant, unless each glob names one task.
+  const candidates = entries.filter(({ id, isGuess }) => !named || named.has(id) || (isGuess && !only?.areLiteral));
+
+  for (const id of new Set(candidates.map((entry) => entry.id))) {
+    if (excluded.has(id)) set.leftOut.push({ task_id: id, reason: EXCLUDED });
+  }
+  keepSound(set, candidates.filter(({ id }) => !excluded.has(id)).slice(0, limit), entries);
+  set.assertAnyIsLeft();
+}
+
+/** If a glob matches nothing, a record that could not be read is the likelier cause. */
+function namedBy(only: IdGlobs, entries: readonly TaskEntry[], ids: readonly string[]): Set<string> {
+  try {
+    return only.among(ids);
+  } catch (error) {
+    throw entries.find(({ isGuess }) => isGuess)?.error ?? error;
+  }
+}
+
+/** Nobody can tell which of two tasks with one id a sample is for, so that id is bad. */
+function keepSound(set: TaskSet, selected: readonly TaskEntry[], all: readonly TaskEntry[]): void {
+  const places = new Map<string, string>();
+  const repeated = new Map<string, TillgreenError>();
+  const refused = new Set<string>();
+
+  for (const { id, place } of all.filter(({ isGuess }) => !isGuess)) {
+    const earlier = places.get(id);
+
+    if (earlier === undefined) places.set(id, place);
+    else if (!repeated.has(id)) {
+      repeated.set(
+        id,
+        new TillgreenError(
+          `${place}: the id ${JSON.stringify(id)} is already used at ${earlier}. Give each task its own.`,
         ),
       );
     }
-
-    const testFolders = read.flatMap(({ file, records = [] }) => testFoldersOf(file, records));
-
-    for (const { file, records, error } of read) {
-      if (testFolders.some(({ owner, folder }) => owner !== file && resolve(file).startsWith(folder + sep))) continue;
-      if (!records) throw error;
-
-      yield { records, folder: dirname(file), name: stemOf(file) };
-    }
   }
-}
 
-function testFoldersOf(owner: string, records: readonly FileRecord[]): { owner: string; folder: string }[] {
-  return records
-    .flatMap(({ value }) => (isPlainObject(value) ? [value.tests, value.holdout] : []))
-    .flatMap((suite) => (isPlainObject(suite) && typeof suite.files === "string" ? [suite.files] : []))
-    .map((files) => ({ owner, folder: resolve(dirname(owner), files) }));
+  for (const { id, isGuess, read, error } of selected) {
+    const problem = error ?? repeated.get(id);
+
+    // A broken file may be named like a sound task.
+    if (problem && !refused.has(id)) set.refuse(isGuess && places.has(id) ? `${id} (file)` : id, problem);
+    else if (read && !problem) set.tasks.set(id, read);
+    if (problem && !isGuess) refused.add(id);
+  }
 }

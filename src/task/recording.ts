@@ -1,11 +1,11 @@
 import { z } from "zod";
+import { WrittenDraft } from "../draft/assignment.js";
 import { Change, SourceFile } from "../draft/draft.js";
 import { fieldIn, id, parseFields } from "../input/fields.js";
 import type { FileRecord } from "../input/file-record.js";
-import { readRecords } from "../input/files.js";
+import { readRecords } from "../input/records.js";
 import { Notes } from "./research.js";
 import { Judgement, WrittenJudgement } from "./rubric.js";
-import { WrittenDraft } from "./task.js";
 
 export const Critique = z.object({ root_cause: z.string(), fix_plan: z.array(z.string()) });
 export type Critique = z.infer<typeof Critique>;
@@ -47,14 +47,14 @@ const Row = z.object({
   judgements: z.array(WrittenJudgement.nullable()).nullish(),
 });
 
-export async function loadRecordings(file: string): Promise<Recordings> {
-  return recordingsOf(await readRecords(file));
+export function loadRecordings(file: string): Promise<Recordings> {
+  return recordingsOf(readRecords(file));
 }
 
-export function recordingsOf(records: readonly FileRecord[]): Recordings {
+export async function recordingsOf(records: AsyncIterable<FileRecord> | Iterable<FileRecord>): Promise<Recordings> {
   const recordings: Recordings = new Map();
 
-  for (const record of records) {
+  for await (const record of records) {
     const { task_id, drafts, critiques, judgements } = parseFields(Row, record.value, fieldIn(record));
 
     addRecording(recordings, task_id, {

@@ -1,13 +1,16 @@
 import { z } from "zod";
-import { draftOf, mainCode, type Draft } from "../draft/draft.js";
+import { type Draft, mainCode } from "../draft/draft.js";
 import { mainPathOf, problemWithPaths } from "../draft/paths.js";
 import { TillgreenError } from "../errors.js";
+import type { Progress } from "../host/progress.js";
+import { yieldIfBusy } from "../host/timers.js";
 import { fieldIn, id, parseFields } from "../input/fields.js";
-import { recordOf, type FileRecord } from "../input/file-record.js";
-import { eachRecord } from "../input/files.js";
+import { type FileRecord, recordOf } from "../input/file-record.js";
+import { readRecords } from "../input/records.js";
 import { languageOfFile } from "../languages/languages.js";
 import { finder, suggestId } from "./ids.js";
-import type { Task } from "./task.js";
+import { TaskSet } from "./task-set.js";
+import { draftOf, type Task } from "./task.js";
 
 /** A ready-made candidate. `input` holds the other fields of its row. */
 export interface Candidate {
@@ -31,75 +34,82 @@ const Row = z.looseObject({
 /** The path of a file of samples, or the samples as they would stand in it. */
 export type SampleSource = string | readonly Readonly<Record<string, unknown>>[];
 
-export async function loadCandidates(
+/** The candidates of a set's tasks, one at a time. Those of tasks that were not selected are passed over. */
+export async function* readCandidates(
   source: SampleSource,
-  tasks: readonly Task[],
+  { ids, tasks }: Pick<TaskSet, "ids" | "tasks">,
   warn: (message: string) => void,
-): Promise<Candidate[]> {
+  progress?: Progress,
+): AsyncGenerator<Candidate> {
   if (typeof source === "string" && languageOfFile(source)) {
     throw new TillgreenError(
       `${source}: samples are rows of JSON, such as {"task_id": "add", "solution": "def add..."}.`,
     );
   }
 
-  const find = finder(tasks);
+  const find = finder(ids);
   const records =
     typeof source === "string"
-      ? await eachRecord(source)
+      ? readRecords(source, progress)
       : [source].flat().map((row, index) => recordOf(row, `samples[${index}]`));
+  const indented = { solution: { place: "", count: 0 }, completion: { place: "", count: 0 } };
 
-  const suspects: FileRecord[] = [];
-  const unjoined: FileRecord[] = [];
+  for await (const record of records) {
+    const row = parseFields(Row, record.value, fieldIn(record));
+    const id = find(row.task_id);
 
-  const candidates = Array.from(records, (record): Candidate => {
-    const { task_id, completion, solution, files, ...input } = parseFields(Row, record.value, fieldIn(record));
-
-    const task = find(task_id);
-    if (!task) {
+    if (id === undefined) {
       throw new TillgreenError(
-        `${record.locate(["task_id"])}: task_id: there is no task ${JSON.stringify(task_id)}. ` +
-          suggestId(task_id, tasks),
+        `${record.locate(["task_id"])}: task_id: there is no task ${JSON.stringify(row.task_id)}. ${suggestId(row.task_id, ids)}`,
       );
     }
 
-    if (files && solution === undefined && completion === undefined) {
-      return { task, draft: draftFromFiles(task, files, record), input };
+    const task = tasks.get(id);
+    if (!task) continue;
+
+    const candidate = candidateOf(task, row, record);
+    if (!row.files && task.language === "python" && looksLikeCompletion(mainCode(candidate.draft))) {
+      const seen = indented[row.solution === undefined ? "completion" : "solution"];
+      if (seen.count++ === 0) seen.place = record.locate();
     }
 
-    // Where a row has both, as EvalPlus's can, the solution is the one that counts.
-    if (!files && solution !== undefined) {
-      const draft = draftOf(task, solution);
-      if (task.language === "python" && looksLikeCompletion(mainCode(draft))) suspects.push(record);
+    yield candidate;
+    await yieldIfBusy();
+  }
 
-      return { task, draft, input: completion === undefined ? input : { ...input, completion } };
-    }
-
-    if (!files && completion !== undefined) {
-      const draft = draftOf(task, completion, task.prompt_is_code ? task.prompt : "");
-      if (task.language === "python" && looksLikeCompletion(mainCode(draft))) unjoined.push(record);
-
-      return { task, draft, input };
-    }
-
-    throw new TillgreenError(`${record.locate()}: a sample needs one of "completion", "solution" and "files".`);
-  });
-
-  if (suspects[0]) {
-    const others = suspects.length > 1 ? `, as do ${suspects.length - 1} more,` : "";
+  const { solution, completion } = indented;
+  if (solution.count > 0) {
+    const others = solution.count > 1 ? `, as do ${solution.count - 1} more,` : "";
     warn(
-      `${suspects[0].locate()}: this "solution" starts indented like a function's body${others} and will not compile. ` +
+      `${solution.place}: this "solution" starts indented like a function's body${others} and will not compile. ` +
         'If it continues the prompt, call the field "completion".',
     );
   }
-
-  if (unjoined[0]) {
+  if (completion.count > 0) {
     warn(
-      `${unjoined[0].locate()}: this "completion" starts indented and will not compile. ` +
+      `${completion.place}: this "completion" starts indented and will not compile. ` +
         "Only a dataset's prompt is continued, so give a whole program.",
     );
   }
+}
 
-  return candidates;
+function candidateOf(
+  task: Task,
+  { task_id: _id, completion, solution, files, ...input }: z.output<typeof Row>,
+  record: FileRecord,
+): Candidate {
+  if (files && solution === undefined && completion === undefined)
+    return { task, draft: draftFromFiles(task, files, record), input };
+
+  // Where a row has both, as EvalPlus's can, the solution is the one that counts.
+  if (!files && solution !== undefined) {
+    return { task, draft: draftOf(task, solution), input: completion === undefined ? input : { ...input, completion } };
+  }
+  if (!files && completion !== undefined) {
+    return { task, draft: draftOf(task, completion, task.prompt_is_code ? task.prompt : ""), input };
+  }
+
+  throw new TillgreenError(`${record.locate()}: a sample needs one of "completion", "solution" and "files".`);
 }
 
 function looksLikeCompletion(code: string): boolean {

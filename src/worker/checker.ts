@@ -1,24 +1,30 @@
 import type { Redis } from "ioredis";
 import { z } from "zod";
-import { LatePlans } from "../check/plan.js";
+import { warmStartFor } from "../check/check.js";
+import { containerSpecOf } from "../check/containers.js";
+import { LatePlans } from "../check/examine.js";
 import { messageOf, TillgreenError } from "../errors.js";
 import type { Environment } from "../host/environment.js";
 import type { Log } from "../host/log.js";
 import { parseFields } from "../input/fields.js";
-import { demandOf, type Demand, type Offer, type SandboxDemand } from "../queue/policy.js";
-import { answerRequest, demandOfRequest, type Reply, type SandboxRequest } from "../queue/requests.js";
+import { CaseCache } from "../queue/cases.js";
+import type { SampleState } from "../queue/dispatch.js";
+import { type Demand, demandOf, type Offer, type SandboxDemand } from "../queue/policy.js";
+import { demandOfRequest, type Reply, type SandboxRequest } from "../queue/requests.js";
 import { RunStore } from "../queue/store.js";
-import { openSandbox, type DockerSandbox } from "../sandbox/docker/docker-sandbox.js";
-import { ping, type Engine } from "../sandbox/docker/engine/engine.js";
+import { type DockerSandbox, openSandbox } from "../sandbox/docker/docker-sandbox.js";
+import { type Engine, ping } from "../sandbox/docker/engine/engine.js";
 import { examineEngine, findEngine, warningAbout } from "../sandbox/docker/engine/search.js";
 import type { PoolUse } from "../sandbox/docker/pool-policy.js";
 import { sweep } from "../sandbox/docker/sweep.js";
 import { imageName, problemWithPackages, specName } from "../sandbox/image-spec.js";
 import { writtenLimits } from "../sandbox/limits.js";
-import { SandboxFault } from "../sandbox/sandbox.js";
+import { type Sandbox, SandboxFault } from "../sandbox/sandbox.js";
+import { answerRequest } from "./answer-request.js";
 import { LeftForOthers } from "./consumer.js";
 import { Images } from "./images.js";
-import { checkHandler, poolUseOf, toFault, type Checking, type StepHandler } from "./step-handlers.js";
+import type { ReadyEngine } from "./prepared.js";
+import { checkHandler, type Checking, poolUseOf, type StepHandler, toFault } from "./step-handlers.js";
 
 /** No run can have this id. */
 const REQUESTS: PoolUse = { owner: "", reuses: false, isLoop: false };
@@ -29,6 +35,8 @@ interface Surroundings {
   log: Log;
   policy: NonNullable<Offer["check"]>;
 
+  /** The engine and the images of a worker that serves one command. With nobody to leave a step to, its trouble is a fault. */
+  prepared?: ReadyEngine;
   /** Aborted when the worker has ended. */
   signal: AbortSignal;
 
@@ -44,21 +52,52 @@ export class Checker {
   private docker: { engine: Engine; sandbox: DockerSandbox; images: Images } | undefined;
   private problem: string | undefined = "";
   private readonly plans = new LatePlans();
+  private readonly cases: CaseCache;
+  /** The owners of the containers that serve requests, which no run's end retires. */
+  private readonly requestOwners = new Set([REQUESTS.owner]);
 
-  constructor(private readonly around: Surroundings) {}
+  constructor(private readonly around: Surroundings) {
+    this.cases = new CaseCache(around.redis);
+  }
+
+  /** With no pool. */
+  get sandbox(): Sandbox | undefined {
+    return this.docker?.sandbox;
+  }
 
   readonly handle: StepHandler = (step, state, signal) => {
-    const demand = demandOf(state.task, state.settings.runtime);
+    const { run, task, settings, casesKey } = state;
 
-    return this.meet(demand, poolUseOf(state.run, state.settings), signal, (checking) =>
+    return this.meet(demandOf(task, settings.runtime), poolUseOf(run, settings), casesKey, signal, (checking) =>
       checkHandler(checking)(step, state, signal),
     ).catch((error: unknown) => toFault(error, step.type));
   };
 
-  readonly answerRequest = (request: SandboxRequest, signal: AbortSignal): Promise<Reply> =>
-    this.meet(demandOfRequest(request), REQUESTS, signal, (checking) =>
-      answerRequest(request, checking, this.around.policy.ceilings, signal),
-    ).catch((error: unknown) => toFault(error, "check"));
+  readonly answerRequest = async (request: SandboxRequest, casesKey: string, signal: AbortSignal): Promise<Reply> => {
+    // No candidate runs in an examination, so its containers can serve again until it ends.
+    const use = request.type === "inspect" ? { owner: casesKey, reuses: true, isLoop: false } : REQUESTS;
+    this.requestOwners.add(use.owner);
+
+    try {
+      return await this.meet(demandOfRequest(request), use, casesKey, signal, (checking) =>
+        answerRequest(request, checking, this.around.policy.ceilings, signal),
+      );
+    } catch (error) {
+      return toFault(error, "check");
+    } finally {
+      if (use !== REQUESTS && this.requestOwners.delete(use.owner)) this.docker?.sandbox.retire(use.owner);
+    }
+  };
+
+  /** Starts a container for a run's first check, while its model is still writing. */
+  expect({ run, task, settings }: SampleState): void {
+    const { prepared } = this.around;
+    if (!prepared || !task.tests) return;
+
+    this.docker?.sandbox
+      .pooledFor(poolUseOf(run, settings))
+      .expect(containerSpecOf(task, prepared.images), warmStartFor(task, task.tests));
+  }
 
   /** Finds out whether the engine answers. */
   async look(): Promise<boolean> {
@@ -80,7 +119,7 @@ export class Checker {
   async retire(): Promise<void> {
     const sandbox = this.docker?.sandbox;
 
-    for (const run of sandbox?.owners().filter((owner) => owner !== REQUESTS.owner) ?? []) {
+    for (const run of sandbox?.owners().filter((owner) => !this.requestOwners.has(owner)) ?? []) {
       const standing = await new RunStore(this.around.redis, { run, epoch: 0 }).standing();
       if (!standing?.open) sandbox?.retire(run);
     }
@@ -98,15 +137,16 @@ export class Checker {
   }
 
   private async reach(): Promise<void> {
-    const { redis, env, log, policy, signal } = this.around;
+    const { redis, env, log, policy, signal, prepared } = this.around;
+    if (prepared && this.docker) return;
 
     if (this.docker) {
       if (await ping(this.docker.engine)) throw new TillgreenError("The Docker engine has stopped answering.");
       return;
     }
 
-    const engine = await findEngine(env);
-    const warning = warningAbout(await examineEngine(engine, policy.runtime));
+    const engine = prepared?.engine ?? (await findEngine(env));
+    const warning = !prepared && warningAbout(await examineEngine(engine, policy.runtime));
     if (warning) log.warn(warning);
 
     const images = new Images(redis, { engine, env, signal, notify: (message) => log.info(message) });
@@ -119,16 +159,19 @@ export class Checker {
   private async meet<Value>(
     demand: SandboxDemand,
     poolUse: PoolUse,
+    casesKey: string,
     signal: AbortSignal,
     use: (checking: Checking) => Promise<Value>,
   ): Promise<Value> {
     assertWellFormed(demand);
-    this.around.admit(demand);
+    if (!this.around.prepared) this.around.admit(demand);
 
     if (!this.docker || this.problem !== undefined) throw new LeftForOthers("The engine is down.");
     const { images } = this.docker;
     const sandbox = this.docker.sandbox.pooledFor(poolUse);
     const { spec } = demand;
+    const rest = { sandbox, plans: this.plans, source: this.cases.sourceAt(casesKey) };
+    if (this.around.prepared) return use({ ...rest, images: this.around.prepared.images });
 
     const attempt = async (mayRetry: boolean): Promise<Value> => {
       const id = await images.idOf(spec, signal).catch((error: unknown) => {
@@ -137,9 +180,7 @@ export class Checker {
           : new SandboxFault(`there is no image: ${messageOf(error)}`);
       });
 
-      const [result] = await Promise.allSettled([
-        use({ sandbox, images: { [specName(spec)]: id }, plans: this.plans }),
-      ]);
+      const [result] = await Promise.allSettled([use({ ...rest, images: { [specName(spec)]: id } })]);
       if (result.status === "fulfilled") return result.value;
       if (!mayRetry || !(result.reason instanceof TillgreenError)) throw result.reason;
 

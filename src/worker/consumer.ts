@@ -9,7 +9,7 @@ import { FORMAT } from "../record/folder.js";
 import { handleStep, MOST_STALLS, type StepHandling } from "./handle-step.js";
 
 /** A dead worker's job is another's within the lock and two looks for stalled jobs. */
-const SHARED_TIMES = { lockDuration: 6000, lockRenewTime: 2000, stalledInterval: 2000 };
+const TIMES = { lockDuration: 6000, lockRenewTime: 2000, stalledInterval: 2000, runRetryDelay: 1000 };
 
 /** A job that throws this often is a bug of ours, and each try may be paying for a call. */
 const MOST_FAILURES = 3;
@@ -20,21 +20,19 @@ const STILL_WANTED_EVERY_MS = 500;
 /** Thrown by a step that this worker cannot do, and another may. It is no fault, and nothing is recorded. */
 export class LeftForOthers extends Error {}
 
-export interface WorkerOptions extends StepHandling {
+export interface ConsumerOptions extends StepHandling {
   queue: QueueName;
   concurrency: number;
 
   /** Told of a job that failed for a reason other than its step, such as Redis. BullMQ will deliver it again. */
   onError: (error: Error) => void;
 
-  /** Set where there may be other workers, and runs that are stopped from elsewhere. */
-  shared?: {
-    onLeft: (reason: string) => void;
-    answerRequest?: (request: SandboxRequest, signal: AbortSignal) => Promise<Reply>;
-  };
+  /** Told why a job was left for another worker, or for later. */
+  onLeft: (reason: string) => void;
+  answerRequest?: (request: SandboxRequest, casesKey: string, signal: AbortSignal) => Promise<Reply>;
 }
 
-export interface StepWorker {
+export interface Consumer {
   /** Whether it takes new jobs. */
   setTaking(isTaking: boolean): void;
 
@@ -45,8 +43,8 @@ export interface StepWorker {
   stop(): Promise<void>;
 }
 
-export function startWorker(options: WorkerOptions): StepWorker {
-  const { queue, shared } = options;
+export function consumeQueue(options: ConsumerOptions): Consumer {
+  const { queue, dispatcher, onLeft } = options;
   const stopping = new AbortController();
   const inFlight = new Set<Promise<void>>();
   const byId = new Map<string | undefined, Promise<void>>();
@@ -62,13 +60,13 @@ export function startWorker(options: WorkerOptions): StepWorker {
 
   const processJob = (job: Job<unknown>, token?: string): Promise<void> => {
     const work = doOnce(job).catch(async (error: unknown) => {
-      if (shared && stopping.signal.aborted) {
+      if (stopping.signal.aborted) {
         await job.moveToWait(token);
         throw new WaitingError();
       }
       if (!(error instanceof LeftForOthers)) throw error;
 
-      shared?.onLeft(error.message);
+      onLeft(error.message);
       await job.moveToDelayed(Date.now() + LEFT_FOR_MS, token);
       throw new DelayedError();
     });
@@ -78,12 +76,12 @@ export function startWorker(options: WorkerOptions): StepWorker {
   };
 
   const worker = new Worker(queue, processJob, {
-    connection: options.dispatcher.redis,
+    connection: dispatcher.redis,
     prefix: QUEUE_PREFIX,
     concurrency: options.concurrency,
     maxStalledCount: Number.MAX_SAFE_INTEGER,
     skipVersionCheck: true,
-    ...(shared && { ...SHARED_TIMES, runRetryDelay: 1000 }),
+    ...TIMES,
     ...(queue === "model" && { limiter: LIMITER }),
   });
 
@@ -107,21 +105,21 @@ export function startWorker(options: WorkerOptions): StepWorker {
     async stop() {
       stopping.abort();
 
-      // Where others go on, a job that has just ended must not be left to look stalled.
-      await Promise.allSettled([worker.close(!shared), ...inFlight]);
+      // A job that has just ended must not be left to look stalled.
+      await Promise.allSettled([worker.close(dispatcher.redis.status === "end"), ...inFlight]);
     },
   };
 }
 
 /** A full Redis is no failure of the job's. Doing it again repeats no step, since a step's entry is stored regardless. */
-async function doPatiently(job: Job<unknown>, options: WorkerOptions, stopping: AbortSignal): Promise<void> {
+async function doPatiently(job: Job<unknown>, options: ConsumerOptions, stopping: AbortSignal): Promise<void> {
   for (;;) {
     try {
       return await doJob(job, options, stopping);
     } catch (error) {
-      if (!options.shared || !isRedisFull(error)) throw error;
+      if (!isRedisFull(error)) throw error;
 
-      options.shared.onLeft(REDIS_IS_FULL);
+      options.onLeft(REDIS_IS_FULL);
       await sleep(LEFT_FOR_MS, undefined, { signal: stopping });
     }
   }
@@ -129,10 +127,10 @@ async function doPatiently(job: Job<unknown>, options: WorkerOptions, stopping: 
 
 async function doJob(
   { data, stalledCounter, attemptsMade, failedReason }: Job<unknown>,
-  options: WorkerOptions,
+  options: ConsumerOptions,
   stopping: AbortSignal,
 ): Promise<void> {
-  const { dispatcher, shared } = options;
+  const { dispatcher, answerRequest } = options;
   stopping.throwIfAborted();
 
   const { format } = z.object({ format: z.number() }).parse(data);
@@ -144,20 +142,17 @@ async function doJob(
   if ("errand" in job) {
     const store = new RequestStore(dispatcher.redis, job.errand);
     const request = await store.load();
-    if (!request || !shared?.answerRequest) return;
+    if (!request || !answerRequest) return;
     if (stalledCounter >= MOST_STALLS) return store.answer({ fatal: `${stalledCounter} workers died doing this.` });
     if (hopeless) return store.answer({ fatal: hopeless });
 
-    const { answerRequest } = shared;
     await whileWanted(
       () => store.isWanted(),
       stopping,
-      async (signal) => store.answer(await answerRequest(request, signal)),
+      async (signal) => store.answer(await answerRequest(request, store.casesKey, signal)),
     );
     return;
   }
-
-  if (!shared) return handleStep(job, stalledCounter, options, stopping);
 
   const store = dispatcher.storeOf(job);
   if (hopeless) return store.stop(hopeless);

@@ -5,9 +5,9 @@ import type { Step } from "../loop/step.js";
 import type { Dispatcher, SampleState, StepJob } from "../queue/dispatch.js";
 import { isRedisFull } from "../queue/redis/shared.js";
 import type { RunStore } from "../queue/store.js";
-import { nameOf, now, type Happening } from "../record/events.js";
-import { historyOf } from "../record/folder.js";
-import type { StepResult, StepHandler } from "./step-handlers.js";
+import { type Happening, nameOf, now } from "../record/events.js";
+import { historyOf } from "../record/samples.js";
+import type { StepHandler, StepResult } from "./step-handlers.js";
 
 /** A job that has lost this many workers counts as a fault, so that it cannot go on killing them for ever. */
 export const MOST_STALLS = 3;
@@ -21,7 +21,7 @@ export interface StepHandling {
   /** If given, a step that was paid for does not finish until this resolves for its event's number. */
   onDisk?: (seq: number, store: RunStore, signal: AbortSignal) => Promise<void>;
 
-  /** For a worker of a shared queue: its name in the record, how wide a run's window should now be, and a listener. */
+  /** The worker's name in the record, how wide a run's window should now be, and a listener. */
   name?: string;
   windowFor?: (settings: Settings, present: number) => Promise<number>;
   onStep?: (run: string, event: StepEvent) => void;

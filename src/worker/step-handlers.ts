@@ -1,23 +1,24 @@
+import type { CaseSource } from "../check/case-list.js";
 import { checkDraft } from "../check/check.js";
-import type { LatePlans } from "../check/plan.js";
-import { runScratch } from "../check/scratch.js";
+import { containerSpecOf } from "../check/containers.js";
+import type { LatePlans } from "../check/examine.js";
 import { TillgreenError } from "../errors.js";
 import { exhaustedBudget } from "../loop/budget.js";
 import type { Entry } from "../loop/history.js";
-import { choiceFor, isServed, labelOf, type ServedModel, type Settings } from "../loop/settings.js";
+import { choiceFor, isServed, labelOf, type ModelChoice, type Settings } from "../loop/settings.js";
 import type { CheckStep, ModelStep, Step, ToolStep } from "../loop/step.js";
 import { refusalOf, toolsFor } from "../loop/tools.js";
 import { ask, type Form } from "../model/ask.js";
-import { callTool, score, type Functions } from "../model/functions.js";
+import { callTool, type Functions, score } from "../model/functions.js";
 import type { Model } from "../model/model.js";
 import { costOf } from "../model/prices.js";
 import { replay } from "../model/replay.js";
 import type { SampleState } from "../queue/dispatch.js";
 import type { Call } from "../record/events.js";
 import type { PoolUse } from "../sandbox/docker/pool-policy.js";
-import { SandboxFault, type Sandbox } from "../sandbox/sandbox.js";
-import { containerSpecOf } from "../task/image-spec.js";
+import { type Sandbox, SandboxFault } from "../sandbox/sandbox.js";
 import { briefOf, type Task } from "../task/task.js";
+import { runScratch } from "./scratch.js";
 
 /**
  * An entry for the sample's history, a reason to stop the run at once, or a reason to stop it once the other samples
@@ -50,7 +51,7 @@ async function answer(
   const choice = choiceFor(settings, step.type);
   const draft = step.attempts.at(-1)?.draft;
 
-  if (isServed(choice)) return callModel(model, choice, step, state, signal);
+  if (choice && isServed(choice)) return callModel(model, choice, step, state, signal);
   if (choice?.provider === "replay" && sample.recording)
     return { entry: replay(sample.recording, briefOf(task), step) };
   if (choice?.provider === "function" && scorer && draft) return { entry: await score(scorer, task, draft, signal) };
@@ -60,7 +61,7 @@ async function answer(
 
 export async function callModel(
   model: Model,
-  choice: ServedModel,
+  choice: ModelChoice,
   step: ModelStep,
   { run, task, sample, settings, spent }: SampleState,
   signal: AbortSignal,
@@ -107,8 +108,8 @@ async function useTool(
   return { entry: await callTool(called, step.call, task.id, signal) };
 }
 
-export function poolUseOf(run: string, { command, containers }: Settings): PoolUse {
-  return { owner: run, reuses: containers === "reused", isLoop: command === "run" };
+export function poolUseOf(run: string, { models, containers }: Settings): PoolUse {
+  return { owner: run, reuses: containers === "reused", isLoop: models !== null };
 }
 
 /** What a process that does checks has for them. */
@@ -116,6 +117,7 @@ export interface Checking {
   sandbox: Sandbox;
   images: Record<string, string>;
   plans: LatePlans;
+  source: CaseSource;
 }
 
 /** It throws as the sandbox does, so it is for use inside `sandboxed`. */
@@ -123,7 +125,7 @@ export function checkHandler(checking: Checking): StepHandler {
   const { sandbox, images } = checking;
 
   return async (step, { task, settings }, signal) => {
-    if (settings.command === "fix") return { fatal: "A run of `fix` cannot travel to a worker." };
+    if (settings.fix) return { fatal: "A run of `fix` cannot travel to a worker." };
     if (step.type === "check") return { entry: await checkEntry(checking, task, step, signal) };
     if (step.type !== "tool") throw new TypeError("a step with nothing to check reached the check queue");
 
@@ -133,7 +135,7 @@ export function checkHandler(checking: Checking): StepHandler {
 }
 
 export async function checkEntry(
-  { sandbox, images, plans }: Checking,
+  { sandbox, images, plans, source }: Checking,
   task: Task,
   { suite: name, draft, vanishedBefore }: Omit<CheckStep, "type" | "delay">,
   signal: AbortSignal,
@@ -143,7 +145,7 @@ export async function checkEntry(
   if (!given) throw new TypeError(`the task has no ${name} to check`);
 
   const suite = await plans.planned(sandbox, image, task, given, signal);
-  const result = await checkDraft(sandbox, { task, suite, draft, image, vanishedBefore }, signal);
+  const result = await checkDraft(sandbox, { task, suite, draft, image, source, vanishedBefore }, signal);
   return { type: "check", suite: name, result, image };
 }
 

@@ -1,8 +1,7 @@
 import { expect, test } from "vitest";
-import { contradictionsIn } from "../../src/check/contradictions.js";
+import { contradictionsIn } from "../../src/check/suites.js";
 import { Float } from "../../src/input/value.js";
-import { loadTasks } from "../../src/task/load.js";
-import { addTask } from "../support/tasks.js";
+import { addTask, loadTasks } from "../support/tasks.js";
 
 test.each([
   [{ args: [1], returns: 1 }, { args: [1], returns: true }, 1],
@@ -16,5 +15,5 @@ test.each([
 ])("%j and %j", async (first, second, count) => {
   const [task] = await loadTasks([addTask({ tests: { cases: [first, second], tolerance: 0.01 } })]);
 
-  expect(contradictionsIn(task!)).toHaveLength(count);
+  expect(await contradictionsIn(task!, () => [])).toHaveLength(count);
 });

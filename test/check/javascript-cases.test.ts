@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { loadTasks } from "../../src/task/load.js";
 import { checkAgainst, checkTask, js } from "../support/docker.js";
 import { fileWith } from "../support/files.js";
+import { loadTasks } from "../support/tasks.js";
 
 describe.concurrent("cases", () => {
   const yaml = js`

@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { lineDifference } from "../../src/check/text-compare.js";
-import { loadTasks } from "../../src/task/load.js";
 import { checkAgainst } from "../support/docker.js";
 import { fileWith } from "../support/files.js";
 import { describeLanguage, DOUBLING } from "../support/programs.js";
+import { loadTasks } from "../support/tasks.js";
 
 for (const language of ["python", "javascript", "typescript"] as const) describeLanguage(language);
 

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { draftOf, mainCode } from "../../src/draft/draft.js";
+import { mainCode } from "../../src/draft/draft.js";
 import { readText } from "../../src/input/text.js";
-import { loadTasks } from "../../src/task/load.js";
-import { loadCandidates } from "../../src/task/samples.js";
+import { draftOf } from "../../src/task/task.js";
+import { loadCandidates, loadTasks } from "../support/tasks.js";
 import { data, rowsIn } from "./support.js";
 
 const PROGRAM = { language: "python", entry_point: "", kind: "stdio" } as const;

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { validate } from "../../src/index.js";
-import { loadTasks } from "../../src/task/load.js";
+import { loadTasks } from "../support/tasks.js";
 import { data } from "./support.js";
 
 // Slices that hold the tasks which ask the most of a sealed check. docs/evaluation.md gives the whole runs.

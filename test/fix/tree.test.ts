@@ -123,8 +123,7 @@ describe("applying", () => {
 
 test.each([
   ["mixed line ends", "a\r\nb\nc\r\n", "a\nb\nnew\nc\n", "a\r\nb\nnew\r\nc\r\n"],
-  ["Latin-1", "caf\xe9\n", "caf\xe9\nx\n", "caf\xe9\nx\n"],
-  ["Latin-1 that cannot hold the text", "caf\xe9\n", "€", undefined],
+  ["a file that is not UTF-8", "caf\xe9\n", "x\n", undefined],
 ])("an edit keeps %s", (_name, old, text, wanted) => {
   expect(bytesLike(Buffer.from(old, "latin1"), text)?.toString("latin1")).toBe(wanted);
 });

@@ -138,9 +138,7 @@ describe("the image", () => {
     ["./run", { run: "#!/usr/bin/env python3\n", "a.js": "" }, "python"],
     ["true", { "a.rs": "", "b.rs": "", "c.py": "" }, "rust"],
   ])("for `%s` goes by the command first: %#", (command, files, toolchain) => {
-    expect(planImage(workspace(command, files), undefined).spec.toolchain.name).toBe(
-      toolchain === "javascript" ? "node" : toolchain,
-    );
+    expect(planImage(workspace(command, files), undefined).spec.toolchain.name).toBe(toolchain);
   });
 
   test.each([

@@ -1,7 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import type { Verdict } from "../../src/check/verdict.js";
-import { draftOf } from "../../src/draft/draft.js";
 import { attemptsOf, bestAttempt, stallIn } from "../../src/loop/attempts.js";
 import type { Entry } from "../../src/loop/history.js";
 import { next } from "../../src/loop/loop.js";
@@ -9,6 +8,7 @@ import { promptFor } from "../../src/loop/prompts.js";
 import { backOff } from "../../src/loop/retries.js";
 import { Strategy } from "../../src/loop/settings.js";
 import type { Step } from "../../src/loop/step.js";
+import { draftOf } from "../../src/task/task.js";
 import { F } from "../support/tasks.js";
 
 const draft = draftOf(F, "");

@@ -2,11 +2,10 @@ import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { loadTasks } from "../../src/task/load.js";
 import { folderWith, read, ROOT } from "../support/files.js";
 import { namesOffered } from "../support/interface.js";
 import { allBlocks, FENCE, PAGES } from "../support/manual.js";
-import { addTask } from "../support/tasks.js";
+import { addTask, loadTasks } from "../support/tasks.js";
 
 const proseOf = (page: string) => read(ROOT, page).replace(FENCE, "");
 

@@ -1,11 +1,12 @@
 import { once } from "node:events";
-import { createServer, type AddressInfo } from "node:net";
+import { type AddressInfo, createServer } from "node:net";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
-import { run, tool, type RunOptions } from "../../src/index.js";
-import { ollamaUrl, openProviders } from "../../src/model/providers/providers.js";
+import { run, type RunOptions, tool } from "../../src/index.js";
+import { ollamaUrl } from "../../src/model/providers/ollama/provider.js";
+import { openProviders } from "../../src/model/providers/providers.js";
 import { folderWith } from "../support/files.js";
-import { respondWith, type Request, type Script } from "../support/loopback.js";
+import { type Request, respondWith, type Script } from "../support/loopback.js";
 import { ollamaLines, ollamaSays, ollamaServer } from "../support/ollama-server.js";
 import { outcomeOf } from "../support/runs.js";
 import { proseTask } from "../support/tasks.js";

@@ -1,9 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { draftOf } from "../../src/draft/draft.js";
 import { readReply } from "../../src/model/reading.js";
-import { loadTasks } from "../../src/task/load.js";
-import { briefOf } from "../../src/task/task.js";
-import { addTask, proseTask, RIGHT } from "../support/tasks.js";
+import { briefOf, draftOf } from "../../src/task/task.js";
+import { addTask, loadTasks, proseTask, RIGHT } from "../support/tasks.js";
 
 const [code, prose] = (await loadTasks([addTask(), proseTask()])).map(briefOf);
 const json = (source: string) => JSON.stringify({ code: source });

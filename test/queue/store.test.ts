@@ -7,11 +7,10 @@ import type { ModelAnswer } from "../../src/model/model.js";
 import { Dispatcher, QUEUE_PREFIX } from "../../src/queue/dispatch.js";
 import { prepareRedis } from "../../src/queue/redis/private.js";
 import { now } from "../../src/record/events.js";
-import { loadTasks } from "../../src/task/load.js";
-import { startWorker } from "../../src/worker/consumer.js";
+import { consumeQueue } from "../../src/worker/consumer.js";
 import { modelHandler, type StepHandler } from "../../src/worker/step-handlers.js";
 import { until } from "../support/cli.js";
-import { addTask } from "../support/tasks.js";
+import { addTask, loadTasks } from "../support/tasks.js";
 
 const server = await (await prepareRedis(process.env, () => {}))();
 const redis = server.connect();
@@ -67,15 +66,16 @@ function step(index: number) {
 }
 
 /** Each worker has a connection of its own, as one on another host would. */
-function work(perform: StepHandler, onDisk?: (seq: number) => Promise<void>) {
+function work(handle: StepHandler, onDisk?: (seq: number) => Promise<void>) {
   const own = new Dispatcher(server.connect());
   const errors: Error[] = [];
-  const worker = startWorker({
+  const worker = consumeQueue({
     queue: "model",
     concurrency: 4,
     dispatcher: own,
     handle,
     onDisk,
+    onLeft() {},
     onError: (error) => errors.push(error),
   });
 

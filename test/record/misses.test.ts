@@ -1,15 +1,15 @@
 import { expect, test } from "vitest";
 import type { Verdict } from "../../src/check/verdict.js";
 import { runSettings } from "../../src/commands/settings.js";
-import { draftOf } from "../../src/draft/draft.js";
 import type { Entry } from "../../src/loop/history.js";
 import { next } from "../../src/loop/loop.js";
 import { Past } from "../../src/record/past.js";
-import { Tally } from "../../src/record/summary.js";
+import { RunTally } from "../../src/record/tally.js";
 import { factsOf } from "../../src/report/facts.js";
-import { loadTasks } from "../../src/task/load.js";
+import { TaskTable } from "../../src/task/task-table.js";
+import { draftOf } from "../../src/task/task.js";
 import { newFolder } from "../support/record.js";
-import { addTask, RIGHT } from "../support/tasks.js";
+import { addTask, loadTasks, RIGHT } from "../support/tasks.js";
 
 const tasks = await loadTasks([addTask()]);
 const task = tasks[0]!;
@@ -28,10 +28,10 @@ function attempt(text: string, verdict: Verdict): Entry[] {
 
 async function summaryOf(history: Entry[], outcome: "solved" | "unsolved" | "errored") {
   const folder = await newFolder([{ id: "add", checks: [] }]);
-  const tally = new Tally();
+  const tally = new RunTally();
   tally.add(task, history, outcome);
 
-  const summary = tally.summary(folder, new Past(), null);
+  const summary = tally.summary(folder, new Past(folder.dir), null);
   return { ...summary, facts: Object.fromEntries(factsOf(summary, folder.manifest.settings)) };
 }
 
@@ -71,6 +71,8 @@ test.each<[string, Verdict]>([
 });
 
 test("the default room grows after a reply is cut off, and a given one does not", () => {
-  expect(next(task, runSettings({}, tasks), [cutOff])).toMatchObject({ maxTokens: 32_000 });
-  expect(next(task, runSettings({ maxTokens: 16_000 }, tasks), [cutOff])).toMatchObject({ maxTokens: 16_000 });
+  expect(next(task, runSettings({}, TaskTable.of(tasks)), [cutOff])).toMatchObject({ maxTokens: 32_000 });
+  expect(next(task, runSettings({ maxTokens: 16_000 }, TaskTable.of(tasks)), [cutOff])).toMatchObject({
+    maxTokens: 16_000,
+  });
 });

@@ -5,12 +5,12 @@ import { cpSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { check, readResults, report, resume, run, validate } from "../../src/index.js";
-import { loadTasks } from "../../src/task/load.js";
 import { server, sharedRedis, worker } from "../support/cluster.js";
 import { folderWith, read, ROOT, rowsOf } from "../support/files.js";
 import { namesOffered, routesIn } from "../support/interface.js";
 import { messagesServer } from "../support/messages-server.js";
 import { edit, PYTHON } from "../support/repos.js";
+import { loadTasks } from "../support/tasks.js";
 
 const RELEASED = join(ROOT, "test/fixtures/released/format-1");
 const REPLAYED = { double: "unsolved", tides: "solved", add: "solved", calc: "solved" };

@@ -2,10 +2,10 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { check, exec, run, validate } from "../../src/index.js";
-import { loadTasks } from "../../src/task/load.js";
 import { EXAMPLES, runExample } from "../support/examples.js";
 import { fileWith, folderWith, jsonl, read, ROOT, rowsOf } from "../support/files.js";
 import { critique, messagesServer, text } from "../support/messages-server.js";
+import { loadTasks } from "../support/tasks.js";
 
 test.each(Object.entries(EXAMPLES.quick))(
   "examples/%s.yaml is solved on its second attempt, %s",

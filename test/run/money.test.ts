@@ -8,7 +8,7 @@ import { MOST_WAITS } from "../../src/loop/retries.js";
 import type { ModelStep } from "../../src/loop/step.js";
 import { ask } from "../../src/model/ask.js";
 import { openProviders } from "../../src/model/providers/providers.js";
-import { loadTasks } from "../../src/task/load.js";
+import { TaskTable } from "../../src/task/task-table.js";
 import { briefOf } from "../../src/task/task.js";
 import { tillgreen } from "../support/cli.js";
 import { folderWith, read, rowsOf } from "../support/files.js";
@@ -24,7 +24,7 @@ import {
   text,
 } from "../support/messages-server.js";
 import { runWith } from "../support/runs.js";
-import { addTask, addTasks, proseTask, RIGHT, WRONG } from "../support/tasks.js";
+import { addTask, addTasks, loadTasks, proseTask, RIGHT, WRONG } from "../support/tasks.js";
 
 /** Of every scripted reply, at claude-opus-5's prices. */
 const A_CALL = { dollars: (100 * 5 + 20 * 25 + 1000 * 0.5) / 1e6, tokens: 1120 };
@@ -192,7 +192,7 @@ describe("a 429", () => {
   ])("%s that never ends stops the run, and fails no sample", async (_name, reply) => {
     const { env } = await messagesServer(() => reply);
     const [task] = await loadTasks([proseTask()]);
-    const settings = runSettings({}, [task!]);
+    const settings = runSettings({}, TaskTable.of([task!]));
     const model = await openProviders(["anthropic"], env);
 
     const history: Entry[] = [];

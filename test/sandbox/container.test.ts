@@ -1,18 +1,17 @@
 import { once } from "node:events";
-import { createServer, type AddressInfo } from "node:net";
+import { type AddressInfo, createServer } from "node:net";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { checkDraft } from "../../src/check/check.js";
-import { draftOf } from "../../src/draft/draft.js";
 import { exec, TillgreenError } from "../../src/index.js";
 import { openSandbox } from "../../src/sandbox/docker/docker-sandbox.js";
 import { engineAt } from "../../src/sandbox/docker/engine/engine.js";
 import { restrictedContainer } from "../../src/sandbox/docker/restrictions.js";
 import { OWNER_LABEL, ownerLabels, remove, sweep } from "../../src/sandbox/docker/sweep.js";
 import { DEFAULT_LIMITS } from "../../src/sandbox/limits.js";
-import { loadTasks } from "../../src/task/load.js";
+import { draftOf } from "../../src/task/task.js";
 import { until } from "../support/cli.js";
 import { containersOf, engine, image, py, sandbox } from "../support/docker.js";
-import { addTask } from "../support/tasks.js";
+import { addTask, loadTasks } from "../support/tasks.js";
 
 async function printedBy(code: string, options = {}) {
   const result = await exec({ code }, options);

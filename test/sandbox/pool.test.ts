@@ -2,14 +2,13 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { warmStartFor } from "../../src/check/check.js";
 import { check, report, resume, run, type RunEvent } from "../../src/index.js";
 import type { Sandbox } from "../../src/sandbox/sandbox.js";
-import { loadTasks } from "../../src/task/load.js";
 import { start, until } from "../support/cli.js";
 import { sharedRedis, worker } from "../support/cluster.js";
 import { checkTask, containersOf, engine, image } from "../support/docker.js";
 import { folderWith, jsonl } from "../support/files.js";
 import { draft, messagesServer } from "../support/messages-server.js";
 import { pooled, runningIds } from "../support/pool.js";
-import { addTask, RIGHT } from "../support/tasks.js";
+import { addTask, loadTasks, RIGHT } from "../support/tasks.js";
 
 const [task] = await loadTasks([addTask()]);
 const ahead = [{ image, limits: task!.limits }, warmStartFor(task!, task!.tests!)] as const;

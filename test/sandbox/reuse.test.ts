@@ -1,12 +1,12 @@
 import { describe, expect, onTestFinished, test } from "vitest";
 import { checkDraft } from "../../src/check/check.js";
-import { LatePlans } from "../../src/check/plan.js";
-import { draftOf } from "../../src/draft/draft.js";
-import { loadTasks } from "../../src/task/load.js";
+import { LatePlans } from "../../src/check/examine.js";
+import { draftOf } from "../../src/task/task.js";
 import { until } from "../support/cli.js";
 import { checkAgainst, engine, image, js, py, reusing } from "../support/docker.js";
 import { pooled, runningIds } from "../support/pool.js";
 import { DOUBLING } from "../support/programs.js";
+import { loadTasks } from "../support/tasks.js";
 
 const PASSED = { verdict: "passed", feedback: "" };
 const returning = (returns: unknown) => ({ cases: [{ args: [], returns }] });

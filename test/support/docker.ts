@@ -1,14 +1,15 @@
 import { afterAll, expect } from "vitest";
 import { checkDraft } from "../../src/check/check.js";
-import { LatePlans } from "../../src/check/plan.js";
-import { draftOf } from "../../src/draft/draft.js";
+import { specOf } from "../../src/check/containers.js";
+import { LatePlans } from "../../src/check/examine.js";
 import { openSandbox } from "../../src/sandbox/docker/docker-sandbox.js";
 import { findEngine } from "../../src/sandbox/docker/engine/search.js";
 import { ensureImage, ensureImageFor } from "../../src/sandbox/docker/images/images.js";
 import { OWNER_LABEL } from "../../src/sandbox/docker/sweep.js";
 import type { Sandbox } from "../../src/sandbox/sandbox.js";
-import { specOf } from "../../src/task/image-spec.js";
-import { loadTasks, type LoadedTask } from "../../src/task/load.js";
+import type { LoadedTask } from "../../src/task/task-set.js";
+import { draftOf } from "../../src/task/task.js";
+import { loadTasks } from "./tasks.js";
 
 // Without an engine this throws, and every file that imports it fails.
 export const engine = await findEngine(process.env);
@@ -52,7 +53,7 @@ export async function checkTask(
   solution: string | Record<string, string>,
   where: Sandbox = reusing,
 ) {
-  const [task] = "locate" in written ? [written as LoadedTask] : await loadTasks([written]);
+  const [task] = "places" in written ? [written as LoadedTask] : await loadTasks([written]);
 
   const id = await ensureImageFor(building, specOf(task!));
   const suite = await plans.planned(reusing, id, task!, task!.tests!);

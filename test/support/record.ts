@@ -1,18 +1,18 @@
 import type { Verdict } from "../../src/check/verdict.js";
 import { runSettings } from "../../src/commands/settings.js";
-import { draftOf } from "../../src/draft/draft.js";
 import type { Entry } from "../../src/loop/history.js";
-import { next } from "../../src/loop/loop.js";
+import { next, noOutcomes } from "../../src/loop/loop.js";
 import type { Step } from "../../src/loop/step.js";
 import { NO_USAGE } from "../../src/loop/usage.js";
 import type { Happening } from "../../src/record/events.js";
-import { createFolder, FORMAT, newRunId } from "../../src/record/folder.js";
-import { readPast } from "../../src/record/past.js";
-import { noOutcomes } from "../../src/record/summary.js";
+import { FORMAT, newRunId } from "../../src/record/folder.js";
+import { createFolder } from "../../src/record/inputs.js";
+import { readPast, type SampleSoFar } from "../../src/record/past.js";
 import { RunWriter } from "../../src/record/writer.js";
-import { loadTasks } from "../../src/task/load.js";
+import { TaskTable } from "../../src/task/task-table.js";
+import { draftOf } from "../../src/task/task.js";
 import { folderWith } from "./files.js";
-import { addTask, F } from "./tasks.js";
+import { addTask, F, loadTasks } from "./tasks.js";
 
 /** A sample's task, and what each of its checks comes to. "fault" makes every further step fail. */
 export interface Scripted {
@@ -22,7 +22,7 @@ export interface Scripted {
 }
 
 const time = "2026-01-01T00:00:00.000Z";
-const settings = runSettings({ maxAttempts: 2 }, await loadTasks([addTask()]));
+const settings = runSettings({ maxAttempts: 2 }, TaskTable.of(await loadTasks([addTask()])));
 
 export async function newFolder(script: Scripted[], fields = {}) {
   const ids = [...new Set(script.map(({ id }) => id))];
@@ -78,9 +78,15 @@ export async function play(folder: Awaited<ReturnType<typeof newFolder>>, script
       { type: "started", time, run, epoch: past.epoch + 1, settings, samples, outcomes: noOutcomes() },
     ]);
 
-    for (const live = await writer.take(3); live.length > 0; live.push(...(await writer.take(3 - live.length)))) {
+    const live: SampleSoFar[] = [];
+
+    for (;;) {
+      for (let taken; live.length < 3 && (taken = writer.take());) live.push(taken);
+      if (live.length === 0) break;
+
       const at = pick() % live.length;
-      const { sample: name, task, entries } = live[at]!;
+      const { sample: name, task } = live[at]!;
+      const { entries } = past.sampleAt(name.index);
       const step = next(task, settings, entries);
 
       const call = {

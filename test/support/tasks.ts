@@ -1,3 +1,10 @@
+import type { TaskSources } from "../../src/task/entries.js";
+import { loadTaskSet } from "../../src/task/load.js";
+import { readCandidates, type SampleSource } from "../../src/task/samples.js";
+import type { Selection } from "../../src/task/selection.js";
+import type { LoadedTask } from "../../src/task/task-set.js";
+import { TaskTable } from "../../src/task/task-table.js";
+
 export const RIGHT = "def add(a, b):\n    return a + b\n";
 export const WRONG = "def add(a, b):\n    return 0\n";
 
@@ -33,4 +40,20 @@ export function proseTask(fields: Record<string, unknown> = {}) {
     rubric: { criteria: ["It is short", "It names the moon"] },
     ...fields,
   };
+}
+
+/** All the tasks at once, which the product never needs. */
+export async function loadTasks(sources: TaskSources, selection?: Selection) {
+  return [...(await loadTaskSet(sources, { selection })).tasks];
+}
+
+export async function loadCandidates(source: SampleSource, all: LoadedTask[], warn: (message: string) => void) {
+  return listed(readCandidates(source, { ids: all.map(({ id }) => id), tasks: TaskTable.of(all) }, warn));
+}
+
+export async function listed<Item>(items: AsyncIterable<Item>): Promise<Item[]> {
+  const all: Item[] = [];
+  for await (const item of items) all.push(item);
+
+  return all;
 }

@@ -2,12 +2,11 @@ import { gzipSync } from "node:zlib";
 import { parquetWriteBuffer } from "hyparquet-writer";
 import { describe, expect, test } from "vitest";
 import { mainCode } from "../../src/draft/draft.js";
-import { withHoldout } from "../../src/task/holdout.js";
+import { addHoldout } from "../../src/task/holdout.js";
 import { finder } from "../../src/task/ids.js";
-import { loadTasks } from "../../src/task/load.js";
-import { loadCandidates } from "../../src/task/samples.js";
+import { loadTaskSet } from "../../src/task/load.js";
 import { fileWith, jsonl } from "../support/files.js";
-import { addTask } from "../support/tasks.js";
+import { addTask, loadCandidates, loadTasks } from "../support/tasks.js";
 
 const MBPP = {
   task_id: 11,
@@ -95,9 +94,9 @@ test.each([
 });
 
 test("a bare number finds its task only if no other id ends in it", () => {
-  const find = finder(["A/1", "A/2", "B/2", "3"].map((id) => ({ id })));
+  const find = finder(["A/1", "A/2", "B/2", "3"]);
 
-  expect(["1", "2", "mbpp/3", "A/3", "Mbpp/1"].map((id) => find(id)?.id)).toEqual([
+  expect(["1", "2", "mbpp/3", "A/3", "Mbpp/1"].map((id) => find(id))).toEqual([
     "A/1",
     undefined,
     "3",
@@ -177,10 +176,13 @@ test("a mistake in a large list of samples is found with its line", async () => 
 });
 
 test("a holdout file is matched by id, and what it lacks is said", async () => {
-  const tasks = await loadTasks([addTask({ id: "1" }), addTask({ id: "2" })]);
   const warnings: string[] = [];
-  const holdingOut = (...rows: object[]) =>
-    withHoldout(tasks, fileWith("h.jsonl", jsonl(rows)), (warning) => warnings.push(warning));
+  const holdingOut = async (...rows: object[]) => {
+    const set = await loadTaskSet([addTask({ id: "1" }), addTask({ id: "2" })]);
+    await addHoldout(set, fileWith("h.jsonl", jsonl(rows)), { notify() {} }, (warning) => warnings.push(warning));
+
+    return [...set.tasks];
+  };
 
   const matched = await holdingOut(addTask({ id: "Mbpp/2", tests: { code: "assert add" } }));
 

@@ -3,12 +3,13 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { stringify } from "yaml";
-import { readRecords } from "../../src/input/files.js";
+import { readRecords } from "../../src/input/records.js";
 import { toValue } from "../../src/input/value.js";
-import { loadTasks } from "../../src/task/load.js";
 import { fileWith, folderWith, jsonl } from "../support/files.js";
-import { addTasks } from "../support/tasks.js";
+import { addTasks, listed, loadTasks } from "../support/tasks.js";
 import * as fc from "fast-check";
+
+const recordsOf = (file: string) => listed(readRecords(file));
 
 const code = fc.string({
   unit: fc.oneof(
@@ -45,7 +46,7 @@ test("however a file of samples is saved, its code comes back unaltered", async 
   await fc.assert(
     fc.asyncProperty(rows, layout, lineEnd, encoding, name, async (records, lay, end, encode, file) => {
       writeFileSync(join(dir, file), encode(lay(records).replaceAll("\n", end)));
-      const read = await readRecords(join(dir, file));
+      const read = await recordsOf(join(dir, file));
 
       expect(read.map(({ value }) => value)).toEqual(records);
       expect(read.map((record) => record.exact())).toEqual(records);
@@ -64,13 +65,13 @@ test("a file that is cut anywhere gives whole rows or names the last line", asyn
       const lines = text.replace(/\n$/, "").split("\n");
       writeFileSync(path, text);
 
-      const outcome = await readRecords(path).then(
+      const outcome = await recordsOf(path).then(
         (read) => read.map(({ value }) => value),
         (error: Error) => error.message,
       );
 
       const isWhole = lines.at(-1) === JSON.stringify(records[lines.length - 1]);
-      const refusal = expect.stringContaining(`:${lines.length}: the last line is cut off`);
+      const refusal = expect.stringContaining(`:${lines.length}: this line is cut off`);
       expect(outcome).toEqual(isWhole ? records.slice(0, lines.length) : refusal);
     }),
     { seed: 3, numRuns: 500 },
@@ -140,9 +141,7 @@ test("a case's values are the same from YAML as from the library", async () => {
 });
 
 test("the NaN and Infinity that Python writes are read, and the same words in a text are left alone", async () => {
-  const [record] = await readRecords(
-    fileWith("s.jsonl", '{"code": "x = \\"NaN\\" or Infinity", "n": [NaN, -Infinity]}'),
-  );
+  const [record] = await recordsOf(fileWith("s.jsonl", '{"code": "x = \\"NaN\\" or Infinity", "n": [NaN, -Infinity]}'));
 
   expect(record!.value).toEqual({ code: 'x = "NaN" or Infinity', n: [null, null] });
   expect(record!.exact()).toEqual({ code: 'x = "NaN" or Infinity', n: [NaN, -Infinity] });
@@ -156,5 +155,5 @@ test.each([
   ['{"a": 1}\n{\'a\': 2}\n{"a": 3}', "s.jsonl:2: this is not valid JSON"],
   ['[\n{"a": 1},\n{"a": 2', "s.jsonl:3: the file is cut off."],
 ])("what is ambiguous is named with its line: %#", async (text, message) => {
-  await expect(readRecords(fileWith("s.jsonl", text))).rejects.toThrow(message);
+  await expect(recordsOf(fileWith("s.jsonl", text))).rejects.toThrow(message);
 });

@@ -5,9 +5,8 @@ import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { init } from "../../src/setup/init.js";
 import { taskJsonSchema } from "../../src/task/json-schema.js";
-import { loadTasks } from "../../src/task/load.js";
 import { folderWith, read, ROOT } from "../support/files.js";
-import { addTask, proseTask } from "../support/tasks.js";
+import { addTask, loadTasks, proseTask } from "../support/tasks.js";
 
 const fits = new Ajv({ strictTypes: false }).compile(JSON.parse(taskJsonSchema()));
 const examples = readdirSync(join(ROOT, "examples")).filter((name) => name.endsWith(".yaml"));

@@ -2,12 +2,11 @@ import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
-import { selectTasks } from "../../src/task/ids.js";
-import { loadTasks } from "../../src/task/load.js";
+import type { TaskSources } from "../../src/task/entries.js";
 import { loadRecordings } from "../../src/task/recording.js";
-import { loadCandidates } from "../../src/task/samples.js";
+import { Task } from "../../src/task/task.js";
 import { fileWith, folderWith, jsonl } from "../support/files.js";
-import { addTask, addTasks } from "../support/tasks.js";
+import { addTask, addTasks, loadCandidates, loadTasks } from "../support/tasks.js";
 
 const YAML = "prompt: Add.\nentry_point: add\ntests:\n  cases:\n    - { args: [1, 2], returns: 3 }\n";
 
@@ -217,9 +216,7 @@ describe("a bad task file is refused with its file, line and field", () => {
     expect(await problemWith("t.jsonl", `\n${jsonl([addTask(), addTask({ prompt: 1 })])}`)).toBe(
       "t.jsonl:3: prompt: must be text.",
     );
-    expect(await problemWith("t.jsonl", jsonl(addTasks(2)).slice(0, -20))).toMatch(
-      "t.jsonl:2: the last line is cut off.",
-    );
+    expect(await problemWith("t.jsonl", jsonl(addTasks(2)).slice(0, -20))).toMatch("t.jsonl:2: this line is cut off.");
     expect(await problemWith("t.jsonl", jsonl([addTask(), addTask()]))).toMatch(
       't.jsonl:2: the id "add" is already used at t.jsonl:1.',
     );
@@ -252,14 +249,24 @@ describe("files as people save them give the same tasks", () => {
   test.each<[string, string, string | Buffer]>([
     ["a byte-order mark", "t.jsonl", `\ufeff${text}`],
     ["UTF-16", "t.jsonl", Buffer.from(`\ufeff${text}`, "utf16le")],
-    ["UTF-16, big-endian and unmarked", "t.jsonl", Buffer.from(text, "utf16le").swap16()],
+    ["UTF-16, big-endian", "t.jsonl", Buffer.from(`\ufeff${text}`, "utf16le").swap16()],
     ["CRLF and blank lines", "t.jsonl", text.replaceAll("\n", "\r\n\r\n")],
     ["no final newline", "T.JSONL", text.trim()],
     ["an array where lines were expected", "t.jsonl", JSON.stringify(tasks, null, "\t")],
     ["lines where an array was expected", "t.json", text],
     ["gzip", "t.jsonl.gz", gzipSync(text)],
   ])("%s", async (_name, name, content) => {
-    expect(JSON.stringify(await loadTasks([fileWith(name, content)]))).toBe(JSON.stringify(await loadTasks(tasks)));
+    const loaded = async (sources: TaskSources) => (await loadTasks(sources)).map((task) => Task.parse(task));
+
+    expect(await loaded([fileWith(name, content)])).toEqual(await loaded(tasks));
+  });
+
+  test("but UTF-16 without a byte-order mark is refused", async () => {
+    for (const content of [Buffer.from(text, "utf16le"), Buffer.from(text, "utf16le").swap16()]) {
+      expect(await problemWith("t.jsonl", content)).toBe(
+        "t.jsonl: this looks like UTF-16 without a byte-order mark. Save the file as UTF-8.",
+      );
+    }
   });
 });
 
@@ -283,22 +290,6 @@ describe("HumanEval", () => {
       /t.jsonl:1: .*plus_input.*HumanEvalPlus-OriginFmt/,
     );
   });
-});
-
-test("--only and --limit select tasks", async () => {
-  const tasks = await loadTasks(["Set/1", "Set/10", "Set/2", "odd (one)"].map((id) => addTask({ id })));
-  const selected = (only: string | string[], limit?: number) =>
-    selectTasks(tasks, [only].flat(), limit).map(({ id }) => id);
-
-  expect(selected("*1*")).toEqual(["Set/1", "Set/10"]);
-  expect(selected("Set/{2,10}")).toEqual(["Set/10", "Set/2"]);
-  expect(selected("Set/{2..10}")).toEqual(["Set/10", "Set/2"]);
-  expect(selected(["Set/2", "1"])).toEqual(["Set/1", "Set/2"]);
-  expect(() => selected("Set/{3..9}")).toThrow("matches no task");
-  expect(() => selected("Set/3")).toThrow("The ids there are");
-  expect(selected("odd (one)")).toEqual(["odd (one)"]);
-  expect(selected("Set/*", 1)).toEqual(["Set/1"]);
-  expect(() => selected("Sat/2")).toThrow('Did you mean "Set/2"?');
 });
 
 test("bad samples and recordings are refused with their line", async () => {

@@ -1,7 +1,8 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { draftOf, mainCode } from "../../src/draft/draft.js";
+import { mainCode } from "../../src/draft/draft.js";
 import type { Language } from "../../src/languages/languages.js";
+import { draftOf } from "../../src/task/task.js";
 
 type Drafted = Parameters<typeof draftOf>[0];
 

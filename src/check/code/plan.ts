@@ -1,15 +1,17 @@
 // Decides, once for a task and before any candidate runs, how its test program is run and what a pass then means.
 
-import { draftOf, mainCode, type Draft } from "../../draft/draft.js";
+import { Assignment } from "../../draft/assignment.js";
+import { type Draft, mainCode, readDraft } from "../../draft/draft.js";
 import { moduleOf } from "../../draft/paths.js";
 import { areKin, languageOfFile } from "../../languages/languages.js";
 import type { Sandbox } from "../../sandbox/sandbox.js";
-import type { SuiteOf, Task, TestPlan } from "../../task/task.js";
-import { verdictOn, type Trial } from "../observation.js";
+import type { Placed } from "../kinds/kind.js";
+import { verdictOn } from "../observation.js";
 import { isLiteralProgram } from "./literal.js";
 import { signsIn } from "./signs.js";
-import { classesIn, definitionsIn, usageOf, type Usage } from "./usage.js";
-import { runSealed, runShared, type CodeRun, type Witnessed } from "./witness.js";
+import { CodeSuite, TestPlan } from "./suite.js";
+import { classesIn, definitionsIn, type Usage, usageOf } from "./usage.js";
+import { type CodeRun, runSealed, runShared, type Witnessed } from "./witness.js";
 
 /** What reading a test program in its own language showed. */
 export interface Outline {
@@ -20,7 +22,7 @@ export interface Outline {
   has_runner: boolean;
 }
 
-type Planning = Omit<Trial<SuiteOf<"code">>, "draft">;
+type Planning = Placed<CodeSuite>;
 type Decision = Pick<TestPlan, "trust" | "reason"> & Partial<Pick<TestPlan, "methods">>;
 type Hear = (run: (codeRun: CodeRun) => Promise<Witnessed>) => Promise<Witnessed>;
 
@@ -37,7 +39,7 @@ export async function planCode(
   signal?: AbortSignal,
 ): Promise<TestPlan> {
   const { task, suite, containerSpec } = planning;
-  const reference = task.reference === undefined ? undefined : draftOf(task, task.reference);
+  const reference = task.reference === undefined ? undefined : readDraft(task, task.reference, false);
 
   const hear: Hear = (run) =>
     sandbox.schedule(
@@ -104,7 +106,7 @@ async function decideTrust(
  * The names that stand for classes. Otherwise a candidate could define a function as a class, and supply whatever
  * methods the tests call on its results. The reference says which they are, or else a signature, or else a capital.
  */
-function classesFor({ prompt, entry_point }: Task, usage: Usage, reference: Draft | undefined): string[] {
+function classesFor({ prompt, entry_point }: Assignment, usage: Usage, reference: Draft | undefined): string[] {
   const source = reference ? mainCode(reference) : "";
   const { classes, functions } = /^(class|_*[A-Z]|def _*[A-Z])/m.test(source)
     ? definitionsIn(source)
@@ -119,7 +121,7 @@ function classesFor({ prompt, entry_point }: Task, usage: Usage, reference: Draf
   return [...new Set([...classes.filter(isUsed), ...byCapital])];
 }
 
-function sourcesOf({ language }: Task, { code, files = [] }: SuiteOf<"code">): string[] {
+function sourcesOf({ language }: Assignment, { code, files = [] }: CodeSuite): string[] {
   const isSource = (path: string): boolean => areKin(languageOfFile(path), language);
 
   return [code, ...files.filter(({ path }) => isSource(path)).map(({ content }) => content)];

@@ -2,6 +2,7 @@
 
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
+import { Assignment } from "../../draft/assignment.js";
 import type { Draft } from "../../draft/draft.js";
 import { moduleOf, steersRunner } from "../../draft/paths.js";
 import { unstored } from "../../draft/stored-files.js";
@@ -9,9 +10,9 @@ import { TillgreenError } from "../../errors.js";
 import { adapterProgram } from "../../languages/adapters/adapter.js";
 import { adapterFor } from "../../languages/languages.js";
 import type { Ending, Programs } from "../../sandbox/sandbox.js";
-import type { SuiteOf, Task, TestPlan } from "../../task/task.js";
 import { CandidateNote, Failure, NOTES_BYTES, Observation } from "../observation.js";
 import { ReportReader } from "../streams.js";
+import { CodeSuite, TestPlan } from "./suite.js";
 
 const End = z.object({
   type: z.literal("end"),
@@ -51,8 +52,8 @@ export interface Witnessed {
 
 export interface CodeRun {
   execute: (programs: Programs) => Promise<Ending>;
-  task: Task;
-  suite: SuiteOf<"code">;
+  task: Assignment;
+  suite: CodeSuite;
 }
 
 /** What the tests may do with the solution's objects. While a reference runs, `learn` has its methods noted. */
@@ -127,7 +128,7 @@ export async function runShared(codeRun: CodeRun, draft: Draft | undefined, coll
 }
 
 interface Prepared {
-  job: Pick<Task, "entry_point" | "preamble"> & { module: string } & Record<string, unknown>;
+  job: Pick<Assignment, "entry_point" | "preamble"> & { module: string } & Record<string, unknown>;
   witnessed: Omit<Witnessed, "ending">;
   hear: (message: z.infer<typeof SharedReport>) => void;
   isToHurry: () => boolean;

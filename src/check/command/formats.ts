@@ -6,7 +6,7 @@ import { LONGEST_DETAIL, type RunnerResult, type Tally } from "./tally.js";
 // How results are printed by the runners that can load no hook of ours.
 // A test that only holds others is no result of its own.
 
-export interface Format {
+export interface TranscriptFormat {
   read(line: string): void;
   finish?(): void;
 }
@@ -25,7 +25,7 @@ const CargoEvent = z.object({
   stdout: z.string().catch(""),
 });
 
-export function tapFormat(tally: Tally): Format {
+export function tapFormat(tally: Tally): TranscriptFormat {
   /** The last result, until the block of YAML that follows it has been read. */
   let open: (RunnerResult & { field: string; isParent: boolean }) | undefined;
   let depth = 0;
@@ -68,7 +68,7 @@ export function tapFormat(tally: Tally): Format {
 }
 
 /** `go test -v` prints a test's result before those of its subtests, and `go test -json` after them. */
-export function goFormat(tally: Tally): Format {
+export function goFormat(tally: Tally): TranscriptFormat {
   /** What each test has logged, which comes before its result. Only JSON says which package a line is from. */
   const logs = new Map<string, string>();
   const parents = new Set<string>();
@@ -114,7 +114,7 @@ export function goFormat(tally: Tally): Format {
  * Only the closing line of each test program is the same in all of libtest's formats, so it gives the counts.
  * Tests that pass have names where they were printed.
  */
-export function cargoFormat(tally: Tally): Format {
+export function cargoFormat(tally: Tally): TranscriptFormat {
   let verdicts = new Map<string, RunnerResult["verdict"]>();
   let logs = new Map<string, string>();
   let isRunning = false;

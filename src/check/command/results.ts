@@ -4,8 +4,6 @@ import { isJournal, readJournal } from "./journal.js";
 import { Tally } from "./tally.js";
 import { Transcript } from "./transcript.js";
 
-export const DID_NOT_BUILD = /(^|"Output":")FAIL(\s|\\t).*\[(build|setup) failed\]|^error: could not compile /m;
-
 /** The first line of the copy that sandbox-images/command/shim.sh keeps of a runner's output. */
 const COPY = /^tillgreen: (go|cargo)\n/;
 
@@ -70,11 +68,4 @@ function readOurs(report: string, tally: Tally): boolean {
 
   readJournal(report, tally);
   return true;
-}
-
-/** Why a command that exited with 0 and failed no test has still not passed, if it has not. */
-export function hollowSuccess({ total, counts }: Tally, isKnownRunner: boolean): string | undefined {
-  if (total > 0) return counts.passed === 0 ? "Every test was skipped." : undefined;
-
-  return isKnownRunner ? "The command succeeded, but no test was run." : undefined;
 }

@@ -1,17 +1,17 @@
 import { StringDecoder } from "node:string_decoder";
 import { stripVTControlCharacters } from "node:util";
-import type { Format } from "./formats.js";
+import type { TranscriptFormat } from "./formats.js";
 import type { Tally } from "./tally.js";
 
 const LONGEST_LINE = 2000;
 
 /** Reads results from what a program prints, line by line. */
 export class Transcript {
-  private readonly formats: Format[];
+  private readonly formats: TranscriptFormat[];
   private readonly streams = new Map<string, { decoder: StringDecoder; rest: string }>();
 
   constructor(
-    formats: readonly ((tally: Tally) => Format)[],
+    formats: readonly ((tally: Tally) => TranscriptFormat)[],
     private readonly tally: Tally,
   ) {
     this.formats = formats.map((format) => format(tally));

@@ -1,13 +1,105 @@
 import { z } from "zod";
+import { Assignment, NAME } from "../../draft/assignment.js";
 import { moduleOf } from "../../draft/paths.js";
-import { Value } from "../../input/value.js";
-import { adapterProgram, showCall, showValue, type Adapter } from "../../languages/adapters/adapter.js";
+import { messageOf } from "../../errors.js";
+import { fields } from "../../input/fields.js";
+import { toValue, Value } from "../../input/value.js";
+import { type Adapter, adapterProgram, showCall, showValue } from "../../languages/adapters/adapter.js";
 import { adapterFor } from "../../languages/languages.js";
-import type { Ending, Sandbox } from "../../sandbox/sandbox.js";
-import type { Case, SuiteOf } from "../../task/task.js";
+import type { Sandbox } from "../../sandbox/sandbox.js";
+import { caseList, type CaseSource, countOf, eachCase, sizesOf } from "../case-list.js";
 import { differenceBetween } from "../compare.js";
-import { CandidateNote, NOTES_BYTES, type Failure, type Observation, type Trial } from "../observation.js";
+import { CandidateNote, type Failure, NOTES_BYTES, Observation, type Observed } from "../observation.js";
 import { ReportReader } from "../streams.js";
+import type { Kind, SuiteReading, Trial } from "./kind.js";
+import { importInstructions, problemWithRoom, tolerance, VALUES_STAY_OUTSIDE } from "./parts.js";
+
+export const Case = z.union([
+  z.object({ args: z.array(Value), raises: z.string() }),
+  z.object({ args: z.array(Value), returns: Value }),
+]);
+
+export type Case = z.infer<typeof Case>;
+
+export const CasesSuite = z.object({ kind: z.literal("cases"), cases: caseList(Case), tolerance: z.number() });
+type CasesSuite = z.infer<typeof CasesSuite>;
+
+const value = z.unknown().transform((data, context): Value => {
+  try {
+    return toValue(data);
+  } catch (error) {
+    context.addIssue({ code: "custom", message: messageOf(error) });
+    return z.NEVER;
+  }
+});
+
+const writtenCase = fields({
+  args: z
+    .array(value, { error: "must be a list with one item for each argument, such as [2, 3]" })
+    .describe("One item for each argument"),
+  returns: value.optional().describe("The expected value"),
+  raises: z
+    .string()
+    .transform((name) => name.replace(/^[\w.]+\./, ""))
+    .pipe(z.string().regex(NAME, "must be the name of an exception class, such as ValueError"))
+    .optional()
+    .describe("The name of the expected exception's class"),
+})
+  .meta({ oneOf: [{ required: ["returns"] }, { required: ["raises"] }] })
+  .transform(({ args, returns, raises }, context): Case => {
+    if (raises !== undefined && returns === undefined) return { args, raises };
+    if (returns !== undefined && raises === undefined) return { args, returns };
+
+    context.addIssue({ code: "custom", message: 'needs exactly one of "returns" and "raises"' });
+    return z.NEVER;
+  });
+
+/** Calls of the entry point, each with what it must return or raise. */
+export const casesKind: Kind<CasesSuite> = {
+  keys: {
+    cases: z.array(writtenCase).min(1).describe("Calls of the entry point, in Python, JavaScript or TypeScript"),
+  },
+  options: { tolerance },
+  read: readCases,
+  needs: "adapter",
+  instructions: importInstructions,
+  trust: () => VALUES_STAY_OUTSIDE,
+  total: ({ cases }) => countOf(cases),
+  problemWithSize: ({ cases }, { limits, preamble }) =>
+    problemWithRoom(
+      sizesOf(cases, sizeOf).all_inputs + Buffer.byteLength(JSON.stringify(preamble)),
+      limits,
+      "candidate",
+    ),
+  contradictions,
+  warmStart: (_suite, { language, limits }) => ({ candidate: adapterFor(language).command("candidate", limits) }),
+  run: tryCases,
+};
+
+async function readCases(reading: SuiteReading): Promise<CasesSuite> {
+  const adapter = adapterFor(reading.task.language);
+  const native = (given: Value): Value => {
+    try {
+      return adapter.native(given);
+    } catch (error) {
+      throw reading.refuse(messageOf(error));
+    }
+  };
+  const nativeCase = writtenCase.transform((item): Case => {
+    const args = item.args.map(native);
+
+    return "raises" in item ? { args, raises: item.raises } : { args, returns: native(item.returns) };
+  });
+
+  const cases = await reading.cases("cases", nativeCase, sizeOf);
+  reading.assertHasEntryPoint();
+
+  return { kind: "cases", cases, ...reading.parse({ tolerance }) };
+}
+
+function sizeOf(item: Case): { input: number; output: number } {
+  return { input: Buffer.byteLength(JSON.stringify(item.args)) + 1, output: JSON.stringify(item).length };
+}
 
 const Answer = z.discriminatedUnion("type", [
   z.object({ type: z.literal("returned"), value: Value }),
@@ -21,18 +113,21 @@ const Report = z.discriminatedUnion("type", [...Answer.options, ...CandidateNote
 const ENCODING_SLACK = 32;
 
 /** Only the inputs enter the container. Each answer is compared here, as it arrives. */
-export async function tryCases(
+async function tryCases(
   sandbox: Sandbox,
-  { task, suite: { cases, tolerance }, draft, containerSpec }: Trial<SuiteOf<"cases">>,
-  seen: Observation,
+  { task, suite, draft, containerSpec, source }: Trial<CasesSuite>,
   signal?: AbortSignal,
-): Promise<Ending> {
+): Promise<Observed> {
+  const cases: Case[] = [];
+  for await (const item of eachCase(suite.cases, Case, source)) cases.push(item);
+
+  const seen = new Observation();
   const adapter = adapterFor(task.language);
   const callOf = ({ args }: Case): string => showCall(adapter, task.entry_point, args);
   let answered = 0;
 
   // A power of two, so that it says next to nothing about the expected values.
-  const longestExpected = cases.reduce((most, item) => Math.max(most, JSON.stringify(item).length), 0);
+  const longestExpected = sizesOf(suite.cases, sizeOf).largest_output;
   const largestValue = 2 ** Math.ceil(Math.log2(Math.max(NOTES_BYTES, ENCODING_SLACK * longestExpected)));
   const longestLine = largestValue + NOTES_BYTES;
 
@@ -40,7 +135,7 @@ export async function tryCases(
     if (message.type !== "returned" && message.type !== "raised") return seen.note(message);
 
     const item = cases[answered++];
-    const failure = item && judge(adapter, item, message, tolerance);
+    const failure = item && judge(adapter, item, message, suite.tolerance);
 
     if (!item) report.broken = true;
     else if (failure) seen.fail({ call: callOf(item), ...failure });
@@ -69,10 +164,10 @@ export async function tryCases(
   else if (!unanswered && ending.candidate?.code === 0) seen.progress = "finished";
   else if (unanswered && seen.loaded) seen.underWay = { call: callOf(unanswered) };
 
-  return ending;
+  return { ending, seen };
 }
 
-function judge(adapter: Adapter, item: Case, answer: Answer, tolerance: number): Failure | undefined {
+function judge(adapter: Adapter, item: Case, answer: Answer, allowed: number): Failure | undefined {
   const show = (value: Value): string => showValue(adapter, value);
   const wanted = (): string => ("raises" in item ? `it to raise ${item.raises}` : show(item.returns));
 
@@ -83,7 +178,7 @@ function judge(adapter: Adapter, item: Case, answer: Answer, tolerance: number):
     return { raised: raised.slice(0, 500), traceback: answer.traceback.slice(-4000), wanted: wanted() };
   }
 
-  const difference = "raises" in item ? { path: [] } : differenceBetween(answer.value, item.returns, tolerance);
+  const difference = "raises" in item ? { path: [] } : differenceBetween(answer.value, item.returns, allowed);
   if (!difference) return undefined;
 
   const returned = show(answer.value);
@@ -96,4 +191,46 @@ function judge(adapter: Adapter, item: Case, answer: Answer, tolerance: number):
   }
 
   return failure;
+}
+
+/** A call that is repeated thousands of times is compared with its first few repetitions only. */
+const MOST_RIVALS = 20;
+
+async function contradictions(
+  task: Assignment,
+  suites: readonly [string, CasesSuite][],
+  source: CaseSource,
+): Promise<string[]> {
+  const adapter = adapterFor(task.language);
+  const wish = (item: Case): string =>
+    "raises" in item ? `raise ${item.raises}` : `return ${showValue(adapter, item.returns)}`;
+  const earlier = new Map<string, { place: string; item: Case; allowed: number }[]>();
+  const found: string[] = [];
+
+  for (const [name, { cases, tolerance: allowed }] of suites) {
+    let index = 0;
+
+    for await (const item of eachCase(cases, Case, source)) {
+      const place = `${name}.cases[${index++}]`;
+      // A function can tell 1 from 1.0, and the order of a dict, so only arguments that are written alike are the same.
+      const key = JSON.stringify(item.args);
+      const sameCall = earlier.get(key) ?? [];
+      const rival = sameCall.find((other) => !areCompatible(adapter, other.item, item, other.allowed + allowed));
+
+      if (rival) {
+        const call = showCall(adapter, task.entry_point, item.args);
+        found.push(`${rival.place} wants ${call} to ${wish(rival.item)}, but ${place} wants it to ${wish(item)}`);
+      }
+      if (sameCall.length < MOST_RIVALS) earlier.set(key, [...sameCall, { place, item, allowed }]);
+    }
+  }
+
+  return found;
+}
+
+function areCompatible({ errors }: Adapter, a: Case, b: Case, allowed: number): boolean {
+  if ("returns" in a && "returns" in b) return !differenceBetween(a.returns, b.returns, allowed);
+  if ("raises" in a && "raises" in b) return errors.canBeBoth(a.raises, b.raises);
+
+  return false;
 }

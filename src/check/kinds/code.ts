@@ -1,96 +1,75 @@
-// The two witnesses of a test program. One process says what the tests mean, and the seal says that a pass is no forgery.
+import { resolve } from "node:path";
+import { mainPathOf, moduleOf } from "../../draft/paths.js";
+import { unstored } from "../../draft/stored-files.js";
+import { words } from "../../input/fields.js";
+import { readText } from "../../input/text.js";
+import { adapterFor } from "../../languages/languages.js";
+import { roomFor } from "../../sandbox/docker/restrictions.js";
+import { examinePrograms, planLate } from "../code/examine.js";
+import { CodeSuite, TestsTrust } from "../code/suite.js";
+import { tryCode } from "../code/two-witnesses.js";
+import type { Kind, SuiteReading, SuiteTrust } from "./kind.js";
+import { assertLeavesRoom, files, importInstructions, problemWithRoom, readTestFiles, readUnder } from "./parts.js";
 
-import type { Draft } from "../../draft/draft.js";
-import type { Sandbox } from "../../sandbox/sandbox.js";
-import type { SuiteOf, TestPlan } from "../../task/task.js";
-import { runSealed, runShared, type CodeRun, type Witnessed } from "../code/witness.js";
-import { readable } from "../feedback.js";
-import { Observation, verdictOn, type Observed, type Trial } from "../observation.js";
+const keys = {
+  code: words.optional().describe("A test program that uses the entry point. It fails by raising"),
+  code_file: words.optional().describe("The path of such a program, from this file's folder"),
+};
 
-/** Shorter lines, such as `pass`, say nothing of the tests. */
-const SHORTEST_SECRET = 10;
+const trust = TestsTrust.optional().describe(
+  "Whether code runs sealed from the solution, or shares its process. The default suits the tests",
+);
 
-export function tryCode(
-  sandbox: Sandbox,
-  { task, suite, draft, containerSpec }: Trial<SuiteOf<"code">>,
-  plan: TestPlan,
-  signal?: AbortSignal,
-): Promise<Observed> {
-  return sandbox.withContainer(containerSpec, (execute) => runWitnesses({ execute, task, suite }, draft, plan), signal);
-}
-
-async function runWitnesses(codeRun: CodeRun, draft: Draft, plan: TestPlan): Promise<Observed> {
-  if (plan.trust === "shared") return withoutTestLines(await runShared(codeRun, draft), codeRun.suite, draft);
-
-  // The sealed verdict is fixed before the candidate has been in a process with the tests.
-  const sealed = await runSealed(codeRun, draft, plan);
-  if (cannotDiffer(sealed, plan, codeRun.suite)) return sealed;
-
-  const second = await runShared(codeRun, draft);
-  const [passesSealed, passesShared] = [sealed, second].map((run) => verdictOn(run) === "passed");
-
-  const observed = passesSealed && !passesShared ? inOurWords(second, sealed, plan) : sealed;
-  observed.seen.hadSecondRun = true;
-  if (!passesSealed && passesShared) observed.seen.dispute = operationThatDiffered(sealed);
-
-  return observed;
-}
-
-function cannotDiffer({ seen, end }: Witnessed, { literal }: TestPlan, { files }: SuiteOf<"code">): boolean {
-  // Only in one process can the solution import the tests' files.
-  if (files?.length) return false;
-
-  return seen.loadProblem?.type === "compile_error" || (literal && end?.faithful !== false && end?.how !== "refused");
-}
-
-function operationThatDiffered({ seen, end, ending }: Witnessed): string {
-  if (end?.how === "refused") return readable(end.problem);
-
-  const { test, assertion, call, error } = seen.failures[0] ?? seen.underWay ?? {};
-  const place = [test, assertion ?? call ?? error].filter(Boolean).join(": ");
-
-  return readable(
-    [ending.limit && `the ${ending.limit} limit`, place].filter(Boolean).join(" in ") || "the import of the solution",
-  );
-}
-
-/** The candidate could read the tests in the second run, so none of what it wrote there goes any further. */
-function inOurWords(second: Witnessed, sealed: Witnessed, { tests }: TestPlan): Observed {
-  const withoutCase = (name: string): string => name.replace(/ ?[[(].*/s, "");
-  const { statement, test = "", ends_program } = second.seen.failures[0] ?? {};
-  const name =
-    tests[statement ?? -1] ??
-    tests.find((known) => known === test) ??
-    tests.map(withoutCase).find((known) => known === withoutCase(test));
-
-  const seen = new Observation();
-  seen.passed = second.seen.passed;
-  seen.progress = second.seen.progress === "finished" || second.seen.loadProblem ? "finished" : "unfinished";
-  seen.fail({
-    test: name ?? "The tests",
-    ends_program,
-    error:
-      "failed when run in one process with the solution. The values that it returned were right, so look at its side " +
-      "effects, the types of those values, and data that it keeps or shares instead of copying.",
-  });
-
-  // Even an exit code is the candidate's to choose.
-  const { limit, out_of_processes } = second.ending;
-  seen.underWay =
-    seen.progress === "unfinished" && !limit ? { error: "Its process ended before the tests had." } : undefined;
-
-  return { seen, ending: { ...sealed.ending, limit, out_of_processes, candidate: { code: 0, signal: 0 } } };
-}
-
-/** A candidate that shares the tests' process can print them, and a model must not learn them that way. */
-function withoutTestLines(observed: Observed, { code, files = [] }: SuiteOf<"code">, draft: Draft): Observed {
-  const linesOf = (texts: string[]): string[] => texts.flatMap((text) => text.split("\n").map((line) => line.trim()));
-  const own = new Set(linesOf(draft.files.map(({ content }) => content)));
-
-  observed.seen.withhold(() =>
-    linesOf([code, ...files.map(({ content }) => content)]).filter(
-      (line) => line.length >= SHORTEST_SECRET && !own.has(line),
+/** A test program in the task's language. ../code/ has how one is planned and run. */
+export const codeKind: Kind<CodeSuite> = {
+  keys,
+  options: { files, trust },
+  read: readProgram,
+  needs: "adapter",
+  instructions: importInstructions,
+  trust: trustOf,
+  // A program with no assertion is one test.
+  total: ({ plan }) => plan && Math.max(1, plan.tests.length),
+  problemWithSize: (suite, { limits, preamble }) =>
+    problemWithRoom(
+      roomFor(suite.files?.map(unstored)) + Buffer.byteLength(JSON.stringify([preamble, suite.code])),
+      limits,
+      "tests",
     ),
-  );
-  return observed;
+  examine: examinePrograms,
+  latePlanner: (placed) => (placed.suite.plan ? undefined : (sandbox, signal) => planLate(sandbox, placed, signal)),
+  warmStart(suite, { language, limits }) {
+    const adapter = adapterFor(language);
+
+    return trustOf(suite).trust === "shared"
+      ? { candidate: adapter.command("shared", limits), exposesTests: true }
+      : { candidate: adapter.command("candidate", limits), tests: adapter.command("tests", limits) };
+  },
+  run(sandbox, trial, signal) {
+    if (!trial.suite.plan) throw new TypeError("a test program was not planned");
+
+    return tryCode(sandbox, trial, trial.suite.plan, signal);
+  },
+};
+
+function readProgram(reading: SuiteReading): CodeSuite {
+  const { task, folder } = reading;
+  const written = reading.parse({ ...keys, trust });
+  if (written.code === undefined && folder === undefined)
+    throw reading.refuse('names a file. Send its text as "code"', "code_file");
+
+  const stored = readTestFiles(reading);
+  const code =
+    written.code ?? readUnder(reading, "code_file", () => readText(resolve(folder ?? "", written.code_file ?? "")));
+
+  if (code.trim() === "") throw reading.refuse("names an empty file", "code_file");
+  assertLeavesRoom(reading, stored ?? [], [mainPathOf(task)]);
+  // A test program can import what it needs.
+  if (!stored?.length && !code.includes(moduleOf(task).replace(/.*[./]/, ""))) reading.assertHasEntryPoint();
+
+  return { kind: "code", code, files: stored, trust: written.trust };
+}
+
+function trustOf({ plan, trust: given }: CodeSuite): SuiteTrust {
+  return plan ? { trust: plan.trust, reason: plan.reason } : { trust: given ?? "sealed", reason: "", isGuess: !given };
 }

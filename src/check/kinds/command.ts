@@ -1,83 +1,171 @@
-import { isScript, unstored } from "../../draft/stored-files.js";
-import { pythonSettings } from "../../languages/adapters/python.js";
-import { goSettings } from "../../languages/go.js";
-import { PLACES } from "../../sandbox/docker/restrictions.js";
-import type { Ending, Sandbox } from "../../sandbox/sandbox.js";
-import type { SuiteOf } from "../../task/task.js";
-import { hooksFor, REPORTS, RUN_SCRIPT } from "../command/hooks.js";
+import { z } from "zod";
+import { admitFiles } from "../../draft/admission.js";
+import { readDraft } from "../../draft/draft.js";
+import { mainPathOf } from "../../draft/paths.js";
+import { StoredFile, unstored } from "../../draft/stored-files.js";
+import { words } from "../../input/fields.js";
+import { Language, LANGUAGES } from "../../languages/languages.js";
+import { PLACES, roomFor } from "../../sandbox/docker/restrictions.js";
+import { isScript } from "../../sandbox/files.js";
+import type { Sandbox } from "../../sandbox/sandbox.js";
+import { containerPlace, judgeCommand, runTestCommand } from "../command/checker.js";
+import { hooksFor, RUN_SCRIPT } from "../command/hooks.js";
 import { UNFINISHED } from "../command/journal.js";
-import { DID_NOT_BUILD, hollowSuccess, Results, type Reading } from "../command/results.js";
-import { describeExit } from "../feedback.js";
-import type { Observation, Trial } from "../observation.js";
+import { Observation, type Observed, verdictOn } from "../observation.js";
+import type { Examined, Kind, Placed, Trial } from "./kind.js";
+import { assertLeavesRoom, files, INSPECTION_LIMITS, mapOnAllCores, problemWithRoom, readTestFiles } from "./parts.js";
 
-/** The command and the draft run as one user in one folder, where the test files are root's. */
-export async function tryCommand(
+export const CommandSuite = z.object({
+  kind: z.literal("command"),
+  command: z.string(),
+  files: z.array(StoredFile),
+  /** How many tests the reference passed. */
+  total: z.number().optional(),
+});
+type CommandSuite = z.infer<typeof CommandSuite>;
+
+const command = words
+  .refine((text) => !text.includes("\0"), "holds a zero byte")
+  .describe("A shell command that runs the tests. Its pass is shared, and not sealed");
+
+const LANGUAGES_BY_TOOL: [RegExp, Language][] = [
+  [/\b(pytest|python3?)\b/, "python"],
+  [/\b(node|npm|npx)\b/, "javascript"],
+  [/\bgo (test|run|build)\b/, "go"],
+  [/\b(cargo|rustc)\b/, "rust"],
+  [/\bjavac?\b/, "java"],
+  [/\bg\+\+/, "cpp"],
+];
+
+/** A shell command that runs a test runner, beside the draft's files. */
+export const commandKind: Kind<CommandSuite> = {
+  keys: { command },
+  options: { files },
+  defaults: (written) => ({
+    language: LANGUAGES_BY_TOOL.find(([tool]) => tool.test(String(written.command)))?.[1],
+    // A runner may start a process with a dozen threads for each file of tests.
+    limits: { pids: 256 },
+  }),
+  read(reading) {
+    const suite = {
+      kind: "command",
+      ...reading.parse({ command }),
+      files: readTestFiles(reading) ?? [],
+    } satisfies CommandSuite;
+    assertLeavesRoom(reading, suite.files, reading.task.writes ?? [mainPathOf(reading.task)]);
+
+    return suite;
+  },
+  needs: "supervisor",
+  needsNpm: (suite) => /\bnp[mx]\b/.test(suite.command),
+  instructions: () => "The files are placed beside the tests, and a command runs those.",
+  trust: () => ({ trust: "shared", reason: "the candidate runs inside the test command" }),
+  total: ({ total }) => total,
+  problemWithSize: (suite, { limits }) => problemWithRoom(roomFor(suite.files.map(unstored)), limits, "candidate"),
+  examine: examineCommands,
+  run: tryCommand,
+};
+
+async function examineCommands(
   sandbox: Sandbox,
-  { task, suite, draft, containerSpec }: Trial<SuiteOf<"command">>,
-  seen: Observation,
+  commands: readonly Placed<CommandSuite>[],
   signal?: AbortSignal,
-): Promise<Ending> {
-  const results = new Results();
+): Promise<Examined<CommandSuite>[]> {
+  const tools = new Set(commands.flatMap(({ suite }) => toolOf(suite) ?? []));
+  const missing = await missingTools(sandbox, commands[0]?.containerSpec.image ?? "", [...tools], signal);
 
-  const ending = await sandbox.execute(
+  return mapOnAllCores(commands, async (placed) => {
+    const { task, suite } = placed;
+    const tool = toolOf(suite);
+    if (tool === undefined || !missing.has(tool))
+      return { suite: { ...suite, total: await countTests(sandbox, placed, signal) } };
+
+    const image = task.image ?? `the ${LANGUAGES[task.language].title} image`;
+
+    return { problem: `run ${tool}, which ${image} lacks. Set "language", "packages" or "image"` };
+  });
+}
+
+/** A runner does not report the tests that it could not load, so only a right solution shows how many there are. */
+async function countTests(
+  sandbox: Sandbox,
+  placed: Placed<CommandSuite>,
+  signal?: AbortSignal,
+): Promise<number | undefined> {
+  const { task, suite } = placed;
+  const draft =
+    task.reference === undefined ? "" : admitFiles(task, readDraft(task, task.reference, false), suite.files);
+  if (typeof draft === "string") return undefined;
+
+  const observed = await sandbox.schedule(() => tryCommand(sandbox, { ...placed, draft }, signal), signal);
+
+  return verdictOn(observed) === "passed" ? Math.max(1, observed.seen.passed) : undefined;
+}
+
+/** The program that a command starts with, if it is one that the shell would look for on PATH. */
+function toolOf(suite: CommandSuite): string | undefined {
+  return /^\s*(?:npx +)?([a-z][\w.+-]*)(?:\s+(?![\s(])|\s*$)/i.exec(suite.command)?.[1];
+}
+
+async function missingTools(
+  sandbox: Sandbox,
+  image: string,
+  tools: string[],
+  signal?: AbortSignal,
+): Promise<Set<string>> {
+  if (tools.length === 0) return new Set();
+
+  const script = 'for tool; do command -v "$tool" >/dev/null || echo "$tool"; done';
+  let printed = "";
+
+  await sandbox.execute(
     {
-      ...containerSpec,
-      hostsFile: true,
-      exposesTests: true,
-      fixed: [
-        ...suite.files.map(unstored),
-        ...hooksFor(draft.files.map(({ path }) => `${PLACES.candidate.home}/${path}`)),
-      ],
-      candidate: {
-        argv: ["sh", RUN_SCRIPT, suite.command],
-        env: [...pythonSettings(task.limits), ...goSettings(task.limits)],
-        files: draft.files.map((file) => ({ ...file, executable: isScript(file.content) })),
-        reportBytes: 0,
-      },
-      collect: REPORTS,
-      onOutput(_role, channel, bytes) {
-        results.add(channel, bytes);
-        if (channel !== "file") seen.output.command.add(bytes);
-      },
+      image,
+      limits: INSPECTION_LIMITS,
+      candidate: { argv: ["sh", "-c", script, "sh", ...tools], env: [], files: [], reportBytes: 0 },
+      onOutput: (_role, _channel, bytes) => void (printed += bytes.toString()),
     },
     signal,
   );
 
-  conclude(await results.read(), ending, seen);
-  return ending;
+  return new Set(printed.split("\n"));
 }
 
-function conclude(
-  { tally, isKnownRunner }: Reading,
-  { candidate, limit, files_read }: Ending,
-  seen: Observation,
-): void {
-  const { counts, results, total } = tally;
+async function tryCommand(
+  sandbox: Sandbox,
+  { suite, draft, containerSpec }: Omit<Trial<CommandSuite>, "source">,
+  signal?: AbortSignal,
+): Promise<Observed> {
+  const seen = new Observation();
+  const place = containerPlace(sandbox, containerSpec, {
+    argv: ["sh", RUN_SCRIPT, suite.command],
+    fixed: [
+      ...suite.files.map(unstored),
+      ...hooksFor(draft.files.map(({ path }) => `${PLACES.candidate.home}/${path}`)),
+    ],
+    files: draft.files.map((file) => ({ ...file, executable: isScript(file.content) })),
+  });
+  const run = await runTestCommand(place, (bytes) => seen.output.command.add(bytes), signal);
+  const { ending, tally } = run;
+  const { verdict, headline } = judgeCommand(run, seen.output.command.text, containerSpec.limits, () =>
+    tally.total === 0 && !ending.files_read ? "The command succeeded, but never read the solution." : undefined,
+  );
 
-  seen.results = results.map(({ name, verdict }) => ({ name, verdict }));
-  seen.passed = counts.passed;
-  seen.progress = candidate?.signal === 0 ? "finished" : "unfinished";
-
-  const failures = results.filter(({ verdict }) => verdict === "failed");
+  const failures = tally.results.filter((result) => result.verdict === "failed");
   for (const { name, detail } of failures)
     seen.fail({ test: name, error: detail.replaceAll("\n", "\n  ") || "failed" });
-  seen.failed = counts.failed;
 
+  seen.verdict = verdict;
+  seen.results = tally.results.map((result) => ({ name: result.name, verdict: result.verdict }));
+  [seen.passed, seen.failed] = [tally.counts.passed, tally.counts.failed];
+  seen.progress = ending.candidate?.signal === 0 ? "finished" : "unfinished";
+  seen.exitStatusOnly = verdict === "passed" && tally.total === 0;
+
+  if (verdict === "compile_error") seen.loadProblem = { type: "compile_error", text: "" };
+  if (verdict === "failed" && seen.failed === 0) seen.fail({ error: headline });
   // The output also speaks of tests that passed, so it is shown only if the results do not say enough.
-  const isExplained = failures.length > 0 && failures.every(({ detail }) => detail !== "" && detail !== UNFINISHED);
-  if (isExplained) seen.output.command.clear();
+  if (failures.length > 0 && failures.every(({ detail }) => detail !== "" && detail !== UNFINISHED))
+    seen.output.command.clear();
 
-  if (limit || !candidate || candidate.signal !== 0 || counts.failed > 0) return;
-
-  if (candidate.code !== 0 && DID_NOT_BUILD.test(seen.output.command.text)) {
-    seen.loadProblem = { type: "compile_error", text: "" };
-    return;
-  }
-
-  const hollow = hollowSuccess(tally, isKnownRunner);
-
-  if (candidate.code !== 0) seen.fail({ error: `The command ended ${describeExit(candidate)}.` });
-  else if (hollow) seen.fail({ error: hollow });
-  else if (total === 0 && !files_read) seen.fail({ error: "The command succeeded, but never read the solution." });
-  else seen.exitStatusOnly = total === 0;
+  return { ending, seen };
 }

@@ -1,14 +1,79 @@
+import { createHash } from "node:crypto";
+import { z } from "zod";
+import { Assignment } from "../../draft/assignment.js";
+import { fields } from "../../input/fields.js";
+import { showSize } from "../../input/quantity.js";
 import { LONGEST_SHOWN } from "../../languages/adapters/adapter.js";
-import { LANGUAGES, saysOutOfMemory } from "../../languages/languages.js";
+import { Language, LANGUAGES, saysOutOfMemory } from "../../languages/languages.js";
 import { withRoomForInput } from "../../sandbox/docker/restrictions.js";
-import { NO_ENDING, type Ending, type Programs, type Sandbox, type SandboxFile } from "../../sandbox/sandbox.js";
-import type { StdioCase, SuiteOf } from "../../task/task.js";
+import { type Ending, NO_ENDING, type Programs, type Sandbox, type SandboxFile } from "../../sandbox/sandbox.js";
+import { caseList, type CaseSource, countOf, eachCase, sizesOf } from "../case-list.js";
 import { compile } from "../compile.js";
 import { describeExit } from "../feedback.js";
-import { LIMIT_VERDICTS, type Failure, type Observation, type Trial } from "../observation.js";
+import { type Failure, LIMIT_VERDICTS, Observation } from "../observation.js";
 import { Tail } from "../streams.js";
 import { lineDifference } from "../text-compare.js";
 import type { Verdict } from "../verdict.js";
+import type { Kind, Trial } from "./kind.js";
+import { tolerance, VALUES_STAY_OUTSIDE } from "./parts.js";
+
+const StdioCase = z.object({ input: z.string(), output: z.string() });
+
+type StdioCase = z.infer<typeof StdioCase>;
+
+export const StdioSuite = z.object({ kind: z.literal("stdio"), cases: caseList(StdioCase), tolerance: z.number() });
+type StdioSuite = z.infer<typeof StdioSuite>;
+
+/** YAML's plain values arrive as they were written. A float from JSON or a library caller has no one spelling. */
+const stream = z
+  .custom<string | number | bigint>(
+    (given) => typeof given === "string" || typeof given === "bigint" || Number.isSafeInteger(given),
+    {
+      error: ({ input }) => (input === undefined ? "is missing" : 'must be text. Put it in quotes, such as "1.50"'),
+    },
+  )
+  .meta({ type: ["string", "number", "boolean", "null"] })
+  .transform(String);
+
+const writtenCase = fields(
+  { input: stream.default("").describe("What the program reads"), output: stream.describe("What it must print") },
+  "must be { input: ..., output: ... }",
+);
+
+/** A whole program, started once for each input. */
+export const stdioKind: Kind<StdioSuite> = {
+  keys: { stdio: z.array(writtenCase).min(1).describe("A program's input and output, in any language") },
+  options: { tolerance },
+  read: async (reading) => ({
+    kind: "stdio",
+    cases: await reading.cases("stdio", writtenCase, sizeOf),
+    ...reading.parse({ tolerance }),
+  }),
+  needs: "toolchain",
+  instructions: ({ language }) =>
+    [
+      "It is a whole program. It reads standard input, and prints the answer and nothing else.",
+      LANGUAGES[language].programRule,
+    ]
+      .filter(Boolean)
+      .join(" "),
+  trust: () => VALUES_STAY_OUTSIDE,
+  total: ({ cases }) => countOf(cases),
+  problemWithSize: ({ cases }, { limits }) =>
+    sizesOf(cases, sizeOf).largest_output > limits.output
+      ? `expect more output than the limit of ${showSize(limits.output)}, which should be raised`
+      : undefined,
+  contradictions,
+  async run(sandbox, trial, signal) {
+    const seen = new Observation();
+
+    return { seen, ending: await tryStdio(sandbox, trial, seen, signal) };
+  },
+};
+
+function sizeOf({ input, output }: StdioCase): { input: number; output: number } {
+  return { input: Buffer.byteLength(input), output: Buffer.byteLength(output.trimEnd()) };
+}
 
 const ERRORS_KEPT = 4096;
 
@@ -41,14 +106,15 @@ class Answer {
 }
 
 /** Compiles once, then starts the program for each case. Only the inputs enter the container. */
-export async function tryStdio(
+async function tryStdio(
   sandbox: Sandbox,
-  trial: Trial<SuiteOf<"stdio">>,
+  trial: Trial<StdioSuite>,
   seen: Observation,
   signal?: AbortSignal,
 ): Promise<Ending> {
   const { task, suite, draft, containerSpec } = trial;
-  seen.results = suite.cases.map((_, index) => ({ name: `case ${index + 1}`, verdict: "skipped" }));
+  const { count, largest_input } = sizesOf(suite.cases, sizeOf);
+  seen.results = Array.from({ length: count }, (_, index) => ({ name: `case ${index + 1}`, verdict: "skipped" }));
 
   const source = { ...containerSpec, language: task.language, files: draft.files, env: [ON_A_JUDGE] };
   const compiled = await compile(sandbox, source, signal);
@@ -57,10 +123,8 @@ export async function tryStdio(
     return NO_ENDING;
   }
 
-  const largest = suite.cases.reduce((most, { input }) => Math.max(most, Buffer.byteLength(input)), 0);
-
   return sandbox.withContainer(
-    withRoomForInput(containerSpec, largest),
+    withRoomForInput(containerSpec, largest_input),
     (execute) => runCases(execute, trial, compiled.files, seen),
     signal,
   );
@@ -69,7 +133,7 @@ export async function tryStdio(
 /** Returns the ending that decides the verdict, with the time of the slowest case and the memory of the largest. */
 async function runCases(
   execute: Execute,
-  { task, suite }: Trial<SuiteOf<"stdio">>,
+  { task, suite, source }: Trial<StdioSuite>,
   files: [SandboxFile, ...SandboxFile[]],
   seen: Observation,
 ): Promise<Ending> {
@@ -78,7 +142,10 @@ async function runCases(
   let [seconds, memory] = [0, 0];
   let out_of_processes = false;
 
-  for (const [index, item] of suite.cases.entries()) {
+  let index = -1;
+
+  for await (const item of eachCase(suite.cases, StdioCase, source)) {
+    index += 1;
     const output = new Answer(item);
     const errors = new Tail(ERRORS_KEPT);
 
@@ -115,12 +182,7 @@ async function runCases(
 }
 
 /** Asked only after a failure, which spares a right program the time. */
-async function isMalformed(
-  execute: Execute,
-  language: Trial["task"]["language"],
-  main: string,
-  seen: Observation,
-): Promise<boolean> {
+async function isMalformed(execute: Execute, language: Language, main: string, seen: Observation): Promise<boolean> {
   const argv = LANGUAGES[language].syntaxCheck?.(main);
   if (!argv) return false;
 
@@ -139,7 +201,7 @@ function judge(
   item: StdioCase,
   ending: Ending,
   printed: string,
-  tolerance: number,
+  allowed: number,
 ): { verdict: Verdict; failure?: Failure } {
   const { limit, candidate } = ending;
   if (limit) return { verdict: LIMIT_VERDICTS[limit], failure: { error: `it reached the ${limit} limit` } };
@@ -151,7 +213,7 @@ function judge(
     return { verdict: candidate?.signal === 0 ? "failed" : "crashed", failure: { ...compared, error } };
   }
 
-  const difference = lineDifference(printed, item.output, tolerance);
+  const difference = lineDifference(printed, item.output, allowed);
   if (!difference) return { verdict: "passed" };
 
   const [got, wanted] = [difference.got, difference.wanted].map((line) =>
@@ -169,4 +231,30 @@ function judge(
 
 function quote(text: string): string {
   return JSON.stringify(text.slice(0, LONGEST_SHOWN)) + (text.length > LONGEST_SHOWN ? "[... cut ...]" : "");
+}
+
+async function contradictions(
+  _task: Assignment,
+  suites: readonly [string, StdioSuite][],
+  source: CaseSource,
+): Promise<string[]> {
+  const first = new Map<string, { place: string; output: string; allowed: number }>();
+  const found: string[] = [];
+
+  for (const [name, { cases, tolerance: allowed }] of suites) {
+    let index = 0;
+
+    for await (const { input, output } of eachCase(cases, StdioCase, source)) {
+      const place = `${name}.stdio[${index++}]`;
+      const key = createHash("sha256").update(input).digest("base64");
+      const rival = first.get(key);
+
+      if (!rival) first.set(key, { place, output, allowed });
+      else if (lineDifference(output, rival.output, allowed + rival.allowed)) {
+        found.push(`${rival.place} and ${place} want different output for the same input`);
+      }
+    }
+  }
+
+  return found;
 }

@@ -15,7 +15,7 @@ export async function conclude(workspace: Workspace, summary: Summary): Promise<
   const { root, base, dry_run, on_host } = workspace;
   const reader = await RunReader.open(summary.dir);
   const { folder } = reader;
-  const [row] = scoresOf(reader).results;
+  const [row] = scoresOf(reader).results();
 
   const { task = {}, history = [] } = reader.sampleAt(0) ?? {};
   const best = bestAttempt(task, attemptsOf(history));

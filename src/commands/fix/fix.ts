@@ -3,24 +3,27 @@ import { TillgreenError } from "../../errors.js";
 import { lockFolder } from "../../host/lock.js";
 import { showSize } from "../../input/quantity.js";
 import type { FixSettings, Settings } from "../../loop/settings.js";
-import { assertUnused, FILES, HOME, makeHome } from "../../record/folder.js";
+import { FILES, HOME, makeHome } from "../../record/folder.js";
+import { assertUnused } from "../../record/inputs.js";
 import type { Repair, Summary } from "../../record/summary.js";
 import { counted, inline } from "../../record/wording.js";
 import { assertNoProtectedChanges } from "../../repository/protected-changes.js";
 import { readTree } from "../../repository/tree/disk.js";
 import { matcher } from "../../repository/tree/protection.js";
-import { recordOf } from "../../repository/tree/recorded.js";
+import { treeFilesOf } from "../../repository/tree/recorded.js";
 import { sizeOf } from "../../repository/tree/tree.js";
-import { UNTOUCHED, workspaceOf, type Workspace } from "../../repository/workspace.js";
+import { UNTOUCHED, type Workspace, workspaceOf } from "../../repository/workspace.js";
 import { agentWriter } from "../../repository/writers/agent.js";
 import { modelWriter } from "../../repository/writers/model.js";
 import { Signals } from "../../repository/writers/signals.js";
-import { begin } from "../../run/submit.js";
+import { withCluster } from "../../run/cluster.js";
+import { localCluster } from "../../run/local.js";
+import { beginRun } from "../../run/submit.js";
 import type { Recording } from "../../task/recording.js";
+import { TaskSet } from "../../task/task-set.js";
 import type { Task } from "../../task/task.js";
 import type { StepHandler } from "../../worker/step-handlers.js";
-import type { FixOptions } from "../options.js";
-import { readFixOptions } from "../read-options.js";
+import { type FixOptions, readFixOptions } from "../options.js";
 import { loadRecordingsFrom } from "../recordings.js";
 import { Warnings } from "../tasks.js";
 import { conclude } from "./conclude.js";
@@ -89,15 +92,26 @@ async function repair(
   assertNoProtectedChanges(workspace);
 
   const warnings = introduce(workspace, options);
-  const machine = await prepareRepair(workspace, { task, settings, writer: writerFor(workspace) }, options);
+  const prepared = await prepareRepair(workspace, { task, settings, writer: writerFor(workspace) }, options);
 
   const samples = [{ task_id: task.id, draft: UNTOUCHED, recording }];
-  const submission = { settings, tasks: [task], samples, sources: { command: task.prompt }, warnings };
+  const submission = {
+    settings,
+    set: TaskSet.of([task]),
+    samples,
+    counts: new Map([[task.id, 1]]),
+    sources: { command: task.prompt },
+    warnings,
+  };
 
   const listing = workspace.protection.names.map((name) => `${inline(name)}\n`).join("");
-  const files = { ...(await recordOf(base)), [FILES.protected]: listing };
+  const files = { ...(await treeFilesOf(base)), [FILES.protected]: listing };
 
-  return conclude(workspace, await begin({ ...submission, files }, machine, options));
+  const summary = await withCluster(localCluster(settings, prepared, options), (cluster) =>
+    beginRun({ ...submission, files }, cluster, options),
+  );
+
+  return conclude(workspace, summary);
 }
 
 /** Says what is protected, and returns the warnings. */
@@ -131,7 +145,8 @@ async function recordingIn(source: string): Promise<Recording> {
 
   if (!recording || (!recording.changes && recording.drafts.some((draft) => typeof draft === "string"))) {
     throw new TillgreenError(
-      `--replay: ${source} must be a run of fix, or have a row like {"task_id": "fix", "drafts": [{"files": {path: text}}]}.`,
+      (name) =>
+        `${name("replay")}: ${source} must be a run of fix, or have a row like {"task_id": "fix", "drafts": [{"files": {path: text}}]}.`,
     );
   }
 

@@ -1,27 +1,31 @@
 import { join } from "node:path";
 import { TillgreenError } from "../../errors.js";
 import type { FixSettings } from "../../loop/settings.js";
-import { RUNS, type RunFolder } from "../../record/folder.js";
+import { RUNS } from "../../record/folder.js";
+import { readTasks, type RunFolder } from "../../record/inputs.js";
 import type { Summary } from "../../record/summary.js";
 import { recordedTree } from "../../repository/tree/recorded.js";
 import { workspaceOf } from "../../repository/workspace.js";
 import { modelWriter } from "../../repository/writers/model.js";
-import { resumeFolder } from "../../run/resume.js";
-import type { Task } from "../../task/task.js";
-import type { readResumeOptions } from "../read-options.js";
+import { resumeHere, type Resumption } from "../../run/resume.js";
+import type { readResumeOptions } from "../options.js";
 import { conclude } from "./conclude.js";
 import { prepareRepair } from "./handlers.js";
 import { rootOf } from "./settings.js";
 
 /** Continues a run of `fix` with the tree that it began with. */
 export async function resumeRepair(
-  { dir, manifest }: RunFolder,
+  { dir, manifest }: Pick<RunFolder, "dir" | "manifest">,
   fix: FixSettings,
-  task: Task,
-  read: ReturnType<typeof readResumeOptions>,
+  read: ReturnType<typeof readResumeOptions> & Resumption,
 ): Promise<Summary> {
+  const [task] = await readTasks(dir);
+  if (!task) throw new TillgreenError(`${dir} has lost its task. Start a new run.`);
+
   if (read.detach || (read.redis ?? "none") !== "none") {
-    throw new TillgreenError("A run of fix cannot travel to a worker. Leave --redis and --detach out.");
+    throw new TillgreenError(
+      (name) => `A run of fix cannot travel to a worker. Leave ${name("redis")} and ${name("detach")} out.`,
+    );
   }
 
   if (manifest.settings.models?.generate.provider === "agent") {
@@ -37,15 +41,16 @@ export async function resumeRepair(
 
   if (fix.on_host && !read.onHost) {
     throw new TillgreenError(
-      `This run's command runs with no container. To go on, give --on-host again: ${task.prompt}`,
+      (name) => `This run's command runs with no container. To go on, give ${name("onHost")} again: ${task.prompt}`,
     );
   }
 
-  if (read.save !== undefined) throw new TillgreenError("--save: a run of fix changes its tree instead. Leave it out.");
+  if (read.save !== undefined)
+    throw new TillgreenError((name) => `${name("save")}: a run of fix changes its tree instead. Leave it out.`);
 
   const workspace = workspaceOf(await recordedTree(dir, fix.root), task.prompt, fix, read.env);
 
-  const summary = await resumeFolder(dir, read, ({ manifest: { settings } }) =>
+  const summary = await resumeHere(dir, read, ({ manifest: { settings } }) =>
     prepareRepair(workspace, { task, settings, writer: modelWriter(workspace, settings, read) }, read),
   );
 

@@ -6,9 +6,10 @@ import { shellWord } from "../../host/shell.js";
 import { isFolder } from "../../input/files.js";
 import type { FixSettings, Settings } from "../../loop/settings.js";
 import { PATCH_FILE } from "../../repository/workspace.js";
-import { withLimits, type Limits } from "../../sandbox/limits.js";
+import { type Limits, withLimits } from "../../sandbox/limits.js";
+import { TaskTable } from "../../task/task-table.js";
 import type { Task } from "../../task/task.js";
-import { asking, flagFor, type readFixOptions } from "../read-options.js";
+import { asking, type readFixOptions } from "../options.js";
 import { runSettings } from "../settings.js";
 
 export type ReadFixOptions = ReturnType<typeof readFixOptions>;
@@ -94,7 +95,7 @@ export function fixSettings(task: Task, options: ReadFixOptions): Settings & { f
     outsider && ({ strategy: "feedback", models: { generate: { provider: "agent", name: outsider } } } as const);
 
   return {
-    ...runSettings({ ...options, maxAttempts: options.maxAttempts ?? USUAL_CAP }, [task]),
+    ...runSettings({ ...options, maxAttempts: options.maxAttempts ?? USUAL_CAP }, TaskTable.of([task])),
     ...outside,
     command: "fix",
     k: [],
@@ -113,8 +114,8 @@ export function fixSettings(task: Task, options: ReadFixOptions): Settings & { f
 
 function refuse(options: object, when: boolean | undefined, names: readonly string[], why: string): void {
   const [given] =
-    Object.entries(options).find(([name, value]) => names.includes(name) && value !== undefined && value !== false) ??
-    [];
+    Object.entries(options).find(([key, value]) => names.includes(key) && value !== undefined && value !== false) ?? [];
 
-  if (when && given !== undefined) throw new TillgreenError(`${flagFor(given)} has no use here: ${why}. Leave it out.`);
+  if (when && given !== undefined)
+    throw new TillgreenError((name) => `${name(given)} has no use here: ${why}. Leave it out.`);
 }

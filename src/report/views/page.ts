@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { createHash, randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { plain } from "../../record/wording.js";
 
@@ -52,6 +52,14 @@ ${embedded ?? "<noscript>The dashboard needs JavaScript.</noscript>"}
 /** A view as a page gets it: JSON in which no text has a character that is invisible or reorders its neighbours. */
 export function viewAsJson(view: unknown): string {
   return JSON.stringify(view, (_key, value: unknown) =>
-    typeof value === "string" ? plain(value.replaceAll("\r\n", "\n")) : value,
+    typeof value === "string" || typeof value === "bigint" ? plain(String(value).replaceAll("\r\n", "\n")) : value,
   );
+}
+
+/** The page before and after the views that a report embeds. */
+export function embeddingPage(): [start: string, end: string] {
+  const place = `<!-- ${randomUUID()} -->`;
+  const [start = "", end = ""] = pageOf(place).split(place);
+
+  return [start, end];
 }

@@ -3,8 +3,10 @@ import type { Trust, Verdict } from "../../check/verdict.js";
 import type { Outcome } from "../../loop/loop.js";
 import { labelOf, type Settings } from "../../loop/settings.js";
 import { allTokens } from "../../loop/tokens.js";
-import type { RunFolder, RunState } from "../../record/folder.js";
-import type { RunReader, SampleSoFar } from "../../record/reader.js";
+import type { RunState } from "../../record/folder.js";
+import type { RunFolder } from "../../record/inputs.js";
+import type { SampleSoFar } from "../../record/past.js";
+import type { RunReader } from "../../record/reader.js";
 import { resultOf } from "../../record/results.js";
 import type { Summary } from "../../record/summary.js";
 import { showSetUp } from "../facts.js";
@@ -100,10 +102,14 @@ export function overviewFrom(reader: RunReader, whereabouts: Whereabouts): Overv
 
 /** With `after`, it has only the rows that have changed since that event. */
 export function runViewOf(reader: RunReader, whereabouts: Whereabouts, after?: number): RunView {
-  return { run: overviewFrom(reader, whereabouts), seq: reader.past.seq, rows: reader.samples(after).map(rowOf) };
+  return {
+    run: overviewFrom(reader, whereabouts),
+    seq: reader.past.seq,
+    rows: Array.from(reader.samples(after), sampleRowOf),
+  };
 }
 
-function rowOf({ task, sample, history, ending, bill, seq, seconds }: SampleSoFar): SampleRow {
+export function sampleRowOf({ task, sample, history, ending, bill, seq, seconds }: SampleSoFar): SampleRow {
   const result = resultOf(task, sample, history, ending ?? { type: "end", outcome: "unsolved" }, bill);
 
   return {

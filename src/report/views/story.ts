@@ -1,10 +1,11 @@
+import { trustOf } from "../../check/suites.js";
 import type { Draft } from "../../draft/draft.js";
 import { attemptsOf, bestAttempt, standingOf } from "../../loop/attempts.js";
-import { NO_CONTAINER, type Entry } from "../../loop/history.js";
+import { type Entry, NO_CONTAINER } from "../../loop/history.js";
 import type { Call } from "../../record/events.js";
 import type { RunReader } from "../../record/reader.js";
-import { asJson } from "../../record/wording.js";
-import { trustOf, type Task } from "../../task/task.js";
+import type { Task } from "../../task/task.js";
+import { asJson } from "../json.js";
 
 export interface StoryStep {
   seq: number;
@@ -46,7 +47,7 @@ export function storyOf(reader: RunReader, index: number): Story | undefined {
   const { sample, task, history, ending } = soFar;
   const steps: StoryStep[][] = [[]];
 
-  for (const event of reader.eventsOf(index)) {
+  for (const event of reader.past.eventsOf(index)) {
     if (event.type !== "step" && event.type !== "spent") continue;
 
     const { seq, call } = event;

@@ -1,4 +1,4 @@
-import { Results } from "../../check/command/results.js";
+import { type CommandPlace, judgeCommand, runTestCommand } from "../../check/command/checker.js";
 import type { Tally } from "../../check/command/tally.js";
 import { readable } from "../../check/feedback.js";
 import { MOST_RESULTS_KEPT } from "../../check/observation.js";
@@ -7,32 +7,27 @@ import type { Change, Draft } from "../../draft/draft.js";
 import { TillgreenError } from "../../errors.js";
 import { KEPT_FROM_THE_TREE } from "../../sandbox/docker/images/project-image.js";
 import type { Limits } from "../../sandbox/limits.js";
-import type { Channel, Ending } from "../../sandbox/sandbox.js";
 import { patchOf } from "../tree/patch.js";
 import { isSecret } from "../tree/secrets.js";
-import { withChanges, type Tree } from "../tree/tree.js";
+import { type Tree, withChanges } from "../tree/tree.js";
 import { forbidden, permitted, relativeTo, type Workspace } from "../workspace.js";
 import { endsOf, excerptOf } from "./excerpt.js";
 import { couldNotStart } from "./start.js";
-import { countsOf, verdictOn } from "./verdict.js";
+import { countsOf, newlySkipped, shortfall } from "./verdict.js";
 
 const LONGEST_DIFF_QUOTED = 3000;
 const MOST_PATHS_NAMED = 20;
 const MOST_FAILURES_ADDED = 5;
 
-export interface Trial {
+export interface TreeTrial {
   tree: Tree;
-
   /** The paths that the writer has changed. */
   written: string[];
   limits: Limits;
-
-  /** Told where the copy of the tree is. Returns what takes the command's output and reports. */
-  listen: (folder: string) => (channel: Channel, bytes: Buffer) => void;
 }
 
-/** Runs the command on a copy of a tree, in a container or on the host. It throws as a sandbox does. */
-export type Place = (trial: Trial, signal: AbortSignal) => Promise<Ending>;
+/** Where the command runs on a copy of a tree: in a container or on the host. `onCopy` is told where that copy is. */
+export type TreePlace = (trial: TreeTrial, onCopy: (folder: string) => void) => CommandPlace;
 
 export interface TreeCheck {
   workspace: Workspace;
@@ -42,26 +37,18 @@ export interface TreeCheck {
 }
 
 /** Checks a draft with the protected files as they were. It throws a TillgreenError if the command cannot start. */
-export async function checkTree(place: Place, check: TreeCheck, signal: AbortSignal): Promise<CheckResult> {
+export async function checkTree(placeFor: TreePlace, check: TreeCheck, signal: AbortSignal): Promise<CheckResult> {
   const { workspace, draft, limits, first } = check;
   const changes = permitted(workspace, draft);
   const printed: Buffer[] = [];
-  const results = new Results();
   let copy = "";
-
-  const listen: Trial["listen"] = (folder) => {
-    copy = folder;
-
-    return (channel, bytes) => {
-      results.add(channel, bytes);
-      if (channel !== "file") printed.push(bytes);
-    };
-  };
-
-  const tree = withChanges(workspace.base, changes);
-  const ending = await place({ tree, written: changes.map(({ path }) => path), limits, listen }, signal);
-
-  const { tally, isKnownRunner } = await results.read();
+  const trial = { tree: withChanges(workspace.base, changes), written: changes.map(({ path }) => path), limits };
+  const run = await runTestCommand(
+    placeFor(trial, (folder) => (copy = folder)),
+    (bytes) => printed.push(bytes),
+    signal,
+  );
+  const { ending, tally, isKnownRunner } = run;
   const whole = workspace.withoutSecrets(endsOf(Buffer.concat(printed)));
   const output = excerptOf(relativeTo([copy, KEPT_FROM_THE_TREE], whole));
 
@@ -74,16 +61,19 @@ export async function checkTree(place: Place, check: TreeCheck, signal: AbortSig
     );
   }
 
-  const { verdict, headline } = verdictOn({ ending, tally, output, limits, first, isKnownRunner });
+  const { verdict, headline } = judgeCommand(run, output, limits, () => first && shortfall(tally, first));
+  const isDodge = verdict === "failed" && tally.counts.failed === 0 && ending.candidate?.code === 0;
   const tests = tally.results.slice(0, MOST_RESULTS_KEPT).map((test) => ({ ...test, detail: undefined }));
 
   const added = relativeTo([copy, KEPT_FROM_THE_TREE], failuresMissingFrom(whole, tally));
-  const explanation = [headline, output, readable(added)].filter(Boolean).join("\n\n");
+  const explanation = [isDodge ? `${headline} That is no pass.` : headline, output, readable(added)]
+    .filter(Boolean)
+    .join("\n\n");
 
   const result: CheckResult = {
     verdict,
     trust: "shared",
-    feedback: verdict === "passed" ? headline : workspace.withoutSecrets(explanation.trimEnd()),
+    feedback: verdict === "passed" ? newlySkipped(tally, first) : workspace.withoutSecrets(explanation.trimEnd()),
     tests_passed: tally.counts.passed,
     tests_total: tally.counts.passed + tally.counts.failed,
     tests: tests.length > 0 ? tests : undefined,

@@ -1,13 +1,14 @@
 import { invocationOf } from "../../check/command/invocation.js";
-import type { Context } from "../../commands/read-options.js";
 import { LANGUAGES } from "../../languages/languages.js";
-import { prepareEngine, type ReadyEngine } from "../../run/engine.js";
+import type { Context } from "../../run/context.js";
+import { prepareEngine } from "../../run/engine.js";
 import {
   ensureProjectImage,
-  PYTHON_ENVIRONMENT,
   type ProjectRecipe,
+  PYTHON_ENVIRONMENT,
 } from "../../sandbox/docker/images/project-image.js";
 import { imageOf, type ImageSpec } from "../../sandbox/image-spec.js";
+import type { ReadyEngine } from "../../worker/prepared.js";
 import { archiveOf } from "../tree/archive.js";
 import { isSecret } from "../tree/secrets.js";
 import { filtered } from "../tree/tree.js";

@@ -1,52 +1,44 @@
-import { HOOKS, hooksFor, REPORTS } from "../../check/command/hooks.js";
+import { containerPlace } from "../../check/command/checker.js";
+import { HOOKS, hooksFor } from "../../check/command/hooks.js";
 import { TillgreenError } from "../../errors.js";
 import { shellWord } from "../../host/shell.js";
 import { showSize } from "../../input/quantity.js";
-import { pythonSettings } from "../../languages/adapters/python.js";
-import { goSettings } from "../../languages/go.js";
 import { readSources } from "../../sandbox/docker/images/images.js";
 import { diskSpace, PLACES, roomFor } from "../../sandbox/docker/restrictions.js";
 import type { Limits } from "../../sandbox/limits.js";
-import { NO_ENDING, SandboxFault, type Sandbox, type SandboxFile } from "../../sandbox/sandbox.js";
+import { NO_ENDING, type Sandbox, SandboxFault, type SandboxFile } from "../../sandbox/sandbox.js";
 import type { Tree } from "../tree/tree.js";
 import { commandIn, type Workspace } from "../workspace.js";
-import type { Place } from "./check.js";
+import type { TreePlace } from "./check.js";
 
 const { home } = PLACES.candidate;
 
 /** A new container for each check, in which the protected files are root's. */
-export function inContainer(workspace: Workspace, sandbox: Sandbox, image: string, vanishedBefore: boolean): Place {
-  return async ({ tree, written, limits, listen }, signal) => {
+export function inContainer(workspace: Workspace, sandbox: Sandbox, image: string, vanishedBefore: boolean): TreePlace {
+  return ({ tree, written, limits }, onCopy) => {
     const files = filesOf(tree);
     const scripts = [...readSources("project"), { path: "links.sh", content: linkScript(tree) }];
-    const hear = listen(home);
+    const place = containerPlace(
+      sandbox,
+      { image, limits },
+      {
+        argv: ["sh", `${HOOKS}/enter.sh`, commandIn(home, workspace)],
+        env: hangSettings(limits),
+        fixed: files.filter(({ path }) => workspace.protection.covers(path)),
+        files: [
+          ...files.filter(({ path }) => !workspace.protection.covers(path)),
+          ...hooksFor(written.map((path) => `${home}/${path}`)),
+          ...scripts.map((script) => ({ ...script, path: `${HOOKS}/${script.path}` })),
+        ],
+      },
+    );
+    onCopy(home);
 
-    try {
-      return await sandbox.execute(
-        {
-          image,
-          limits,
-          hostsFile: true,
-          fixed: files.filter(({ path }) => workspace.protection.covers(path)),
-          candidate: {
-            argv: ["sh", `${HOOKS}/enter.sh`, commandIn(home, workspace)],
-            env: [...pythonSettings(limits), ...goSettings(limits), ...hangSettings(limits)],
-            files: [
-              ...files.filter(({ path }) => !workspace.protection.covers(path)),
-              ...hooksFor(written.map((path) => `${home}/${path}`)),
-              ...scripts.map((script) => ({ ...script, path: `${HOOKS}/${script.path}` })),
-            ],
-            reportBytes: 0,
-          },
-          collect: REPORTS,
-          onOutput: (_role, channel, bytes) => hear(channel, bytes),
-        },
-        signal,
-      );
-    } catch (error) {
-      if (error instanceof SandboxFault && error.vanished && vanishedBefore) return NO_ENDING;
-      throw error;
-    }
+    return (hear, signal) =>
+      place(hear, signal).catch((error: unknown) => {
+        if (error instanceof SandboxFault && error.vanished && vanishedBefore) return NO_ENDING;
+        throw error;
+      });
   };
 }
 

@@ -2,33 +2,43 @@ import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, realpath
 import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { delimiter, join, posix, relative, sep } from "node:path";
+import type { CommandPlace } from "../../check/command/checker.js";
 import { hooksFor, REPORTS, RUN_SCRIPT } from "../../check/command/hooks.js";
 import type { Environment } from "../../host/environment.js";
-import { NO_ENDING, type Ending } from "../../sandbox/sandbox.js";
+import { type Ending, NO_ENDING } from "../../sandbox/sandbox.js";
 import { runOnHost } from "../process.js";
 import { createTreeFile, statusOf } from "../tree/disk.js";
 import type { Tree } from "../tree/tree.js";
 import { commandIn, type Workspace } from "../workspace.js";
-import type { Place, Trial } from "./check.js";
+import type { TreePlace, TreeTrial } from "./check.js";
 import { hangSettings } from "./in-container.js";
 
 const PYTHON_ENVIRONMENTS = [".venv", "venv", "env"];
 
 /** A temporary copy of the tree for each check, with no container. Only time and output are limited. */
-export function onHost(workspace: Workspace): Place {
-  return async (trial, signal) => {
-    const scratch = realpathSync(mkdtempSync(join(tmpdir(), "tillgreen-fix-")));
+export function onHost(workspace: Workspace): TreePlace {
+  return (trial, onCopy) =>
+    async (hear, signal = new AbortController().signal) => {
+      const scratch = realpathSync(mkdtempSync(join(tmpdir(), "tillgreen-fix-")));
 
-    try {
-      return await runIn(scratch, workspace, trial, signal);
-    } finally {
-      // A test may leave what cannot be removed, and that is no reason to lose its verdict.
-      await rm(scratch, { recursive: true, force: true, maxRetries: 3 }).catch(() => {});
-    }
-  };
+      try {
+        onCopy(join(scratch, "work"));
+
+        return await runIn(scratch, workspace, trial, hear, signal);
+      } finally {
+        // A test may leave what cannot be removed, and that is no reason to lose its verdict.
+        await rm(scratch, { recursive: true, force: true, maxRetries: 3 }).catch(() => {});
+      }
+    };
 }
 
-async function runIn(scratch: string, workspace: Workspace, trial: Trial, signal: AbortSignal): Promise<Ending> {
+async function runIn(
+  scratch: string,
+  workspace: Workspace,
+  trial: TreeTrial,
+  hear: Parameters<CommandPlace>[0],
+  signal: AbortSignal,
+): Promise<Ending> {
   const { tree, written, limits } = trial;
   const [copy, tmp] = [join(scratch, "work"), join(scratch, "tmp")];
 
@@ -39,7 +49,6 @@ async function runIn(scratch: string, workspace: Workspace, trial: Trial, signal
   }
   lendDependencies(workspace.root, copy, tree);
 
-  const hear = trial.listen(copy);
   const flooded = new AbortController();
   const started = performance.now();
   let printed = 0;
@@ -71,7 +80,7 @@ async function runIn(scratch: string, workspace: Workspace, trial: Trial, signal
 }
 
 /** An editable install leads to the real tree, so the copy must come first. The command has no use for our keys. */
-function environmentFor(copy: string, { env, root, base }: Workspace, { limits }: Trial): Environment {
+function environmentFor(copy: string, { env, root, base }: Workspace, { limits }: TreeTrial): Environment {
   const isInstallable = ["pyproject.toml", "setup.py", "setup.cfg"].some((path) => base.has(path));
   const sources = isInstallable ? [join(copy, "src"), copy] : [];
   const own = (env.PYTHONPATH ?? "").split(delimiter).map((command) => commandIn(copy, { command, root }));

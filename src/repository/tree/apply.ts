@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { chmodSync, chownSync, mkdirSync, renameSync, rmSync, type Stats } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Change } from "../../draft/draft.js";
-import { foldersAbove } from "../../draft/paths.js";
+import { foldersAbove } from "../../sandbox/files.js";
 import { createTreeFile, readTreeFile, statusOf } from "./disk.js";
 import { fileAfter, isSame, type Tree, type TreeFile } from "./tree.js";
 

@@ -1,9 +1,9 @@
-import { lstatSync, mkdirSync, readFileSync, readlinkSync, symlinkSync, writeFileSync, type Stats } from "node:fs";
+import { lstatSync, mkdirSync, readFileSync, readlinkSync, type Stats, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { foldersAbove } from "../../draft/paths.js";
 import { codeOf, messageOf, TillgreenError } from "../../errors.js";
 import type { Environment } from "../../host/environment.js";
 import { showSize } from "../../input/quantity.js";
+import { foldersAbove } from "../../sandbox/files.js";
 import { listPaths } from "./listing.js";
 import type { Tree, TreeFile } from "./tree.js";
 

@@ -3,10 +3,10 @@ import { existsSync, lstatSync, readdirSync, readFileSync } from "node:fs";
 import { join, posix } from "node:path";
 import ignore, { type Ignore } from "ignore";
 import type { ReadFile } from "../../check/command/invocation.js";
-import { foldersAbove } from "../../draft/paths.js";
 import { TillgreenError } from "../../errors.js";
 import type { Environment } from "../../host/environment.js";
 import { FILES } from "../../record/folder.js";
+import { foldersAbove } from "../../sandbox/files.js";
 
 export const SIGNALS = ".claude/signals";
 

@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { deflateSync } from "node:zlib";
-import { structuredPatch } from "diff";
+import { formatPatch, structuredPatch } from "diff";
 import type { Change } from "../../draft/draft.js";
 import { shellWord } from "../../host/shell.js";
 import { inline } from "../../record/wording.js";
@@ -14,7 +14,7 @@ const BASE85 = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#
 const NOTHING = Buffer.alloc(0);
 
 /** Beyond this many changed lines a diff takes too long, and the file is given whole. */
-const MOST_EDITS = 4000;
+const DIFFING = { context: 3, maxEditLength: 4000 };
 
 /** The changes in the form that `git apply` takes, in a repository or outside one. */
 export function patchOf(base: Tree, changes: readonly Change[]): string {
@@ -31,45 +31,28 @@ export function patchOf(base: Tree, changes: readonly Change[]): string {
 }
 
 function filePatch(path: string, before: TreeFile | undefined, after: TreeFile | undefined): string {
-  const [a, b] = [quoted(`a/${path}`), quoted(`b/${path}`)];
   const [from, to] = [before?.bytes ?? NOTHING, after?.bytes ?? NOTHING];
-  const header = `diff --git ${a} ${b}\n${modeLines(before, after)}`;
-
-  if (from.equals(to)) return header;
-
   const isText = [from, to].every((bytes) => isUtf8(bytes) && !bytes.includes(0));
-  const hunks = isText ? hunksOf(from.toString(), to.toString()) : undefined;
+  const hunks = isText ? structuredPatch("", "", from.toString(), to.toString(), "", "", DIFFING)?.hunks : undefined;
+  const hasOtherMode = before?.kind !== after?.kind;
 
-  return hunks === undefined
-    ? `${header}index ${blobId(before)}..${blobId(after)}\nGIT binary patch\n${literal(to)}${literal(from)}`
-    : `${header}--- ${before ? a : "/dev/null"}\n+++ ${after ? b : "/dev/null"}\n${hunks}`;
-}
+  const text = formatPatch({
+    isGit: true,
+    isCreate: !before,
+    isDelete: !after,
+    oldFileName: before ? `a/${path}` : "/dev/null",
+    newFileName: after ? `b/${path}` : "/dev/null",
+    oldHeader: undefined,
+    newHeader: undefined,
+    oldMode: before && hasOtherMode ? MODES[before.kind] : undefined,
+    newMode: after && hasOtherMode ? MODES[after.kind] : undefined,
+    hunks: hunks ?? [],
+  });
 
-function modeLines(before: TreeFile | undefined, after: TreeFile | undefined): string {
-  const [old, now] = [before && MODES[before.kind], after && MODES[after.kind]];
-
-  if (!old) return `new file mode ${now}\n`;
-  if (!now) return `deleted file mode ${old}\n`;
-
-  return old === now ? "" : `old mode ${old}\nnew mode ${now}\n`;
-}
-
-function hunksOf(from: string, to: string): string | undefined {
-  const range = (start: number, length: number): string => `${length === 0 ? start - 1 : start},${length}`;
-
-  return structuredPatch("", "", from, to, "", "", { context: 3, maxEditLength: MOST_EDITS })
-    ?.hunks.map(({ oldStart, oldLines, newStart, newLines, lines }) =>
-      [`@@ -${range(oldStart, oldLines)} +${range(newStart, newLines)} @@`, ...lines, ""].join("\n"),
-    )
-    .join("");
-}
-
-function quoted(path: string): string {
-  const escaped = path.replace(/["\\\p{Cc}]/gu, (character) =>
-    Array.from(Buffer.from(character), (byte) => `\\${byte.toString(8).padStart(3, "0")}`).join(""),
-  );
-
-  return escaped === path && !path.includes(" ") ? path : `"${escaped}"`;
+  // The library can only say that binary files differ, which git cannot apply.
+  return hunks || from.equals(to)
+    ? text
+    : `${text}index ${blobId(before)}..${blobId(after)}\nGIT binary patch\n${literal(to)}${literal(from)}`;
 }
 
 function blobId(file: TreeFile | undefined): string {

@@ -15,7 +15,7 @@ import { filtered, type Tree } from "./tree.js";
 const Paths = z.array(z.string().refine((path) => !path.split("/").includes("..")));
 
 /** The files for a run folder, by their paths in it. */
-export async function recordOf(tree: Tree): Promise<Record<string, Buffer | string>> {
+export async function treeFilesOf(tree: Tree): Promise<Record<string, Buffer | string>> {
   const kept = filtered(tree, (path, file) => !isSecret(path, file));
   const withheld = [...tree.keys()].filter((path) => !kept.has(path));
 

@@ -17,24 +17,19 @@ export function textOf(file: TreeFile | undefined): string | undefined {
   if (!file || texts.has(file)) return file && texts.get(file);
 
   const isText = file.kind !== "link" && !file.bytes.includes(0) && file.bytes.length < 2 ** 24;
-  const text = isText ? unmarked(file.bytes.toString(encodingOf(file.bytes))).replaceAll("\r\n", "\n") : undefined;
+  const text = isText ? new TextDecoder().decode(file.bytes).replaceAll("\r\n", "\n") : undefined;
 
   texts.set(file, text);
   return text;
 }
 
-/** The inverse: new text with the encoding, mark and line ends of the old file, if that encoding can hold it. */
+/** The inverse: new text with the mark and line ends of the old file. One that is not UTF-8 would be damaged. */
 export function bytesLike(old: Buffer, text: string): Buffer | undefined {
-  const encoding = encodingOf(old);
-  const before = old.toString(encoding);
-  const after = (before.startsWith(MARK) ? MARK : "") + withLineEndsOf(unmarked(before), unmarked(text));
+  if (!isUtf8(old)) return undefined;
 
-  return encoding === "latin1" && /[^\0-\xff]/.test(after) ? undefined : Buffer.from(after, encoding);
-}
+  const before = old.toString();
 
-/** Latin-1 gives back whatever bytes it was given, so it serves for any legacy encoding. */
-function encodingOf(bytes: Buffer): "utf8" | "latin1" {
-  return isUtf8(bytes) ? "utf8" : "latin1";
+  return Buffer.from((before.startsWith(MARK) ? MARK : "") + withLineEndsOf(unmarked(before), unmarked(text)));
 }
 
 function unmarked(text: string): string {

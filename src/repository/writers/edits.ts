@@ -1,8 +1,8 @@
 import { join, posix } from "node:path";
 import { z } from "zod";
-import { foldersAbove, problemWithPaths } from "../../draft/paths.js";
-import { isScript } from "../../draft/stored-files.js";
+import { problemWithPaths } from "../../draft/paths.js";
 import { GeneratorReply } from "../../loop/replies.js";
+import { foldersAbove, isScript } from "../../sandbox/files.js";
 import { statusOf } from "../tree/disk.js";
 import { ignoredBy, isLeftOut } from "../tree/listing.js";
 import { isSecret, WITHHELD } from "../tree/secrets.js";
@@ -105,7 +105,7 @@ function fileWith(text: string, path: string, old: TreeFile | undefined): TreeFi
   if (textOf(old) === undefined) throw new Objection(`${path} is binary, and cannot be written as text`);
 
   const bytes = bytesLike(old.bytes, text);
-  if (!bytes) throw new Objection(`${path} is not in UTF-8, so write only ASCII into it`);
+  if (!bytes) throw new Objection(`${path} is not in UTF-8, so it cannot be edited as text`);
 
   return { kind: old.kind, bytes };
 }

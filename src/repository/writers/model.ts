@@ -1,4 +1,3 @@
-import type { Context } from "../../commands/read-options.js";
 import { attemptsOf } from "../../loop/attempts.js";
 import type { Entry } from "../../loop/history.js";
 import { CriticReply } from "../../loop/replies.js";
@@ -13,7 +12,8 @@ import { openProviders } from "../../model/providers/providers.js";
 import { readReply, substanceOf, unusable } from "../../model/reading.js";
 import { replay } from "../../model/replay.js";
 import type { SampleState } from "../../queue/dispatch.js";
-import { historyOf } from "../../record/folder.js";
+import { historyOf } from "../../record/samples.js";
+import type { Context } from "../../run/context.js";
 import type { Recording } from "../../task/recording.js";
 import { briefOf } from "../../task/task.js";
 import { callModel, type StepHandler } from "../../worker/step-handlers.js";
@@ -48,7 +48,7 @@ export function modelWriter(
     const choice = choiceFor(settings, step.type);
     const { recording } = sample;
 
-    if (!isServed(choice)) {
+    if (!choice || !isServed(choice)) {
       if (!recording) return { fatal: `There is nobody to ask for the step "${step.type}".` };
       return {
         entry: step.type === "generate" ? recorded(workspace, recording, step) : replay(recording, briefOf(task), step),

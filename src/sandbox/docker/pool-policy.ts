@@ -1,7 +1,7 @@
 import type { WarmStart, ContainerSpec } from "../sandbox.js";
 import type { Container } from "./container.js";
 import type { ContainerSource } from "./lease.js";
-import type { Kind, Pool } from "./pool.js";
+import type { PoolKind, Pool } from "./pool.js";
 
 /** Starting a container takes the cores that a check needs, so a short one is let finish first. */
 const RESTOCK_AFTER_MS = 50;
@@ -85,7 +85,7 @@ export class PoolPolicy implements ContainerSource {
   }
 
   /** A batch whose every task has an image of its own must not start two containers for each. */
-  private wasAskedFor({ owner, key }: Kind): boolean {
+  private wasAskedFor({ owner, key }: PoolKind): boolean {
     const { asked } = this.shared;
     if (asked.size > KINDS_REMEMBERED) asked.clear();
 
@@ -93,7 +93,7 @@ export class PoolPolicy implements ContainerSource {
   }
 
   /** The limits on time and output come with each execution, and so do programs that are not started ahead. */
-  private kindOf({ image, limits: { memory, cpus, pids }, hostsFile }: ContainerSpec, warmStart: WarmStart): Kind {
+  private kindOf({ image, limits: { memory, cpus, pids }, hostsFile }: ContainerSpec, warmStart: WarmStart): PoolKind {
     const { candidate, tests, exposesTests = false } = warmStart;
     const ahead = { fork: [candidate], wait: [candidate, tests], none: [] }[candidate.start ?? "none"];
     const commands = ahead.map((command) => command && [command.argv, command.env]);

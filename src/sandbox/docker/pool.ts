@@ -1,5 +1,5 @@
 /** Any member of a kind can stand in for any other. */
-export interface Kind {
+export interface PoolKind {
   /** The run that its members serve. They serve no other. */
   owner: string;
 
@@ -10,7 +10,7 @@ export interface Kind {
   exposesTests?: boolean;
 }
 
-interface Idle<Member> extends Kind {
+interface Idle<Member> extends PoolKind {
   member: Member;
   since: number;
   expiry: NodeJS.Timeout;
@@ -37,14 +37,14 @@ export class Pool<Member> {
   }
 
   /** The member of a kind that has waited longest. */
-  take({ owner, key }: Kind): Member | undefined {
+  take({ owner, key }: PoolKind): Member | undefined {
     const found = this.idle.find((each) => each.owner === owner && each.key === key);
 
     return found && this.leave(found);
   }
 
   /** Adds a new member, if there is room or another kind's has gone stale. */
-  stock(kind: Kind, make: () => Member): void {
+  stock(kind: PoolKind, make: () => Member): void {
     const stale = this.rivalsOf(kind).find(
       ({ owner, key, since }) =>
         (owner !== kind.owner || key !== kind.key) && performance.now() - since > STALE_AFTER_MS,
@@ -55,7 +55,7 @@ export class Pool<Member> {
   }
 
   /** Adds a member that has just been of use. The oldest makes room for it. */
-  add(kind: Kind, member: Member): void {
+  add(kind: PoolKind, member: Member): void {
     const expiry = setTimeout(() => this.discard(this.leave(added)), LONGEST_IDLE_MS).unref();
     const added = { ...kind, member, since: performance.now(), expiry };
 
@@ -75,7 +75,7 @@ export class Pool<Member> {
     for (const owner of this.owners) this.retire(owner);
   }
 
-  private rivalsOf({ exposesTests }: Kind): Idle<Member>[] {
+  private rivalsOf({ exposesTests }: PoolKind): Idle<Member>[] {
     return this.idle.filter((each) => each.exposesTests === exposesTests);
   }
 

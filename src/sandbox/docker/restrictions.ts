@@ -1,5 +1,5 @@
 import type { ContainerCreateOptions } from "dockerode";
-import { foldersAbove } from "../../draft/paths.js";
+import { foldersAbove } from "../files.js";
 import type { Limits } from "../limits.js";
 import type { ContainerSpec, Programs, Role, SandboxFile } from "../sandbox.js";
 

@@ -2,8 +2,9 @@ import { z } from "zod";
 import { fieldIn, id, parseFields, words } from "../../input/fields.js";
 import type { FileRecord } from "../../input/file-record.js";
 import { DEFAULT_LIMITS } from "../../sandbox/limits.js";
-import type { Task } from "../task.js";
 import { entryPoint } from "../task-file.js";
+import type { Task } from "../task.js";
+import type { Dataset } from "./dataset.js";
 import { preambleOf } from "./humaneval.js";
 
 const Row = z.object({
@@ -32,12 +33,13 @@ _unittest.TestCase.assertRegexpMatches = _unittest.TestCase.assertRegex
 _unittest.TestCase.assertRaisesRegexp = _unittest.TestCase.assertRaisesRegex
 `;
 
-export function isBigCodeBench(row: Record<string, unknown>): boolean {
-  return "test" in row && (String(row.task_id).startsWith("BigCodeBench/") || "libs" in row);
-}
+export const bigCodeBench: Dataset = {
+  matches: (row) => "test" in row && (String(row.task_id).startsWith("BigCodeBench/") || "libs" in row),
+  toTask: readBigCodeBench,
+};
 
 /** Its tests patch the solution's modules and share files with it, so they run in its process. */
-export function readBigCodeBench(record: FileRecord): Task {
+function readBigCodeBench(record: FileRecord): Task {
   const row = parseFields(Row, record.value, fieldIn(record));
   const prompt = parseFields(words, row.complete_prompt ?? row.prompt, () => fieldIn(record)(["complete_prompt"]));
 

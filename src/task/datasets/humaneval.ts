@@ -1,9 +1,12 @@
 import { z } from "zod";
+import { TillgreenError } from "../../errors.js";
 import { fieldIn, id, parseFields, words } from "../../input/fields.js";
 import type { FileRecord } from "../../input/file-record.js";
-import { DEFAULT_LIMITS, type Limits } from "../../sandbox/limits.js";
-import type { Task } from "../task.js";
+import { DEFAULT_LIMITS } from "../../sandbox/limits.js";
 import { entryPoint } from "../task-file.js";
+import type { Task } from "../task.js";
+import type { Dataset } from "./dataset.js";
+import { limitsFor, withVisibleComparison } from "./evalplus.js";
 
 const Row = z.object({
   task_id: id,
@@ -13,7 +16,17 @@ const Row = z.object({
   canonical_solution: z.string().optional(),
 });
 
-export function readHumanEval(record: FileRecord): Task {
+/** HumanEval and HumanEvalPack. So many others copy its layout that it takes every row that no other dataset does. */
+export const humanEval: Dataset = { matches: () => true, toTask: readHumanEval };
+
+function readHumanEval(record: FileRecord, given: Record<string, unknown>): Task {
+  const language = /^(Java|Go|CPP|Rust)\/\d+$/.exec(String(given.task_id))?.[1];
+  if (language && "test" in given) {
+    throw new TillgreenError(
+      `${record.locate()}: this is HumanEvalPack's ${language} file. Only its Python and JavaScript files can be sealed and read.`,
+    );
+  }
+
   const row = parseFields(Row, record.value, fieldIn(record));
 
   if (row.task_id.startsWith("JavaScript/")) return inJavaScript(row);
@@ -63,24 +76,6 @@ function inJavaScript(row: z.infer<typeof Row>): Task {
 /** Other tests in this layout may be of any kind, so their trust is decided as for a task of the user's own. */
 function sealedIf(published: RegExp, taskId: string): { trust: "sealed"; dataset: string } | undefined {
   return published.test(taskId) ? { trust: "sealed", dataset: "HumanEval" } : undefined;
-}
-
-/** Some right answers need well over the usual limit on EvalPlus's thousand or so inputs a task. */
-export const EVALPLUS_SECONDS = 30;
-
-export function isEvalPlus(tests: string): boolean {
-  return tests.includes("def assertion(out, exp, atol):");
-}
-
-export function limitsFor(tests: string): Limits {
-  return isEvalPlus(tests) ? { ...DEFAULT_LIMITS, timeout: EVALPLUS_SECONDS } : DEFAULT_LIMITS;
-}
-
-/** EvalPlus asserts a variable that holds `out == exp`. Asserting that itself lets feedback say what was wanted. */
-export function withVisibleComparison(tests: string): string {
-  return tests.includes("    exact_match = out == exp\n")
-    ? tests.replace(/^( +assert) exact_match\b/m, "$1 out == exp")
-    : tests;
 }
 
 /** All that comes before the entry point's definition and its decorators. */

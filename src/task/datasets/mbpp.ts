@@ -3,7 +3,8 @@ import { TillgreenError } from "../../errors.js";
 import { fieldIn, id, parseFields, words } from "../../input/fields.js";
 import type { FileRecord } from "../../input/file-record.js";
 import type { Task } from "../task.js";
-import { limitsFor, withVisibleComparison } from "./humaneval.js";
+import type { Dataset } from "./dataset.js";
+import { limitsFor, withVisibleComparison } from "./evalplus.js";
 
 const Row = z.object({
   task_id: id,
@@ -30,8 +31,10 @@ interface Definition {
   outline: string;
 }
 
+export const mbpp: Dataset = { matches: (row) => "test_list" in row, toTask: readMbpp };
+
 /** MBPP names no entry point, and its prompts seldom do. It is the reference's function that the tests call. */
-export function readMbpp(record: FileRecord): Task {
+function readMbpp(record: FileRecord): Task {
   const row = parseFields(Row, record.value, fieldIn(record));
 
   const text = row.text ?? row.prompt;

@@ -1,9 +1,9 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { checkDraft } from "../../../src/check/check.js";
-import { draftOf } from "../../../src/draft/draft.js";
-import { NO_ENDING, type Channel, type Sandbox } from "../../../src/sandbox/sandbox.js";
-import { loadTasks } from "../../../src/task/load.js";
+import { type Channel, NO_ENDING, type Sandbox } from "../../../src/sandbox/sandbox.js";
+import { draftOf } from "../../../src/task/task.js";
+import { loadTasks } from "../../support/tasks.js";
 import { bytesOf, mutantsOf, SCALE, SEED, WANTED } from "./frames.js";
 
 // The worker's own decoders. The sandbox is left out, so that thousands of inputs take seconds.

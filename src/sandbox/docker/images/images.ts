@@ -1,11 +1,11 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { isScript } from "../../../draft/stored-files.js";
-import { specName, type ImageSpec } from "../../image-spec.js";
+import { isScript } from "../../files.js";
+import { type ImageSpec, specName } from "../../image-spec.js";
 import type { SandboxFile } from "../../sandbox.js";
 import { ensureBase } from "./base-image.js";
-import { ensureBuilt, tagFor, type BuildContext, type Recipe } from "./build.js";
+import { type BuildContext, ensureBuilt, type Recipe, tagFor } from "./build.js";
 import { ensureOwn, ensureWithTools, providing } from "./derived-image.js";
 import { ensureWithPackages } from "./package-image.js";
 

@@ -1,38 +1,38 @@
-import { isDeepStrictEqual } from "node:util";
-import type { Context } from "../commands/read-options.js";
 import { TillgreenError } from "../errors.js";
 import { isRedisFull, REDIS_IS_FULL } from "../queue/redis/shared.js";
 import { RunStore, type Standing } from "../queue/store.js";
-import { now, type RecordedEvent } from "../record/events.js";
-import type { RunFolder } from "../record/folder.js";
-import { readPast, type Past } from "../record/past.js";
+import { Happening, now } from "../record/events.js";
+import type { RunFolder } from "../record/inputs.js";
+import { type Past, readPast } from "../record/past.js";
 import { RunReader } from "../record/reader.js";
 import type { Summary } from "../record/summary.js";
 import { RunWriter } from "../record/writer.js";
 import type { Cluster } from "./cluster.js";
-import { Collector, EpochLost } from "./collector.js";
-import { INTERRUPTED, openingEvents } from "./conduct.js";
+import { Collector, EpochLost, standingAfter } from "./collector.js";
+import type { Context } from "./context.js";
 import { RunMonitor } from "./monitor.js";
 import type { Reopening } from "./reopen.js";
 
 /** As the reason of an abort, it leaves the run going instead of stopping it. */
 export const LEAVE = Symbol("leave");
 
+const INTERRUPTED = "It was interrupted.";
+
 export const CANCELLED = "It was cancelled.";
 
-export type SharedContext = Context & { detach?: boolean };
+export type DriveContext = Context & { detach?: boolean };
 
 /**
- * Carries a run on a shared queue to its summary. Given `reopened`, it begins a new epoch. Otherwise it takes up the
+ * The one driver, which takes a run to its summary on any queue. Given `reopened`, it begins a new epoch. Otherwise it takes up the
  * one that Redis has. Whenever Redis has lost that, the run goes on from the folder, whose lock the caller holds.
  */
-export async function conductShared(
+export async function driveRun(
   folder: RunFolder,
   cluster: Cluster,
-  context: SharedContext,
+  context: DriveContext,
   reopened?: readonly Reopening[],
 ): Promise<Summary> {
-  const advice = `The run's folder is whole. Once Redis is back, use \`tillgreen resume\` or \`cancel\` on ${folder.dir}.`;
+  const advice = `The run's folder is whole. ${cluster.own ? "Use" : "Once Redis is back, use"} \`tillgreen resume\` or \`cancel\` on ${folder.dir}.`;
 
   for (let opening = reopened; ;) {
     const past = await readPast(folder.dir);
@@ -42,8 +42,14 @@ export async function conductShared(
 
     try {
       const epoch = { folder, past, writer, cluster, context, storeOf };
-      return await cluster.unlessAway(carry(epoch, opening), context.signal ?? new AbortController().signal, advice);
+      return await cluster.unlessAway(
+        driveEpoch(epoch, opening),
+        context.signal ?? new AbortController().signal,
+        advice,
+      );
     } catch (error) {
+      if (error instanceof TillgreenError) throw error;
+      if (cluster.own?.prepared && (await cluster.isGoneForGood())) return await stopHere(writer, cluster);
       if (!(error instanceof EpochLost)) throw error;
 
       const what = error instanceof EpochDropped ? "was full, and has been rid of" : "has lost some of";
@@ -59,33 +65,19 @@ export async function conductShared(
 /** A detached run had filled Redis. All that it had done is in its folder, and the rest has been removed. */
 class EpochDropped extends EpochLost {}
 
-/** What Redis holds of a store's epoch, if that goes on from the folder's last event. */
-export async function standingAfter(store: RunStore, last: RecordedEvent | undefined): Promise<Standing | undefined> {
-  const [standing, theirs] = await Promise.all([store.standing(), store.eventAt(last?.seq ?? 0)]);
-
-  if (standing?.open && standing.epoch > store.epoch.epoch) {
-    throw new TillgreenError(
-      `The run ${store.epoch.run} is going on from another copy of its folder. Use that one, or cancel the run first.`,
-    );
-  }
-
-  const agrees = standing?.base === last?.seq || isDeepStrictEqual(theirs, last);
-  return standing?.epoch === store.epoch.epoch && agrees ? standing : undefined;
-}
-
-interface Carrying {
+interface Driving {
   folder: RunFolder;
   past: Past;
   writer: RunWriter;
   cluster: Cluster;
-  context: SharedContext;
+  context: DriveContext;
 
   /** On a connection that may be blocked. */
   storeOf: (epoch: number) => RunStore;
 }
 
-async function carry(carrying: Carrying, reopened: readonly Reopening[] | undefined): Promise<Summary> {
-  const { folder, past, writer, cluster, context, storeOf } = carrying;
+async function driveEpoch(driving: Driving, reopened: readonly Reopening[] | undefined): Promise<Summary> {
+  const { folder, past, writer, cluster, context, storeOf } = driving;
   const standing = await standingAfter(storeOf(past.epoch), past.last);
   const wasDiscarded = !standing && (await storeOf(past.epoch).wasDiscarded());
 
@@ -95,7 +87,7 @@ async function carry(carrying: Carrying, reopened: readonly Reopening[] | undefi
 
   if (!reopened && (standing || past.stopped !== undefined)) {
     context.onEvent({ ...openingEvents(folder, past, past.epoch, [])[0], type: "attached" });
-    if (standing) return follow(carrying, storeOf(past.epoch), standing);
+    if (standing) return collectEvents(driving, storeOf(past.epoch), standing);
 
     await storeOf(past.epoch).forget();
     return writer.finish(past.stopped ?? null);
@@ -108,21 +100,18 @@ async function carry(carrying: Carrying, reopened: readonly Reopening[] | undefi
   await writer.note(openingEvents(folder, past, store.epoch.epoch, reopened ?? []));
   await store.open(settings, writer.seq, window, writer.spent);
 
-  return follow(carrying, store, { window, submitted: -1 });
+  return collectEvents(driving, store, { window, submitted: -1 });
 }
 
-async function follow(
-  { folder, past, writer, cluster, context }: Carrying,
+async function collectEvents(
+  { folder, past, writer, cluster, context }: Driving,
   store: RunStore,
   { window, submitted }: Pick<Standing, "window" | "submitted">,
 ): Promise<Summary> {
   const { dispatcher } = cluster;
   const { signal = new AbortController().signal, detach } = context;
 
-  const collector: Collector = new Collector(writer, store, dispatcher, window, submitted, async () => {
-    const standing = await standingAfter(store, writer.last);
-    if (!standing || (standing.open && standing.submitted < collector.submitted)) throw new EpochLost();
-  });
+  const collector = new Collector(folder, writer, store, dispatcher, { window, submitted });
   collector.stopped = past.stopped;
 
   const monitor = new RunMonitor(folder, cluster, dispatcher.storeOf(store.epoch), { collector, writer, context });
@@ -147,9 +136,11 @@ async function follow(
   }
 
   const full = `${REDIS_IS_FULL}${detach ? " Without --detach, a run keeps only a few samples there." : ""}`;
+  await cluster.stopOwnSteps();
   if (!writer.isComplete) await store.stop(signal.reason === CANCELLED ? CANCELLED : isFull ? full : INTERRUPTED);
 
-  await dispatcher.clear(folder.manifest.id);
+  // A queue that is about to go needs no clearing.
+  if (!cluster.own?.prepared) await dispatcher.clear(folder.manifest.id);
   await collector.drain();
   await store.forget();
 
@@ -157,4 +148,35 @@ async function follow(
   if (isFull && submitted >= 0 && !detach && collector.stopped === full) throw new EpochDropped();
 
   return writer.finish(collector.stopped ?? null);
+}
+
+/** Ends a run whose Redis is gone, with what its folder has. */
+async function stopHere(writer: RunWriter, cluster: Cluster): Promise<Summary> {
+  await cluster.stopOwnSteps();
+  if (writer.isComplete) return writer.finish(null);
+
+  await writer.note([{ type: "stopped", time: now(), reason: cluster.outage }]);
+
+  return writer.finish(cluster.outage);
+}
+
+function openingEvents(
+  { manifest }: RunFolder,
+  past: Past,
+  epoch: number,
+  reopened: readonly Reopening[],
+): [Extract<Happening, { type: "started" }>, ...Happening[]] {
+  const { id: run, settings, samples } = manifest;
+  const time = now();
+  const outcomes = { ...past.outcomes };
+
+  for (const { index } of reopened) {
+    const outcome = past.outcomeOf(index);
+    if (outcome) outcomes[outcome] -= 1;
+  }
+
+  return [
+    { type: "started", time, run, epoch, settings, samples, outcomes },
+    ...reopened.map((reopening): Happening => ({ type: "step", time, ...reopening, seconds: 0 })),
+  ];
 }

@@ -1,13 +1,14 @@
-import { draftOf, mainCode } from "../draft/draft.js";
+import { describeProcessLimit } from "../check/feedback.js";
+import { type ExecResult, runProgram } from "../check/program.js";
+import { mainCode } from "../draft/draft.js";
 import { showSize } from "../input/quantity.js";
-import { LANGUAGES, type Language } from "../languages/languages.js";
+import { type Language, LANGUAGES } from "../languages/languages.js";
 import type { Entry } from "../loop/history.js";
 import type { ToolStep } from "../loop/step.js";
 import { invalidInput, RunCodeInput, toolError, toolResult } from "../loop/tools.js";
 import type { Limits } from "../sandbox/limits.js";
-import { SandboxFault, type ContainerSpec, type Sandbox } from "../sandbox/sandbox.js";
-import { describeProcessLimit } from "./feedback.js";
-import { runProgram, type ExecResult } from "./program.js";
+import { type ContainerSpec, type Sandbox, SandboxFault } from "../sandbox/sandbox.js";
+import { draftOf } from "../task/task.js";
 
 const LONGEST_STREAM = 4000;
 

@@ -1,0 +1,85 @@
+import { z } from "zod";
+import { moduleOf } from "../../draft/paths.js";
+import { adapterProgram } from "../../languages/adapters/adapter.js";
+import { adapterFor } from "../../languages/languages.js";
+import { Limits } from "../../sandbox/limits.js";
+import { type Sandbox, SandboxFault } from "../../sandbox/sandbox.js";
+import type { Examined, Placed } from "../kinds/kind.js";
+import { INSPECTION_LIMITS, mapOnAllCores } from "../kinds/parts.js";
+import { ReportReader } from "../streams.js";
+import { planCode } from "./plan.js";
+import { CodeSuite } from "./suite.js";
+
+const Reading = z.union([
+  z.object({ problem: z.string() }),
+  z.object({ statements: z.array(z.string()), has_runner: z.boolean() }),
+]);
+
+type Reading = z.infer<typeof Reading>;
+
+/** Tests that have a problem are run all the same, and then show it. */
+const UNREADABLE = { reason: "its tests have a problem", tests: [], literal: false, classes: [], methods: null };
+
+/** Compiles test programs in one container, and then plans each. */
+export async function examinePrograms(
+  sandbox: Sandbox,
+  programs: readonly Placed<CodeSuite>[],
+  signal?: AbortSignal,
+): Promise<Examined<CodeSuite>[]> {
+  const readings = await readPrograms(sandbox, programs, INSPECTION_LIMITS, signal);
+
+  return mapOnAllCores(readings, async ([placed, reading]) =>
+    "problem" in reading
+      ? reading
+      : { suite: { ...placed.suite, plan: await planCode(sandbox, placed, reading, signal) } },
+  );
+}
+
+/** Plans one that was not examined ahead of its run, within its task's memory. */
+export async function planLate(sandbox: Sandbox, placed: Placed<CodeSuite>, signal?: AbortSignal): Promise<CodeSuite> {
+  const { task, suite } = placed;
+  const limits = { ...task.limits, timeout: INSPECTION_LIMITS.timeout, output: INSPECTION_LIMITS.output };
+  const reading = (await readPrograms(sandbox, [placed], limits, signal))[0]?.[1];
+
+  if (!reading || "problem" in reading) return { ...suite, plan: { ...UNREADABLE, trust: suite.trust ?? "sealed" } };
+  return { ...suite, plan: await planCode(sandbox, placed, reading, signal) };
+}
+
+async function readPrograms(
+  sandbox: Sandbox,
+  programs: readonly Placed<CodeSuite>[],
+  limits: Limits,
+  signal?: AbortSignal,
+): Promise<[Placed<CodeSuite>, Reading][]> {
+  const [first] = programs;
+  if (!first) return [];
+
+  const suites = programs.map(({ task, suite }) => ({
+    code: suite.code,
+    paths: suite.files?.map(({ path }) => path) ?? [],
+    module: moduleOf(task),
+    entry_point: task.entry_point,
+    preamble: task.preamble,
+    language: task.language,
+  }));
+  const readings: Reading[] = [];
+  const reader = new ReportReader(Reading, limits.output, (reading) => readings.push(reading));
+
+  await sandbox.execute(
+    {
+      image: first.containerSpec.image,
+      limits,
+      exposesTests: true,
+      candidate: adapterProgram(adapterFor(first.task.language), "inspection", limits, { job: { suites } }),
+      onOutput: (_role, channel, bytes) => channel === "stdout" && reader.add(bytes),
+    },
+    signal,
+  );
+
+  return programs.map((placed, index) => {
+    const reading = readings[index];
+    if (!reading) throw new SandboxFault(`the tests of ${JSON.stringify(placed.task.id)} could not be compiled`);
+
+    return [placed, reading];
+  });
+}

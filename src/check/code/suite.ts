@@ -1,0 +1,35 @@
+import { z } from "zod";
+import { StoredFile } from "../../draft/stored-files.js";
+
+export const TestsTrust = z.enum(["sealed", "shared"]);
+
+/** How a test program is run. It is decided once for a task, before any candidate runs. */
+export const TestPlan = z.object({
+  trust: TestsTrust,
+  reason: z.string(),
+
+  /** The top-level assertions, and then the test functions. */
+  tests: z.array(z.string()),
+
+  /** It only compares the results of calls with literals, so a second run in one process is seldom needed. */
+  literal: z.boolean(),
+
+  /** The solution's names that stand for classes, in Python. */
+  classes: z.array(z.string()),
+
+  /** What the tests call on the objects that the reference returns. Null if no reference was run. */
+  methods: z.array(z.string()).nullable(),
+});
+
+export type TestPlan = z.infer<typeof TestPlan>;
+
+export const CodeSuite = z.object({
+  kind: z.literal("code"),
+  code: z.string(),
+  files: z.array(StoredFile).optional(),
+  /** As the task says, or as is known of the dataset that is named. */
+  trust: TestsTrust.optional(),
+  dataset: z.string().optional(),
+  plan: TestPlan.optional(),
+});
+export type CodeSuite = z.infer<typeof CodeSuite>;

@@ -1,0 +1,31 @@
+import { runsScratchCode } from "../draft/assignment.js";
+import { specOfProgram } from "../languages/languages.js";
+import { imageOf, type ImageSpec, needsHostsFile } from "../sandbox/image-spec.js";
+import type { ContainerSpec } from "../sandbox/sandbox.js";
+import { kindOf } from "./kinds/kinds.js";
+import { callsEntryPoint, Checkable, runsCommand, suitesOf } from "./suites.js";
+
+export function specOf(task: Checkable): ImageSpec {
+  const spec = specOfProgram(task.language, task.image, task.packages);
+  const suites = suitesOf(task);
+
+  if (suites.some(callsEntryPoint)) spec.needs = "adapter";
+  else if (!runsScratchCode(task) && suites.every(runsCommand)) spec.needs = "supervisor";
+
+  const namesNpm = suites.some((suite) => kindOf(suite).needsNpm?.(suite));
+  return { ...spec, needsNpm: namesNpm && task.image === undefined };
+}
+
+/** What a task's containers are made of. */
+export function containerSpecOf(task: Checkable, images: Readonly<Record<string, string>>): ContainerSpec {
+  return containerSpecIn(imageOf(specOf(task), images), task);
+}
+
+export function needsSandbox(task: Checkable): boolean {
+  return task.tests !== undefined || runsScratchCode(task);
+}
+
+/** The same, where the image's id is known. */
+export function containerSpecIn(image: string, task: Checkable): ContainerSpec {
+  return { image, limits: task.limits, hostsFile: needsHostsFile(specOf(task)) };
+}

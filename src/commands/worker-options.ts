@@ -1,0 +1,69 @@
+import { availableParallelism } from "node:os";
+import { z } from "zod";
+import { type Environment, runtimeIn } from "../host/environment.js";
+import { listOf, words } from "../input/fields.js";
+import { providersIn } from "../model/providers/providers.js";
+import type { Offer } from "../queue/policy.js";
+import { writtenLimits } from "../sandbox/limits.js";
+import { declared, option, reader, withHelp } from "./option.js";
+import { CHECK_OPTIONS, LIMIT_OPTIONS, RUN_OPTIONS } from "./options.js";
+
+/** What a check worker's operator decides. */
+export const checking = {
+  concurrency: CHECK_OPTIONS.concurrency,
+  maxTimeout: declared(writtenLimits.timeout, {
+    value: "<time>",
+    help: "the most time that a task may ask for (default: 5m)",
+  }),
+  maxMemory: declared(writtenLimits.memory, { value: "<size>", help: "the most memory (default: 4g)" }),
+  maxCpus: declared(writtenLimits.cpus, { value: "<n>", help: "the most cores (default: all)" }),
+  maxPids: declared(writtenLimits.pids, { value: "<n>", help: "the most processes (default: 1024)" }),
+  maxOutput: declared(writtenLimits.output, { value: "<size>", help: "the most output (default: 64m)" }),
+  allowImage: option(listOf(words), {
+    value: "<glob>",
+    help: "images that a task may name (default: none but ours)",
+    isRepeatable: true,
+  }),
+  allowPackages: option(z.boolean(), { help: "install the pip and npm packages that a task names" }),
+  runtime: LIMIT_OPTIONS.runtime,
+};
+
+export const working = { ...checking, modelConcurrency: RUN_OPTIONS.modelConcurrency };
+export type Working = z.output<z.ZodObject<typeof working>>;
+
+export const Role = z.enum(["check", "model", "both"], "must be check, model or both");
+export type Role = z.infer<typeof Role>;
+
+export const WORKER_OPTIONS = {
+  role: declared(Role, { value: "<role>", help: "check (needs Docker), model (needs the keys) or both" }),
+  redis: withHelp(RUN_OPTIONS.redis, "the shared Redis (default: TILLGREEN_REDIS_URL)"),
+  name: option(z.string().regex(/^[\w.:@-]{1,100}$/, "must be up to 100 letters, digits and . : @ _ -"), {
+    value: "<name>",
+    help: "how its name begins in logs and records (default: the host's)",
+  }),
+  ...working,
+};
+
+export const readWorkerOptions = reader(WORKER_OPTIONS);
+
+export function offerOf(role: Role, options: Working, env: Environment): Offer {
+  const check: Offer["check"] = {
+    concurrency: options.concurrency ?? availableParallelism(),
+    ceilings: {
+      timeout: options.maxTimeout ?? 300,
+      memory: options.maxMemory ?? 4 * 2 ** 30,
+      cpus: options.maxCpus ?? availableParallelism(),
+      pids: options.maxPids ?? 1024,
+      output: options.maxOutput ?? 64 * 2 ** 20,
+    },
+    images: options.allowImage ?? [],
+    packages: options.allowPackages ?? false,
+    runtime: runtimeIn({ ...options, env }),
+  };
+
+  // A worker that only asks models has one kind of concurrency, under either name.
+  const calls = options.modelConcurrency ?? (role === "model" ? options.concurrency : undefined) ?? 8;
+  const model = { concurrency: calls, providers: providersIn(env) };
+
+  return { ...(role !== "model" && { check }), ...(role !== "check" && { model }) };
+}

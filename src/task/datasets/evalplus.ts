@@ -1,0 +1,45 @@
+import { suitesOf } from "../../check/suites.js";
+import { TillgreenError } from "../../errors.js";
+import { DEFAULT_LIMITS, Limits } from "../../sandbox/limits.js";
+import type { Dataset } from "./dataset.js";
+
+/** Some right answers need well over the usual limit on EvalPlus's thousand or so inputs a task. */
+const EVALPLUS_SECONDS = 30;
+
+/** EvalPlus's own layout is refused. Its files in the layouts of HumanEval and MBPP are read as those, with the help below. */
+export const evalPlus: Dataset = {
+  matches: (row) => "plus_input" in row,
+  toTask(record, row) {
+    throw new TillgreenError(
+      `${record.locate()}: this EvalPlus file keeps its added tests in \`plus_input\`, so it would be scored on the original, weak ones. ` +
+        `Use ${/^mbpp/i.test(String(row.task_id)) ? "MbppPlus" : "HumanEvalPlus"}-OriginFmt.jsonl.gz instead.`,
+    );
+  },
+  warningAbout(task) {
+    const programs = suitesOf(task).flatMap((suite) => ("code" in suite ? [suite.code] : []));
+    const { timeout } = task.limits;
+
+    if (programs.some((code) => code.includes("_poly(*candidate(*inp), inp)"))) {
+      return `${JSON.stringify(task.id)} cannot be solved: its HumanEval+ test is broken as published, so that not even its own reference passes.`;
+    }
+
+    return timeout < EVALPLUS_SECONDS && programs.some(isEvalPlus)
+      ? `Right answers can time out on EvalPlus's tests in ${timeout} s. Without --timeout they get ${EVALPLUS_SECONDS} s.`
+      : undefined;
+  },
+};
+
+function isEvalPlus(tests: string): boolean {
+  return tests.includes("def assertion(out, exp, atol):");
+}
+
+export function limitsFor(tests: string): Limits {
+  return isEvalPlus(tests) ? { ...DEFAULT_LIMITS, timeout: EVALPLUS_SECONDS } : DEFAULT_LIMITS;
+}
+
+/** EvalPlus asserts a variable that holds `out == exp`. Asserting that itself lets feedback say what was wanted. */
+export function withVisibleComparison(tests: string): string {
+  return tests.includes("    exact_match = out == exp\n")
+    ? tests.replace(/^( +assert) exact_match\b/m, "$1 out == exp")
+    : tests;
+}

@@ -1,0 +1,179 @@
+import { dirname, resolve } from "node:path";
+import { TillgreenError } from "../errors.js";
+import { type Progress, progressTicker } from "../host/progress.js";
+import { yieldIfBusy } from "../host/timers.js";
+import { id } from "../input/fields.js";
+import { BrokenRecord, type FileRecord, recordOf } from "../input/file-record.js";
+import { filesAt, isFolder, stemOf } from "../input/files.js";
+import { readEntries } from "../input/records.js";
+import { NoRoom } from "../input/spool.js";
+import { jsonIn } from "../input/text.js";
+import { isPlainObject } from "../input/value.js";
+import { readDataset } from "./datasets/datasets.js";
+import { Rubric } from "./rubric.js";
+import { readOwnTask } from "./task-file.js";
+import { type LoadedTask, TaskSet } from "./task-set.js";
+
+/** The path of a task file, a dataset or a folder of them, or one task as it would stand in a file. */
+export type TaskSource = string | Readonly<Record<string, unknown>>;
+
+/** Tasks that came over the network. They can name no file of this machine. */
+export class SentTasks {
+  constructor(readonly records: FileRecord[]) {}
+}
+
+export type TaskSources = readonly TaskSource[] | SentTasks;
+
+/** What is kept in memory of one record of tasks. It has `read`, or `error`, or neither if it is known to be unwanted. */
+export interface TaskEntry {
+  id: string;
+  /** The record is broken, and its id is only the best name that we have for it. */
+  isGuess?: boolean;
+  place: string;
+  read?: () => LoadedTask;
+  error?: TillgreenError;
+}
+
+export interface EntryReading {
+  set: TaskSet;
+  progress: Progress | undefined;
+  /** Goes to each task that has no rubric of its own. */
+  usualRubric: Rubric | undefined;
+  /** Whether a record is worth turning into a task. */
+  isWanted: (id: string) => boolean;
+  /** Told of each entry once it is certain to count. */
+  onEntry: (entry: TaskEntry) => void;
+}
+
+/** Where records come from: the folder that their paths start from, and the id of a lone task that gives none. */
+interface Origin {
+  folder: string | undefined;
+  name: string;
+}
+
+export async function readTaskEntries(sources: TaskSources, reading: EntryReading): Promise<void> {
+  if (sources instanceof SentTasks) {
+    for (const [index, record] of sources.records.entries()) {
+      reading.onEntry(await entryOf(record, { folder: undefined, name: `task-${index + 1}` }, true, reading));
+      await yieldIfBusy();
+    }
+    return;
+  }
+
+  for (const [index, source] of sources.entries()) {
+    if (typeof source !== "string") {
+      reading.onEntry(
+        await entryOf(recordOf(source, `tasks[${index}]`), { folder: ".", name: `task-${index + 1}` }, true, reading),
+      );
+    } else if (isFolder(source)) await readTaskFolder(source, reading);
+    else await readTaskFile(source, reading);
+  }
+}
+
+/** A folder of test files may hold JSON or YAML that is no task, and may come before the task that names it. */
+async function readTaskFolder(source: string, reading: EntryReading): Promise<void> {
+  const tick = progressTicker(reading.progress ?? { notify() {} });
+  const entries = new Map<string, TaskEntry[]>();
+  const owners = new Map<string, string>();
+
+  for (const file of filesAt(source)) {
+    const own: TaskEntry[] = [];
+    const noteTestFolders = (row: Record<string, unknown>): void => {
+      for (const suite of [row.tests, row.holdout]) {
+        if (isPlainObject(suite) && typeof suite.files === "string")
+          owners.set(resolve(dirname(file), suite.files), file);
+      }
+    };
+
+    await readTaskFile(file, { ...reading, onEntry: (entry) => own.push(entry) }, noteTestFolders).catch(
+      (error: unknown) => {
+        if (!(error instanceof TillgreenError) || error instanceof NoRoom) throw error;
+        own.push({ id: stemOf(file), isGuess: true, place: file, error });
+      },
+    );
+    entries.set(file, own);
+    await tick(() => `Reading ${source}: ${entries.size} files so far.`);
+  }
+
+  const isTestFile = (file: string, folder = dirname(resolve(file))): boolean =>
+    (owners.get(folder) ?? file) !== file || (folder !== dirname(folder) && isTestFile(file, dirname(folder)));
+
+  for (const [file, own] of entries) if (!isTestFile(file)) for (const entry of own) reading.onEntry(entry);
+}
+
+async function readTaskFile(
+  file: string,
+  reading: EntryReading,
+  onRow?: (row: Record<string, unknown>) => void,
+): Promise<void> {
+  const origin = { folder: dirname(file), name: stemOf(file) };
+  let isFirst = true;
+  /** A first record with no id, which gets the file's name if no other follows. */
+  let nameless: FileRecord | undefined;
+
+  for await (const record of readEntries(file, reading.progress)) {
+    if (nameless) reading.onEntry(await entryOf(nameless, origin, false, reading));
+    nameless = undefined;
+
+    if (record instanceof BrokenRecord) {
+      reading.onEntry(brokenEntry(record));
+    } else {
+      if (isPlainObject(record.value)) onRow?.(record.value);
+
+      if (isFirst && idIn(record.value) === undefined) nameless = record;
+      else reading.onEntry(await entryOf(record, origin, false, reading));
+    }
+    isFirst = false;
+  }
+
+  if (nameless) reading.onEntry(await entryOf(nameless, origin, true, reading));
+}
+
+async function entryOf(
+  record: FileRecord,
+  { folder, name }: Origin,
+  isAlone: boolean,
+  reading: EntryReading,
+): Promise<TaskEntry> {
+  const { set, usualRubric, isWanted } = reading;
+  const defaultId = isAlone ? name : undefined;
+  const known = idIn(record.value) ?? defaultId;
+  const place = record.locate(["id"]);
+
+  if (known !== undefined && !isWanted(known)) return { id: known, place };
+
+  try {
+    const task = readDataset(record) ?? (await readOwnTask(record, defaultId, { folder, cases: set.cases }));
+    const rubric = task.rubric ?? usualRubric;
+
+    if (!task.tests && !rubric) {
+      throw new TillgreenError(
+        `${record.locate()}: this task has neither "tests" nor a "rubric", so nothing could tell a good answer. ` +
+          "Add tests, or say what a judge should look for: rubric: { criteria: [...] }.",
+      );
+    }
+
+    const places = { task: record.locate(), tests: record.locate(["tests"]), holdout: record.locate(["holdout"]) };
+
+    return { id: task.id, place, read: set.store({ ...task, rubric, places }) };
+  } catch (error) {
+    if (!(error instanceof TillgreenError) || error instanceof NoRoom) throw error;
+
+    return { id: known ?? place, isGuess: known === undefined, place, error };
+  }
+}
+
+function idIn(row: unknown): string | undefined {
+  return isPlainObject(row)
+    ? id.safeParse("task_id" in row && !("tests" in row) ? row.task_id : row.id).data
+    : undefined;
+}
+
+/** Its samples can be left out with it if the start of its text shows its id. */
+function brokenEntry({ error, start }: BrokenRecord): TaskEntry {
+  const written = /"(?:task_)?id"\s*:\s*("[^"]*"|\d+)/.exec(start)?.[1];
+  const known = id.safeParse(jsonIn(written ?? "")).data;
+  const [place = ""] = error.message.split(": ", 1);
+
+  return { id: known ?? place, isGuess: known === undefined, place, error };
+}

@@ -1,0 +1,81 @@
+import { z } from "zod";
+import { CaseSpool } from "../check/case-list.js";
+import { SuiteName } from "../check/suites.js";
+import { TillgreenError } from "../errors.js";
+import { Spool } from "../input/spool.js";
+import { cachedReader, TaskTable } from "./task-table.js";
+import { Task } from "./task.js";
+
+/** A task that can still say where it came from. The places are "file:line", and are not stored with a run. */
+export interface LoadedTask extends Task {
+  places: Record<"task" | SuiteName, string>;
+}
+
+export const LeftOut = z.object({ task_id: z.string(), reason: z.string() });
+export type LeftOut = z.infer<typeof LeftOut>;
+
+/** The reason of a task that the user named with `exclude`. Any other was bad, and its reason says why. */
+export const EXCLUDED = "excluded";
+
+/** The tasks of one command, from when they are read until a run folder has them. Close it when it is done with. */
+export class TaskSet {
+  readonly spool = new Spool();
+  readonly cases: CaseSpool;
+  /** Those that were selected and are sound. */
+  readonly tasks = new TaskTable<LoadedTask>();
+  /** Of all that were read, selected or not. */
+  readonly ids: string[] = [];
+  readonly leftOut: LeftOut[] = [];
+
+  private readonly readerAt = cachedReader((span): LoadedTask => JSON.parse(this.spool.read(span).toString()));
+
+  /** `skipsBad` is undefined where the user has no such option. `cases` is for tasks that are made of another set's. */
+  constructor(
+    readonly skipsBad?: boolean,
+    cases?: CaseSpool,
+  ) {
+    this.cases = cases ?? new CaseSpool(this.spool);
+  }
+
+  /** Tasks that came from no file. */
+  static of(tasks: readonly Task[]): TaskSet {
+    const set = new TaskSet();
+    for (const task of tasks)
+      set.tasks.set(task.id, () => ({ ...task, places: { task: task.id, tests: task.id, holdout: task.id } }));
+
+    return set;
+  }
+
+  /** Puts a task on disk, and returns what reads it back. */
+  store(task: LoadedTask): () => LoadedTask {
+    return this.readerAt(this.spool.append(JSON.stringify(task)));
+  }
+
+  /** Leaves a bad task out, if the user has allowed that. Otherwise it throws. */
+  refuse(id: string, error: TillgreenError): void {
+    if (!this.skipsBad) {
+      if (this.skipsBad === undefined || this.ids.length < 2) throw error;
+
+      throw new TillgreenError(
+        (name) => `${error.wordedWith(name)}\nTo go on without it, use ${name("exclude")} or ${name("skipBadTasks")}.`,
+      );
+    }
+
+    this.tasks.delete(id);
+    this.leftOut.push({ task_id: id, reason: error.message });
+  }
+
+  assertAnyIsLeft(): void {
+    if (this.tasks.size > 0) return;
+
+    const bad = this.leftOut.find(({ reason }) => reason !== EXCLUDED);
+
+    throw new TillgreenError((name) =>
+      bad ? `${bad.reason}\nEvery selected task is bad, so none is left.` : `${name("exclude")} leaves no task.`,
+    );
+  }
+
+  close(): void {
+    this.spool.close();
+  }
+}

@@ -1,0 +1,52 @@
+import { examineTasks } from "../check/examine.js";
+import { runProgram } from "../check/program.js";
+import { unstored } from "../draft/stored-files.js";
+import { Reply } from "../queue/requests.js";
+import { demandOfRequest, SandboxRequest } from "../queue/requests.js";
+import { imageOf, needsHostsFile } from "../sandbox/image-spec.js";
+import { Limits } from "../sandbox/limits.js";
+import type { Sandbox } from "../sandbox/sandbox.js";
+import { checkEntry, type Checking } from "./step-handlers.js";
+
+/** It throws as the sandbox does. */
+export async function answerRequest(
+  request: SandboxRequest,
+  checking: Checking,
+  ceilings: Limits,
+  signal: AbortSignal,
+): Promise<Reply> {
+  if (request.type === "check") return { entry: await checkEntry(checking, request.task, request, signal) };
+
+  const { sandbox, images } = checking;
+  const { spec } = demandOfRequest(request);
+  const image = imageOf(spec, images);
+
+  if (request.type === "inspect") {
+    // No verdict comes of this, so its limits can be lowered to fit.
+    const lowered: Sandbox = {
+      ...sandbox,
+      execute: (execution) => sandbox.execute({ ...execution, limits: within(ceilings, execution.limits) }, signal),
+      withContainer: (containerSpec, use) =>
+        sandbox.withContainer({ ...containerSpec, limits: within(ceilings, containerSpec.limits) }, use, signal),
+    };
+    return examineTasks(lowered, image, request.tasks, signal);
+  }
+
+  const [main, ...others] = request.files;
+  const containerSpec = { image, limits: request.limits, hostsFile: needsHostsFile(spec) };
+  const program = { ...request, containerSpec, files: [unstored(main), ...others.map(unstored)] as const };
+
+  return { ran: await sandbox.schedule(() => runProgram(sandbox, program, signal), signal) };
+}
+
+/** To an engine, a limit of 0 or less is none at all. */
+function within(ceilings: Limits, limits: Limits): Limits {
+  return Limits.parse(
+    Object.fromEntries(
+      Limits.keyof().options.map((name) => [
+        name,
+        limits[name] > 0 ? Math.min(limits[name], ceilings[name]) : ceilings[name],
+      ]),
+    ),
+  );
+}
