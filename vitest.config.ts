@@ -9,10 +9,10 @@ const common = {
 /** These are quick, and need no container, Redis or browser. */
 const UNIT = [
   "test/{task,loop}/*.test.ts",
-  "test/record/{misses,reports,statistics}.test.ts",
+  "test/record/{misses,reports,seek,statistics}.test.ts",
   "test/check/{compare,contradictions,command-results,planning}.test.ts",
   "test/fix/{workspace,tree}.test.ts",
-  "test/{model/reading,sandbox/throttle,manual/text}.test.ts",
+  "test/{model/reading,sandbox/throttle,manual/text,manual/layers}.test.ts",
 ];
 
 export default defineConfig({

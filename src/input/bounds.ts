@@ -14,6 +14,7 @@ export const MOST_YAML_TOKENS = 4_000_000;
 export const LARGEST_ROW_GROUP = 2 * GIB;
 
 export const MOST_TASKS = 2_000_000;
+export const MOST_BAD_TASKS = 50_000;
 export const MOST_SAMPLES = 20_000_000;
 
 /** A value's own depth, plus the task around it. */

@@ -2,7 +2,7 @@ import { TillgreenError } from "../errors.js";
 import { LARGEST_RECORD } from "./bounds.js";
 import { closingQuote, isEscaped } from "./exact-json.js";
 import { syntaxErrorIn } from "./json-errors.js";
-import { showSize } from "./quantity.js";
+import { MIB, showSize } from "./quantity.js";
 
 /** The text of one record of a JSON file. It has not been parsed, and may not be valid. */
 export interface JsonText {
@@ -13,6 +13,9 @@ export interface JsonText {
   /** Its line ends before it does. */
   isCutOff?: boolean;
 }
+
+/** Of white space between records. A small gzip file can hold gigabytes of it. */
+const LONGEST_GAP = 64 * MIB;
 
 /**
  * Finds the objects in a stream of JSON, so that each can be parsed on its own. They may follow each other or stand in
@@ -27,6 +30,8 @@ export class JsonSplitter {
   private previous = "";
   /** A backslash that ended the last piece. */
   private held = "";
+  /** How much has been read since the last record. */
+  private sinceRecord = 0;
 
   constructor(private readonly file: string) {}
 
@@ -72,6 +77,8 @@ export class JsonSplitter {
     }
 
     this.keep(text.slice(start, end));
+    if (!this.record && (this.sinceRecord += end - start) > LONGEST_GAP)
+      throw this.refuse("this is nothing but white space.");
   }
 
   *end(): Generator<JsonText> {
@@ -113,6 +120,7 @@ export class JsonSplitter {
     const { line = 0, pieces = [] } = this.record ?? {};
     const entry = this.list && ++this.list.entries;
     this.record = undefined;
+    this.sinceRecord = 0;
 
     return { text: pieces.join(""), line, entry: this.list?.line === this.line ? entry : undefined };
   }

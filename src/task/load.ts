@@ -1,6 +1,6 @@
 import { TillgreenError } from "../errors.js";
 import type { Progress } from "../host/progress.js";
-import { MOST_TASKS } from "../input/bounds.js";
+import { MOST_BAD_TASKS, MOST_TASKS } from "../input/bounds.js";
 import { readTaskEntries, SentTasks, type TaskEntry, type TaskSources } from "./entries.js";
 import { Rubric } from "./rubric.js";
 import { IdGlobs, type Selection } from "./selection.js";
@@ -39,22 +39,34 @@ async function loadInto(
   const exclude = new IdGlobs("exclude", selection.exclude ?? []);
   const { limit = Infinity } = selection;
   const entries: TaskEntry[] = [];
-  let surelySelected = 0;
+  const seen = { surely: 0, perhaps: 0, bad: 0 };
+  /** A bad task that is certain to be selected ends the reading, once it is known whether there are others. */
+  let blocker: TaskEntry | undefined;
 
   await readTaskEntries(sources, {
     set,
     progress,
     usualRubric,
-    isWanted: (id) => surelySelected < limit && (only?.mayMatch(id) ?? true) && !exclude.matches(id),
+    isWanted: (id) => !blocker && seen.surely < limit && (only?.mayMatch(id) ?? true) && !exclude.matches(id),
     onEntry(entry) {
-      if (entries.push(entry) > MOST_TASKS)
-        throw new TillgreenError(
-          `${entry.place}: there are more than ${MOST_TASKS} tasks. Split them over several runs.`,
-        );
-      if (entry.read && (only?.matches(entry.id) ?? true) && !exclude.mayMatch(entry.id)) surelySelected += 1;
-      set.ids.push(entry.id);
+      const { id, place, error } = entry;
+      const isSure = (only?.matches(id) ?? true) && !exclude.mayMatch(id);
+
+      set.ids.push(id);
+      if (blocker?.error) set.refuse(blocker.id, blocker.error);
+      if (error && isSure && seen.perhaps < limit && !set.skipsBad) blocker = entry;
+
+      seen.surely += Number(isSure);
+      seen.perhaps += Number(entry.isGuess || (only?.mayMatch(id) ?? true));
+      if (error && ++seen.bad > MOST_BAD_TASKS) {
+        throw new TillgreenError(`${error.message}\nMore than ${MOST_BAD_TASKS} tasks are bad. Is it the right file?`);
+      }
+      if (entries.push(entry) > MOST_TASKS) {
+        throw new TillgreenError(`${place}: there are more than ${MOST_TASKS} tasks. Split them over several runs.`);
+      }
     },
   });
+  if (blocker?.error) set.refuse(blocker.id, blocker.error);
 
   const excluded = exclude.among(set.ids);
   const named = only && namedBy(only, entries, set.ids);

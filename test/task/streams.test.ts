@@ -1,3 +1,4 @@
+import * as fc from "fast-check";
 import { randomBytes } from "node:crypto";
 import { expect, test } from "vitest";
 import { z } from "zod";

@@ -6,7 +6,8 @@
 
 import { types } from "node:util";
 import { isObject } from "./classes.js";
-import type { Peer } from "./peer.js";
+import { found } from "./found.js";
+import type { Objects } from "./objects.js";
 import { bigint, HOLE, list, number, SHAPES, tagFor, text, type Shape } from "./shapes.js";
 
 /** These cross as themselves, as in `convert("1", Number)`. None of them runs code that it is given. */
@@ -36,6 +37,16 @@ interface Copy {
   wasFrozen: boolean;
 }
 
+/** What the codec asks of our end of the wire. peer.ts explains each. */
+interface CodecOwner {
+  readonly objects: Objects;
+  isFaithful: boolean;
+  keeps(value: object): boolean;
+  vet(key: PropertyKey, value: unknown): unknown;
+  beforeChanges(): void;
+  abandon(why: "broken"): never;
+}
+
 /** The data of one call and its answer, numbered alike on both sides. */
 export class Copies {
   readonly all: Copy[] = [];
@@ -51,7 +62,7 @@ export class Copies {
 }
 
 /** The table has the data that is new, and whatever of the call's has changed. */
-export function encodeAll(peer: Peer, values: unknown[], copies: Copies): [values: unknown[], table: unknown[]] {
+export function encodeAll(peer: CodecOwner, values: unknown[], copies: Copies): [values: unknown[], table: unknown[]] {
   const { objects } = peer;
   const queue = copies.all.filter(
     ({ shape, value, crossed, wasFrozen }) =>
@@ -128,7 +139,7 @@ function encodePrimitive(value: unknown): unknown {
 }
 
 /** Throws on anything malformed. Its caller takes that for a broken wire. */
-export function decodeAll(peer: Peer, encoded: unknown, table: unknown, copies: Copies): unknown[] {
+export function decodeAll(peer: CodecOwner, encoded: unknown, table: unknown, copies: Copies): unknown[] {
   const rows = list(table).map((row) => {
     const [id, tag, parts, isFrozen, contents] = list(row);
     const shape = found(SHAPES, text(tag));
@@ -188,11 +199,4 @@ export function decodeAll(peer: Peer, encoded: unknown, table: unknown, copies: 
   }
 
   return values;
-}
-
-export function found<Key, Value>(map: ReadonlyMap<Key, Value>, key: Key): Value {
-  const value = map.get(key);
-  if (value === undefined) throw new RangeError("there is no such thing");
-
-  return value;
 }

@@ -3,7 +3,7 @@
 
 import { types } from "node:util";
 import { classesOf, define, nameOf } from "./classes.js";
-import { found } from "./codec.js";
+import { found } from "./found.js";
 import { list, pairsIn, text } from "./shapes.js";
 
 type ErrorClass = new (...args: unknown[]) => Error;

@@ -2,18 +2,25 @@
 
 import { types } from "node:util";
 import { isObject, lineageOf, nameOf } from "./classes.js";
-import { found } from "./codec.js";
+import { found } from "./found.js";
 import { Errors, fieldsOf, isErrorClass, pedigreeOf } from "./errors.js";
-import type { Peer } from "./peer.js";
+
 import { list, number, text } from "./shapes.js";
 import { isError } from "./show.js";
-import { Link } from "./stand-ins.js";
+import { Link, type LinkOwner } from "./stand-ins.js";
 
 type Convert = (value: unknown) => unknown;
 
 interface Waiting {
   fulfilled(value: unknown): void;
   rejected(reason: unknown): void;
+}
+
+export interface ObjectsOwner extends LinkOwner {
+  explain(error: Error): string;
+  messageOf(error: Error): unknown;
+  handingOut(value: object): void;
+  passOn(promise: Promise<unknown>, id: number): void;
 }
 
 export class Objects {
@@ -27,7 +34,7 @@ export class Objects {
   private readonly theirs = new Map<number, unknown>();
   private readonly theirNumbers = new Map<unknown, number>();
 
-  constructor(private readonly peer: Peer) {}
+  constructor(private readonly peer: ObjectsOwner) {}
 
   handedOut(value: unknown): boolean {
     return this.ourNumbers.has(value);

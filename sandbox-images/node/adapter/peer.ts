@@ -11,7 +11,8 @@
 
 import { types } from "node:util";
 import { isObject } from "./classes.js";
-import { Copies, decodeAll, encodeAll, found } from "./codec.js";
+import { Copies, decodeAll, encodeAll } from "./codec.js";
+import { found } from "./found.js";
 import { Objects } from "./objects.js";
 import { OPERATIONS } from "./operations.js";
 import { list, number, text } from "./shapes.js";

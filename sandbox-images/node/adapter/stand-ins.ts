@@ -3,7 +3,6 @@
 
 import { inspect } from "node:util";
 import { define, isObject } from "./classes.js";
-import type { Peer } from "./peer.js";
 
 /** The symbols that say how to convert or recognise an object are always ours to answer for. */
 const NEVER_FORWARDED: unknown[] = [
@@ -17,6 +16,21 @@ const NEVER_FORWARDED: unknown[] = [
 
 /** By the name of the class, so that two instances of one can be deeply equal. */
 const prototypes = new Map<string, object>();
+
+/** What a stand-in asks of our end of the wire. peer.ts explains each. */
+export interface LinkOwner {
+  readonly trustsThem: boolean;
+  ask(operation: string, ...operands: unknown[]): unknown;
+  call(link: Link, self: unknown, args: unknown[]): unknown;
+  construct(link: Link, args: unknown[]): unknown;
+  read(link: Link, key?: PropertyKey): unknown;
+  vet(key: PropertyKey, value: unknown, link?: Link): unknown;
+  coerce(link: Link, hint: string): unknown;
+  textFor(link: Link): string | undefined;
+  classNamed(name: string): unknown;
+  nameClass(name: string): void;
+  refuse(operation: string): never;
+}
 
 /** What the owner of an object claims about it, and the handler of the proxy that stands for it. */
 export class Link implements ProxyHandler<object> {
@@ -32,7 +46,7 @@ export class Link implements ProxyHandler<object> {
   private places: Map<string | symbol, unknown> | undefined;
 
   constructor(
-    readonly peer: Peer,
+    readonly peer: LinkOwner,
 
     /** The names of an object's classes, nearest first, or the name of a function. */
     readonly lineage: string[],

@@ -17,7 +17,7 @@ import type { Verdict } from "../verdict.js";
 import type { Kind, Trial } from "./kind.js";
 import { tolerance, VALUES_STAY_OUTSIDE } from "./parts.js";
 
-const StdioCase = z.object({ input: z.string(), output: z.string() });
+export const StdioCase = z.object({ input: z.string(), output: z.string() });
 
 type StdioCase = z.infer<typeof StdioCase>;
 

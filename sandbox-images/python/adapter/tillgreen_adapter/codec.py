@@ -18,7 +18,24 @@ from .shapes import PLAIN_CLASSES, SHAPES, is_plain_class, tag_for
 from .stand_ins import StandIn
 
 if TYPE_CHECKING:
-    from .peer import Peer
+    from typing import Protocol
+
+    from .errors import Errors
+    from .objects import Objects
+
+    class CodecOwner(Protocol):
+        """What the codec asks of our end of the wire. peer.py explains each."""
+
+        objects: Objects
+        errors: Errors
+        twins: dict[str, Any]
+        prompt_classes: set[str]
+        is_faithful: bool
+
+        def keeps(self, kind: type) -> bool: ...
+        def explain(self, error: BaseException) -> str: ...
+        def before_changes(self) -> None: ...
+
 
 BARE = {type(None), bool, str, int, float}
 
@@ -32,7 +49,7 @@ MANY = 64
 class Codec:
     """Encodes and decodes one call and its answer. Decoding raises on anything malformed."""
 
-    def __init__(self, peer: Peer) -> None:
+    def __init__(self, peer: CodecOwner) -> None:
         self.peer = peer
         self.values: list[object] = []
         self.numbers: dict[int, int] = {}

@@ -9,11 +9,16 @@ from .shapes import tag_for
 from .stand_ins import Link, StandIn, link_of, make_stand_in, protocols_of
 
 if TYPE_CHECKING:
-    from .peer import Peer
+    from typing import Protocol
+
+    from .stand_ins import LinkOwner
+
+    class ObjectsOwner(LinkOwner, Protocol):
+        def handing_out(self, value: object) -> None: ...
 
 
 class Objects:
-    def __init__(self, peer: Peer) -> None:
+    def __init__(self, peer: ObjectsOwner) -> None:
         self.peer = peer
         self.ours: list[object] = []
         self.numbers: dict[int, int] = {}

@@ -10,7 +10,20 @@ from .hints import TYPE_CHECKING, Any
 from .operations import ARITHMETIC, COMPARISONS, UNARY, is_dunder
 
 if TYPE_CHECKING:
-    from .peer import Peer
+    from typing import NoReturn, Protocol
+
+    class LinkOwner(Protocol):
+        """What a stand-in asks of our end of the wire. peer.py explains each."""
+
+        twins: dict[str, Any]
+
+        def ask(self, operation: str, *operands: object) -> Any: ...
+        def read(self, stand_in: StandIn, name: str) -> Any: ...
+        def may_use(self, stand_in: StandIn, method: str) -> bool: ...
+        def may_combine(self, stand_in: StandIn, operation: str, other: object) -> bool: ...
+        def may_swallow(self, error: BaseException) -> bool: ...
+        def refuse(self, operation: str) -> NoReturn: ...
+
 
 LINK = "__tillgreen_link__"
 
@@ -18,7 +31,7 @@ LINK = "__tillgreen_link__"
 class Link:
     """Which remote object a stand-in is for, and what its owner claims about it."""
 
-    def __init__(self, peer: Peer, number: int, name: str, lineage: list[str], traits: frozenset[str]) -> None:
+    def __init__(self, peer: LinkOwner, number: int, name: str, lineage: list[str], traits: frozenset[str]) -> None:
         self.peer = peer
         self.number = number
         self.name = name
