@@ -16,6 +16,8 @@ export interface LanguageRecord {
 
   /** `exec` gives a program our name for it, since its own name would change what it means. */
   renamesPrograms?: boolean;
+  /** Its files stand beside those of any language, so they say nothing of a task's. */
+  goesWithAny?: boolean;
   toolchain: Toolchain;
 
   /** What a model is told of our image, and anything more that it must know to write a whole program. */

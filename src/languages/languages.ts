@@ -66,3 +66,8 @@ export const writtenLanguage = z.preprocess(
   (name) => (typeof name === "string" ? (languageNamed(name) ?? name) : name),
   Language,
 );
+
+/** The language of a task whose drafts write these files, if they show it. */
+export function languageOfFiles(paths: readonly string[]): Language | undefined {
+  return paths.map(languageOfFile).find((language) => language && !LANGUAGES[language].goesWithAny);
+}

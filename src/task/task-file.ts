@@ -6,7 +6,7 @@ import { mainPathOf, problemWithPaths } from "../draft/paths.js";
 import { TillgreenError } from "../errors.js";
 import { fieldIn, fields, id, listOf, parseFields, words } from "../input/fields.js";
 import type { FileRecord, Path } from "../input/file-record.js";
-import { isScripting, languageOfFile, writtenLanguage } from "../languages/languages.js";
+import { isScripting, languageOfFiles, writtenLanguage } from "../languages/languages.js";
 import { imageName, problemWithPackages } from "../sandbox/image-spec.js";
 import { DEFAULT_LIMITS, withLimits, writtenLimits } from "../sandbox/limits.js";
 import { writtenResearch } from "./research.js";
@@ -60,8 +60,7 @@ export async function readOwnTask(
 
   const suites = [tests, holdout].filter((suite) => suite !== undefined);
   const defaults = suites.map((suite) => suite.kind.defaults?.(suite.written)).find(Boolean);
-  const language =
-    written.language ?? written.writes?.map(languageOfFile).find(Boolean) ?? defaults?.language ?? "python";
+  const language = written.language ?? languageOfFiles(written.writes ?? []) ?? defaults?.language ?? "python";
   // A command sees every file, so a draft must be kept from writing any that it likes.
   const isConfined = suites.some(({ kind }) => kind.needs === "supervisor");
 
