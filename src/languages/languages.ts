@@ -4,6 +4,7 @@ import { TillgreenError } from "../errors.js";
 import { namesOf } from "../input/fields.js";
 import type { ImageSpec } from "../sandbox/image-spec.js";
 import type { Adapter } from "./adapters/adapter.js";
+import { bash } from "./bash.js";
 import { cpp } from "./cpp.js";
 import { go } from "./go.js";
 import { java } from "./java.js";
@@ -13,7 +14,7 @@ import { python } from "./python.js";
 import { rust } from "./rust.js";
 import { typescript } from "./typescript.js";
 
-export const LANGUAGES = { python, javascript, typescript, go, rust, java, cpp } satisfies Record<
+export const LANGUAGES = { python, javascript, typescript, go, rust, java, cpp, bash } satisfies Record<
   string,
   LanguageRecord
 >;
