@@ -13,8 +13,8 @@ const RENAMED = new Map(
     .flatMap(({ name, flag }): [string, string][] => (flag ? [[name, flag]] : [])),
 );
 
-export function flagFor(option: string): string {
-  return RENAMED.get(option) ?? `--${option.replace(/[A-Z]/g, "-$&").toLowerCase()}`;
+export function flagFor(name: string): string {
+  return RENAMED.get(name) ?? `--${name.replace(/[A-Z]/g, "-$&").toLowerCase()}`;
 }
 
 /** Gives a command a flag for each option that is declared with one. */
@@ -25,7 +25,7 @@ export function addFlags(command: Command, shape: z.ZodRawShape): Command {
     );
 
     flag.attributeName = () => name;
-    command.addOption(isRepeatable ? flag.argParser((given, earlier: string[] = []) => [...earlier, given]) : flag);
+    command.addOption(isRepeatable ? flag.argParser((given, earlier?: string[]) => [...(earlier ?? []), given]) : flag);
   }
 
   return command;

@@ -35,9 +35,9 @@ export function readProgram(
   // A folder may hold the program too.
   const rest = others.filter((file) => file.path !== basename(path ?? ""));
 
-  const name = nameFor(language ?? "python", path);
+  const mainName = nameFor(language ?? "python", path);
   const main = {
-    path: path !== undefined && rest.some((file) => file.path === name) ? `run-${name}` : name,
+    path: path !== undefined && rest.some((file) => file.path === mainName) ? `run-${mainName}` : mainName,
     content: code,
   };
 

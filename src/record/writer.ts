@@ -141,7 +141,9 @@ export class RunWriter {
     let unwritten = "";
     const write = (): Promise<void> => writing(folder, () => this.files.results.appendFile(unwritten));
 
-    while (this.rowsWritten < folder.manifest.samples && (unfinished ?? past.outcomeOf(this.rowsWritten))) {
+    while (this.rowsWritten < folder.manifest.samples) {
+      if (!unfinished && !past.outcomeOf(this.rowsWritten)) break;
+
       const { task, sample, history, bill, ending = unfinished } = sampleSoFar(folder, past, this.rowsWritten++);
       if (!ending) throw new TypeError("a sample that has ended has no ending");
 

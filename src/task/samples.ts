@@ -56,15 +56,15 @@ export async function* readCandidates(
 
   for await (const record of records) {
     const row = parseFields(Row, record.value, fieldIn(record));
-    const id = find(row.task_id);
+    const found = find(row.task_id);
 
-    if (id === undefined) {
+    if (found === undefined) {
       throw new TillgreenError(
         `${record.locate(["task_id"])}: task_id: there is no task ${JSON.stringify(row.task_id)}. ${suggestId(row.task_id, ids)}`,
       );
     }
 
-    const task = tasks.get(id);
+    const task = tasks.get(found);
     if (!task) continue;
 
     const candidate = candidateOf(task, row, record);

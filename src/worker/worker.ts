@@ -60,7 +60,7 @@ export async function startWorker({ server, offer, name, env, log, prepared }: W
   const ended = new AbortController();
   const warn = sparingly((message) => log.warn(message));
   // The end of a private Redis is reported by its run.
-  const onError = (error: unknown): void => void (redis.status === "end" || warn(messageOf(error)));
+  const onError = (error: unknown): void => (redis.status === "end" ? undefined : warn(messageOf(error)));
 
   const owner = thisOwner();
   const member: Member = { ...offer, id: name, version: VERSION, format: FORMAT, owner, state: "ready" };

@@ -24,7 +24,7 @@ export type Case = z.infer<typeof Case>;
 export const CasesSuite = z.object({ kind: z.literal("cases"), cases: caseList(Case), tolerance: z.number() });
 type CasesSuite = z.infer<typeof CasesSuite>;
 
-const value = z.unknown().transform((data, context): Value => {
+const writtenValue = z.unknown().transform((data, context): Value => {
   try {
     return toValue(data);
   } catch (error) {
@@ -35,9 +35,9 @@ const value = z.unknown().transform((data, context): Value => {
 
 const writtenCase = fields({
   args: z
-    .array(value, { error: "must be a list with one item for each argument, such as [2, 3]" })
+    .array(writtenValue, { error: "must be a list with one item for each argument, such as [2, 3]" })
     .describe("One item for each argument"),
-  returns: value.optional().describe("The expected value"),
+  returns: writtenValue.optional().describe("The expected value"),
   raises: z
     .string()
     .transform((name) => name.replace(/^[\w.]+\./, ""))
