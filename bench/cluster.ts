@@ -91,6 +91,7 @@ async function stepsCarried(redis: Redis): Promise<{ measured: number; atMost: n
     dispatcher,
     handle,
     onError,
+    mostFailures: 1,
     onLeft() {},
   });
 

@@ -100,7 +100,10 @@ export class CaseSpool {
     };
 
     for (const item of items) {
-      addSizes(sizes, sizeOf(item));
+      const size = sizeOf(item);
+      if (size.input > LARGEST_INLINE) await yieldIfBusy();
+
+      addSizes(sizes, size);
       inline?.push(item);
       if ((unwritten += lineOf(item)).length <= LARGEST_INLINE) continue;
 

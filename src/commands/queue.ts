@@ -55,6 +55,7 @@ export async function submit(submission: Submission, options: Context & Placing 
 
   try {
     const url = sharedRedisIn(options);
+    // Images may take minutes to build.
     assertCanBegin(submission, options.out);
 
     const opening =

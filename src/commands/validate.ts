@@ -84,7 +84,7 @@ export async function validate(
 
 async function validateOn(cluster: Cluster, set: TaskSet, read: ReadOptions): Promise<Validation> {
   const { bad } = await examineTests(cluster, set, { ...progressOf(read), runtime: runtimeIn(read), seconds: 0 });
-  if (set.skipsBad) refuseBadSuites(bad, set);
+  if (set.onBad === "skip") refuseBadSuites(bad, set);
 
   const problems = new Map(Array.from(set.tasks.ids(), (id): [string, Problem[]] => [id, []]));
   const unusable = new Set(bad.map(({ id }) => id));
@@ -142,7 +142,7 @@ async function runProbes(
 ): Promise<[Probe, Problem][]> {
   if (probes.length === 0) return [];
 
-  const probed = new TaskSet(undefined, set.cases);
+  const probed = new TaskSet("refuse", set.cases);
   const counts = new Map<string, number>();
   const taskOf = ({ id }: Probe): LoadedTask => {
     const task = set.tasks.get(id);

@@ -1,20 +1,25 @@
 import { randomUUID } from "node:crypto";
 import { DEEPEST_DOCUMENT, TOO_DEEP } from "./bounds.js";
-import { Float } from "./value.js";
+import { Float, isPlainObject, plainData } from "./value.js";
 
 // JSON.parse rounds large integers, cannot tell 1.0 from 1, refuses the NaN that Python writes, moves keys such as "2"
 // to the front and keeps only the last of two equal keys. So such literals are put in marked strings before it runs.
 // Parsers that are written in JavaScript need up to 35 times a text's size in memory, or change some strings.
 
-/** No input can know it. */
-const MARK = `${randomUUID()}:`;
-const MARKED = new RegExp(`"${MARK}(-?\\d+)"`, "g");
+/** Marks are short, since there may be millions. In a text that has the short one, no input can know the long one. */
+const SHORT_MARK = "\x7f";
+const LONG_MARK = `${randomUUID()}:`;
+const MARKED_INTEGER = new RegExp(`"${LONG_MARK}(-?\\d+)"`, "g");
+
+/** Reading an integer takes more than linear time. */
+const MOST_DIGITS = 100_000;
 
 const LITERAL = /-?(?:0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?|-?Infinity|NaN/y;
 
 export interface MarkedJson {
   json: string;
-  isMarked: boolean;
+  /** What starts each marked string, if there is any. */
+  mark: string | undefined;
   /** The offset of each of the outermost object's keys in the original text. */
   keys: Map<string, number>;
   /** What JSON.parse would take in silence. */
@@ -23,15 +28,17 @@ export interface MarkedJson {
 
 /** Lines stay where they are, and valid JSON stays valid. */
 export function markJson(text: string): MarkedJson {
-  const pieces: string[] = [];
+  const mark = text.includes(SHORT_MARK) || /\\u007f/i.test(text) ? LONG_MARK : SHORT_MARK;
   const keys = new Map<string, number>();
   /** For each open object, its keys so far. A list has none. */
   const open: (Set<string> | undefined)[] = [];
+  const pieces: string[] = [];
   let flaw: MarkedJson["flaw"];
-  let [copied, quote, afterQuote] = [0, 0, 0];
+  let json = "";
+  let [copied, quote, afterQuote, stdioDepth] = [0, -1, 0, Infinity];
 
-  const mark = (start: number, end: number, literal: string): void => {
-    pieces.push(text.slice(copied, start), `"${MARK}${literal}"`);
+  const replace = (start: number, end: number, literal: string): void => {
+    if (pieces.push(text.slice(copied, start), `"${mark}${literal}"`) > 10_000) json += pieces.splice(0).join("");
     copied = end;
   };
 
@@ -43,30 +50,53 @@ export function markJson(text: string): MarkedJson {
       at = closingQuote(text, at + 1);
       if (at === -1) break;
       afterQuote = at + 1;
-    } else if (character === ":") {
+    } else if (character === ":" && quote !== -1) {
       const key = text.slice(quote + 1, afterQuote - 1);
       const known = open.at(-1);
 
       if (known?.has(key)) flaw = { offset: at, problem: `the key "${key}" appears twice. Remove one.` };
       known?.add(key);
       if (open.length === 1) keys.set(key, quote);
-      if (open.length > 1 && quote >= copied && /^\d+$/.test(key)) mark(quote, afterQuote, key);
+      if (open.length > 1 && /^\d+$/.test(key)) replace(quote, afterQuote, key);
+      if (open.length <= stdioDepth) stdioDepth = key === "stdio" ? open.length : Infinity;
+      quote = -1;
     } else if (character === "{" || character === "[") {
       if (open.push(character === "{" ? new Set() : undefined) > DEEPEST_DOCUMENT)
         flaw = { offset: at, problem: TOO_DEEP };
+      quote = -1;
     } else if (character === "}" || character === "]") {
       open.pop();
     } else if (character > ",") {
-      LITERAL.lastIndex = at;
-      if (!LITERAL.test(text)) continue;
+      const end = endOfLiteral(text, at);
+      const literal = end.isSmallInteger ? "" : text.slice(at, end.offset);
 
-      const literal = text.slice(at, LITERAL.lastIndex);
-      if (!survivesParsing(literal)) mark(at, LITERAL.lastIndex, literal);
-      at += literal.length - 1;
+      if (literal.length > MOST_DIGITS)
+        flaw = { offset: at, problem: `a number has more than ${MOST_DIGITS} digits. Write it as text.` };
+      // A program reads and prints text, in which 1.50 is not 1.5.
+      else if (literal !== "" && (open.length > stdioDepth || !survivesParsing(literal)))
+        replace(at, end.offset, literal);
+      at = Math.max(at, end.offset - 1);
+      quote = -1;
     }
   }
 
-  return { json: copied === 0 ? text : pieces.join("") + text.slice(copied), isMarked: copied > 0, keys, flaw };
+  return copied === 0
+    ? { json: text, mark: undefined, keys, flaw }
+    : { json: json + pieces.join("") + text.slice(copied), mark, keys, flaw };
+}
+
+/** Most numbers are a few digits, which are passed over without a regular expression. */
+function endOfLiteral(text: string, start: number): { offset: number; isSmallInteger: boolean } {
+  let offset = start;
+  while (text.charCodeAt(offset) >= 48 && text.charCodeAt(offset) <= 57) offset += 1;
+
+  const next = text.charAt(offset);
+  if (offset > start && offset - start < 16 && next !== "." && next !== "e" && next !== "E")
+    return { offset, isSmallInteger: true };
+
+  LITERAL.lastIndex = start;
+
+  return { offset: LITERAL.test(text) ? LITERAL.lastIndex : start, isSmallInteger: false };
 }
 
 function survivesParsing(literal: string): boolean {
@@ -75,54 +105,77 @@ function survivesParsing(literal: string): boolean {
   return isInteger(literal) ? Number.isSafeInteger(number) : Number.isFinite(number) && !Number.isInteger(number);
 }
 
+/** Restores in place what was marked in parsed JSON. It yields now and then, so that its caller can let other work be done. */
+export function* unmark(parsed: unknown, mark: string): Generator<void, unknown> {
+  const unvisited: (unknown[] | Record<string, unknown> | Map<string, unknown>)[] = [];
+  const floats = new Map<string, unknown>();
+
+  const restored = (item: unknown): unknown => {
+    if (typeof item === "string" && item.startsWith(mark)) {
+      const number = floats.get(item) ?? numberOf(item.slice(mark.length));
+      if (floats.size < 1000) floats.set(item, number);
+
+      return number;
+    }
+    if (!Array.isArray(item) && !isPlainObject(item)) return item;
+
+    // An object would move the keys that look like integers to the front.
+    const isOrdered = !Array.isArray(item) && Object.keys(item).some((key) => key.startsWith(mark));
+    const container = isOrdered
+      ? new Map(Object.entries(item).map(([key, value]) => [key.replace(mark, ""), value]))
+      : item;
+    unvisited.push(container);
+
+    return container;
+  };
+
+  const whole = restored(parsed);
+
+  for (let next, count = 0; (next = unvisited.pop());) {
+    if (next instanceof Map) for (const [key, value] of next) next.set(key, restored(value));
+    else if (!Array.isArray(next)) for (const key of Object.keys(next)) next[key] = restored(next[key]);
+    else {
+      for (let index = 0; index < next.length; index++) {
+        next[index] = restored(next[index]);
+        if (++count % 10_000 === 0) yield;
+      }
+    }
+    if (++count % 10_000 === 0) yield;
+  }
+
+  return whole;
+}
+
+function numberOf(literal: string): bigint | number | Float {
+  if (!isInteger(literal)) return new Float(Number(literal), literal);
+
+  return Number.isSafeInteger(Number(literal)) ? Number(literal) : BigInt(literal);
+}
+
 function isInteger(literal: string): boolean {
   return /^-?\d+$/.test(literal);
 }
 
-/** Restores what was marked in parsed JSON, as a FileRecord's `exact()` or as its `value`. What has no mark is not copied. */
-export function unmarked(parsed: unknown, isExact: boolean): unknown {
-  if (typeof parsed === "string")
-    return parsed.startsWith(MARK) ? numberOf(parsed.slice(MARK.length), isExact) : parsed;
-  if (typeof parsed !== "object" || parsed === null) return parsed;
-
-  if (Array.isArray(parsed)) {
-    const items = parsed.map((item) => unmarked(item, isExact));
-
-    return items.every((item, index) => item === parsed[index]) ? parsed : items;
-  }
-
-  let [hasChanged, hasMarkedKey] = [false, false];
-  const entries = Object.entries(parsed).map(([key, given]): [string, unknown] => {
-    const value = unmarked(given, isExact);
-    hasChanged ||= value !== given;
-    hasMarkedKey ||= key.startsWith(MARK);
-
-    return [key.replace(MARK, ""), value];
-  });
-
-  if (hasMarkedKey && isExact) return new Map(entries);
-  return hasChanged || hasMarkedKey ? Object.fromEntries(entries) : parsed;
-}
-
-function numberOf(literal: string, isExact: boolean): unknown {
-  if (isInteger(literal)) return BigInt(literal);
-
-  const number = Number(literal);
-  if (!Number.isFinite(number)) return isExact ? number : null;
-
-  return isExact ? new Float(number) : number;
-}
-
 /** JSON.parse, but an integer that a number cannot hold becomes a bigint. */
 export function parseJson(text: string): unknown {
-  return /\d{16}/.test(text) ? unmarked(JSON.parse(markJson(text).json), false) : JSON.parse(text);
+  const { json, mark } = /\d{16}/.test(text) ? markJson(text) : { json: text, mark: undefined };
+  if (mark === undefined) return JSON.parse(json);
+
+  for (const steps = unmark(JSON.parse(json), mark); ;) {
+    const { done, value } = steps.next();
+    if (done) return plainData(value);
+  }
 }
 
 /** JSON.stringify, but a bigint becomes its digits. */
 export function stringifyJson(value: unknown, indent?: number): string {
-  const json = JSON.stringify(value, (_key, item: unknown) => (typeof item === "bigint" ? MARK + item : item), indent);
+  const json = JSON.stringify(
+    value,
+    (_key, item: unknown) => (typeof item === "bigint" ? LONG_MARK + item : item),
+    indent,
+  );
 
-  return json.replace(MARKED, "$1");
+  return json.replace(MARKED_INTEGER, "$1");
 }
 
 /** The offset of the next quote that no backslash escapes, or -1. */

@@ -5,10 +5,8 @@ export type Path = readonly PropertyKey[];
 
 /** One task, sample or recording as it stands in a file. */
 export interface FileRecord {
-  /** As JSON.parse would give it, but an integer that a number cannot hold is a bigint. */
+  /** Exact, as the values of a case must be: with bigints, Floats, and Maps where an object would reorder keys. `plainData` undoes that. */
   value: unknown;
-  /** The same, with whole floats, NaN and the order of all keys kept too, as the values of a case need. */
-  exact(): unknown;
   /** "file:line" of a field, or of the nearest thing around it that exists. */
   locate(path?: Path): string;
 }
@@ -22,24 +20,16 @@ export class BrokenRecord {
   ) {}
 }
 
-/** A record whose value is already exact, and whose fields have no places of their own. */
+/** A record whose fields have no places of their own. */
 export function recordOf(value: unknown, place: string): FileRecord {
-  return { value, exact: () => value, locate: () => place };
+  return { value, locate: () => place };
 }
 
 /** The records under one key of an HTTP request's body: a list of them, or one. */
-export function recordsUnder(key: string, body: FileRecord): FileRecord[] {
-  const under = (whole: unknown): unknown => (isPlainObject(whole) ? whole[key] : undefined);
-  const given = under(body.value);
-  if (!Array.isArray(given)) return [{ value: given, exact: () => under(body.exact()), locate: () => key }];
+export function recordsUnder(key: string, { value: body }: FileRecord): FileRecord[] {
+  const given = isPlainObject(body) ? body[key] : undefined;
 
-  return given.map((value: unknown, index) => ({
-    value,
-    exact() {
-      const list = under(body.exact());
-
-      return Array.isArray(list) ? list[index] : undefined;
-    },
-    locate: () => `${key}[${index}]`,
-  }));
+  return Array.isArray(given)
+    ? given.map((value, index) => recordOf(value, `${key}[${index}]`))
+    : [recordOf(given, key)];
 }

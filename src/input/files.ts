@@ -14,10 +14,8 @@ export function stemOf(file: string): string {
   return basename(file).replace(EXTENSION, "");
 }
 
-/** The file itself, or the files of tasks anywhere under a folder, in order of name. */
+/** The files of tasks anywhere under a folder, in order of name. */
 export function filesAt(path: string): string[] {
-  if (!isFolder(path)) return [path];
-
   const files = filesUnder(path, new Set());
   if (files.length === 0)
     throw new TillgreenError(`${path}: this folder holds no .yaml, .json, .jsonl or .parquet file.`);

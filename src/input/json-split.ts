@@ -28,6 +28,9 @@ export class JsonSplitter {
   private isInString = false;
   /** The last character outside a string that is not white space. */
   private previous = "";
+  private previousLine = 0;
+  /** Whether there have been records, each with a line to itself and in no list. */
+  private isJsonLines: boolean | undefined;
   /** A backslash that ended the last piece. */
   private held = "";
   /** How much has been read since the last record. */
@@ -60,8 +63,13 @@ export class JsonSplitter {
       if (character === "\n") this.line += 1;
       if (character <= " " || character === "\ufeff") continue;
 
-      // In JSON Lines, a line that is cut off shows when the next begins where no value can.
-      if (character === "{" && this.record?.line === this.line - 1 && !"[:,".includes(this.previous)) {
+      // In JSON Lines, a line that is cut off shows when the next record begins.
+      if (
+        character === "{" &&
+        this.record?.line === this.line - 1 &&
+        this.previousLine < this.line &&
+        (this.isJsonLines || !"[:,".includes(this.previous))
+      ) {
         yield this.cutOff(text.slice(start, at), this.line - 1);
       }
 
@@ -71,9 +79,11 @@ export class JsonSplitter {
       } else if (character === '"') this.isInString = true;
       else if (character === "{" || character === "[") this.record.depth += 1;
       else if ((character === "}" || character === "]") && --this.record.depth === 0) {
+        this.isJsonLines = this.isJsonLines !== false && !this.list && this.record.line === this.line;
         yield this.take(text.slice(start, at + 1));
       }
       this.previous = character;
+      this.previousLine = this.line;
     }
 
     this.keep(text.slice(start, end));

@@ -1,6 +1,6 @@
 import { TillgreenError } from "../errors.js";
 import { yieldIfBusy } from "../host/timers.js";
-import { markJson, unmarked } from "./exact-json.js";
+import { type MarkedJson, markJson, unmark } from "./exact-json.js";
 import { BrokenRecord, type FileRecord } from "./file-record.js";
 import { lineIsCutOff, syntaxErrorIn } from "./json-errors.js";
 import { JsonSplitter, type JsonText } from "./json-split.js";
@@ -29,7 +29,14 @@ export async function jsonRecord(
   const lineOf = (offset: number): number => line - 1 + lineAt(text, offset);
   if (isCutOff) return broken(lineIsCutOff(file, line));
 
-  const { json, isMarked, keys, flaw } = markJson(text);
+  let marked: MarkedJson;
+  try {
+    marked = markJson(text);
+  } catch {
+    return broken(new TillgreenError(`${file}:${line}: this entry has too many numbers to read. Split it.`));
+  }
+
+  const { json, mark, keys, flaw } = marked;
   if (flaw) return broken(new TillgreenError(`${file}:${lineOf(flaw.offset)}: ${flaw.problem}`));
   await yieldIfBusy();
 
@@ -45,14 +52,21 @@ export async function jsonRecord(
   }
   await yieldIfBusy();
 
-  let exact = isMarked ? undefined : parsed;
+  for (const steps = mark && unmark(parsed, mark); steps; await yieldIfBusy()) {
+    const step = steps.next();
+    if (!step.done) continue;
+
+    parsed = step.value;
+    break;
+  }
 
   return {
-    value: isMarked ? unmarked(parsed, false) : parsed,
-    exact: () => (exact ??= unmarked(parsed, true)),
+    value: parsed,
     locate(path = []) {
-      const isWorthSearching = path.length > 1 && json.length <= LONGEST_SEARCHED && json.includes("\n");
-      const found = isWorthSearching ? readYaml(file, json.replaceAll("\r", " "), line)[0]?.lineOf(path) : undefined;
+      const isWorthSearching = path.length > 1 && text.length <= LONGEST_SEARCHED && text.includes("\n");
+      const found = isWorthSearching
+        ? readYaml(file, markJson(text).json.replace(/[\r\x7f]/g, " "), line)[0]?.lineOf(path)
+        : undefined;
 
       return `${file}:${found ?? lineOf(keys.get(String(path[0])) ?? 0)}${entry ? `: entry ${entry}` : ""}`;
     },

@@ -31,7 +31,7 @@ export async function* readEntries(
   file: string,
   progress: Progress = { notify() {} },
 ): AsyncGenerator<FileRecord | BrokenRecord> {
-  const stream = createReadStream(file, { highWaterMark: 256 * KIB });
+  const stream = createReadStream(file, { highWaterMark: 256 * KIB }).on("error", () => {});
   const tick = progressTicker(progress);
   let count = 0;
 
@@ -51,7 +51,7 @@ export async function* readEntries(
     }
     throw codeOf(error) ? unreadable(file, error) : error;
   } finally {
-    stream.on("error", () => {}).destroy();
+    stream.destroy();
   }
 
   if (count === 0) throw new TillgreenError(`${file}: the file is empty.`);

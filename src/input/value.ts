@@ -19,7 +19,10 @@ export const DEEPEST_VALUE = 100;
 
 /** A float that happens to be whole, such as the 1.0 in a task file, which a JavaScript number cannot tell from 1. */
 export class Float {
-  constructor(readonly value: number) {}
+  constructor(
+    readonly value: number,
+    /** As it was written. */ readonly text?: string,
+  ) {}
 }
 
 /** What a YAML tag such as !bigint has already made a Value of, or a mapping that is to be JavaScript's Map. */
@@ -59,7 +62,6 @@ export const Value = z.custom<Value>((data) => isValue(data));
 /** Converts data from a task file or a library caller. Throws a message for the user on anything else. */
 export function toValue(data: unknown, depthLeft = DEEPEST_VALUE): Value {
   if (depthLeft === 0) throw new RangeError(`is nested more than ${DEEPEST_VALUE} levels deep`);
-  const convert = (items: Iterable<unknown>): Value[] => Array.from(items, (item) => toValue(item, depthLeft - 1));
 
   if (data === null || typeof data === "boolean" || typeof data === "string") return data;
   if (typeof data === "bigint") return Number.isSafeInteger(Number(data)) ? Number(data) : ["int", data.toString(16)];
@@ -67,16 +69,23 @@ export function toValue(data: unknown, depthLeft = DEEPEST_VALUE): Value {
   if (data === undefined) return ["undefined", ""];
   if (data instanceof Date && !Number.isNaN(data.getTime())) return ["date", data.toISOString()];
   if (data instanceof Tagged) {
-    return data.value instanceof Map ? ["map", ...convert([...data.value].flat())] : data.value;
+    return data.value instanceof Map ? containerOf("map", [...data.value].flat(), depthLeft) : data.value;
   }
   if (data instanceof Float) return floatValue(data.value);
   if (data instanceof Uint8Array) return ["bytes", Buffer.from(data).toString("hex")];
-  if (Array.isArray(data)) return ["list", ...convert(data)];
-  if (data instanceof Set) return ["set", ...convert(data)];
-  if (data instanceof Map) return ["dict", ...convert([...data].flat())];
-  if (isPlainObject(data)) return ["dict", ...convert(Object.entries(data).flat())];
+  if (Array.isArray(data)) return containerOf("list", data, depthLeft);
+  if (data instanceof Set) return containerOf("set", data, depthLeft);
+  if (data instanceof Map) return containerOf("dict", [...data].flat(), depthLeft);
+  if (isPlainObject(data)) return containerOf("dict", Object.entries(data).flat(), depthLeft);
 
   throw new TypeError("must be plain data: null, true, false, a number, text, a list or a mapping");
+}
+
+function containerOf(tag: ContainerTag, items: Iterable<unknown>, depthLeft: number): Value {
+  const container: [ContainerTag, ...Value[]] = [tag];
+  for (const item of items) container.push(toValue(item, depthLeft - 1));
+
+  return container;
 }
 
 export function isMapping(tag: string): boolean {
@@ -92,7 +101,9 @@ export function javaScriptTagIn(value: Value): string | undefined {
   if (!Array.isArray(value)) return undefined;
   if (["undefined", "bigint", "date", "map"].includes(value[0])) return value[0];
 
-  return isContainer(value) ? value.slice(1).map(javaScriptTagIn).find(Boolean) : undefined;
+  const inner = isContainer(value) ? value.find((item) => javaScriptTagIn(item) !== undefined) : undefined;
+
+  return inner === undefined ? undefined : javaScriptTagIn(inner);
 }
 
 /** A mapping is an object, whose keys are text. One with a container for a key can only be a Map. */
@@ -134,4 +145,15 @@ export function numberIn(value: Value): bigint | number | undefined {
   }
   if (value[0] === "float") return Number(value[1].replace("inf", "Infinity"));
   return undefined;
+}
+
+/** What a file holds, as JSON can carry it: floats are numbers, NaN is null and mappings are objects. Large integers stay bigints. */
+export function plainData(data: unknown): unknown {
+  if (data instanceof Float) return plainData(data.value);
+  if (typeof data === "number") return Number.isFinite(data) ? data : null;
+  if (Array.isArray(data)) return data.map(plainData);
+
+  const entries = data instanceof Map ? [...data] : isPlainObject(data) && Object.entries(data);
+
+  return entries ? Object.fromEntries(entries.map(([key, value]) => [key, plainData(value)])) : data;
 }

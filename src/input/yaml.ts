@@ -23,7 +23,7 @@ export async function* yamlRecords(file: string, pieces: AsyncIterable<string>):
   // The parser does not take a lone carriage return for the line break that YAML says it is.
   for (const document of readYaml(file, text.replace(/\r(?!\n)/g, "\n"))) {
     for (const { value, path } of entriesOf(document.value)) {
-      yield { value, exact: () => value, locate: (inner = []) => `${file}:${document.lineOf([...path, ...inner])}` };
+      yield { value, locate: (inner = []) => `${file}:${document.lineOf([...path, ...inner])}` };
     }
   }
 }

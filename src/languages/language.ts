@@ -30,7 +30,7 @@ export interface LanguageRecord {
   /** Its Lezer package, and the dialect of that. Without one, a reply is read by its fences alone. */
   grammar?: { name: string; dialect?: string };
 
-  /** What starts a string or a comment that can go on past its line, besides a backtick. */
+  /** What starts a string or a comment that can go on past its line, besides a backtick. Without a grammar: all of one. */
   longLiteral: RegExp;
 
   /** The name of what the image's bin/compile makes, if the language is compiled. */

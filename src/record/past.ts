@@ -52,7 +52,7 @@ export class Past {
   /** By event: where it ends in the file, and its sample's event before it. */
   private readonly ends = new NumberList();
   private readonly earlier = new NumberList();
-  /** By sample: its latest event, and its outcome's place among the outcomes, from 1. */
+  /** By sample: its latest event, and 1 plus the index of its outcome in Outcome.options, or 0 if it has none. */
   private readonly latest = new NumberList();
   private readonly outcomeCodes = new NumberList();
   private readonly recent = new LRUCache<number, PastSample & { size: number }>({
@@ -103,6 +103,10 @@ export class Past {
   addAhead(event: RecordedEvent): void {
     this.ahead.append(JSON.stringify(event));
     this.index(event, this.bytes + this.ahead.size);
+  }
+
+  get ended(): number {
+    return Object.values(this.outcomes).reduce((total, count) => total + count);
   }
 
   outcomeOf(index: number): Outcome | undefined {

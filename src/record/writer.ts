@@ -65,7 +65,7 @@ export class RunWriter {
   }
 
   get isComplete(): boolean {
-    return Object.values(this.past.outcomes).reduce((total, count) => total + count) === this.folder.manifest.samples;
+    return this.past.ended === this.folder.manifest.samples;
   }
 
   /** The next sample that has work to do, in input order. */

@@ -43,6 +43,11 @@ export class Cluster {
     this.pinging = setInterval(ping, PING_EVERY_MS).unref();
   }
 
+  /** Set if its one worker is this command's own, which serves no other and is there for as long as the command. */
+  get localWork(): PreparedWork | undefined {
+    return this.own?.prepared;
+  }
+
   get isUp(): boolean {
     return this.dispatcher.redis.status === "ready" && this.silence <= MOST_SILENT_ROUNDS;
   }

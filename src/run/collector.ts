@@ -23,7 +23,7 @@ const UPLOAD = { samples: 500, bytes: 4 * MIB };
 /** Checks can end faster than the record is written, so at least this many of a run that calls no model wait in Redis. */
 const LEAST_AHEAD = 64;
 
-/** For each place in the window. Past this, only as many samples are in Redis as keep the workers busy. */
+/** If the tasks in Redis average more than this, it gets only as many samples as keep the workers busy. */
 const TASK_BYTES_A_SAMPLE = 8 * MIB;
 
 /** Redis no longer has what this epoch gave it, or tells another story than the folder does. */
@@ -39,7 +39,7 @@ export class Collector {
   submitted: number;
 
   private readonly uploaded: Uploaded;
-  private readonly isFree: boolean;
+  private readonly callsNoModel: boolean;
 
   /** `store` needs a connection of its own. */
   constructor(
@@ -51,7 +51,7 @@ export class Collector {
   ) {
     [this.window, this.submitted] = [window, submitted];
     this.uploaded = new Uploaded(folder, store);
-    this.isFree = folder.manifest.settings.models === null;
+    this.callsNoModel = folder.manifest.settings.models === null;
   }
 
   /** Resolves when every sample has ended, the run is stopped, or the signal is aborted. */
@@ -64,7 +64,7 @@ export class Collector {
 
       const collected = await this.collect(POLL_MS);
       // Only where no step waits for the disk, as one that was paid for does, and the end is not near.
-      const mayGather = this.isFree && writer.live.size > 2 * this.window;
+      const mayGather = this.callsNoModel && writer.live.size > 2 * this.window;
       if (mayGather && collected > 0 && collected < writer.live.size / 2) await sleep(GATHER_MS);
     }
   }
@@ -82,7 +82,7 @@ export class Collector {
   /** A second window of samples is kept waiting, so that workers never wait for the disk. */
   private get hasRoom(): boolean {
     const { live } = this.writer;
-    if (live.size >= Math.max(2 * this.window, this.isFree ? LEAST_AHEAD : 0)) return false;
+    if (live.size >= Math.max(2 * this.window, this.callsNoModel ? LEAST_AHEAD : 0)) return false;
 
     return live.size < this.window / 2 || this.uploaded.isWithin(live.values(), TASK_BYTES_A_SAMPLE * this.window);
   }

@@ -49,7 +49,7 @@ export async function driveRun(
       );
     } catch (error) {
       if (error instanceof TillgreenError) throw error;
-      if (cluster.own?.prepared && (await cluster.isGoneForGood())) return await stopHere(writer, cluster);
+      if (cluster.localWork && (await cluster.isGoneForGood())) return await stopHere(writer, cluster);
       if (!(error instanceof EpochLost)) throw error;
 
       const what = error instanceof EpochDropped ? "was full, and has been rid of" : "has lost some of";
@@ -140,7 +140,7 @@ async function collectEvents(
   if (!writer.isComplete) await store.stop(signal.reason === CANCELLED ? CANCELLED : isFull ? full : INTERRUPTED);
 
   // A queue that is about to go needs no clearing.
-  if (!cluster.own?.prepared) await dispatcher.clear(folder.manifest.id);
+  if (!cluster.localWork) await dispatcher.clear(folder.manifest.id);
   await collector.drain();
   await store.forget();
 

@@ -76,7 +76,7 @@ async function ask(
   tasks: [Task, ...Task[]],
   { runtime, seconds, signal }: Examining,
 ): Promise<Reply | undefined> {
-  const isOwn = cluster.own?.prepared !== undefined;
+  const isOwn = cluster.localWork !== undefined;
   if (!isOwn && (await cluster.roster()).absenceOf("check")) return undefined;
 
   const late = isOwn ? new AbortController().signal : AbortSignal.timeout(seconds * 1000);

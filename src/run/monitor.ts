@@ -32,7 +32,7 @@ export class RunMonitor {
   ) {
     // A command's own worker is there for as long as the command, and speaks for itself.
     const { settings } = folder.manifest;
-    const isOwn = cluster.own?.prepared !== undefined;
+    const isOwn = cluster.localWork !== undefined;
 
     this.demands = isOwn ? [] : demandsOf(settings, folder.tasks).map(({ demand }) => demand);
     const needs = { check: this.demands.some(({ role }) => role === "check"), model: !isOwn && settings.models };

@@ -26,7 +26,7 @@ export async function assertPriced(settings: Settings): Promise<void> {
 
 /** Throws if the workers that are alive would refuse any of a run's steps. */
 export async function assertWorkersAllow(settings: Settings, tasks: Iterable<Task>, cluster: Cluster): Promise<void> {
-  if (cluster.own?.prepared) return;
+  if (cluster.localWork) return;
 
   await assertPriced(settings);
   const roster = await cluster.roster();
@@ -60,7 +60,7 @@ export function refuseUnsealed(tasks: Iterable<LoadedTask>): void {
   if (lines.length === 0) return;
   throw new TillgreenError(
     (name) =>
-      `${firstFew(lines)}\n--trust: a pass of these could be forged. Select other tasks with ${name("only")}, or leave it out.`,
+      `${firstFew(lines)}\n${name("trust")}: a pass of these could be forged. Select other tasks with ${name("only")}, or leave it out.`,
   );
 }
 
@@ -71,8 +71,8 @@ export function refuseBadSuites(bad: readonly BadSuite[], set: TaskSet): void {
       `${set.tasks.get(id)?.places[suite]}: ${suite}: the tests of ${JSON.stringify(id)} ${problem}.`,
   );
 
-  if (bad.length > 0 && !set.skipsBad) {
-    set.refuse("", new TillgreenError(`${firstFew(lines)}\nNo draft could pass them. Correct them.`));
+  if (bad.length > 0 && set.onBad !== "skip") {
+    throw set.withAdvice(new TillgreenError(`${firstFew(lines)}\nNo draft could pass them. Correct them.`));
   }
   for (const [index, { id }] of bad.entries())
     if (set.tasks.has(id)) set.refuse(id, new TillgreenError(lines[index] ?? ""));

@@ -120,8 +120,7 @@ async function planEpoch(
   }
 
   // A run with nothing left to do needs no key and no functions.
-  const isOver =
-    reopened.length === 0 && Object.values(past.outcomes).reduce((total, count) => total + count) === samples;
+  const isOver = reopened.length === 0 && past.ended === samples;
   await assertPriced(settings);
   if (!isOver) assertSameFunctions(settings, read);
 

@@ -88,7 +88,7 @@ export async function beginRun(submission: Submission, cluster: Cluster, context
     warnings: submission.warnings ?? [],
     versions: { tillgreen: VERSION, node: process.version },
     served: submission.served,
-    images: cluster.own?.prepared?.docker?.images ?? {},
+    images: cluster.localWork?.docker?.images ?? {},
     redis: cluster.server.address,
   };
   const inputs = { tasks: set.tasks, cases: set.cases.source, samples: numbered(submission), files };
@@ -109,11 +109,11 @@ export function samplesIn({ set, counts }: Submission): number {
   return Array.from(set.tasks.ids()).reduce((total, id) => total + (counts.get(id) ?? 0), 0);
 }
 
-export function assertCanBegin({ settings, counts }: Submission, out: string | undefined): void {
+export function assertCanBegin({ settings, counts, set }: Submission, out: string | undefined): void {
   if (out !== undefined) assertUnused(out);
 
   const k = Math.max(...(settings.k ?? []));
-  const short = [...counts].find(([, count]) => count < k);
+  const short = [...counts].find(([id, count]) => count < k && set.tasks.has(id));
 
   if (short) {
     throw new TillgreenError(

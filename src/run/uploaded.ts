@@ -6,7 +6,7 @@ import { casesIn, type RunFolder } from "../record/inputs.js";
 import { Task } from "../task/task.js";
 
 /** Tasks that no live sample needs stay in Redis up to this size, since later samples may. */
-const SPARE_BYTES = 16 * MIB;
+const MOST_UNUSED_BYTES = 16 * MIB;
 
 /** Which of a run's tasks and cases Redis has been given. */
 export class Uploaded {
@@ -48,7 +48,7 @@ export class Uploaded {
   /** Takes out of Redis what none of these tasks needs, once there is much of it. */
   async keepOnly(liveIds: Iterable<string>): Promise<void> {
     const live = new Set(liveIds);
-    if (this.bytes - this.bytesOf(live) <= SPARE_BYTES) return;
+    if (this.bytes - this.bytesOf(live) <= MOST_UNUSED_BYTES) return;
 
     // A live sample may have been submitted by an earlier process.
     const needed = new Set(

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { type Naming, TillgreenError } from "../errors.js";
+import { NoRoom } from "../input/spool.js";
 import { isRedisFull, REDIS_IS_FULL, RedisUnreachable } from "../queue/redis/shared.js";
 
 const STATUSES = {
@@ -43,6 +44,7 @@ export class Refusal extends Error {
     if (error instanceof Refusal) return error;
     if (error instanceof RedisUnreachable) return new Refusal("no_redis", error.message);
     if (isRedisFull(error)) return new Refusal("no_redis", REDIS_IS_FULL);
+    if (error instanceof NoRoom) return new Refusal("fault", "The server has no room for temporary files.");
     if (error instanceof TillgreenError) return new Refusal("bad_request", error.wordedWith(nameField));
 
     return new Refusal("internal", "This is a bug in tillgreen. The server's log has more.");

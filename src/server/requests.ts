@@ -9,6 +9,7 @@ import { yieldIfBusy } from "../host/timers.js";
 import { parseFields } from "../input/fields.js";
 import { BrokenRecord, type FileRecord, recordsUnder } from "../input/file-record.js";
 import { jsonRecord } from "../input/json.js";
+import { isPlainObject, plainData } from "../input/value.js";
 import type { Context } from "../run/context.js";
 import type { Submission } from "../run/submit.js";
 import { SentTasks } from "../task/entries.js";
@@ -30,9 +31,14 @@ export async function readBody<Schema extends z.ZodType>(
   const record = await jsonRecord("the body", { text: new TextDecoder().decode(sent) || "{}", line: 1 });
   if (record instanceof BrokenRecord) throw record.error;
 
+  // Tasks stay exact, and may be large.
+  const given = isPlainObject(record.value) && Object.entries(record.value);
+  const body = given
+    ? Object.fromEntries(given.map(([key, value]) => [key, /^tasks?$/.test(key) ? value : plainData(value)]))
+    : record.value;
   await yieldIfBusy();
 
-  return { body: parseFields(schema, record.value, (path) => path.join(".") || "the body"), record };
+  return { body: parseFields(schema, body, (path) => path.join(".") || "the body"), record };
 }
 
 /** A request's fields as the library's options. */

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { TillgreenError } from "../errors.js";
 import { type Progress, progressTicker } from "../host/progress.js";
@@ -29,6 +30,8 @@ export interface TaskEntry {
   id: string;
   /** The record is broken, and its id is only the best name that we have for it. */
   isGuess?: boolean;
+  /** Its file breaks off here, so it cannot be skipped as one task. */
+  hidesOthers?: boolean;
   place: string;
   read?: () => LoadedTask;
   error?: TillgreenError;
@@ -66,7 +69,7 @@ export async function readTaskEntries(sources: TaskSources, reading: EntryReadin
         await entryOf(recordOf(source, `tasks[${index}]`), { folder: ".", name: `task-${index + 1}` }, true, reading),
       );
     } else if (isFolder(source)) await readTaskFolder(source, reading);
-    else await readTaskFile(source, reading);
+    else await (sources.length > 1 && existsSync(source) ? readOneOfSeveral : readTaskFile)(source, reading);
   }
 }
 
@@ -85,12 +88,7 @@ async function readTaskFolder(source: string, reading: EntryReading): Promise<vo
       }
     };
 
-    await readTaskFile(file, { ...reading, onEntry: (entry) => own.push(entry) }, noteTestFolders).catch(
-      (error: unknown) => {
-        if (!(error instanceof TillgreenError) || error instanceof NoRoom) throw error;
-        own.push({ id: stemOf(file), isGuess: true, place: file, error });
-      },
-    );
+    await readOneOfSeveral(file, { ...reading, onEntry: (entry) => own.push(entry) }, noteTestFolders);
     entries.set(file, own);
     await tick(() => `Reading ${source}: ${entries.size} files so far.`);
   }
@@ -99,6 +97,28 @@ async function readTaskFolder(source: string, reading: EntryReading): Promise<vo
     (owners.get(folder) ?? file) !== file || (folder !== dirname(folder) && isTestFile(file, dirname(folder)));
 
   for (const [file, own] of entries) if (!isTestFile(file)) for (const entry of own) reading.onEntry(entry);
+}
+
+/** A file that cannot be read at all is one bad task. One that breaks off may have lost any number. */
+async function readOneOfSeveral(
+  file: string,
+  reading: EntryReading,
+  onRow?: (row: Record<string, unknown>) => void,
+): Promise<void> {
+  let [count, isInListener] = [0, false];
+  const onEntry = (entry: TaskEntry): void => {
+    [count, isInListener] = [count + 1, true];
+    reading.onEntry(entry);
+    isInListener = false;
+  };
+
+  try {
+    await readTaskFile(file, { ...reading, onEntry }, onRow);
+  } catch (error) {
+    if (isInListener || !(error instanceof TillgreenError) || error instanceof NoRoom) throw error;
+
+    reading.onEntry({ id: stemOf(file), isGuess: true, hidesOthers: count > 0, place: file, error });
+  }
 }
 
 async function readTaskFile(
@@ -159,8 +179,13 @@ async function entryOf(
   } catch (error) {
     if (!(error instanceof TillgreenError) || error instanceof NoRoom) throw error;
 
-    return { id: known ?? place, isGuess: known === undefined, place, error };
+    return { id: known ?? place, isGuess: known === undefined, place, error: detached(error) };
   }
+}
+
+/** The same message, with nothing that keeps its record in memory. */
+function detached({ message }: TillgreenError): TillgreenError {
+  return new TillgreenError(structuredClone(message));
 }
 
 function idIn(row: unknown): string | undefined {
@@ -171,9 +196,15 @@ function idIn(row: unknown): string | undefined {
 
 /** Its samples can be left out with it if the start of its text shows its id. */
 function brokenEntry({ error, start }: BrokenRecord): TaskEntry {
-  const written = /"(?:task_)?id"\s*:\s*("[^"]*"|\d+)/.exec(start)?.[1];
+  const written = /^\{(?:"(?:[^"\\]|\\.)*"|[^"{[])*?"(?:task_)?id"\s*:\s*("[^"]*"|\d+)/.exec(start)?.[1];
   const known = id.safeParse(jsonIn(written ?? "")).data;
   const [place = ""] = error.message.split(": ", 1);
 
-  return { id: known ?? place, isGuess: known === undefined, place, error };
+  return { id: known ?? place, isGuess: known === undefined, place, error: detached(error) };
+}
+
+export function repeatedId({ id: repeated, place }: TaskEntry, earlierPlace: string): TillgreenError {
+  return new TillgreenError(
+    `${place}: the id ${JSON.stringify(repeated)} is already used at ${earlierPlace}. Give each task its own.`,
+  );
 }

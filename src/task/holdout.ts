@@ -3,7 +3,7 @@ import { callsEntryPoint, runsCommand, runsDraftAsProgram } from "../check/suite
 import { moduleOf } from "../draft/paths.js";
 import { TillgreenError } from "../errors.js";
 import type { Progress } from "../host/progress.js";
-import { readTaskEntries, type TaskEntry } from "./entries.js";
+import { readTaskEntries, repeatedId, type TaskEntry } from "./entries.js";
 import { finder, listIds } from "./ids.js";
 import { type LoadedTask, TaskSet } from "./task-set.js";
 import { Task } from "./task.js";
@@ -16,22 +16,19 @@ export async function addHoldout(
   warn: (message: string) => void,
 ): Promise<void> {
   const ids = [...set.tasks.ids()];
+  const spellings = new Set(ids.flatMap((id) => [id, id.replace(/^mbpp\//i, "")]));
   const others = new Map<string, TaskEntry>();
 
   await readTaskEntries([source], {
     set,
     progress,
     usualRubric: undefined,
-    isWanted: () => true,
+    isWanted: (id) => spellings.has(id) || spellings.has(id.replace(/.*\//, "")),
     onEntry(entry) {
       if (entry.isGuess && entry.error) throw entry.error;
 
       const earlier = others.get(entry.id);
-      const error =
-        earlier &&
-        new TillgreenError(
-          `${entry.place}: the id ${JSON.stringify(entry.id)} is already used at ${earlier.place}. Give each task its own.`,
-        );
+      const error = earlier && repeatedId(entry, earlier.place);
       others.set(entry.id, error ? { ...entry, error } : entry);
     },
   });

@@ -1,7 +1,7 @@
 import { TillgreenError } from "../errors.js";
 import type { Progress } from "../host/progress.js";
 import { MOST_BAD_TASKS, MOST_TASKS } from "../input/bounds.js";
-import { readTaskEntries, SentTasks, type TaskEntry, type TaskSources } from "./entries.js";
+import { readTaskEntries, repeatedId, SentTasks, type TaskEntry, type TaskSources } from "./entries.js";
 import { Rubric } from "./rubric.js";
 import { IdGlobs, type Selection } from "./selection.js";
 import { EXCLUDED, TaskSet } from "./task-set.js";
@@ -14,7 +14,7 @@ export interface Loading {
 
 /** Reads tasks in the order given, and keeps those that are selected. A bad one that is not selected blocks nothing. */
 export async function loadTaskSet(sources: TaskSources, loading: Loading = {}): Promise<TaskSet> {
-  const set = new TaskSet(loading.selection && (loading.selection.skipBadTasks ?? false));
+  const set = new TaskSet(!loading.selection ? "refuse" : loading.selection.skipBadTasks ? "skip" : "advise");
 
   try {
     await loadInto(set, sources, loading);
@@ -39,6 +39,7 @@ async function loadInto(
   const exclude = new IdGlobs("exclude", selection.exclude ?? []);
   const { limit = Infinity } = selection;
   const entries: TaskEntry[] = [];
+  // Until all ids are known, a bare 12 only perhaps means Set/12. So the tasks that count towards the limit are between two counts.
   const seen = { surely: 0, perhaps: 0, bad: 0 };
   /** A bad task that is certain to be selected ends the reading, once it is known whether there are others. */
   let blocker: TaskEntry | undefined;
@@ -53,8 +54,9 @@ async function loadInto(
       const isSure = (only?.matches(id) ?? true) && !exclude.mayMatch(id);
 
       set.ids.push(id);
+      if (error && entry.hidesOthers) throw error;
       if (blocker?.error) set.refuse(blocker.id, blocker.error);
-      if (error && isSure && seen.perhaps < limit && !set.skipsBad) blocker = entry;
+      if (error && isSure && seen.perhaps < limit && set.onBad !== "skip") blocker = entry;
 
       seen.surely += Number(isSure);
       seen.perhaps += Number(entry.isGuess || (only?.mayMatch(id) ?? true));
@@ -95,18 +97,11 @@ function keepSound(set: TaskSet, selected: readonly TaskEntry[], all: readonly T
   const repeated = new Map<string, TillgreenError>();
   const refused = new Set<string>();
 
-  for (const { id, place } of all.filter(({ isGuess }) => !isGuess)) {
-    const earlier = places.get(id);
+  for (const entry of all.filter(({ isGuess }) => !isGuess)) {
+    const earlier = places.get(entry.id);
 
-    if (earlier === undefined) places.set(id, place);
-    else if (!repeated.has(id)) {
-      repeated.set(
-        id,
-        new TillgreenError(
-          `${place}: the id ${JSON.stringify(id)} is already used at ${earlier}. Give each task its own.`,
-        ),
-      );
-    }
+    if (earlier === undefined) places.set(entry.id, entry.place);
+    else if (!repeated.has(entry.id)) repeated.set(entry.id, repeatedId(entry, earlier));
   }
 
   for (const { id, isGuess, read, error } of selected) {

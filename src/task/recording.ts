@@ -4,6 +4,7 @@ import { Change, SourceFile } from "../draft/draft.js";
 import { fieldIn, id, parseFields } from "../input/fields.js";
 import type { FileRecord } from "../input/file-record.js";
 import { readRecords } from "../input/records.js";
+import { plainData } from "../input/value.js";
 import { Notes } from "./research.js";
 import { Judgement, WrittenJudgement } from "./rubric.js";
 
@@ -55,7 +56,7 @@ export async function recordingsOf(records: AsyncIterable<FileRecord> | Iterable
   const recordings: Recordings = new Map();
 
   for await (const record of records) {
-    const { task_id, drafts, critiques, judgements } = parseFields(Row, record.value, fieldIn(record));
+    const { task_id, drafts, critiques, judgements } = parseFields(Row, plainData(record.value), fieldIn(record));
 
     addRecording(recordings, task_id, {
       drafts,

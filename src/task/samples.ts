@@ -7,6 +7,7 @@ import { yieldIfBusy } from "../host/timers.js";
 import { fieldIn, id, parseFields } from "../input/fields.js";
 import { type FileRecord, recordOf } from "../input/file-record.js";
 import { readRecords } from "../input/records.js";
+import { plainData } from "../input/value.js";
 import { languageOfFile } from "../languages/languages.js";
 import { finder, suggestId } from "./ids.js";
 import { TaskSet } from "./task-set.js";
@@ -55,7 +56,7 @@ export async function* readCandidates(
   const indented = { solution: { place: "", count: 0 }, completion: { place: "", count: 0 } };
 
   for await (const record of records) {
-    const row = parseFields(Row, record.value, fieldIn(record));
+    const row = parseFields(Row, plainData(record.value), fieldIn(record));
     const found = find(row.task_id);
 
     if (found === undefined) {

@@ -62,7 +62,7 @@ export class IdGlobs {
 
 /** Left to itself, picomatch makes a class of characters of {8..11}. */
 function expandRange(from: string, to: string): string {
-  const isRange = /^\d+$/.test(from + to) && Number(from) <= Number(to);
+  const isRange = /^\d{1,15}$/.test(from) && /^\d{1,15}$/.test(to) && Number(from) <= Number(to);
 
   return isRange ? `(?:0*(?:${toRegexRange(Number(from), Number(to))}))` : "(?!)";
 }

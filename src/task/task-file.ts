@@ -51,7 +51,7 @@ export async function readOwnTask(
   const describe = fieldIn(record);
   const { tests, holdout, ...written } = parseFields(
     defaultId === undefined ? writtenWithId : writtenTask,
-    record.exact(),
+    record.value,
     describe,
   );
 

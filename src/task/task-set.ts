@@ -29,9 +29,9 @@ export class TaskSet {
 
   private readonly readerAt = cachedReader((span): LoadedTask => JSON.parse(this.spool.read(span).toString()));
 
-  /** `skipsBad` is undefined where the user has no such option. `cases` is for tasks that are made of another set's. */
+  /** A bad task is skipped or refused, and "advise" also says how to skip it. `cases` is for tasks that are made of another set's. */
   constructor(
-    readonly skipsBad?: boolean,
+    readonly onBad: "skip" | "advise" | "refuse" = "refuse",
     cases?: CaseSpool,
   ) {
     this.cases = cases ?? new CaseSpool(this.spool);
@@ -53,16 +53,18 @@ export class TaskSet {
 
   /** Leaves a bad task out, if the user has allowed that. Otherwise it throws. */
   refuse(id: string, error: TillgreenError): void {
-    if (!this.skipsBad) {
-      if (this.skipsBad === undefined || this.ids.length < 2) throw error;
-
-      throw new TillgreenError(
-        (name) => `${error.wordedWith(name)}\nTo go on without it, use ${name("exclude")} or ${name("skipBadTasks")}.`,
-      );
-    }
+    if (this.onBad !== "skip") throw this.withAdvice(error);
 
     this.tasks.delete(id);
     this.leftOut.push({ task_id: id, reason: error.message });
+  }
+
+  withAdvice(error: TillgreenError): TillgreenError {
+    if (this.onBad !== "advise" || this.ids.length < 2) return error;
+
+    return new TillgreenError(
+      (name) => `${error.wordedWith(name)}\nTo go on without it, use ${name("exclude")} or ${name("skipBadTasks")}.`,
+    );
   }
 
   assertAnyIsLeft(): void {

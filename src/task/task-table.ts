@@ -52,11 +52,14 @@ export class TaskTable<Item extends Task = Task> implements Iterable<Item> {
   }
 }
 
+/** A task that is larger still is kept alone. */
+const CACHE_BYTES = 8 * MIB;
+
 /** Reads tasks that are stored as JSON, and remembers the latest. */
 export function cachedReader<Item extends Task>(read: (span: Span) => Item): (span: Span) => () => Item {
   const recent = new LRUCache<Span, Item>({
-    maxSize: 8 * MIB,
-    sizeCalculation: (_task, { bytes }) => bytes,
+    maxSize: CACHE_BYTES,
+    sizeCalculation: (_task, { bytes }) => Math.min(bytes, CACHE_BYTES),
     memoMethod: read,
   });
 

@@ -11,9 +11,6 @@ import { handleStep, MOST_STALLS, type StepHandling } from "./handle-step.js";
 /** A dead worker's job is another's within the lock and two looks for stalled jobs. */
 const TIMES = { lockDuration: 6000, lockRenewTime: 2000, stalledInterval: 2000, runRetryDelay: 1000 };
 
-/** A job that throws this often is a bug of ours, and each try may be paying for a call. */
-const MOST_FAILURES = 3;
-
 const LEFT_FOR_MS = 500;
 const STILL_WANTED_EVERY_MS = 500;
 
@@ -23,6 +20,8 @@ export class LeftForOthers extends Error {}
 export interface ConsumerOptions extends StepHandling {
   queue: QueueName;
   concurrency: number;
+  /** A job that throws this often is a bug of ours, and stops its run, since each try may be paying for a call. */
+  mostFailures: number;
 
   /** Told of a job that failed for a reason other than its step, such as Redis. BullMQ will deliver it again. */
   onError: (error: Error) => void;
@@ -137,7 +136,7 @@ async function doJob(
   if (format > FORMAT) throw new LeftForOthers(`A job is in format ${format}, and this version reads up to ${FORMAT}.`);
 
   const job = AnyJob.parse(data);
-  const hopeless = attemptsMade >= MOST_FAILURES && `A step failed unexpectedly: ${failedReason}`;
+  const hopeless = attemptsMade >= options.mostFailures && `A step failed unexpectedly: ${failedReason}`;
 
   if ("errand" in job) {
     const store = new RequestStore(dispatcher.redis, job.errand);
@@ -160,7 +159,7 @@ async function doJob(
   const wasDone = await whileWanted(
     () => store.isAt(job.index, job.position),
     stopping,
-    (signal) => handleStep(job, stalledCounter, options, signal),
+    (signal) => handleStep(job, stalledCounter, options, signal, stopping),
   );
 
   if (!wasDone) await dispatcher.advance(store, job.index);

@@ -27,12 +27,17 @@ export interface StepHandling {
   onStep?: (run: string, event: StepEvent) => void;
 }
 
-/** Store, then enqueue. A job that arrives twice or late does no step, but still queues what the history calls for. */
+/**
+ * Store, then enqueue. A job that arrives twice or late does no step, but still queues what the
+ * history calls for.
+ * `signal` is aborted once the step is no longer wanted, as when it has been stored, and `stopping` when the worker ends.
+ */
 export async function handleStep(
   job: StepJob,
   stalls: number,
   handling: StepHandling,
   signal: AbortSignal,
+  stopping: AbortSignal,
 ): Promise<void> {
   const { dispatcher, handle, onDisk, windowFor } = handling;
   const store = dispatcher.storeOf(job);
@@ -71,7 +76,7 @@ export async function handleStep(
       const seq = await store.append(position, { ...event, seconds, worker: handling.name });
 
       handling.onStep?.(job.run, { ...event, seconds });
-      if (result.call) await onDisk?.(seq, store, signal);
+      if (result.call) await onDisk?.(seq, store, stopping);
     }
   }
 

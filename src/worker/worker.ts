@@ -90,6 +90,8 @@ export async function startWorker({ server, offer, name, env, log, prepared }: W
       concurrency: offer[queue]?.concurrency ?? 1,
       windowFor,
       onStep: (run, event) => log.info({ run, ...aboutStep(event) }, "step"),
+      // Elsewhere a job may also fail because Redis was away.
+      mostFailures: prepared ? 1 : 3,
       onLeft: warn,
       answerRequest: checker?.answerRequest,
     });
@@ -178,7 +180,11 @@ export async function startWorker({ server, offer, name, env, log, prepared }: W
 
 /** A private Redis dies with us, so a reply that was paid for is safe only in its run's folder. */
 const untilOnDisk: NonNullable<StepHandling["onDisk"]> = async (seq, store, signal) => {
-  while (!signal.aborted && ((await store.standing())?.collected ?? seq) < seq) await sleep(2);
+  for (; !signal.aborted; await sleep(2)) {
+    // A run that was stopped makes no further call.
+    const standing = await store.standing();
+    if (!standing?.open || standing.collected >= seq) return;
+  }
 };
 
 /** Nothing of a task, a draft or a reply. */

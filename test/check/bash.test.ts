@@ -12,6 +12,7 @@ test.each([
   ["passed", "awk '{ print 2 * $1 }'"],
   ["passed", `Here it is:\n\n\`\`\`bash\n${RIGHT_SCRIPT}\`\`\`\n\nIt's short.`],
   ["passed", `cat >/dev/null <<'END'\n\`\`\`sh\nexit 3\n\`\`\`\nEND\n${RIGHT_SCRIPT}`],
+  ["passed", `Twice n is n << 1, and x='s is read with <<< line:\n\n\`\`\`sh\n${RIGHT_SCRIPT}\`\`\``],
   ["failed", "echo 1"],
   ["compile_error", "if true; then"],
   ["timeout", "while :; do :; done"],

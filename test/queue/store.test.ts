@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { Queue } from "bullmq";
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import type { Entry } from "../../src/loop/history.js";
@@ -8,6 +9,7 @@ import { Dispatcher, QUEUE_PREFIX } from "../../src/queue/dispatch.js";
 import { prepareRedis } from "../../src/queue/redis/private.js";
 import { now } from "../../src/record/events.js";
 import { consumeQueue } from "../../src/worker/consumer.js";
+import type { StepHandling } from "../../src/worker/handle-step.js";
 import { modelHandler, type StepHandler } from "../../src/worker/step-handlers.js";
 import { until } from "../support/cli.js";
 import { addTask, loadTasks } from "../support/tasks.js";
@@ -66,7 +68,7 @@ function step(index: number) {
 }
 
 /** Each worker has a connection of its own, as one on another host would. */
-function work(handle: StepHandler, onDisk?: (seq: number) => Promise<void>) {
+function work(handle: StepHandler, onDisk?: StepHandling["onDisk"]) {
   const own = new Dispatcher(server.connect());
   const errors: Error[] = [];
   const worker = consumeQueue({
@@ -75,6 +77,7 @@ function work(handle: StepHandler, onDisk?: (seq: number) => Promise<void>) {
     dispatcher: own,
     handle,
     onDisk,
+    mostFailures: 1,
     onLeft() {},
     onError: (error) => errors.push(error),
   });
@@ -157,10 +160,11 @@ test("a paid step does not finish until its reply is on disk", async () => {
   let written: (() => void) | undefined;
   work(
     async () => ({ entry: declined, call }),
-    () => new Promise((resolve) => (written = resolve)),
+    (_seq, _store, signal) => new Promise((resolve) => signal.addEventListener("abort", (written = () => resolve()))),
   );
-
   await until(() => written);
+  // By then the worker has seen that the step is no longer wanted.
+  await sleep(1200);
   expect(await store.eventsAfter(0)).toMatchObject([{ type: "step" }]);
   expect(await modelQueue.getActiveCount()).toBe(1);
 

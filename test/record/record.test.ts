@@ -37,7 +37,7 @@ test("a record that is cut at any byte resumes to the same rows and totals, in a
           truncateSync(events, at % readFileSync(events).length);
           appendFileSync(events, rubbish);
 
-          expect((await RunReader.open(folder.dir)).samples()).toHaveLength(script.length);
+          expect([...(await RunReader.open(folder.dir)).samples()]).toHaveLength(script.length);
           summary = await play(folder, script, pick);
         }
 
@@ -96,4 +96,17 @@ test.each<[string, (text: string) => string, string]>([
   writeFileSync(join(dir, file), damage(read(dir, file)));
 
   await expect(RunReader.open(dir)).rejects.toThrow(message);
+});
+
+test("a reader that follows a run has the totals of one that comes afterwards", async () => {
+  const script: Scripted[] = [
+    { id: "a", checks: ["failed", "passed"] },
+    { id: "a", checks: ["fault"] },
+    { id: "b", checks: ["timeout", "failed"] },
+  ];
+  const folder = await newFolder(script);
+  const following = await RunReader.open(folder.dir);
+  const summary = await play(folder, script);
+
+  expect((await following.catchUp()).summary()).toEqual(summary);
 });

@@ -75,7 +75,7 @@ test("a tool's Map, Set and bigint reach the model", async () => {
 });
 
 test.each([
-  [{ prices: { m: { input: 1 } } }, "--price: output must be a number of dollars"],
+  [{ prices: { m: { input: 1 } } }, "prices: output must be a number of dollars"],
   [{ tools: ["run_code"] }, 'write "tools" in the task'],
 ])("%j is refused with what to do", async (options: any, message) => {
   await expect(run(proseTask(), options)).rejects.toThrow(message);

@@ -141,7 +141,7 @@ describe("resume with a higher cap", () => {
     const first = await run(tasks, { out: folderWith(), env, maxAttempts: 1 });
     expect(first).toMatchObject({ outcomes: { solved: 1, overfit: 1, unsolved: 2 }, pass_at_k: { 1: 0.5 } });
 
-    await expect(resume(first.dir, { env, hint: "x" })).rejects.toThrow("give a --max-attempts above 1");
+    await expect(resume(first.dir, { env, hint: "x" })).rejects.toThrow("give a maxAttempts above 1");
     const second = await resume(first.dir, { env, maxAttempts: 3, hint: "use a plus" });
 
     expect(server.requests.slice(4).map(({ prompt }) => prompt.includes("use a plus"))).toEqual([true, true, true]);

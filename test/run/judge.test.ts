@@ -226,7 +226,7 @@ describe("a recording", () => {
   test("one without judgements is refused, unless a live judge is named", async () => {
     const replay = fileWith("r.jsonl", jsonl([{ task_id: "tides", drafts: ["ready-made"] }]));
 
-    await expect(runWith([], { replay }, proseTask())).rejects.toThrow(/no "judgements".*--judge-model/);
+    await expect(runWith([], { replay }, proseTask())).rejects.toThrow(/no "judgements".*judgeModel/);
     expect((await runWith([judgement(5)], { replay, judgeModel: "m" }, proseTask())).row.outcome).toBe("solved");
   });
 });

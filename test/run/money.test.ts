@@ -91,7 +91,7 @@ describe("a budget", () => {
     { judgeModel: "ollama/m" },
   ])("in dollars is refused where a price is unknown: %j", async (options) => {
     await expect(runWith([], { maxCost: 1, ...options }, proseTask())).rejects.toThrow(
-      /^--max-cost: the price of .*--price/,
+      /^maxCost: the price of .*prices/,
     );
   });
 

@@ -202,7 +202,7 @@ test("what cannot travel is refused", async () => {
   await expect(run(proseTask(), { redis, scorer: () => ({ score: 5 }) })).rejects.toThrow("cannot travel");
   await expect(fix("true", { redis } as object)).rejects.toThrow("cannot travel");
   await expect(run(addTask(), { redis, concurrency: 2 })).rejects.toThrow("each worker has its own");
-  await expect(run(addTask(), { detach: true })).rejects.toThrow("--detach needs a shared Redis");
+  await expect(run(addTask(), { detach: true })).rejects.toThrow("detach needs a shared Redis");
 });
 
 test("a submitter that was away when its run was discarded does not start it again", async () => {

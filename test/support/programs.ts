@@ -22,7 +22,7 @@ const node = {
   hoard: "const all = []; for (;;) all.push(Array(1e5).fill(n))",
 };
 
-const PROGRAMS: Record<Language, Programs> = {
+const PROGRAMS: Record<Exclude<Language, "bash">, Programs> = {
   python: {
     around: (statement, expression) => `n = int(input())\n${statement}\nprint(${expression})`,
     failOnTwo: "if n == 2: raise ValueError('boom')",
@@ -101,7 +101,7 @@ const PROGRAMS: Record<Language, Programs> = {
 };
 
 /** What `stdio` and `exec` must do in every language. */
-export function describeLanguage(language: Language) {
+export function describeLanguage(language: keyof typeof PROGRAMS) {
   const { around, failOnTwo, hoard, project } = PROGRAMS[language];
   const check = (solution: string, limits = {}) =>
     checkAgainst(DOUBLING, solution, { language, limits, entry_point: undefined });

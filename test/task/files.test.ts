@@ -4,7 +4,7 @@ import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { stringify } from "yaml";
 import { readRecords } from "../../src/input/records.js";
-import { toValue } from "../../src/input/value.js";
+import { plainData, toValue } from "../../src/input/value.js";
 import { fileWith, folderWith, jsonl } from "../support/files.js";
 import { addTasks, listed, loadTasks } from "../support/tasks.js";
 import * as fc from "fast-check";
@@ -49,7 +49,6 @@ test("however a file of samples is saved, its code comes back unaltered", async 
       const read = await recordsOf(join(dir, file));
 
       expect(read.map(({ value }) => value)).toEqual(records);
-      expect(read.map((record) => record.exact())).toEqual(records);
     }),
     { seed: 2, numRuns: 500 },
   );
@@ -143,8 +142,8 @@ test("a case's values are the same from YAML as from the library", async () => {
 test("the NaN and Infinity that Python writes are read, and the same words in a text are left alone", async () => {
   const [record] = await recordsOf(fileWith("s.jsonl", '{"code": "x = \\"NaN\\" or Infinity", "n": [NaN, -Infinity]}'));
 
-  expect(record!.value).toEqual({ code: 'x = "NaN" or Infinity', n: [null, null] });
-  expect(record!.exact()).toEqual({ code: 'x = "NaN" or Infinity', n: [NaN, -Infinity] });
+  expect(plainData(record!.value)).toEqual({ code: 'x = "NaN" or Infinity', n: [null, null] });
+  expect(record!.value).toMatchObject({ n: [{ value: NaN }, { value: -Infinity }] });
 });
 
 test.each([
@@ -153,6 +152,8 @@ test.each([
   ['{"a": 1}\n{"a": 2, "b": {"a": 0}, "a": 3}\n', 's.jsonl:2: the key "a" appears twice.'],
   ['{"a": 1},\n{"a": 2}\n', 's.jsonl:1: this is not valid JSON (an entry starts with "{", not ",").'],
   ['{"a": 1}\n{\'a\': 2}\n{"a": 3}', "s.jsonl:2: this is not valid JSON"],
+  ['{"a": [{1.0: 2}]}', "s.jsonl:1: this is not valid JSON"],
+  [`{"a": ${"7".repeat(100_001)}}`, "s.jsonl:1: a number has more than 100000 digits"],
   ['[\n{"a": 1},\n{"a": 2', "s.jsonl:3: the file is cut off."],
 ])("what is ambiguous is named with its line: %#", async (text, message) => {
   await expect(recordsOf(fileWith("s.jsonl", text))).rejects.toThrow(message);

@@ -1,3 +1,5 @@
+import { join } from "node:path";
+import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import type { TaskSources } from "../../src/task/entries.js";
 import { loadTaskSet } from "../../src/task/load.js";
@@ -46,6 +48,8 @@ describe.each([
   ["a word that is not JSON", bad.replace("5", "five")],
   ["a line that is cut off in a string", bad.slice(0, 30)],
   ["a line that is cut off after a value", bad.slice(0, -3)],
+  ["a line that is cut off after a key", '{"id": "bad", "prompt":'],
+  ["a line that is cut off, with another id further in", '{"meta": 1, "id": "bad", "x": {"id": "a"}, "prompt": "p'],
   ["an id that is there twice", `${bad}\n${bad}`],
   ["a dataset's row with no test", JSON.stringify({ task_id: "bad", prompt: "p", entry_point: "f" })],
 ])("a task with %s", (_name, line) => {
@@ -78,12 +82,20 @@ test("a broken file in a folder is one bad task", async () => {
   await expect(selected([dir], {})).rejects.toThrow("b.yaml:1");
   await expect(selected([dir], { only: ["*"] })).rejects.toThrow("b.yaml:1");
   expect((await selected([dir], { only: ["a"] })).ids).toEqual(["a"]);
+  expect((await selected([join(dir, "a.json"), join(dir, "b.yaml")], { skipBadTasks: true })).ids).toEqual(["a"]);
   expect((await selected([dir], { exclude: ["b"] })).ids).toEqual(["a"]);
   expect((await selected([dir], { skipBadTasks: true })).leftOut).toMatchObject([{ task_id: "b" }]);
 });
 
 test("a line whose end is lost never takes the tasks after it along in silence", async () => {
-  const file = fileWith("t.jsonl", `${jsonl([addTask({ id: "a" })])}{"id": "bad",\n${jsonl(addTasks(3))}`);
+  const file = fileWith("t.jsonl", `{"id": "bad",\n${jsonl(addTasks(3))}`);
 
-  await expect(selected([file], { skipBadTasks: true })).rejects.toThrow("t.jsonl:2: this line is cut off");
+  await expect(selected([file], { skipBadTasks: true })).rejects.toThrow("t.jsonl:1: this line is cut off");
+});
+
+test("a file that breaks off is never skipped as one task", async () => {
+  const zipped = gzipSync(jsonl(addTasks(8000)));
+  const dir = folderWith({ "all.jsonl.gz": zipped.subarray(0, zipped.length - 100) });
+
+  await expect(selected([dir], { skipBadTasks: true })).rejects.toThrow("damaged or cut off");
 });

@@ -6,6 +6,7 @@ import { eachCase, hashOf } from "../../src/check/case-list.js";
 import { parseJson, stringifyJson } from "../../src/input/exact-json.js";
 import { jsonRecords } from "../../src/input/json.js";
 import { Spool } from "../../src/input/spool.js";
+import { plainData } from "../../src/input/value.js";
 import { loadTaskSet } from "../../src/task/load.js";
 import { fileWith, jsonl } from "../support/files.js";
 import { listed, loadTasks } from "../support/tasks.js";
@@ -15,7 +16,7 @@ async function* inPieces(text: string, length: number) {
 }
 
 test("JSON is read alike however it is cut into pieces", async () => {
-  const text = fc.string({ unit: fc.constantFrom(...'"\\{}[]:,\n 1e.N\ufeff\ud800'.split("")) });
+  const text = fc.string({ unit: fc.constantFrom(...'"\\{}[]:,\n 1e.N\x7f\ufeff\ud800'.split("")) });
   const rows = fc.array(fc.dictionary(text, fc.oneof(text, fc.jsonValue())), { minLength: 1, maxLength: 4 });
 
   await fc.assert(
@@ -24,7 +25,7 @@ test("JSON is read alike however it is cut into pieces", async () => {
       const read = await listed(jsonRecords("f", inPieces(json, length)));
 
       // An integer that a number cannot hold comes back as a bigint with the same digits.
-      expect(stringifyJson(read.map((record: any) => record.value))).toBe(JSON.stringify(given));
+      expect(stringifyJson(read.map((record: any) => plainData(record.value)))).toBe(JSON.stringify(given));
     }),
     { seed: 6, numRuns: 1000 },
   );
@@ -70,4 +71,30 @@ test("YAML that is too large is refused at once, with advice that can be followe
   const file = fileWith("t.yaml", `prompt: ${"x".repeat(17 * 2 ** 20)}`);
 
   await expect(loadTasks([file])).rejects.toThrow("Save it as JSON");
+});
+
+test("what a program reads and prints is kept as it was written, also without quotes", async () => {
+  const stdio =
+    '[{"input": 2, "output": 1.50}, {"input": 1e3, "output": true}, {"input": -0.25, "output": 90071992547409931}]';
+  const [task] = await loadTasks([
+    fileWith("t.json", `{"prompt": "p", "tests": {"stdio": ${stdio}, "tolerance": 0.5}}`),
+  ]);
+
+  expect(task!.tests).toEqual({
+    kind: "stdio",
+    tolerance: 0.5,
+    cases: [
+      { input: "2", output: "1.50" },
+      { input: "1e3", output: "true" },
+      { input: "-0.25", output: "90071992547409931" },
+    ],
+  });
+});
+
+test("a missing file is only ever an error to catch", async () => {
+  const settled = await Promise.allSettled(Array.from({ length: 1000 }, () => loadTasks(["absent.jsonl"])));
+
+  expect(new Set(settled.map((each: any) => each.reason.message))).toEqual(
+    new Set(["absent.jsonl: there is no such file. Check the path."]),
+  );
 });

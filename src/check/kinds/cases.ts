@@ -98,7 +98,10 @@ async function readCases(reading: SuiteReading): Promise<CasesSuite> {
 }
 
 function sizeOf(item: Case): { input: number; output: number } {
-  return { input: Buffer.byteLength(JSON.stringify(item.args)) + 1, output: JSON.stringify(item).length };
+  const input = Buffer.byteLength(JSON.stringify(item.args)) + 1;
+
+  // An answer may quote the arguments.
+  return { input, output: input + JSON.stringify("raises" in item ? item.raises : item.returns).length };
 }
 
 const Answer = z.discriminatedUnion("type", [

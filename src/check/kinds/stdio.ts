@@ -1,8 +1,9 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
 import { Assignment } from "../../draft/assignment.js";
-import { fields } from "../../input/fields.js";
+import { fields, taking } from "../../input/fields.js";
 import { showSize } from "../../input/quantity.js";
+import { Float } from "../../input/value.js";
 import { LONGEST_SHOWN } from "../../languages/adapters/adapter.js";
 import { Language, LANGUAGES, saysOutOfMemory } from "../../languages/languages.js";
 import { withRoomForInput } from "../../sandbox/docker/restrictions.js";
@@ -24,16 +25,20 @@ type StdioCase = z.infer<typeof StdioCase>;
 export const StdioSuite = z.object({ kind: z.literal("stdio"), cases: caseList(StdioCase), tolerance: z.number() });
 type StdioSuite = z.infer<typeof StdioSuite>;
 
-/** YAML's plain values arrive as they were written. A float from JSON or a library caller has no one spelling. */
-const stream = z
-  .custom<string | number | bigint>(
-    (given) => typeof given === "string" || typeof given === "bigint" || Number.isSafeInteger(given),
-    {
-      error: ({ input }) => (input === undefined ? "is missing" : 'must be text. Put it in quotes, such as "1.50"'),
-    },
-  )
-  .meta({ type: ["string", "number", "boolean", "null"] })
-  .transform(String);
+/** A file's numbers arrive as they were written. A library caller's float has no one spelling. */
+const stream = taking({ type: ["string", "number", "boolean", "null"] }).transform((given, context) => {
+  if (given instanceof Float && given.text !== undefined) return given.text;
+  if (typeof given === "string" || typeof given === "bigint" || typeof given === "boolean" || given === null)
+    return String(given);
+  if (typeof given === "number" && Number.isSafeInteger(given)) return String(given);
+
+  context.addIssue({
+    code: "custom",
+    message: given === undefined ? "is missing" : 'must be text. Put it in quotes, such as "1.50"',
+  });
+
+  return z.NEVER;
+});
 
 const writtenCase = fields(
   { input: stream.default("").describe("What the program reads"), output: stream.describe("What it must print") },

@@ -79,10 +79,12 @@ export function readText(
   return { content: block?.code ?? text, unwrapped: block !== undefined, extraction };
 }
 
-/** With no grammar, a fence that follows the start of a long string is taken to be inside it. */
+/** With no grammar, a reply is code as it stands if its first fence is inside a long string. */
 function readByFences(reply: string, language: Language): Reading {
-  const [before = ""] = textAfterThoughts(reply).text.split(/^(?:```|~~~)/m, 1);
-  const isInString = LANGUAGES[language].longLiteral.test(before);
+  const text = textAfterThoughts(reply).text.slice(0, 2 ** 16);
+  const fence = text.search(/^(?:```|~~~)/m);
+  const literals = fence === -1 ? [] : text.matchAll(new RegExp(LANGUAGES[language].longLiteral, "gm"));
+  const isInString = [...literals].some(({ 0: literal, index }) => index < fence && fence < index + literal.length);
 
   return readText(reply, isInString ? "md" : "", (label) => isLabelFor(label, language));
 }

@@ -13,7 +13,7 @@ const MODES: Record<TreeFile["kind"], string> = { file: "100644", executable: "1
 const BASE85 = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~";
 const NOTHING = Buffer.alloc(0);
 
-/** Beyond this many changed lines a diff takes too long, and the file is given whole. */
+/** Beyond `maxEditLength` changed lines a diff takes too long, and the file is given whole. */
 const DIFFING = { context: 3, maxEditLength: 4000 };
 
 /** The changes in the form that `git apply` takes, in a repository or outside one. */
