@@ -50,7 +50,9 @@ export function markJson(text: string): MarkedJson {
       at = closingQuote(text, at + 1);
       if (at === -1) break;
       afterQuote = at + 1;
-    } else if (character === ":" && quote !== -1) {
+    } else if (character === ":" && quote === -1) {
+      flaw = { offset: at, problem: "this is not valid JSON (a key needs double quotes)." };
+    } else if (character === ":") {
       const key = text.slice(quote + 1, afterQuote - 1);
       const known = open.at(-1);
 

@@ -28,8 +28,9 @@ export async function readBody<Schema extends z.ZodType>(
     throw new Refusal("not_json", "Send the body as JSON, with Content-Type: application/json");
   }
 
-  const record = await jsonRecord("the body", { text: new TextDecoder().decode(sent) || "{}", line: 1 });
-  if (record instanceof BrokenRecord) throw record.error;
+  const record = await jsonRecord("body", { text: new TextDecoder().decode(sent) || "{}", line: 1 });
+  if (record instanceof BrokenRecord)
+    throw new Refusal("bad_request", `The body is not valid JSON: ${record.error.message}`);
 
   // Tasks stay exact, and may be large.
   const given = isPlainObject(record.value) && Object.entries(record.value);
