@@ -10,9 +10,9 @@ import {
   RUN_OPTIONS,
   VALIDATE_OPTIONS,
 } from "../commands/options.js";
+import { SERVE_OPTIONS } from "../commands/serve-options.js";
 import { WORKER_OPTIONS } from "../commands/worker-options.js";
 import { plain } from "../record/wording.js";
-import { SERVE_OPTIONS } from "../server/options.js";
 import { VERSION } from "../version.js";
 import { addFlags, type Flags, ownFlag } from "./flags.js";
 import type { Interruption } from "./interruption.js";

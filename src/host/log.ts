@@ -8,16 +8,3 @@ export function openLog(base: Record<string, string>): Log {
 
   return pino({ base, formatters, timestamp: stdTimeFunctions.isoTime }, destination({ fd: 2, sync: true }));
 }
-
-/** Logs a message at most once a minute, since one cause can fail every job. */
-export function sparingly(write: (message: string) => void): (message: string) => void {
-  const said = new Set<string>();
-
-  return (message) => {
-    if (said.has(message) || said.size > 100) return;
-
-    said.add(message);
-    setTimeout(() => said.delete(message), 60_000).unref();
-    write(message);
-  };
-}

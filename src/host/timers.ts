@@ -34,3 +34,16 @@ export async function yieldIfBusy(): Promise<void> {
   await nextTurn();
   lastTurn = performance.now();
 }
+
+/** Logs a message at most once a minute, since one cause can fail every job. */
+export function sparingly(write: (message: string) => void): (message: string) => void {
+  const said = new Set<string>();
+
+  return (message) => {
+    if (said.has(message) || said.size > 100) return;
+
+    said.add(message);
+    setTimeout(() => said.delete(message), 60_000).unref();
+    write(message);
+  };
+}

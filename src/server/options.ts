@@ -1,40 +1,10 @@
-import { declared, option, reader } from "../commands/option.js";
-import { RUN_OPTIONS } from "../commands/options.js";
+import { reader } from "../commands/option.js";
+import { SERVE_OPTIONS } from "../commands/serve-options.js";
 import { working } from "../commands/worker-options.js";
 import { TillgreenError } from "../errors.js";
 import type { Environment } from "../host/environment.js";
-import { listOf, words } from "../input/fields.js";
-import { size, wholeNumber } from "../input/quantity.js";
 import { chosenRedis } from "../queue/redis/shared.js";
 import { isLoopback } from "./guards.js";
-
-export const SERVE_OPTIONS = {
-  port: declared(wholeNumber(0, 65_535).default(8484), { value: "<n>", help: "(default: 8484)" }),
-  host: declared(words.transform((host) => host.replace(/^\[(.*)\]$/, "$1")).default("127.0.0.1"), {
-    value: "<address>",
-    help: "any but loopback needs TILLGREEN_TOKEN (default: 127.0.0.1)",
-  }),
-  allowHost: declared(listOf(words.regex(/^[\w.-]+$/, "must be a name without a scheme or a port")).default([]), {
-    value: "<name>",
-    help: "a further name by which clients may reach it",
-    isRepeatable: true,
-  }),
-  runs: option(words, { value: "<dir>", help: "where the run folders are (default: .tillgreen/runs)" }),
-  redis: RUN_OPTIONS.redis,
-  maxBody: declared(size("a size from 1k to 256m, such as 16m", 2 ** 10, 2 ** 28).default(2 ** 24), {
-    value: "<size>",
-    help: "the largest request (default: 16m)",
-  }),
-  maxBacklog: declared(wholeNumber(1, 100_000_000).default(100_000), {
-    value: "<n>",
-    help: "the most unfinished samples, over all runs (default: 100000)",
-  }),
-  maxWaiting: declared(wholeNumber(1, 100_000).default(256), {
-    value: "<n>",
-    help: "the most POST requests that wait for an answer (default: 256)",
-  }),
-  ...working,
-};
 
 const read = reader(SERVE_OPTIONS);
 

@@ -1,5 +1,5 @@
-import { readSources } from "../../sandbox/docker/images/images.js";
 import type { SandboxFile } from "../../sandbox/sandbox.js";
+import { readSources } from "../../sandbox/sources.js";
 
 export const HOOKS = ".tillgreen";
 

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { sparingly, type Log } from "../../host/log.js";
-import { reachRedis, RedisUnreachable, type RedisServer } from "./shared.js";
+import type { Log } from "../../host/log.js";
+import { sparingly } from "../../host/timers.js";
+import { reachRedis, type RedisServer, RedisUnreachable } from "./shared.js";
 
 const PATIENCE_MS = 10_000;
 

@@ -1,35 +1,11 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
-import { fileURLToPath } from "node:url";
-import { isScript } from "../../files.js";
 import { type ImageSpec, specName } from "../../image-spec.js";
-import type { SandboxFile } from "../../sandbox.js";
+import { readSources, SOURCES } from "../../sources.js";
 import { ensureBase } from "./base-image.js";
 import { type BuildContext, ensureBuilt, type Recipe, tagFor } from "./build.js";
 import { ensureOwn, ensureWithTools, providing } from "./derived-image.js";
 import { ensureWithPackages } from "./package-image.js";
 
-const SOURCES = fileURLToPath(new URL("../../../../sandbox-images", import.meta.url));
-
-/** Caches and the settings of linters are no part of an image. */
-const NOT_SOURCE = /^\.|^__pycache__$|^pyproject\.toml$|^tsconfig\.json$|_test\.go$/;
-
 const NEEDS_DEBIAN = "The build needs to reach Debian's package servers.";
-
-/** The folders of sandbox-images/ that make an image. */
-export function imageNames(): string[] {
-  return readdirSync(SOURCES).filter((name) => existsSync(join(SOURCES, name, "Dockerfile")));
-}
-
-/** The files of a folder in sandbox-images/. A mode may not survive npm, so scripts are known by their first line. */
-export function readSources(name: string, sources = SOURCES): SandboxFile[] {
-  const folder = join(sources, name);
-
-  return pathsUnder(folder, "")
-    .toSorted()
-    .map((path) => ({ path, content: readFileSync(join(folder, path)) }))
-    .map((file) => ({ ...file, executable: isScript(file.content) }));
-}
 
 export function recipeFor(name: string, sources = SOURCES): Recipe {
   const files = readSources(name, sources);
@@ -64,10 +40,4 @@ export async function ensureImageFor(context: BuildContext, spec: ImageSpec): Pr
 
 function isSandbox(name: string): boolean {
   return name !== "supervisor" && name !== "redis";
-}
-
-function pathsUnder(folder: string, prefix: string): string[] {
-  return readdirSync(join(folder, prefix), { withFileTypes: true })
-    .filter(({ name }) => !NOT_SOURCE.test(name))
-    .flatMap((entry) => (entry.isDirectory() ? pathsUnder(folder, `${prefix}${entry.name}/`) : [prefix + entry.name]));
 }

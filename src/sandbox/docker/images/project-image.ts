@@ -1,9 +1,9 @@
 import type { SandboxFile } from "../../sandbox.js";
+import { readSources } from "../../sources.js";
 import { tarOf } from "../tar.js";
-import { imageId, tagFor, type BuildContext } from "./build.js";
 import { authorities } from "./build-network.js";
+import { type BuildContext, imageId, tagFor } from "./build.js";
 import { aptInstall, ensureWithTools, providing } from "./derived-image.js";
-import { readSources } from "./images.js";
 import { install } from "./installer.js";
 
 const KEPT = "/opt/tillgreen-project";

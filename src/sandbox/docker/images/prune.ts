@@ -3,11 +3,12 @@
 import type { ImageInfo } from "dockerode";
 import { z } from "zod";
 import { messageOf } from "../../../errors.js";
+import { imageNames } from "../../sources.js";
 import { type Engine, statusOf } from "../engine/engine.js";
 import { isOwnerGone } from "../sweep.js";
 import { BOOTSTRAPPED } from "./base-image.js";
 import { BUILD_LABEL, IMAGE_LABEL } from "./build.js";
-import { imageNames, recipeFor } from "./images.js";
+import { recipeFor } from "./images.js";
 
 const NAMES = imageNames();
 
