@@ -20,7 +20,7 @@ export type {
   ValidateOptions,
 } from "./commands/options.js";
 export type { Running } from "./commands/running.js";
-export type { Cancellation } from "./run/cancel.js";
+export type { Cancellation } from "./run/cancellation.js";
 export type { Validation } from "./commands/validate.js";
 export type { ExecResult } from "./check/program.js";
 export type { Scored, Scorer, Tool } from "./model/functions.js";

@@ -1,6 +1,7 @@
 import { TillgreenError } from "../errors.js";
 import { findRun, isCollected, locateRun, Manifest, readManifest } from "../record/folder.js";
-import { type Cancellation, cancelShared, closeFolder } from "../run/cancel.js";
+import { cancelShared, closeFolder } from "../run/cancel.js";
+import type { Cancellation } from "../run/cancellation.js";
 import { sharedCluster, withCluster } from "../run/cluster.js";
 import { type CancelOptions, readCancelOptions } from "./options.js";
 import { sharedRedisIn } from "./queue.js";

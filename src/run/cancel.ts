@@ -5,20 +5,11 @@ import { withFolder } from "../record/inputs.js";
 import { readPast } from "../record/past.js";
 import type { Summary } from "../record/summary.js";
 import { RunWriter } from "../record/writer.js";
+import type { Cancellation } from "./cancellation.js";
 import type { Cluster } from "./cluster.js";
 import { standingAfter } from "./collector.js";
 import type { Context } from "./context.js";
 import { CANCELLED, driveRun } from "./drive.js";
-
-export interface Cancellation {
-  run: string;
-
-  /** Whether it was still going. */
-  stopped: boolean;
-
-  /** Present if its folder is here and had no other writer, so that the run was also collected. */
-  summary?: Summary;
-}
 
 export async function cancelShared(
   run: string,

@@ -147,7 +147,7 @@ describe("--on-host", () => {
     });
     expect(row.on_host).toBe(true);
     expect(git(cwd, "status", "--porcelain")).toBe(" M packages/sum/index.js\n");
-    await expect(resume(out)).rejects.toThrow("give --on-host again");
+    await expect(resume(out)).rejects.toThrow("give onHost again");
   });
 
   test.each([

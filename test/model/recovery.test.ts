@@ -98,7 +98,7 @@ describe("a default that the model refuses", () => {
     expect((await runWith(accepting, { effort: "max", maxTokens: 9 }, proseTask())).requests[0]!.body.max_tokens).toBe(
       9,
     );
-    await expect(runWith([], { effort: "none" }, proseTask())).rejects.toThrow(/^--effort: the lowest/);
+    await expect(runWith([], { effort: "none" }, proseTask())).rejects.toThrow(/^effort: the lowest/);
   });
 });
 

@@ -7,9 +7,9 @@ import { findEngine } from "../../src/sandbox/docker/engine/search.js";
 import { ensureImage, ensureImageFor } from "../../src/sandbox/docker/images/images.js";
 import { OWNER_LABEL } from "../../src/sandbox/docker/sweep.js";
 import type { Sandbox } from "../../src/sandbox/sandbox.js";
+import { loadTaskSet } from "../../src/task/load.js";
 import type { LoadedTask } from "../../src/task/task-set.js";
 import { draftOf } from "../../src/task/task.js";
-import { loadTasks } from "./tasks.js";
 
 // Without an engine this throws, and every file that imports it fails.
 export const engine = await findEngine(process.env);
@@ -53,12 +53,13 @@ export async function checkTask(
   solution: string | Record<string, string>,
   where: Sandbox = reusing,
 ) {
-  const [task] = "places" in written ? [written as LoadedTask] : await loadTasks([written]);
+  const set = "places" in written ? undefined : await loadTaskSet([written]);
+  const [task = written as LoadedTask] = set?.tasks ?? [];
 
-  const id = await ensureImageFor(building, specOf(task!));
-  const suite = await plans.planned(reusing, id, task!, task!.tests!);
+  const id = await ensureImageFor(building, specOf(task));
+  const suite = await plans.planned(reusing, id, task, task.tests!);
 
-  return checkDraft(where, { task: task!, suite, draft: draftOf(task!, solution), image: id });
+  return checkDraft(where, { task, suite, draft: draftOf(task, solution), image: id, source: set?.cases.source });
 }
 
 export async function expectPass(code: string, solution: string | Record<string, string>, fields: object = {}) {
