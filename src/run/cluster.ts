@@ -110,11 +110,12 @@ export async function sharedCluster(url: string): Promise<Cluster> {
 export async function privateCluster(
   setUp: Omit<WorkerSetUp, "server" | "name">,
   { notify, signal }: Progress,
+  start = startWorker,
 ): Promise<Cluster> {
   const redis = await (await prepareRedis(setUp.env, notify, signal))();
 
   try {
-    const worker = await startWorker({ ...setUp, server: redis, name: workerName() });
+    const worker = await start({ ...setUp, server: redis, name: workerName() });
 
     return new Cluster(redis, { redis, worker, prepared: setUp.prepared });
   } catch (error) {

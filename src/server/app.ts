@@ -60,7 +60,11 @@ export function appOf(services: Services, gate: Gate, log: Log, closing: AbortSi
       context.req.raw.signal.addEventListener("abort", () => abandoned.abort(hungUp()));
 
       return uploads
-        .admit(context.req.raw, (sent) => handle(context, abandoned.signal, sent))
+        .admit(context.req.raw, async (sent) => {
+          if (sent.length > 0) assertIsJson(context.req.header("content-type"));
+
+          return handle(context, abandoned.signal, sent);
+        })
         .finally(() => closing.removeEventListener("abort", close));
     });
   };
@@ -82,4 +86,10 @@ export function appOf(services: Services, gate: Gate, log: Log, closing: AbortSi
   app.onError((error, { req }) => (req.raw.signal.aborted ? hungUp() : explain(error)).response);
 
   return app;
+}
+
+function assertIsJson(contentType = ""): void {
+  if (/^application\/json\s*(;|$)/i.test(contentType)) return;
+
+  throw new Refusal("not_json", "Send the body as JSON, with Content-Type: application/json");
 }

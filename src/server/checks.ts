@@ -25,12 +25,29 @@ import { SentTasks } from "../task/entries.js";
 import { loadTaskSet } from "../task/load.js";
 import { readCandidates } from "../task/samples.js";
 import { Refusal } from "./refusal.js";
-import type { CheckReply, CheckRequest, ExecRequest } from "./schemas.js";
+import { readBody } from "./bodies.js";
+import { type CheckReply, CheckRequest, ExecRequest } from "./schemas.js";
 
 /** Time for a dead worker to be replaced, or for Redis to restart. */
 const PATIENCE_SECONDS = 15;
 
-export async function execFor(
+export type RequestType = "exec" | "check";
+
+/** From a request's body to its reply. */
+export async function answerRequest(
+  cluster: Cluster,
+  type: RequestType,
+  sent: Buffer,
+  signal: AbortSignal,
+): Promise<object> {
+  if (type === "exec") return execFor(cluster, (await readBody(sent, ExecRequest)).body, signal);
+
+  const { body, record } = await readBody(sent, CheckRequest);
+
+  return checkFor(cluster, body, record, signal);
+}
+
+async function execFor(
   cluster: Cluster,
   { code, stdin, ...options }: z.output<typeof ExecRequest>,
   signal: AbortSignal,
@@ -72,7 +89,7 @@ export async function execFor(
 }
 
 /** Takes one sample through the loop, with its history in memory. */
-export async function checkFor(
+async function checkFor(
   cluster: Cluster,
   { task: _task, solution, completion, files, ...limits }: z.output<typeof CheckRequest>,
   body: FileRecord,

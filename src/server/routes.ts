@@ -1,14 +1,12 @@
 import { z } from "zod";
 import { ExecResult } from "../check/program.js";
-import { checkFor, execFor } from "./checks.js";
 import { openApiOf, type Route } from "./openapi.js";
-import { readBody } from "./requests.js";
 import { runRoutes } from "./run-routes.js";
 import { CheckReply, CheckRequest, ExecRequest, HealthReply } from "./schemas.js";
 import type { Services } from "./services.js";
 
 export function routesOf(services: Services): Route[] {
-  const { cluster, manager, metrics } = services;
+  const { cluster, manager, metrics, requests } = services;
 
   const routes: Route[] = [
     {
@@ -19,10 +17,7 @@ export function routesOf(services: Services): Route[] {
       body: ExecRequest,
       replies: { 200: ["It ran, however it ended", ExecResult] },
       needsRedis: true,
-      async handle(context, signal, sent) {
-        const { body } = await readBody(context, sent, ExecRequest);
-        return context.json(await execFor(cluster, body, signal));
-      },
+      handle: async (context, signal, sent) => context.json(await requests.answer("exec", sent, signal)),
     },
     {
       name: "check",
@@ -32,10 +27,7 @@ export function routesOf(services: Services): Route[] {
       body: CheckRequest,
       replies: { 200: ["The verdict, whatever it is", CheckReply] },
       needsRedis: true,
-      async handle(context, signal, sent) {
-        const { body, record } = await readBody(context, sent, CheckRequest);
-        return context.json(await checkFor(cluster, body, record, signal));
-      },
+      handle: async (context, signal, sent) => context.json(await requests.answer("check", sent, signal)),
     },
     ...runRoutes(services),
     {

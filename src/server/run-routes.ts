@@ -13,7 +13,7 @@ import { digestOf } from "./guards.js";
 import { rowWithoutHoldout } from "./holdout.js";
 import type { Route } from "./openapi.js";
 import { Refusal } from "./refusal.js";
-import { optionsOf, planRequest, readBody } from "./requests.js";
+import { optionsOf, planRequest, readBody } from "./bodies.js";
 import type { IndexedRun } from "./run-index.js";
 import { Page, ResultsReply, ResumeRequest, RunReply, RunRequest, type RunRow, RunsReply } from "./schemas.js";
 import type { Services } from "./services.js";
@@ -48,7 +48,7 @@ export function runRoutes({ manager, runIndex, readers, cluster, env, explain }:
   const pending = new Map<string | undefined, Promise<unknown>>();
 
   const submit: Route["handle"] = async (context, _signal, sent) => {
-    const { body, record } = await readBody(context, sent, RunRequest);
+    const { body, record } = await readBody(sent, RunRequest);
     const given = context.req.header("idempotency-key");
     const served = { key: given ? digestOf(given) : undefined, body: digestOf(new TextDecoder().decode(sent)) };
 
@@ -183,7 +183,7 @@ export function runRoutes({ manager, runIndex, readers, cluster, env, explain }:
       async handle(context, _signal, sent) {
         const run = ownRunIn(context);
 
-        await manager.resume(run, optionsOf((await readBody(context, sent, ResumeRequest)).body));
+        await manager.resume(run, optionsOf((await readBody(sent, ResumeRequest)).body));
         return context.json(await replyOf(run));
       },
     },

@@ -21,6 +21,8 @@ import { Refusal } from "./refusal.js";
 import { RunIndex } from "./run-index.js";
 import { RunManager } from "./run-manager.js";
 import { fieldFor } from "./schemas.js";
+import { Requests } from "./threads/requests.js";
+import { startWorkerThread } from "./threads/worker.js";
 
 const LONGEST_FAREWELL_MS = 3000;
 
@@ -46,6 +48,7 @@ export async function serve(
   await cluster.dispatcher.redis.ping();
 
   const metrics = new Metrics();
+  const requests = new Requests(cluster, env);
   const manager = new RunManager({
     cluster,
     runIndex,
@@ -66,7 +69,7 @@ export async function serve(
   };
 
   const app = appOf(
-    { cluster, manager, runIndex, readers: new Readers(), metrics, env, explain },
+    { cluster, manager, runIndex, requests, readers: new Readers(), metrics, env, explain },
     options,
     log,
     closing.signal,
@@ -84,6 +87,7 @@ export async function serve(
     server.closeIdleConnections();
     await briefly(closed, LONGEST_FAREWELL_MS);
     server.closeAllConnections();
+    await requests.close();
     await cluster.close();
   };
 
@@ -108,7 +112,7 @@ async function openCluster(options: ServeOptions, env: Environment, log: Log, si
   const usual = [...PROVIDERS].filter(([, { hasUsualAddress }]) => hasUsualAddress).map(([name]) => name);
   if (offer.model) offer.model.providers = [...new Set([...offer.model.providers, ...usual])];
 
-  return privateCluster({ offer, env, log }, { signal, notify: (message) => log.info(message) });
+  return privateCluster({ offer, env, log }, { signal, notify: (message) => log.info(message) }, startWorkerThread);
 }
 
 function runsFolder(given: string | undefined): string {

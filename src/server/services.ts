@@ -5,12 +5,14 @@ import type { Readers } from "./readers.js";
 import type { Refusal } from "./refusal.js";
 import type { RunIndex } from "./run-index.js";
 import type { RunManager } from "./run-manager.js";
+import type { Requests } from "./threads/requests.js";
 
 /** What the routes work with. */
 export interface Services {
   cluster: Cluster;
   manager: RunManager;
   runIndex: RunIndex;
+  requests: Requests;
   readers: Readers;
   metrics: Metrics;
   env: Environment;

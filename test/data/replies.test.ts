@@ -1,9 +1,8 @@
 import { expect, test } from "vitest";
 import { mainCode } from "../../src/draft/draft.js";
-import { readText } from "../../src/input/text.js";
 import { draftOf } from "../../src/task/task.js";
 import { loadCandidates, loadTasks } from "../support/tasks.js";
-import { data, rowsIn } from "./support.js";
+import { data, rowsIn, textIn } from "./support.js";
 
 const PROGRAM = { language: "python", entry_point: "", kind: "stdio" } as const;
 
@@ -20,7 +19,7 @@ test.each([
   ["o1-mini", 874],
   ["qwen2.5-7b-instruct", 1041],
 ])("the replies of %s give the code that LiveCodeBench took, wherever it found any", (model, count) => {
-  const rows: any[] = JSON.parse(readText(data(`livecodebench/${model}.eval_all.json.gz`)));
+  const rows: any[] = JSON.parse(textIn(`livecodebench/${model}.eval_all.json.gz`));
   const extracted = rows.filter(({ code_list }) => code_list[0].trim() !== "");
 
   const differing = extracted.filter(({ starter_code, output_list, code_list }) => {

@@ -10,11 +10,17 @@ if (!existsSync(DATA)) throw new Error(`This suite needs public datasets in ${DA
 /** The largest tests take a fixed slice, unless this is set. */
 export const WHOLE = Boolean(process.env.TILLGREEN_TEST_WHOLE);
 
-export function rowsIn(path: string): any[] {
+export function textIn(path: string): string {
   const bytes = readFileSync(data(path));
-  const lines = (path.endsWith(".gz") ? gunzipSync(bytes) : bytes).toString().trim().split("\n");
 
-  return lines.map((line) => JSON.parse(line));
+  return (path.endsWith(".gz") ? gunzipSync(bytes) : bytes).toString();
+}
+
+export function rowsIn(path: string): any[] {
+  return textIn(path)
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
 }
 
 export function data(path: string): string {

@@ -55,7 +55,7 @@ test("--setup runs once with the tree, and what it builds of the old code is not
   const { summary } = await fixWith(cwd, "my-runner", [edit("calc.py", "a - b", "a + b")], { setup, image });
 
   expect(summary).toMatchObject({ status: "green", fix: { exit_status_only: false } });
-  await expect(fix("true", { cwd, setup: "echo canary-why; false" })).rejects.toThrow(/--setup[^]*canary-why/);
+  await expect(fix("true", { cwd, setup: "echo canary-why; false" })).rejects.toThrow(/canary-why[^]*--setup/);
 });
 
 test("a set-up that installs a copy of the project is refused", async () => {

@@ -98,7 +98,7 @@ test("a check in an image with packages has no network, and nothing of the insta
 
 test("a package that does not exist stops the run, with the installer's words", async () => {
   await expect(exec({ code: "" }, { packages: ["semver==0.0.0.0.1"] })).rejects.toThrow(
-    /^The image for .* could not be built: .*No matching distribution.*\nCheck the names/,
+    /^The image for .* could not be built: .*Could not find a version.*\nCheck the names[^]*No matching distribution/,
   );
 });
 

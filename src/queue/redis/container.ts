@@ -5,7 +5,7 @@ import { randomUUID } from "node:crypto";
 import type { Socket } from "node:net";
 import { Duplex } from "node:stream";
 import type { ContainerCreateOptions } from "dockerode";
-import { AbstractConnector } from "ioredis";
+import { AbstractConnector, type Redis } from "ioredis";
 import { messageOf, TillgreenError } from "../../errors.js";
 import { attachTo, REQUEST_TIMEOUT_MS, startIn } from "../../sandbox/docker/engine/attach.js";
 import type { Engine } from "../../sandbox/docker/engine/engine.js";
@@ -50,6 +50,10 @@ export async function startInContainer(engine: Engine, image: string): Promise<P
     );
   }
 
+  return { way: { container: name }, connect: () => connectionInto(engine, name), stop };
+}
+
+export function connectionInto(engine: Engine, name: string): Redis {
   class Connector extends AbstractConnector {
     constructor() {
       super(0);
@@ -63,7 +67,7 @@ export async function startInContainer(engine: Engine, image: string): Promise<P
     }
   }
 
-  return { connect: () => connectionBy({ Connector }), stop };
+  return connectionBy({ Connector });
 }
 
 function settingsFor(image: string): ContainerCreateOptions {

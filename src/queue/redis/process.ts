@@ -63,5 +63,5 @@ export async function startAsProcess(program: string): Promise<PrivateRedis> {
     await sleep(5);
   }
 
-  return { connect: () => connectionBy({ path: socket }), stop };
+  return { way: { socket }, connect: () => connectionBy({ path: socket }), stop };
 }

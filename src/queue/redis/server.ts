@@ -1,7 +1,8 @@
 import { Redis, type RedisOptions } from "ioredis";
+import type { RedisServer } from "./shared.js";
 
 /** A disposable server that nobody else can reach, and that ends with this process however that ends. */
-export interface PrivateRedis {
+export interface PrivateRedis extends RedisServer {
   /** A new connection. It never reconnects, since this server does not come back. */
   connect(): Redis;
   stop(): Promise<void>;

@@ -15,7 +15,11 @@ const FORM =
   "--redis: must be a URL such as redis://:PASSWORD@host:6379, rediss://... for TLS, or unix:///path. " +
   "Percent-encode any of @ / ? # % in the password.";
 
+/** How a server is reached, as plain data. A URL may hold a password. */
+export type RedisWay = { url: string } | { socket: string } | { container: string };
+
 export interface RedisServer {
+  way: RedisWay;
   /** Where it is, without the password. A private one has no address worth recording. */
   address?: string;
   connect(): Redis;
@@ -39,7 +43,7 @@ export function chosenRedis(given: string | undefined, env: Environment): string
   return url === "none" ? undefined : url;
 }
 
-/** Makes sure that a server answers and will do. Its connections come back by themselves, and commands wait for them. */
+/** Makes sure that a server answers and will do. */
 export async function reachRedis(url: string): Promise<RedisServer> {
   const { address, options } = parseRedisUrl(url);
   const probe = new Redis({ ...options, lazyConnect: true, retryStrategy: null, commandTimeout: CONNECT_TIMEOUT_MS });
@@ -67,13 +71,20 @@ export async function reachRedis(url: string): Promise<RedisServer> {
     probe.disconnect();
   }
 
+  return redisAt(url);
+}
+
+/** Its connections come back by themselves, and commands wait for them. */
+export function redisAt(url: string): RedisServer {
+  const { address, options } = parseRedisUrl(url);
   const lasting: RedisOptions = {
     maxRetriesPerRequest: null,
     keepAlive: 5000,
     retryStrategy: (tries: number) => Math.min(50 * tries, 1000),
     reconnectOnError: ({ message }: Error) => NOT_THE_PRIMARY.test(message) && RECONNECT_AND_SEND_AGAIN,
   };
-  return { address, connect: () => new Redis({ ...options, ...lasting }).on("error", () => {}) };
+
+  return { way: { url }, address, connect: () => new Redis({ ...options, ...lasting }).on("error", () => {}) };
 }
 
 /** No message may quote the URL, since it holds the password. */

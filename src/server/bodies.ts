@@ -1,5 +1,4 @@
 import { isUtf8 } from "node:buffer";
-import type { Context as HttpContext } from "hono";
 import type { z } from "zod";
 import { planCheck } from "../commands/check.js";
 import { CHECK_OPTIONS, readCheckOptions, readRunOptions } from "../commands/options.js";
@@ -19,14 +18,10 @@ import { RunRequest } from "./schemas.js";
 
 /** A body, and the same as a record, which has a task's numbers exactly. No body is an empty object. */
 export async function readBody<Schema extends z.ZodType>(
-  { req }: HttpContext,
   sent: Buffer,
   schema: Schema,
 ): Promise<{ body: z.output<Schema>; record: FileRecord }> {
   if (!isUtf8(sent)) throw new Refusal("bad_request", "The body is not UTF-8. Encode it so.");
-  if (sent.length > 0 && !/^application\/json\s*(;|$)/i.test(req.header("content-type") ?? "")) {
-    throw new Refusal("not_json", "Send the body as JSON, with Content-Type: application/json");
-  }
 
   const record = await jsonRecord("body", { text: new TextDecoder().decode(sent) || "{}", line: 1 });
   if (record instanceof BrokenRecord)
