@@ -94,7 +94,8 @@ export class Cluster {
   }
 
   async close(): Promise<void> {
-    await this.own?.worker.leave(AbortSignal.abort());
+    // A worker's farewell fails if Redis dies meanwhile, and the rest must still be closed.
+    await this.own?.worker.leave(AbortSignal.abort()).catch(() => {});
     clearInterval(this.pinging);
     if (this.isUp) await this.dispatcher.close();
     this.dispatcher.redis.disconnect();

@@ -126,6 +126,9 @@ export class SandboxFault extends Error {
 /** The programs met the wall-clock stop within their limit, because the machine kept them waiting. */
 export class Starved extends SandboxFault {}
 
+/** Tests met a limit before any candidate ran. That is no verdict, and the same limits will give the same again. */
+export class TestsTooLarge extends SandboxFault {}
+
 export interface Sandbox {
   /**
    * Does work that uses this sandbox, once there is room for it. If it is starved, fewer run at once and it starts

@@ -80,7 +80,7 @@ export async function serve(
   const close = async (hurry: AbortSignal): Promise<void> => {
     const closed = new Promise((done) => server.close(done));
 
-    await cluster.own?.worker.leave(hurry);
+    await cluster.own?.worker.leave(hurry).catch((error: unknown) => log.warn(messageOf(error)));
     closing.abort(new Refusal("shutting_down", "The server is shutting down. Its runs go on when it is back."));
     await manager.leave();
 

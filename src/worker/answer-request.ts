@@ -5,7 +5,7 @@ import { Reply } from "../queue/requests.js";
 import { demandOfRequest, SandboxRequest } from "../queue/requests.js";
 import { imageOf, needsHostsFile } from "../sandbox/image-spec.js";
 import { Limits } from "../sandbox/limits.js";
-import type { Sandbox } from "../sandbox/sandbox.js";
+import { type Sandbox, TestsTooLarge } from "../sandbox/sandbox.js";
 import { checkEntry, type Checking } from "./step-handlers.js";
 
 /** It throws as the sandbox does. */
@@ -15,7 +15,13 @@ export async function answerRequest(
   ceilings: Limits,
   signal: AbortSignal,
 ): Promise<Reply> {
-  if (request.type === "check") return { entry: await checkEntry(checking, request.task, request, signal) };
+  if (request.type === "check") {
+    return checkEntry(checking, request.task, request, signal).then(
+      (entry) => ({ entry }),
+      (error: unknown) =>
+        error instanceof TestsTooLarge ? { fatal: `task: ${error.message}.` } : Promise.reject(error),
+    );
+  }
 
   const { sandbox, images } = checking;
   const { spec } = demandOfRequest(request);

@@ -67,5 +67,5 @@ test("a test program that is too large to compile is named, and is no fault", as
     memory: "128m",
   });
 
-  expect([status, text]).toEqual([400, expect.stringContaining("cannot be compiled within 128 MiB of memory")]);
+  expect([status, text]).toEqual([400, expect.stringContaining("could not be compiled within the limit on memory")]);
 });

@@ -1,11 +1,9 @@
 import { z } from "zod";
 import { moduleOf } from "../../draft/paths.js";
-import { TillgreenError } from "../../errors.js";
-import { showSize } from "../../input/quantity.js";
 import { adapterProgram } from "../../languages/adapters/adapter.js";
 import { adapterFor } from "../../languages/languages.js";
 import { Limits } from "../../sandbox/limits.js";
-import { type Ending, type Sandbox, SandboxFault } from "../../sandbox/sandbox.js";
+import { type Sandbox, SandboxFault, TestsTooLarge } from "../../sandbox/sandbox.js";
 import type { Examined, Placed } from "../kinds/kind.js";
 import { INSPECTION_LIMITS, mapOnAllCores } from "../kinds/parts.js";
 import { ReportReader } from "../streams.js";
@@ -17,8 +15,7 @@ const Reading = z.union([
   z.object({ statements: z.array(z.string()), has_runner: z.boolean() }),
 ]);
 
-/** A program that is too large could not be read at all. */
-type Reading = z.infer<typeof Reading> | { problem: string; isTooLarge: true };
+type Reading = z.infer<typeof Reading>;
 
 /** Tests that have a problem are run all the same, and then show it. */
 const UNREADABLE = { reason: "its tests have a problem", tests: [], literal: false, classes: [], methods: null };
@@ -44,8 +41,6 @@ export async function planLate(sandbox: Sandbox, placed: Placed<CodeSuite>, sign
   const limits = { ...task.limits, timeout: INSPECTION_LIMITS.timeout, output: INSPECTION_LIMITS.output };
   const reading = (await readPrograms(sandbox, [placed], limits, signal))[0]?.[1];
 
-  if (reading && "isTooLarge" in reading)
-    throw new TillgreenError(`The tests of ${JSON.stringify(task.id)} ${reading.problem}.`);
   if (!reading || "problem" in reading) return { ...suite, plan: { ...UNREADABLE, trust: suite.trust ?? "sealed" } };
   return { ...suite, plan: await planCode(sandbox, placed, reading, signal) };
 }
@@ -81,27 +76,13 @@ async function readPrograms(
     signal,
   );
 
-  if (limit !== null && readings.length < programs.length) {
-    if (programs.length === 1) return [[first, { problem: problemWithLimit(limit, limits), isTooLarge: true }]];
-
-    // It may be their sum that is too much.
-    const half = Math.ceil(programs.length / 2);
-    const read = (some: readonly Placed<CodeSuite>[]): ReturnType<typeof readPrograms> =>
-      readPrograms(sandbox, some, limits, signal);
-
-    return [...(await read(programs.slice(0, half))), ...(await read(programs.slice(half)))];
-  }
-
   return programs.map((placed, index) => {
     const reading = readings[index];
-    if (!reading) throw new SandboxFault(`the tests of ${JSON.stringify(placed.task.id)} could not be compiled`);
+    if (reading) return [placed, reading];
 
-    return [placed, reading];
+    const problem = `the tests of ${JSON.stringify(placed.task.id)} could not be compiled`;
+    if (limit === null) throw new SandboxFault(problem);
+
+    throw new TestsTooLarge(`${problem} within the limit on ${limit}. Raise it, or give their inputs as "cases"`);
   });
-}
-
-function problemWithLimit(limit: NonNullable<Ending["limit"]>, limits: Limits): string {
-  const allowed = limit === "time" ? `${limits.timeout} s` : `${showSize(limits[limit])} of ${limit}`;
-
-  return `cannot be compiled within ${allowed}. Give many inputs as "cases" or "stdio", and not as a program`;
 }

@@ -1,8 +1,9 @@
 // The thread that requests.ts starts.
 
+import { messageOf } from "../../errors.js";
 import type { Environment } from "../../host/environment.js";
 import { offerToParent } from "../../host/thread.js";
-import type { RedisWay } from "../../queue/redis/shared.js";
+import { RedisUnreachable, type RedisWay } from "../../queue/redis/shared.js";
 import { redisBy } from "../../queue/redis/way.js";
 import { Cluster } from "../../run/cluster.js";
 import { answerRequest, type RequestType } from "../checks.js";
@@ -30,7 +31,6 @@ const calls = {
 
     try {
       const cluster = await clusterAt(place);
-      await cluster.unlessAway(cluster.dispatcher.redis.ping());
 
       return {
         reply: await answerRequest(cluster, type, Buffer.from(buffer, byteOffset, byteLength), abandoned.signal),
@@ -50,9 +50,20 @@ export type RequestCalls = typeof calls;
 
 offerToParent(calls);
 
-function clusterAt({ way, env }: Place): Promise<Cluster> {
-  opening ??= redisBy(way, env).then((server) => new Cluster(server));
-  opening.catch(() => (opening = undefined));
+/** A connection to a private Redis never comes back by itself, so the next request makes a new one. */
+async function clusterAt({ way, env }: Place): Promise<Cluster> {
+  const current = (opening ??= redisBy(way, env).then((server) => new Cluster(server)));
 
-  return opening;
+  try {
+    const cluster = await current;
+    await cluster.unlessAway(cluster.dispatcher.redis.ping());
+
+    return cluster;
+  } catch (error) {
+    if (error instanceof RedisUnreachable) throw error;
+    if (opening === current) opening = undefined;
+    await current.then((cluster) => cluster.close()).catch(() => {});
+
+    throw new RedisUnreachable(`Redis could not be reached (${messageOf(error)}). Try again soon.`);
+  }
 }

@@ -29,11 +29,20 @@ export class Requests {
       () => (this.thread = undefined),
     ));
     const id = ++this.count;
-    const abandon = (): void => void calls.abandon(id).catch(() => {});
+    let abandon = (): void => {};
+
+    // After a hang-up the thread is still waited for, so that the body counts against the bounds while it is held.
+    const shutDown = new Promise<never>((_, reject) => {
+      abandon = () => {
+        calls.abandon(id).catch(() => {});
+        if (signal.reason instanceof Refusal && signal.reason.code === "shutting_down") reject(signal.reason);
+      };
+    });
     signal.addEventListener("abort", abandon);
 
     try {
-      const answer = await calls.answer(id, { way: this.cluster.server.way, env: this.env }, type, sent);
+      const place = { way: this.cluster.server.way, env: this.env };
+      const answer = await Promise.race([calls.answer(id, place, type, sent), shutDown]);
       if ("reply" in answer) return answer.reply;
 
       throw new Refusal(answer.code, answer.message);

@@ -28,9 +28,12 @@ export async function startWorkerThread({ server, offer, name, env, log }: Worke
 
     if (hurry.aborted) tell();
     hurry.addEventListener("abort", tell);
-    await thread.calls.leave();
-    hurry.removeEventListener("abort", tell);
-    await thread.stop();
+    try {
+      await thread.calls.leave();
+    } finally {
+      hurry.removeEventListener("abort", tell);
+      await thread.stop();
+    }
   };
   let leaving: Promise<void> | undefined;
 
