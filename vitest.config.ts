@@ -34,10 +34,11 @@ export default defineConfig({
           ...common,
           name: "product",
           include: ["test/**/*.test.ts"],
-          exclude: ["test/data/**", "test/slow/**", "test/compose/**", "test/vm/**", ...UNIT],
+          exclude: ["test/data/**", "test/slow/**", "test/load/**", "test/compose/**", "test/vm/**", ...UNIT],
         },
       },
       { test: { ...common, name: "slow", include: ["test/slow/*.test.ts"], testTimeout: 600_000 } },
+      { test: { ...common, name: "load", include: ["test/load/*.test.ts"], testTimeout: 600_000 } },
       { test: { ...common, name: "compose", include: ["test/compose/*.test.ts"], testTimeout: 900_000 } },
       {
         test: { ...common, name: "vm", include: ["test/vm/*.test.ts"], testTimeout: 1_800_000, hookTimeout: 1_800_000 },

@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import { check, run } from "../../src/index.js";
 import { fileWith, folderWith, jsonl, rowsOf } from "../support/files.js";
-import { data, rowsIn, WHOLE } from "./support.js";
+import { WHOLE } from "../support/size.js";
+import { containers, data, rowsIn } from "./support.js";
 
 // Every tenth task, and those with a helper, a wrong entry point or a package.
 const SLICE = new Set([32, 38, 114, 162, ...Array.from({ length: 17 }, (_, index) => 10 * index)]);
@@ -18,7 +19,7 @@ test.each(["python", "js"])("%s: every right solution passes, and no buggy one",
     ["canonical", "buggy"].map((label) => ({ task_id: row.task_id, completion: row[`${label}_solution`], label })),
   );
 
-  const summary = await check(file, samples, { out: folderWith(), timeout: 3 });
+  const summary = await check(file, samples, { out: folderWith(), timeout: 3, containers });
   const surprises = rowsOf(summary.dir, "results.jsonl")
     .filter(({ passed, input }) => passed !== (input.label === "canonical"))
     .map(({ task_id, input }) => `${task_id} ${input.label}`);

@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import { check } from "../../src/index.js";
 import { folderWith, rowsOf } from "../support/files.js";
-import { data, rowsIn, WHOLE } from "./support.js";
+import { WHOLE } from "../support/size.js";
+import { containers, data, rowsIn } from "./support.js";
 
 const HUMANEVAL = data("humaneval/HumanEval.jsonl.gz");
 
@@ -19,7 +20,7 @@ test("human-eval's own example gives 0.5", async () => {
 const CODEGEN = "samples/codegen-16b.jsonl";
 
 async function checkCodeGen(samples: Record<string, unknown>[]) {
-  const summary = await check(HUMANEVAL, samples, { out: folderWith(), timeout: 3, k: [1, 5, 10] });
+  const summary = await check(HUMANEVAL, samples, { out: folderWith(), timeout: 3, containers, k: [1, 5, 10] });
   const rows = rowsOf(summary.dir, "results.jsonl");
 
   return {
@@ -44,7 +45,8 @@ test.skipIf(WHOLE)("CodeGen-16B's samples for every fourth task agree with the r
 });
 
 test("of GPT-4's solutions 150 pass HumanEval, and 13 of those fail HumanEval+ as the holdout", async () => {
-  const options = { out: folderWith(), timeout: 120, holdout: data("humaneval-plus/HumanEvalPlus-OriginFmt.jsonl.gz") };
+  const holdout = data("humaneval-plus/HumanEvalPlus-OriginFmt.jsonl.gz");
+  const options = { out: folderWith(), timeout: 120, containers, holdout } as const;
   const summary = await check(HUMANEVAL, data("samples/gpt-4-reflexion.jsonl"), options);
 
   const disagreeing = rowsOf(summary.dir, "results.jsonl").filter(

@@ -63,9 +63,10 @@ test("500 samples come out of every kind of fault as they do out of a calm run",
 
   const cwd = folderWith({ "tasks.jsonl": jsonl(addTasks(SAMPLES)) });
   const command = (...args: string[]) => start([...args, "--redis", redis.url], { cwd });
-  const submit = (out: string) => command("run", "tasks.jsonl", "--max-attempts", "2", "--out", out);
+  const submit = (out: string, ...flags: string[]) =>
+    command("run", "tasks.jsonl", "--max-attempts", "2", "--out", out, ...flags);
 
-  expect((await submit("calm").ended).status).toBe(1);
+  expect((await submit("calm", "--containers", "reused").ended).status).toBe(1);
   const calmCalls = requests.splice(0).length;
 
   const dir = join(cwd, "storm");

@@ -1,45 +1,12 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { availableParallelism } from "node:os";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { check } from "../../src/index.js";
 import { MAIN } from "../support/cli.js";
 import { folderWith, jsonl, rowsOf } from "../support/files.js";
-
-const needing = (seconds: number) =>
-  `import time\ndef f():\n    end = time.process_time() + ${seconds}\n    while time.process_time() < end: pass\n    return 1\n`;
-
-const TASK = { id: "a", prompt: "p", entry_point: "f", tests: { code: "assert f() == 1" }, limits: { timeout: 1 } };
-
-const ENDLESS = [
-  "import time\ndef f(): time.sleep(600)",
-  "def f():\n    while True: pass",
-  "import os\ndef f():\n    os.nice(19)\n    while True: pass",
-
-  // Its threads wait only for each other.
-  `import os, time\ndef f():\n    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])\n    for _ in range(5): os.fork()\n    while True:\n        time.sleep(0.2 - time.time() % 0.2)\n        sum(range(20000))`,
-];
-
-test.each(["fresh", "reused"] as const)(
-  "%s: at sixteen checks a core, what needs three fifths of its limit passes, and what never ends times out",
-  async (containers) => {
-    const solutions = [...ENDLESS, ...Array.from({ length: 100 }, () => needing(0.6))];
-    const samples = solutions.map((solution) => ({ task_id: "a", solution }));
-
-    const { dir } = await check(TASK, samples, {
-      out: folderWith(),
-      concurrency: 16 * availableParallelism(),
-      containers,
-    });
-
-    expect(rowsOf(dir, "results.jsonl").map(({ verdict }) => verdict)).toEqual(
-      solutions.map((solution) => (ENDLESS.includes(solution) ? "timeout" : "passed")),
-    );
-  },
-);
+import { ENDLESS, needing, TASK } from "../support/timed.js";
 
 test("pausing the command at random moments changes no verdict", async () => {
   const text = "1234567\n".repeat(250_000);

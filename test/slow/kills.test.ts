@@ -7,8 +7,8 @@ import { eventsIn, steadyModel } from "../support/crashes.js";
 import { folderWith, jsonl, read, rowsOf } from "../support/files.js";
 import type { Reply, Request } from "../support/loopback.js";
 import { messagesServer } from "../support/messages-server.js";
+import { WHOLE } from "../support/size.js";
 import { addTasks } from "../support/tasks.js";
-import { WHOLE } from "./support.js";
 
 const CALLS_AT_ONCE = 8;
 const TASKS = WHOLE ? 200 : 60;
@@ -18,7 +18,6 @@ function slowModel(request: Request): Reply {
   return (response) => void setTimeout(() => steadyModel(request)(response), 200);
 }
 
-// It needs no dataset, but is slow.
 test("a batch killed three times ends as if undisturbed, and repeats only the calls in flight", async ({
   annotate,
 }) => {
