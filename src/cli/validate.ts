@@ -49,9 +49,10 @@ export async function validateCommand(
     say(`Sealed, because ${inline(reason)}: ${counted(sealed.filter((each) => each === reason).length, "task")}.`);
   }
 
-  for (const { task_id, reason } of validation.tasks_left_out ?? [])
-    say(`Left out ${inline(task_id)}: ${inline(reason)}`);
+  const leftOut = validation.tasks_left_out ?? [];
+  for (const { task_id, reason } of leftOut) say(`Left out ${inline(task_id)}: ${inline(reason)}`);
   say(`${counted(tasks, "task")}: ${tasks - flagged.length} sound, ${flagged.length} flagged.`);
+  if (leftOut.length > 0) say(`That leaves out ${counted(leftOut.length, "other task")}.`);
   if (without_reference.length > 0) {
     say(
       `Without a reference, nothing shows that a task can be solved. ${counted(without_reference.length, "task")} had none.`,

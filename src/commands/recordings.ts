@@ -15,12 +15,12 @@ export function loadRecordingsFrom(source: string): Promise<Recordings> {
   return isRun ? recordingsIn(locateRun(source)) : loadRecordings(source);
 }
 
-/** Returns a look-up of a task's recordings, which throws if it has none that will do. */
+/** Returns a look-up of a task's recordings, which gives an error if it has none that will do. */
 export function recordingFinder(
   recordings: Recordings,
   source: string,
   playsJudge: boolean,
-): (task: Task) => Recording[] {
+): (task: Task) => Recording[] | TillgreenError {
   const recorded = [...recordings.keys()];
   const find = finder(recorded);
 
@@ -28,7 +28,7 @@ export function recordingFinder(
     const rows = recordings.get(find(id) ?? id);
 
     if (!rows) {
-      throw new TillgreenError(
+      return new TillgreenError(
         (name) =>
           `${name("replay")}: ${source} has no drafts for the task ${JSON.stringify(id)}. ` +
           `${suggestId(id, recorded)} ${name("only")} and ${name("limit")} select fewer tasks.`,
@@ -36,7 +36,7 @@ export function recordingFinder(
     }
 
     if (rubric && playsJudge && rows.some(({ judgements }) => !judgements)) {
-      throw new TillgreenError(
+      return new TillgreenError(
         (name) =>
           `${name("replay")}: the task ${JSON.stringify(id)} has a rubric, and ${source} has no "judgements" for it. ` +
           `Add them, or name a live judge with ${name("judgeModel")}.`,

@@ -52,10 +52,18 @@ export function planRun(
     }
 
     const recorded = new Map<string, Recording[]>();
+    const lacking = new Map<string, TillgreenError>();
     if (read.replay !== undefined) {
       const playsJudge = settings.models?.judge?.provider === "replay";
       const rowsOf = recordingFinder(sent ?? (await loadRecordingsFrom(read.replay)), read.replay, playsJudge);
-      for (const task of tasks) recorded.set(task.id, rowsOf(task));
+
+      for (const task of tasks) {
+        const rows = rowsOf(task);
+
+        if (Array.isArray(rows)) recorded.set(task.id, rows);
+        else if (set.onBad === "skip") lacking.set(task.id, rows);
+        else throw rows;
+      }
     }
     if ([...recorded.values()].some((rows) => rows.length < length)) {
       warnings.add(
@@ -77,6 +85,9 @@ export function planRun(
       set,
       samples: { [Symbol.iterator]: samples },
       counts: new Map(Array.from(tasks.ids(), (id) => [id, length])),
+      assertSupplied() {
+        for (const [id, error] of lacking) if (tasks.has(id)) throw error;
+      },
       trust: read.trust,
       sources: sourcesOf({ tasks: sources, holdout, only, exclude, limit }),
       warnings: warnings.all,

@@ -1,7 +1,7 @@
 import { TillgreenError } from "../errors.js";
 import { LARGEST_RECORD } from "./bounds.js";
 import { closingQuote, isEscaped } from "./exact-json.js";
-import { syntaxErrorIn } from "./json-errors.js";
+import { lineIsCutOff, syntaxErrorIn } from "./json-errors.js";
 import { MIB, showSize } from "./quantity.js";
 
 /** The text of one record of a JSON file. It has not been parsed, and may not be valid. */
@@ -10,8 +10,8 @@ export interface JsonText {
   line: number;
   /** Its number in a list that is all on one line, where the line alone says little. */
   entry?: number;
-  /** Its line ends before it does. */
-  isCutOff?: boolean;
+  /** Why its line is no record. The lines after it can still be read. */
+  error?: TillgreenError;
 }
 
 /** Of white space between records. A small gzip file can hold gigabytes of it. */
@@ -31,6 +31,8 @@ export class JsonSplitter {
   private previousLine = 0;
   /** Whether there have been records, each with a line to itself and in no list. */
   private isJsonLines: boolean | undefined;
+  /** The last line of JSON Lines that did not start as a record does. The rest of it is passed over. */
+  private strayLine = 0;
   /** A backslash that ended the last piece. */
   private held = "";
   /** How much has been read since the last record. */
@@ -61,7 +63,19 @@ export class JsonSplitter {
 
       const character = text.charAt(at);
       if (character === "\n") this.line += 1;
-      if (character <= " " || character === "\ufeff") continue;
+      if (character <= " " || character === "\ufeff" || this.line === this.strayLine) continue;
+
+      if (
+        !this.record &&
+        !this.list &&
+        this.isJsonLines &&
+        this.previousLine < this.line &&
+        !"{[".includes(character)
+      ) {
+        this.strayLine = this.line;
+        yield { text: "", line: this.line, error: this.refuseStart(text.slice(at, at + 20)) };
+        continue;
+      }
 
       // In JSON Lines, a line that is cut off shows when the next record begins.
       if (
@@ -96,7 +110,7 @@ export class JsonSplitter {
       const last = this.take("");
       if (last.text.trimEnd().includes("\n")) throw syntaxErrorIn(this.file, last.text.trimEnd(), last.line);
 
-      yield { ...last, isCutOff: true };
+      yield { ...last, error: lineIsCutOff(this.file, last.line) };
     }
     if (this.list) throw this.refuse("the file is cut off. Complete or delete its last entry.");
   }
@@ -109,10 +123,13 @@ export class JsonSplitter {
     else if (character === "[" && !list) this.list = { line: this.line, entries: 0 };
     else if (character === "]" && list && previous !== ",") this.list = undefined;
     else if (!isEntryDue && character !== ",") throw this.refuse("this is not valid JSON (a comma is missing).");
-    else if (isEntryDue) {
-      const found = JSON.stringify(/^.[^\s[\]{}":]*/su.exec(context)?.[0]);
-      throw this.refuse(`this is not valid JSON (an entry starts with "{", not ${found}).`);
-    }
+    else if (isEntryDue) throw this.refuseStart(context);
+  }
+
+  private refuseStart(context: string): TillgreenError {
+    const found = JSON.stringify(/^.[^\s[\]{}":]*/su.exec(context)?.[0]);
+
+    return this.refuse(`an entry must be a JSON object, which starts with "{" and not with ${found}.`);
   }
 
   private keep(piece: string): void {
@@ -140,7 +157,7 @@ export class JsonSplitter {
     const taken = this.take(last);
     if (this.list || taken.line !== line) throw syntaxErrorIn(this.file, `${taken.text}\n.`, taken.line);
 
-    return { ...taken, isCutOff: true };
+    return { ...taken, error: lineIsCutOff(this.file, line) };
   }
 
   private refuse(problem: string, line = this.line): TillgreenError {

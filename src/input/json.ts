@@ -2,7 +2,7 @@ import { TillgreenError } from "../errors.js";
 import { yieldIfBusy } from "../host/timers.js";
 import { type MarkedJson, markJson, unmark } from "./exact-json.js";
 import { BrokenRecord, type FileRecord } from "./file-record.js";
-import { lineIsCutOff, syntaxErrorIn } from "./json-errors.js";
+import { syntaxErrorIn } from "./json-errors.js";
 import { JsonSplitter, type JsonText } from "./json-split.js";
 import { lineAt } from "./text.js";
 import { readYaml } from "./yaml.js";
@@ -23,11 +23,11 @@ export async function* jsonRecords(
 /** Parses one JSON value. A large one gives way to other work between its passes. */
 export async function jsonRecord(
   file: string,
-  { text, line, entry, isCutOff }: JsonText,
+  { text, line, entry, error: refusal }: JsonText,
 ): Promise<FileRecord | BrokenRecord> {
   const broken = (error: TillgreenError): BrokenRecord => new BrokenRecord(error, text.slice(0, 1000));
   const lineOf = (offset: number): number => line - 1 + lineAt(text, offset);
-  if (isCutOff) return broken(lineIsCutOff(file, line));
+  if (refusal) return broken(refusal);
 
   let marked: MarkedJson;
   try {

@@ -9,6 +9,11 @@ export const bash: LanguageRecord = {
   // Debian has Bash, so the image that every machine builds first will do.
   toolchain: { name: "bash", image: "python", program: "bash", resolvesLocalhost: true },
   environment: "Bash 5, with coreutils, grep, sed and awk",
+  signs: {
+    solution: /^#!|^ *function |\(\) *\{|^[^#\n]*(?:\b(?:read|readarray|mapfile|cat|awk|sed|sort|tr|stdin)\b|\$\(<)/m,
+    example:
+      /^(?!#!)(?:.*\n)*? *(?:\$ |sudo |chmod |(?:echo|printf) [^$\n]*\||(?:[^#\n]*[|&;] *)?(?:\.\/\w|(?:(?:ba)?sh|source|\.) +[\w./]))/,
+  },
   longLiteral: /(?<!<)<<-? *['"\\]?(\w+)[^]{0,20000}?\n\t*\1$|^ *(?:echo |printf |\w+=)[^'"\n]*(?:'[^']*'|"[^"]*")/m,
   command: (main, _limits, env) => ({ argv: ["bash", `./${main}`], env: [...env] }),
   syntaxCheck: (main) => ["sh", "-c", 'bash -n "$0" || exit 1', `./${main}`],

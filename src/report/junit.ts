@@ -17,7 +17,13 @@ const TAGS = { unsolved: "failure", overfit: "failure", errored: "error", cancel
 
 export function runAsJunit({ summary, results }: Scores): Iterable<string> {
   const { unsolved, overfit, errored, cancelled } = summary.outcomes;
-  const totals = { tests: summary.samples, failure: unsolved + overfit, error: errored, skipped: cancelled };
+  const leftOut = summary.tasks_left_out ?? [];
+  const totals = {
+    tests: summary.samples + leftOut.length,
+    failure: unsolved + overfit,
+    error: errored,
+    skipped: cancelled + leftOut.length,
+  };
 
   function* cases(): Generator<TestCase> {
     for (const row of results()) {
@@ -32,9 +38,14 @@ export function runAsJunit({ summary, results }: Scores): Iterable<string> {
         ? about
         : { ...about, problem: { tag: TAGS[outcome], type: outcome, message: causeOf(row), details } };
     }
+    for (const { task_id, reason } of leftOut) yield skippedCase(task_id, reason);
   }
 
   return junit(summary.run, cases(), totals, summary.seconds);
+}
+
+function skippedCase(name: string, message: string): TestCase {
+  return { name, problem: { tag: "skipped", type: "", message, details: "" } };
 }
 
 function outputOf({ score, citations }: Result): string {
@@ -52,9 +63,7 @@ export function comparisonAsJunit({ before, after, tasks, left_out }: Comparison
     return { name: task.task_id, problem: task.change === "regressed" ? problem : undefined };
   });
 
-  const skipped = Object.entries(left_out).flatMap(([message, ids]) =>
-    ids.map((name): TestCase => ({ name, problem: { tag: "skipped", type: "", message, details: "" } })),
-  );
+  const skipped = Object.entries(left_out).flatMap(([message, ids]) => ids.map((name) => skippedCase(name, message)));
 
   const failure = compared.filter(({ problem }) => problem).length;
   const totals = { tests: compared.length + skipped.length, failure, error: 0, skipped: skipped.length };

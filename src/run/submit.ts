@@ -22,6 +22,8 @@ export interface Submission {
   samples: Iterable<Omit<Sample, "index" | "sample">>;
   /** How many samples each task has. */
   counts: ReadonlyMap<string, number>;
+  /** Throws if a task that is still in the set lacks something that its samples need. */
+  assertSupplied?: () => void;
   /** Refuses the tasks whose pass could be forged. */
   trust?: "sealed";
   sources?: Record<string, string>;
@@ -63,6 +65,7 @@ export async function submitRun(
   const { bad, warning } = await cluster.unlessAway(preflight());
 
   refuseBadSuites(bad, set);
+  if (set.onBad === "skip") assertEnoughForEachTask(submission);
   if (submission.trust === "sealed") refuseUnsealed(set.tasks);
 
   const warnings = [warning, warningOfSkipped(set)].filter((message) => message !== undefined);
@@ -109,8 +112,15 @@ export function samplesIn({ set, counts }: Submission): number {
   return Array.from(set.tasks.ids()).reduce((total, id) => total + (counts.get(id) ?? 0), 0);
 }
 
-export function assertCanBegin({ settings, counts, set }: Submission, out: string | undefined): void {
+export function assertCanBegin(submission: Submission, out: string | undefined): void {
   if (out !== undefined) assertUnused(out);
+
+  // A task that will be skipped needs nothing, and that is known only once its tests have been examined.
+  if (submission.set.onBad !== "skip") assertEnoughForEachTask(submission);
+}
+
+function assertEnoughForEachTask({ settings, counts, set, assertSupplied }: Submission): void {
+  assertSupplied?.();
 
   const k = Math.max(...(settings.k ?? []));
   const short = [...counts].find(([id, count]) => count < k && set.tasks.has(id));

@@ -21,7 +21,7 @@ export async function readBody<Schema extends z.ZodType>(
   sent: Buffer,
   schema: Schema,
 ): Promise<{ body: z.output<Schema>; record: FileRecord }> {
-  if (!isUtf8(sent)) throw new Refusal("bad_request", "The body is not UTF-8. Encode it so.");
+  if (!isUtf8(sent)) throw new Refusal("bad_request", "The body is not UTF-8. Encode it so, and do not compress it.");
 
   const record = await jsonRecord("body", { text: new TextDecoder().decode(sent) || "{}", line: 1 });
   if (record instanceof BrokenRecord)

@@ -108,8 +108,8 @@ async function checkFor(
 
     const [task] = set.tasks;
     if (!task?.tests) throw new TillgreenError('task: has no "tests", and a check asks no judge. Submit it as a run.');
-    if ((solution ?? completion ?? files) === undefined)
-      throw new TillgreenError('Give the candidate as "solution", "completion" or "files".');
+    if (((solution ?? completion) === undefined) === (files === undefined))
+      throw new TillgreenError('Give the candidate as "solution", "completion" or "files", and only one of them.');
     refuseBadSuites(oversizedSuites(task), set);
 
     const history: Entry[] = [];

@@ -10,7 +10,7 @@ import { readEntries } from "../input/records.js";
 import { NoRoom } from "../input/spool.js";
 import { jsonIn } from "../input/text.js";
 import { isPlainObject } from "../input/value.js";
-import { readDataset } from "./datasets/datasets.js";
+import { idKeyOf, readDataset } from "./datasets/datasets.js";
 import { Rubric } from "./rubric.js";
 import { readOwnTask } from "./task-file.js";
 import { type LoadedTask, TaskSet } from "./task-set.js";
@@ -189,9 +189,7 @@ function detached({ message }: TillgreenError): TillgreenError {
 }
 
 function idIn(row: unknown): string | undefined {
-  return isPlainObject(row)
-    ? id.safeParse("task_id" in row && !("tests" in row) ? row.task_id : row.id).data
-    : undefined;
+  return isPlainObject(row) ? id.safeParse(row[idKeyOf(row)]).data : undefined;
 }
 
 /** Its samples can be left out with it if the start of its text shows its id. */

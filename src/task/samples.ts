@@ -38,7 +38,7 @@ export type SampleSource = string | readonly Readonly<Record<string, unknown>>[]
 /** The candidates of a set's tasks, one at a time. Those of tasks that were not selected are passed over. */
 export async function* readCandidates(
   source: SampleSource,
-  { ids, tasks }: Pick<TaskSet, "ids" | "tasks">,
+  { ids, tasks, nameless }: Pick<TaskSet, "ids" | "tasks" | "nameless">,
   warn: (message: string) => void,
   progress?: Progress,
 ): AsyncGenerator<Candidate> {
@@ -54,18 +54,26 @@ export async function* readCandidates(
       ? readRecords(source, progress)
       : [source].flat().map((row, index) => recordOf(row, `samples[${index}]`));
   const indented = { solution: { place: "", count: 0 }, completion: { place: "", count: 0 } };
+  const unknown = new Set<string>();
 
   for await (const record of records) {
     const row = parseFields(Row, plainData(record.value), fieldIn(record));
     const found = find(row.task_id);
 
-    if (found === undefined) {
-      throw new TillgreenError(
-        `${record.locate(["task_id"])}: task_id: there is no task ${JSON.stringify(row.task_id)}. ${suggestId(row.task_id, ids)}`,
-      );
+    if (found === undefined && !unknown.has(row.task_id)) {
+      const problem = `${record.locate(["task_id"])}: task_id: there is no task ${JSON.stringify(row.task_id)}.`;
+
+      // Each record that lost its id can account for one that is unknown.
+      if (unknown.add(row.task_id).size > nameless.length)
+        throw new TillgreenError(`${problem} ${suggestId(row.task_id, ids)}`);
+      if (unknown.size === 1) {
+        warn(
+          `${problem} It is taken for a bad task whose id cannot be read, as at ${nameless[0]}. Samples of those are left out.`,
+        );
+      }
     }
 
-    const task = tasks.get(found);
+    const task = found === undefined ? undefined : tasks.get(found);
     if (!task) continue;
 
     const candidate = candidateOf(task, row, record);

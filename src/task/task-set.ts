@@ -25,6 +25,8 @@ export class TaskSet {
   readonly tasks = new TaskTable<LoadedTask>();
   /** Of all that were read, selected or not. */
   readonly ids: string[] = [];
+  /** The places of the records that were too broken to give an id. */
+  readonly nameless: string[] = [];
   readonly leftOut: LeftOut[] = [];
 
   private readonly readerAt = cachedReader((span): LoadedTask => JSON.parse(this.spool.read(span).toString()));

@@ -1,7 +1,7 @@
 import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { check, readResults, report, resume, type RunEvent } from "../../src/index.js";
+import { check, readResults, report, resume, run, type RunEvent } from "../../src/index.js";
 import { RunStore } from "../../src/queue/store.js";
 import { readFolder } from "../../src/record/inputs.js";
 import { Uploaded } from "../../src/run/uploaded.js";
@@ -114,6 +114,7 @@ test("a sample's large integers are exact in rows and in every report that has t
   ]) {
     expect(text).toMatch(/[^"]9007199254740993[^"][^]*-18446744073709551617/);
   }
+  expect(await report(dir, { format: "html" })).toMatch(/9007199254740993[^]*-18446744073709551617/);
 });
 
 test("bad and excluded tasks are left out with their samples, and the summary lists them", async () => {
@@ -144,4 +145,21 @@ test("bad and excluded tasks are left out with their samples, and the summary li
       { task_id: "broken", reason: expect.stringContaining("t.jsonl:3: tests:") },
     ],
   });
+});
+
+test("a task that is skipped for its tests needs no recording and no samples, and JUnit lists it", async () => {
+  const tasks = [addTask(), addTask({ id: "broken", tests: { code: "assert add(" } })];
+  const replay = fileWith("r.jsonl", jsonl([{ task_id: "add", drafts: [RIGHT] }]));
+  const options = () => ({ out: folderWith(), skipBadTasks: true });
+  const { dir, outcomes } = await run(tasks, { ...options(), replay });
+
+  expect(outcomes.solved).toBe(1);
+  expect(await report(dir, { format: "junit" })).toMatch(/tests="2".* skipped="1"[^]*name="broken">\s*<skipped/);
+  await expect(run([...tasks, addTask({ id: "b" })], { ...options(), replay })).rejects.toThrow(
+    'drafts for the task "b"',
+  );
+
+  const samples = ["add", "add", "broken"].map((task_id) => ({ task_id, solution: RIGHT }));
+  expect((await check(tasks, samples, { ...options(), k: [2] })).pass_at_k).toEqual({ 2: 1 });
+  await expect(check(tasks, samples, { ...options(), k: [3] })).rejects.toThrow('"add" has 2');
 });

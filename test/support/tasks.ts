@@ -48,7 +48,7 @@ export async function loadTasks(sources: TaskSources, selection?: Selection) {
 }
 
 export async function loadCandidates(source: SampleSource, all: LoadedTask[], warn: (message: string) => void) {
-  return listed(readCandidates(source, { ids: all.map(({ id }) => id), tasks: TaskTable.of(all) }, warn));
+  return listed(readCandidates(source, { ids: all.map(({ id }) => id), tasks: TaskTable.of(all), nameless: [] }, warn));
 }
 
 export async function listed<Item>(items: AsyncIterable<Item>): Promise<Item[]> {

@@ -375,3 +375,42 @@ test.each([
 ])("a reply that repeats itself is read in good time: %#", { timeout: 20_000 }, (reply) => {
   expect(read(reply).length).toBeLessThanOrEqual(reply.length);
 });
+
+describe.each([
+  "read a b\necho $((a + b))\necho\n# Usage: ./sum.sh\n",
+  "#!/bin/bash\necho 2 3 | ./helper\necho done\n:\n",
+  "add() {\n  echo $(($1 + $2))\n}\n",
+  "awk '{ print $1 + $2 }'\n",
+  "echo hello\n",
+])("in Bash, %j is the answer", (script) => {
+  test.each([
+    ["bash", "bash sum.sh < in.txt\n"],
+    ["sh", "chmod +x sum.sh\n./sum.sh\n"],
+    ["bash", "# Try it\necho '2 3' | bash main.sh\n"],
+    ["shell", "$ cat in.txt | ./sum.sh\n5\n"],
+    ["bash", "cat in.txt | sh sum.sh\n"],
+    ["bash", "echo '2 3' | awk '{ print $1 }'\n"],
+    ["bash", "source lib.sh\nadd 2 3\n"],
+    ["bash", "sudo apt install bc\n"],
+    ["", "2 3\n"],
+  ])("and not the %s block %j after it", (label, example) => {
+    const draft = draftOf(stdio("bash"), `${block(script, "bash")}Run it:\n${block(example, label)}`);
+
+    expect(mainCode(draft)).toBe(script);
+    expect(draft.extraction).toEqual(["chose_block"]);
+  });
+
+  test("after a first try", () => {
+    expect(read(`${block("echo 0\n", "bash")}No:\n${block(script, "bash")}`, stdio("bash"))).toBe(script);
+  });
+});
+
+test.each([
+  ["a quoted line", "read a b\n"],
+  ["its output", "5\n"],
+])("in Bash, %s is not the answer, and a script needs no label", (_name, after) => {
+  const script = "read a b\necho $((a + b))\n";
+
+  for (const label of ["bash", ""])
+    expect(read(`${block(script, label)}So:\n${block(after, "bash")}`, stdio("bash"))).toBe(script);
+});

@@ -1,11 +1,12 @@
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import type { TaskSources } from "../../src/task/entries.js";
 import { loadTaskSet } from "../../src/task/load.js";
+import { readCandidates } from "../../src/task/samples.js";
 import type { Selection } from "../../src/task/selection.js";
 import { fileWith, folderWith, jsonl } from "../support/files.js";
-import { addTask, addTasks } from "../support/tasks.js";
+import { addTask, addTasks, listed } from "../support/tasks.js";
 
 const SOUND = ["Set/1", "Set/10", "Set/2", "odd (one)"].map((id) => addTask({ id }));
 
@@ -75,6 +76,39 @@ describe.each([
     });
   });
 });
+
+describe.each(["null", "42", 'Traceback: "{', '{"prompt": "p", "tests": {"ca', '{"prompt": "p"}'])(
+  "the line %s, which gives no id,",
+  (line) => {
+    const file = () => [
+      fileWith("t.jsonl", `${jsonl([addTask({ id: "a" })])}${line}\n${jsonl([addTask({ id: "z" })])}`),
+    ];
+
+    test("is one bad task", async () => {
+      await expect(selected(file(), {})).rejects.toThrow("t.jsonl:2: ");
+      expect((await selected(file(), { only: ["z"] })).ids).toEqual(["z"]);
+      expect((await selected(file(), { limit: 1 })).ids).toEqual(["a"]);
+      expect(await selected(file(), { skipBadTasks: true })).toMatchObject({ ids: ["a", "z"], leftOut: [{}] });
+    });
+
+    test("accounts for the samples of one unknown id, with a warning", async () => {
+      const set = await loadTaskSet(file(), { selection: { skipBadTasks: true } });
+      const warn = vi.fn<(message: string) => void>();
+      const read = (...ids: string[]) =>
+        listed(
+          readCandidates(
+            ids.map((task_id) => ({ task_id, solution: "" })),
+            set,
+            warn,
+          ),
+        );
+
+      expect((await read("m", "a", "m")).map(({ task }) => task.id)).toEqual(["a"]);
+      expect(warn.mock.calls).toEqual([[expect.stringMatching(/no task "m".*t\.jsonl:2/)]]);
+      await expect(read("m", "n")).rejects.toThrow('there is no task "n"');
+    });
+  },
+);
 
 test("a broken file in a folder is one bad task", async () => {
   const dir = folderWith({ "a.json": JSON.stringify(addTask({ id: "a" })), "b.yaml": "prompt: [" });

@@ -95,7 +95,7 @@ export function importInstructions({ entry_point }: Pick<Assignment, "entry_poin
 /** That the tests do not fit within the limits must not be held against a candidate. */
 export function problemWithRoom(bytes: number, limits: Limits, role: Role): string | undefined {
   return bytes + SPARE_BYTES > diskSpace(limits)[role]
-    ? `are too large for a memory limit of ${showSize(limits.memory)}, which should be raised`
+    ? `are too large for a memory limit of ${showSize(limits.memory)}, so raise limits.memory`
     : undefined;
 }
 

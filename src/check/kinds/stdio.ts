@@ -66,7 +66,7 @@ export const stdioKind: Kind<StdioSuite> = {
   total: ({ cases }) => countOf(cases),
   problemWithSize: ({ cases }, { limits }) =>
     sizesOf(cases, sizeOf).largest_output > limits.output
-      ? `expect more output than the limit of ${showSize(limits.output)}, which should be raised`
+      ? `expect more output than the limit of ${showSize(limits.output)}, so raise limits.output`
       : undefined,
   contradictions,
   async run(sandbox, trial, signal) {

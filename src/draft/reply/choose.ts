@@ -1,4 +1,4 @@
-import { isScripting, type Language } from "../../languages/languages.js";
+import { isScripting, type Language, LANGUAGES } from "../../languages/languages.js";
 import type { Block } from "./blocks.js";
 import { breaksOff } from "./code.js";
 import { borrowedBy, joined, type Outlined } from "./join.js";
@@ -33,6 +33,9 @@ const TESTS =
   /\b(?:unittest|pytest|node:test|vitest)\b|^(?:def test_|func Test|(?:test|it|describe)\(|from solution import)|["']\.\/solution\b/m;
 const FEEDS_INPUT =
   /\bsubprocess\.\w+\(|\bchild_process\b|\bpatch(?:\.object)?\(|\bstdin ?= ?(?:io\.)?StringIO|\bSystem\.setIn\b/;
+
+/** How much of a block a language's signs are looked for in, since their time can grow with its square. */
+const LONGEST_SEARCHED = 4096;
 
 /** The last block that is a whole solution, with what it needs from earlier ones. Failing that, the nearest to one. */
 export function choose(blocks: readonly Block[], goal: Goal): Choice | undefined {
@@ -76,6 +79,24 @@ export function choose(blocks: readonly Block[], goal: Goal): Choice | undefined
     : joined(chosen, borrowed);
 
   return { block: chosen.block, code, isJoined: borrowed.length > 0 };
+}
+
+/** The same for a language with no grammar. A block that quotes a solution, or only runs it, is no answer. */
+export function chooseBySigns(blocks: readonly Block[], language: Language): Block | undefined {
+  const { signs } = LANGUAGES[language];
+  const startOf = ({ code }: Block): string => code.slice(0, LONGEST_SEARCHED).trimStart();
+  const own = blocks.filter(
+    (block, at) => !signs?.example.test(startOf(block)) && !isExcerpt(block, blocks.slice(0, at)),
+  );
+  const isLabelled = ({ label }: Block): boolean => label !== "";
+
+  return (
+    own.findLast((block) => isLabelled(block) && signs?.solution.test(startOf(block))) ??
+    own.findLast((block) => signs?.solution.test(startOf(block))) ??
+    own.findLast(isLabelled) ??
+    blocks.find(isLabelled) ??
+    blocks[0]
+  );
 }
 
 /** From the surest sign of a solution to the weakest. */
@@ -165,7 +186,7 @@ function isBody({ statements }: Candidate): boolean {
 }
 
 /** Whether a block quotes a few lines of an earlier one, as an explanation does. */
-function isExcerpt({ code }: Candidate, earlier: readonly Candidate[]): boolean {
+function isExcerpt({ code }: { code: string }, earlier: readonly { code: string }[]): boolean {
   const lines = linesOf(code);
 
   return earlier

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { areKin, languageNamed, LANGUAGES, type Language } from "../../languages/languages.js";
 import { blocksOf, fencedBlocks, type Block } from "./blocks.js";
-import { choose, type Goal } from "./choose.js";
+import { choose, chooseBySigns, type Goal } from "./choose.js";
 import { isCode } from "./code.js";
 import { marksOutsideCode } from "./marks.js";
 import { outlineOf } from "./outline.js";
@@ -65,16 +65,14 @@ export function readCode(reply: string, goal: Goal): Reading {
 export function readText(
   reply: string,
   extension: string,
-  isWanted = (label: string): boolean => label === extension,
+  pick = (blocks: Block[]): Block | undefined => blocks.findLast(({ label }) => label === extension),
 ): Reading {
   const { text, removed } = textAfterThoughts(reply);
   const extraction: Extraction[] = removed.has("unfinished_thoughts") ? [...removed, "no_code"] : [...removed];
 
   // A fence that is indented may well be part of the file.
   const blocks = extension !== "md" && /^(?:```|~~~)/m.test(text) ? fencedBlocks(text) : [];
-  const block =
-    blocks.findLast(({ label }) => isWanted(label)) ??
-    (/^\s*(?:```|~~~)/.test(text) ? blocks[0] : blocks.find(({ label }) => label === ""));
+  const block = pick(blocks) ?? (/^\s*(?:```|~~~)/.test(text) ? blocks[0] : blocks.find(({ label }) => label === ""));
 
   return { content: block?.code ?? text, unwrapped: block !== undefined, extraction };
 }
@@ -86,7 +84,14 @@ function readByFences(reply: string, language: Language): Reading {
   const literals = fence === -1 ? [] : text.matchAll(new RegExp(LANGUAGES[language].longLiteral, "gm"));
   const isInString = [...literals].some(({ 0: literal, index }) => index < fence && fence < index + literal.length);
 
-  return readText(reply, isInString ? "md" : "", (label) => isLabelFor(label, language));
+  let candidates: Block[] = [];
+
+  const reading = readText(reply, isInString ? "md" : "", (blocks) => {
+    candidates = blocks.filter(({ label }) => label === "" || isLabelFor(label, language)).slice(-MOST_BLOCKS);
+    return chooseBySigns(candidates, language);
+  });
+
+  return candidates.length > 1 ? { ...reading, extraction: [...reading.extraction, "chose_block"] } : reading;
 }
 
 /** Whether a draft is an attempt at code, however broken, and not only talk. */

@@ -1,3 +1,4 @@
+import { stringifyJson } from "../../input/exact-json.js";
 import { trustOf } from "../../check/suites.js";
 import type { Draft } from "../../draft/draft.js";
 import { attemptsOf, bestAttempt, standingOf } from "../../loop/attempts.js";
@@ -67,7 +68,7 @@ export function storyOf(reader: RunReader, index: number): Story | undefined {
     reason: ending?.reason,
     trustReason: task.tests && trustOf(task.tests).reason,
     onHost: history.some((entry) => entry.type === "check" && entry.image === NO_CONTAINER),
-    input: Object.entries(sample.input ?? {}).map(([name, value]) => [name, JSON.stringify(value)]),
+    input: Object.entries(sample.input ?? {}).map(([name, value]) => [name, stringifyJson(value)]),
     attempts: steps.map((some, at) => ({
       number: at + 1,
       given: at === 0 ? sample.draft : undefined,

@@ -1,8 +1,11 @@
 import type { FileRecord } from "../../input/file-record.js";
 import { Task } from "../task.js";
 
-/** The layout of a published dataset, whose rows have a `task_id` and no `tests`. */
+/** The layout of a published dataset. */
 export interface Dataset {
+  /** The key of a row's id. Left out, it is `task_id`, and rows that have `tests` are taken for tasks of ours. */
+  idKey?: string;
+  /** It is asked only of rows that have that key. */
   matches(row: Record<string, unknown>): boolean;
   /** It throws, with the row's place, if the row will not do. */
   toTask(record: FileRecord, row: Record<string, unknown>): Task;

@@ -8,15 +8,30 @@ import { evalPlus } from "./evalplus.js";
 import { humanEval } from "./humaneval.js";
 import { mbpp } from "./mbpp.js";
 
-/** The first that matches a row reads it. */
-const DATASETS: Dataset[] = [evalPlus, bigCodeBench, mbpp, humanEval];
+/** The first that matches a row reads it. HumanEval's layout is tried after all of these. */
+const DATASETS: Dataset[] = [evalPlus, bigCodeBench, mbpp];
+
+function datasetOf(row: Record<string, unknown>): Dataset | undefined {
+  const fits = (dataset: Dataset): boolean =>
+    (dataset.idKey === undefined ? "task_id" in row && !("tests" in row) : dataset.idKey in row) &&
+    dataset.matches(row);
+
+  return [...DATASETS, humanEval].find(fits);
+}
+
+/** Where a row of any kind, ours too, has its id. */
+export function idKeyOf(row: Record<string, unknown>): string {
+  const dataset = datasetOf(row);
+
+  return dataset ? (dataset.idKey ?? "task_id") : "id";
+}
 
 /** Reads a row of a published dataset. Undefined means that the record is none, and so should be a task of ours. */
 export function readDataset(record: FileRecord): Task | undefined {
   const { value: row } = record;
-  if (!isPlainObject(row) || !("task_id" in row) || "tests" in row) return undefined;
+  if (!isPlainObject(row)) return undefined;
 
-  const dataset = DATASETS.find((each) => each.matches(row));
+  const dataset = datasetOf(row);
 
   if (dataset === humanEval && !("test" in row)) {
     const refuse = (problem: string): TillgreenError => new TillgreenError(`${record.locate()}: ${problem}`);
@@ -30,5 +45,5 @@ export function readDataset(record: FileRecord): Task | undefined {
 }
 
 export function warningsAbout(task: Task): string[] {
-  return DATASETS.flatMap((dataset) => dataset.warningAbout?.(task) ?? []);
+  return [...DATASETS, humanEval].flatMap((dataset) => dataset.warningAbout?.(task) ?? []);
 }
