@@ -140,10 +140,12 @@ async function doJob(
 
   if ("errand" in job) {
     const store = new RequestStore(dispatcher.redis, job.errand);
-    const request = await store.load();
-    if (!request || !answerRequest) return;
+    if (!answerRequest) return;
     if (stalledCounter >= MOST_STALLS) return store.answer({ fatal: `${stalledCounter} workers died doing this.` });
     if (hopeless) return store.answer({ fatal: hopeless });
+
+    const request = await store.load();
+    if (!request) return;
 
     await whileWanted(
       () => store.isWanted(),

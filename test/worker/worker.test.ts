@@ -4,6 +4,8 @@ import { join } from "node:path";
 import { Queue } from "bullmq";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { check, resume, run, type RunEvent } from "../../src/index.js";
+import { Dispatcher } from "../../src/queue/dispatch.js";
+import { sendRequest } from "../../src/queue/requests.js";
 import { startProgram, tillgreen, until } from "../support/cli.js";
 import { freePort, PASSWORD, sharedRedis, sleeper, worker } from "../support/cluster.js";
 import { eventsIn, steadyModel } from "../support/crashes.js";
@@ -215,6 +217,16 @@ test("a job of a newer format is left on the queue", async () => {
   await until(() => old.stderr().includes("A job is in format 99"));
   expect((await check(addTask(), right, { redis: redis.url, out: folderWith() })).outcomes.solved).toBe(1);
   expect(await queue.getJob(job.id!)).toMatchObject({ data: { anything: "else" }, attemptsMade: 0 });
+});
+
+test("a request that no worker can read is given up, and its sender is told", async () => {
+  const redis = await sharedRedis();
+  const dispatcher = new Dispatcher(redis.client);
+  onTestFinished(() => dispatcher.close());
+  await worker(redis.url, "check");
+
+  const reply = await sendRequest(dispatcher, { type: "unheard of" } as any, AbortSignal.timeout(30_000));
+  expect(reply.fatal).toContain("A step failed unexpectedly");
 });
 
 test("the entry points in workers/ reach a Redis over TLS, and only one that they trust", async () => {
