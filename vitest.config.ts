@@ -15,10 +15,19 @@ const UNIT = [
   "test/{model/reading,sandbox/throttle,manual/text,manual/layers}.test.ts",
 ];
 
+/** These take more than about half a minute each, so `npm test` leaves them to `npm run test:slow`. */
+const SLOW = [
+  "test/slow/*.test.ts",
+  "test/check/{adapters,differential,everyday,forgery-javascript,javascript,witnesses,attacks/attacks}.test.ts",
+  "test/fix/{agents,cheats,command,model}.test.ts",
+  "test/{cli/commands,manual/examples,model/recovery,package/tarball,queue/redis,web/pages,worker/worker}.test.ts",
+  "test/{run/crash,run/shared,sandbox/builds,sandbox/reuse,server/api,server/large}.test.ts",
+];
+
 export default defineConfig({
   test: {
-    // Each file keeps containers busy, and verdicts about time should not depend on a crowd of them.
-    maxWorkers: 2,
+    // Three keep two cores busy. Each file runs containers, and tests about time should not depend on a crowd of them.
+    maxWorkers: 3,
     projects: [
       {
         test: {
@@ -34,11 +43,21 @@ export default defineConfig({
           ...common,
           name: "product",
           include: ["test/**/*.test.ts"],
-          exclude: ["test/data/**", "test/slow/**", "test/load/**", "test/compose/**", "test/vm/**", ...UNIT],
+          exclude: ["test/{data,load,compose,vm}/**", ...UNIT, ...SLOW],
         },
       },
-      { test: { ...common, name: "slow", include: ["test/slow/*.test.ts"], testTimeout: 600_000 } },
-      { test: { ...common, name: "load", include: ["test/load/*.test.ts"], testTimeout: 600_000 } },
+      { test: { ...common, name: "slow", include: SLOW, testTimeout: 600_000 } },
+      {
+        test: {
+          ...common,
+          name: "load",
+          include: ["test/load/*.test.ts"],
+          testTimeout: 600_000,
+          // These overload the machine on purpose, so they run last and one at a time.
+          maxWorkers: 1,
+          sequence: { groupOrder: 1 },
+        },
+      },
       { test: { ...common, name: "compose", include: ["test/compose/*.test.ts"], testTimeout: 900_000 } },
       {
         test: { ...common, name: "vm", include: ["test/vm/*.test.ts"], testTimeout: 1_800_000, hookTimeout: 1_800_000 },

@@ -52,12 +52,12 @@ export async function jsonRecord(
   }
   await yieldIfBusy();
 
-  for (const steps = mark && unmark(parsed, mark); steps; await yieldIfBusy()) {
-    const step = steps.next();
-    if (!step.done) continue;
+  if (mark) {
+    const steps = unmark(parsed, mark);
+    let step = steps.next();
 
+    for (; !step.done; step = steps.next()) await yieldIfBusy();
     parsed = step.value;
-    break;
   }
 
   return {

@@ -44,17 +44,24 @@ test.skipIf(WHOLE)("CodeGen-16B's samples for every fourth task agree with the r
   expect(await checkCodeGen(samples)).toMatchObject({ rows: 410, disagreeing: [] });
 });
 
-test("of GPT-4's solutions 150 pass HumanEval, and 13 of those fail HumanEval+ as the holdout", async () => {
+test("GPT-4's solutions pass HumanEval, and fail HumanEval+ as the holdout, as in the reference harness", async () => {
+  // The slice has every sixth task, the one whose HumanEval+ test is broken, and all that fail only HumanEval+.
+  const samples = rowsIn("samples/gpt-4-reflexion.jsonl").filter(
+    ({ reference, reference_plus }, index) =>
+      WHOLE || index % 6 === 0 || index === 32 || (reference === "passed" && reference_plus !== "passed"),
+  );
   const holdout = data("humaneval-plus/HumanEvalPlus-OriginFmt.jsonl.gz");
-  const options = { out: folderWith(), timeout: 120, containers, holdout } as const;
-  const summary = await check(HUMANEVAL, data("samples/gpt-4-reflexion.jsonl"), options);
+  const only = samples.map(({ task_id }) => task_id);
+  const summary = await check(HUMANEVAL, samples, { out: folderWith(), timeout: 120, containers, holdout, only });
+  const rows = rowsOf(summary.dir, "results.jsonl");
 
-  const disagreeing = rowsOf(summary.dir, "results.jsonl").filter(
+  const disagreeing = rows.filter(
     ({ verdict, passed, input }) =>
       (verdict === "passed") !== (input.reference === "passed") || passed !== (input.reference_plus === "passed"),
   );
 
+  expect(rows).toHaveLength(samples.length);
   expect(disagreeing).toEqual([]);
-  expect(summary.outcomes).toMatchObject({ solved: 137, overfit: 13, unsolved: 14 });
+  expect(summary.outcomes).toMatchObject(WHOLE ? { solved: 137, overfit: 13, unsolved: 14 } : { overfit: 13 });
   expect(summary.warnings).toEqual([expect.stringContaining('"HumanEval/32" cannot be solved')]);
 });

@@ -1,5 +1,6 @@
 import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { gunzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { check, readResults, report, resume, run, type RunEvent } from "../../src/index.js";
 import { RunStore } from "../../src/queue/store.js";
@@ -114,7 +115,9 @@ test("a sample's large integers are exact in rows and in every report that has t
   ]) {
     expect(text).toMatch(/[^"]9007199254740993[^"][^]*-18446744073709551617/);
   }
-  expect(await report(dir, { format: "html" })).toMatch(/9007199254740993[^]*-18446744073709551617/);
+
+  const [, packed] = /id="stories-0-0"[^>]*>([^<]*)/.exec(await report(dir, { format: "html" }))!;
+  expect(gunzipSync(Buffer.from(packed!, "base64")).toString()).toMatch(/9007199254740993[^]*-18446744073709551617/);
 });
 
 test("bad and excluded tasks are left out with their samples, and the summary lists them", async () => {
