@@ -123,6 +123,8 @@ export class JsonSplitter {
     else if (character === "[" && !list) this.list = { line: this.line, entries: 0 };
     else if (character === "]" && list && previous !== ",") this.list = undefined;
     else if (!isEntryDue && character !== ",") throw this.refuse("this is not valid JSON (a comma is missing).");
+    else if (character === "]" && list)
+      throw this.refuse("this is not valid JSON (the last entry has a comma after it).");
     else if (isEntryDue) throw this.refuseStart(context);
   }
 

@@ -9,12 +9,33 @@ export const bash: LanguageRecord = {
   // Debian has Bash, so the image that every machine builds first will do.
   toolchain: { name: "bash", image: "python", program: "bash", resolvesLocalhost: true },
   environment: "Bash 5, with coreutils, grep, sed and awk",
-  signs: {
-    solution: /^#!|^ *function |\(\) *\{|^[^#\n]*(?:\b(?:read|readarray|mapfile|cat|awk|sed|sort|tr|stdin)\b|\$\(<)/m,
-    example:
-      /^(?!#!)(?:.*\n)*? *(?:\$ |sudo |chmod |(?:echo|printf) [^$\n]*\||(?:[^#\n]*[|&;] *)?(?:\.\/\w|(?:(?:ba)?sh|source|\.) +[\w./]))/,
-  },
+  isSolution,
   longLiteral: /(?<!<)<<-? *['"\\]?(\w+)[^]{0,20000}?\n\t*\1$|^ *(?:echo |printf |\w+=)[^'"\n]*(?:'[^']*'|"[^"]*")/m,
   command: (main, _limits, env) => ({ argv: ["bash", `./${main}`], env: [...env] }),
   syntaxCheck: (main) => ["sh", "-c", 'bash -n "$0" || exit 1', `./${main}`],
 };
+
+const SCRIPT = /^#!|^ *function |\(\) *\{/m;
+const READS = /(?:^|[;&|] *|while |IFS=\S* )(?:read|readarray|mapfile)\b/m;
+
+/** A prompt, setting up, input of its own, or running a script. */
+const EXAMPLE =
+  /^(?:\$ |sudo |chmod |cat *> *[\w.]+ *<<|(?:echo|printf) [^$\n]*\|)|(?:^|[|&;] *)(?:\.\/\w|(?:(?:ba)?sh|source|\.) +[\w./])/m;
+
+function isSolution(code: string, earlier: string): boolean | undefined {
+  const bare = code
+    .replace(/'[^']*'|"[^"]*"|(?<!\S)#(?!!).*/g, (text) => (/^".*\$/.test(text) ? "$x" : ""))
+    .replace(/^\s+/gm, "");
+  if (SCRIPT.test(bare)) return true;
+
+  // Output is no command, and a line that only reads is a quotation.
+  const commands = bare
+    .split("\n")
+    .filter((line) => /^(?:[a-z([{:./$]|\w+=)/.test(line) && !/^read\b[^;&|]*$/.test(line));
+  if (commands.length === 0) return false;
+  if (READS.test(bare)) return true;
+
+  const defined = Array.from(earlier.matchAll(/^ *(?:function +(\w+)|(\w+) *\(\))/gm), (match) => match[1] ?? match[2]);
+
+  return EXAMPLE.test(bare) || bare.split(/\W+/).some((word) => defined.includes(word)) ? false : undefined;
+}

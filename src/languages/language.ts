@@ -30,8 +30,8 @@ export interface LanguageRecord {
   /** Its Lezer package, and the dialect of that. Without one, a reply is read by its fences alone. */
   grammar?: { name: string; dialect?: string };
 
-  /** Without a grammar: what marks a block of a reply as a solution, and what as an example of running one. */
-  signs?: { solution: RegExp; example: RegExp };
+  /** Without a grammar: whether a block of a reply is surely a solution, or surely none. `earlier` is the blocks before it. */
+  isSolution?(code: string, earlier: string): boolean | undefined;
 
   /** What starts a string or a comment that can go on past its line, besides a backtick. Without a grammar: all of one. */
   longLiteral: RegExp;

@@ -54,7 +54,7 @@ async function loadInto(
       const isSure = (only?.matches(id) ?? true) && !exclude.mayMatch(id);
 
       set.ids.push(id);
-      if (entry.isGuess) set.nameless.push(place);
+      if (entry.isGuess && id === place) set.nameless.push(place);
       if (error && entry.hidesOthers) throw error;
       if (blocker?.error) set.refuse(blocker.id, blocker.error);
       if (error && isSure && seen.perhaps < limit && set.onBad !== "skip") blocker = entry;

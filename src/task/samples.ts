@@ -9,7 +9,7 @@ import { type FileRecord, recordOf } from "../input/file-record.js";
 import { readRecords } from "../input/records.js";
 import { plainData } from "../input/value.js";
 import { languageOfFile } from "../languages/languages.js";
-import { finder, suggestId } from "./ids.js";
+import { finder, listIds, suggestId } from "./ids.js";
 import { TaskSet } from "./task-set.js";
 import { draftOf, type Task } from "./task.js";
 
@@ -60,17 +60,11 @@ export async function* readCandidates(
     const row = parseFields(Row, plainData(record.value), fieldIn(record));
     const found = find(row.task_id);
 
-    if (found === undefined && !unknown.has(row.task_id)) {
-      const problem = `${record.locate(["task_id"])}: task_id: there is no task ${JSON.stringify(row.task_id)}.`;
-
-      // Each record that lost its id can account for one that is unknown.
-      if (unknown.add(row.task_id).size > nameless.length)
-        throw new TillgreenError(`${problem} ${suggestId(row.task_id, ids)}`);
-      if (unknown.size === 1) {
-        warn(
-          `${problem} It is taken for a bad task whose id cannot be read, as at ${nameless[0]}. Samples of those are left out.`,
-        );
-      }
+    // Each record that lost its id can account for one that is unknown.
+    if (found === undefined && unknown.add(row.task_id).size > nameless.length) {
+      throw new TillgreenError(
+        `${record.locate(["task_id"])}: task_id: there is no task ${JSON.stringify(row.task_id)}. ${suggestId(row.task_id, ids)}`,
+      );
     }
 
     const task = found === undefined ? undefined : tasks.get(found);
@@ -84,6 +78,13 @@ export async function* readCandidates(
 
     yield candidate;
     await yieldIfBusy();
+  }
+
+  if (unknown.size > 0) {
+    warn(
+      `The samples of ${listIds([...unknown])} are left out, since there is no such task. ` +
+        `They are taken to be for a bad one whose id cannot be read, as at ${nameless[0]}.`,
+    );
   }
 
   const { solution, completion } = indented;

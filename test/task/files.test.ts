@@ -150,6 +150,7 @@ test.each([
   ['{"a": 1}\n{"a": "cut\n{"a": 3}\n', "s.jsonl:2: this line is cut off."],
   ['{"a": 1}\n{"a": 2,\n{"a": 3}\n', "s.jsonl:2: this line is cut off."],
   ['{"a": 1}\n{"a": 2, "b": {"a": 0}, "a": 3}\n', 's.jsonl:2: the key "a" appears twice.'],
+  ['[{"a": 1},\n]', "s.jsonl:2: this is not valid JSON (the last entry has a comma after it)."],
   ['{"a": 1},\n{"a": 2}\n', 's.jsonl:1: an entry must be a JSON object, which starts with "{" and not with ",".'],
   ['{"a": 1}\n{\'a\': 2}\n{"a": 3}', "s.jsonl:2: this is not valid JSON"],
   ['{"a": [{1.0: 2}]}', "s.jsonl:1: this is not valid JSON"],

@@ -382,6 +382,10 @@ describe.each([
   "add() {\n  echo $(($1 + $2))\n}\n",
   "awk '{ print $1 + $2 }'\n",
   "echo hello\n",
+  "wc -w\n",
+  'read n\nprintf \'%s|%s\' "$n" "$n"\n',
+  "read n\necho 'scale=2; 1/3' | bc\n",
+  'echo "a | b; ./x"\n',
 ])("in Bash, %j is the answer", (script) => {
   test.each([
     ["bash", "bash sum.sh < in.txt\n"],
@@ -392,7 +396,11 @@ describe.each([
     ["bash", "echo '2 3' | awk '{ print $1 }'\n"],
     ["bash", "source lib.sh\nadd 2 3\n"],
     ["bash", "sudo apt install bc\n"],
+    ["bash", "cat > in.txt <<END\n2 3\nEND\n"],
+    ["bash", "read -r a b\n"],
+    ["bash", ""],
     ["", "2 3\n"],
+    ["", "the cat sat\n"],
   ])("and not the %s block %j after it", (label, example) => {
     const draft = draftOf(stdio("bash"), `${block(script, "bash")}Run it:\n${block(example, label)}`);
 
@@ -401,15 +409,18 @@ describe.each([
   });
 
   test("after a first try", () => {
-    expect(read(`${block("echo 0\n", "bash")}No:\n${block(script, "bash")}`, stdio("bash"))).toBe(script);
+    expect(read(`${block("#!/bin/bash\nread a\necho 0\n", "bash")}No:\n${block(script, "bash")}`, stdio("bash"))).toBe(
+      script,
+    );
   });
 });
 
 test.each([
   ["a quoted line", "read a b\n"],
   ["its output", "5\n"],
+  ["a call of its function", "add 2 3\n"],
 ])("in Bash, %s is not the answer, and a script needs no label", (_name, after) => {
-  const script = "read a b\necho $((a + b))\n";
+  const script = "add() { echo $(($1 + $2)); }\nread a b\nadd $a $b\n";
 
   for (const label of ["bash", ""])
     expect(read(`${block(script, label)}So:\n${block(after, "bash")}`, stdio("bash"))).toBe(script);

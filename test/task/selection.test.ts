@@ -104,7 +104,7 @@ describe.each(["null", "42", 'Traceback: "{', '{"prompt": "p", "tests": {"ca', '
         );
 
       expect((await read("m", "a", "m")).map(({ task }) => task.id)).toEqual(["a"]);
-      expect(warn.mock.calls).toEqual([[expect.stringMatching(/no task "m".*t\.jsonl:2/)]]);
+      expect(warn.mock.calls).toEqual([[expect.stringMatching(/samples of "m" are left out.*t\.jsonl:2/)]]);
       await expect(read("m", "n")).rejects.toThrow('there is no task "n"');
     });
   },

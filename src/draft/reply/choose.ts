@@ -83,17 +83,19 @@ export function choose(blocks: readonly Block[], goal: Goal): Choice | undefined
 
 /** The same for a language with no grammar. A block that quotes a solution, or only runs it, is no answer. */
 export function chooseBySigns(blocks: readonly Block[], language: Language): Block | undefined {
-  const { signs } = LANGUAGES[language];
-  const startOf = ({ code }: Block): string => code.slice(0, LONGEST_SEARCHED).trimStart();
-  const own = blocks.filter(
-    (block, at) => !signs?.example.test(startOf(block)) && !isExcerpt(block, blocks.slice(0, at)),
-  );
+  const starts = blocks.map(({ code }) => code.slice(0, LONGEST_SEARCHED));
   const isLabelled = ({ label }: Block): boolean => label !== "";
+  const judged = blocks
+    .map((block, at) => ({
+      ...block,
+      isSolution: LANGUAGES[language].isSolution?.(starts[at] ?? "", starts.slice(0, at).join("\n")),
+    }))
+    .filter((block, at) => block.isSolution !== false && !isExcerpt(block, blocks.slice(0, at)));
 
   return (
-    own.findLast((block) => isLabelled(block) && signs?.solution.test(startOf(block))) ??
-    own.findLast((block) => signs?.solution.test(startOf(block))) ??
-    own.findLast(isLabelled) ??
+    judged.findLast(isLabelled) ??
+    judged.findLast(({ isSolution }) => isSolution) ??
+    judged[0] ??
     blocks.find(isLabelled) ??
     blocks[0]
   );
