@@ -108,7 +108,7 @@ async function checkFor(
 
     const [task] = set.tasks;
     if (!task?.tests) throw new TillgreenError('task: has no "tests", and a check asks no judge. Submit it as a run.');
-    if (((solution ?? completion) === undefined) === (files === undefined))
+    if ([solution ?? completion, files].filter((given) => given !== undefined).length !== 1)
       throw new TillgreenError('Give the candidate as "solution", "completion" or "files", and only one of them.');
     refuseBadSuites(oversizedSuites(task), set);
 

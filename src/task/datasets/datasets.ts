@@ -8,15 +8,17 @@ import { evalPlus } from "./evalplus.js";
 import { humanEval } from "./humaneval.js";
 import { mbpp } from "./mbpp.js";
 
-/** The first that matches a row reads it. HumanEval's layout is tried after all of these. */
 const DATASETS: Dataset[] = [evalPlus, bigCodeBench, mbpp];
+
+/** The first that matches a row reads it. HumanEval's layout matches any, so it comes last. */
+const IN_ORDER = [...DATASETS, humanEval];
 
 function datasetOf(row: Record<string, unknown>): Dataset | undefined {
   const fits = (dataset: Dataset): boolean =>
     (dataset.idKey === undefined ? "task_id" in row && !("tests" in row) : dataset.idKey in row) &&
     dataset.matches(row);
 
-  return [...DATASETS, humanEval].find(fits);
+  return IN_ORDER.find(fits);
 }
 
 /** Where a row of any kind, ours too, has its id. */
@@ -45,5 +47,5 @@ export function readDataset(record: FileRecord): Task | undefined {
 }
 
 export function warningsAbout(task: Task): string[] {
-  return [...DATASETS, humanEval].flatMap((dataset) => dataset.warningAbout?.(task) ?? []);
+  return IN_ORDER.flatMap((dataset) => dataset.warningAbout?.(task) ?? []);
 }
