@@ -4,7 +4,7 @@ import { planCheck } from "../../src/commands/check.js";
 import { readCheckOptions } from "../../src/commands/options.js";
 import { mainCode } from "../../src/draft/draft.js";
 import { openProviders } from "../../src/model/providers/providers.js";
-import { CaseCache } from "../../src/queue/cases.js";
+import { BlobCache } from "../../src/queue/blobs.js";
 import { withCluster } from "../../src/run/cluster.js";
 import { localCluster } from "../../src/run/local.js";
 import { submitRun } from "../../src/run/submit.js";
@@ -20,11 +20,11 @@ const options = readCheckOptions({ out, concurrency: 32 });
 const submission = await planCheck([tasks], samples, options);
 const prepared: PreparedWork = { model: modelHandler(await openProviders([], {}), {}), check: () => check };
 
-const check: StepHandler = async (step, { task: { tests }, casesKey }) => {
+const check: StepHandler = async (step, { task: { tests }, blobsKey }) => {
   if (step.type !== "check" || tests?.kind !== "stdio") throw new TypeError("this is no check of cases");
 
   let total = 0;
-  for await (const _ of eachCase(tests.cases, StdioCase, cache.sourceAt(casesKey))) total += 1;
+  for await (const _ of eachCase(tests.cases, StdioCase, cache.sourceAt(blobsKey))) total += 1;
 
   const isRight = !mainCode(step.draft).includes("wrong");
   const verdict = isRight ? "passed" : "failed";
@@ -42,6 +42,6 @@ const check: StepHandler = async (step, { task: { tests }, casesKey }) => {
 };
 
 const opening = localCluster(submission.settings, prepared, options);
-const cache = new CaseCache((await opening).dispatcher.redis);
+const cache = new BlobCache((await opening).dispatcher.redis);
 
 await withCluster(opening, (cluster) => submitRun(submission, cluster, options));

@@ -10,6 +10,7 @@ unset TILLGREEN_IN_RUNNER
 
 # Only a program that exists gets a shim, so that a script which looks for one is told the truth.
 shims="$TILLGREEN_REPORTS/shims"
+rm -rf "$TILLGREEN_REPORTS"
 mkdir -p "$shims"
 for name in node python python3 python3.11 python3.12 python3.13 python3.14 pytest py.test coverage uv poetry go cargo; do
   command -v "$name" >/dev/null || continue
@@ -28,6 +29,12 @@ export PYTHONUNBUFFERED=1 PYTHONDONTWRITEBYTECODE=1
 export GOFLAGS="-v ${GOFLAGS:-}"
 export npm_config_offline=true npm_config_update_notifier=false
 export CI=true NO_COLOR=1
+
+# TILLGREEN_ONLY names the tests that are being repeated, one to a line. A runner that knows no better runs them all.
+if [ -n "${TILLGREEN_ONLY:-}" ]; then
+  classes=$(printf '%s\n' "$TILLGREEN_ONLY" | sed -n 's/^\([A-Za-z0-9_.]*\)\.[A-Za-z_].*/\1/p' | sort -u | tr '\n' ,)
+  export MAVEN_ARGS="${MAVEN_ARGS:-} -Dtest=${classes%,} -Dsurefire.failIfNoSpecifiedTests=false"
+fi
 
 # Vite compiles its configuration into the nearest node_modules, and the one with a task's packages is read-only.
 if [ -d /node_modules/vite ]; then mkdir -p node_modules; fi

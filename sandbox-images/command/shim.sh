@@ -76,4 +76,28 @@ if [ "$program" = go ]; then
   done
 fi
 
+# So does Cargo, when it is not quiet.
+if [ "$program" = cargo ]; then
+  for word; do
+    shift
+    case "$word" in
+      -q | --quiet) ;;
+      *) set -- "$@" "$word" ;;
+    esac
+  done
+fi
+
+# Go would answer a repeat from its cache.
+if [ "$program" = go ] && [ -n "${TILLGREEN_ONLY+set}" ]; then
+  names=$(printf '%s\n' "$TILLGREEN_ONLY" | sed -n 's/^\([A-Za-z0-9_]\{1,\}\).*/\1/p' | tr '\n' '|')
+  GOFLAGS="$GOFLAGS -count=1${names:+ -run=^(${names%|})\$}"
+fi
+
+if [ "$program" = cargo ] && [ -n "${TILLGREEN_ONLY:-}" ]; then
+  case " $* " in *" -- "*) ;; *) set -- "$@" -- ;; esac
+
+  set -f
+  for word in $(printf '%s\n' "$TILLGREEN_ONLY" | cut -d' ' -f1); do set -- "$@" "$word"; done
+fi
+
 run_with_copy "$@"

@@ -1,13 +1,11 @@
 #!/bin/sh
-# Completes the copy of a working tree in a container of `fix`, and runs the test command in it.
+# Completes the copy of a repository in a container, and runs a command in one of its folders. To repeat the command,
+# this script is started again from where it has moved to.
 set -e
+command=$1 folder=$2
 kept=/opt/tillgreen-project
-
-# A linter or a test that looks at every file must find only the project's.
 hooks="$TMPDIR/.tillgreen"
-mv .tillgreen "$hooks"
 export HOME="$TMPDIR/home"
-mkdir "$HOME"
 
 make_link() {
   mkdir -p "${2%/*}"
@@ -20,19 +18,46 @@ link_each() {
   find "$1" -mindepth 1 -maxdepth 1 -exec sh -c 'ln -s "$@" "$0" 2>/dev/null || true' "$2" {} +
 }
 
-. "$hooks/links.sh"
+# Maven and Gradle write locks and indexes all over their caches, so only the archives in those are linked.
+mirror() {
+  [ -d "/root/$1" ] || return 0
 
-if [ -f "$kept/paths" ]; then
-  link_each /root "$HOME"
+  tar -C /root -c --exclude='*.jar' --exclude='*.zip' "$1" | tar -C "$HOME" -x
+  cp -Rsn "/root/$1" "$HOME" 2>/dev/null || true
+}
 
+complete_tree() {
+  # A linter or a test that looks at every file must find only the project's.
+  mv .tillgreen "$hooks"
+  mkdir "$HOME"
+
+  # What was sent is already there, and wins. Times are kept, so that a build finds its work done.
+  if [ -d /opt/tillgreen-tree ]; then cp -RPnp /opt/tillgreen-tree/files/. . 2>/dev/null || true; fi
+  . "$hooks/finish.sh"
+
+  if [ -f "$kept/paths" ] || [ -d /opt/tillgreen-tree ]; then
+    mirror .m2
+    mirror .gradle
+    link_each /root "$HOME"
+  fi
+
+  [ -f "$kept/paths" ] || return 0
   while IFS= read -r path; do
     case "$path" in
       */node_modules) link_each "$kept/work/$path" "$path" ;;
       *) make_link "$kept/work/$path" "$path" ;;
     esac
   done <"$kept/paths"
-fi
+}
 
-export PATH="$PWD/node_modules/.bin:$PATH" UV_NO_SYNC=1 UV_OFFLINE=1
-export npm_config_manage_package_manager_versions=false
-exec sh "$hooks/run.sh" "$1"
+[ -d "$hooks" ] || complete_tree
+
+export PATH="$PWD/$folder/node_modules/.bin:$PWD/node_modules/.bin:$kept/bin:$PATH" UV_NO_SYNC=1 UV_OFFLINE=1
+export npm_config_manage_package_manager_versions=false YARN_NODE_LINKER=node-modules YARN_IGNORE_PATH=1
+export MAVEN_OPTS="-Duser.home=$HOME ${MAVEN_OPTS:-}" MAVEN_ARGS="--offline --batch-mode ${MAVEN_ARGS:-}"
+export GRADLE_USER_HOME="$HOME/.gradle" MAVEN_USER_HOME="$HOME/.m2"
+cd "./$folder"
+
+# A benchmark's command is run as its own harness would, without our hooks.
+if [ -f "$hooks/run.sh" ]; then exec sh "$hooks/run.sh" "$command"; fi
+exec sh -c "$command" 2>&1

@@ -13,7 +13,12 @@ unset GOPROXY CARGO_NET_OFFLINE
 export CI=true HOME=/root DEBIAN_FRONTEND=noninteractive PIP_PREFER_BINARY=1 PIP_DISABLE_PIP_VERSION_CHECK=1
 
 # The pnpm that we install is the one that checks use, since they could not download another.
-export npm_config_manage_package_manager_versions=false
+export npm_config_manage_package_manager_versions=false YARN_NODE_LINKER=node-modules YARN_IGNORE_PATH=1
+export YARN_HTTPS_CA_FILE_PATH="$kept/authorities.pem"
+
+# A toolchain that a step fetches is linked here.
+mkdir -p "$kept/bin"
+export PATH="$kept/bin:$PATH"
 
 # The tree has no history from which to work out a version.
 export SETUPTOOLS_SCM_PRETEND_VERSION=99 PDM_BUILD_SCM_VERSION=99 POETRY_DYNAMIC_VERSIONING_BYPASS=99
@@ -62,6 +67,7 @@ done <"$kept/paths"
 cd /
 rm -rf /work /root/.cache /root/.npm /root/.config /root/.local/state
 chmod a+rx /root
+for cache in /root/.m2 /root/.gradle /root/.cargo; do [ ! -d $cache ] || chmod -R a+rX $cache; done
 
 # Some installers note where a package came from, with the registry's password.
 set -f

@@ -5,6 +5,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
+	"time"
+	"unsafe"
 )
 
 const pieceBytes = 32 * 1024
@@ -32,8 +35,14 @@ func (e *execution) collect(wanted collection) {
 			return nil
 		}
 
+		// An earlier execution may have left it, or it may have been copied from the image.
+		info, err := entry.Info()
+		if err != nil || (wanted.Paths == nil && info.ModTime().Before(e.began)) {
+			return nil
+		}
+
 		// Each file costs at least a piece, which bounds their number.
-		if info, err := entry.Info(); err == nil && info.Size()+pieceBytes <= room {
+		if info.Size()+pieceBytes <= room {
 			room -= info.Size() + pieceBytes
 			e.sendFile(path)
 		}
@@ -46,6 +55,16 @@ func (e *execution) collect(wanted collection) {
 		}
 		return nil
 	})
+}
+
+// fileTime reads the clock that stamps files, which is a little behind the usual one.
+func fileTime() time.Time {
+	const coarseRealTime = 5
+
+	var now syscall.Timespec
+	_, _, _ = syscall.RawSyscall(syscall.SYS_CLOCK_GETTIME, coarseRealTime, uintptr(unsafe.Pointer(&now)), 0)
+
+	return time.Unix(now.Unix())
 }
 
 func (e *execution) sendFile(path string) {

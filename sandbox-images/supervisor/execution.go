@@ -36,6 +36,7 @@ type execution struct {
 	fixed []string
 	own   []string
 
+	began    time.Time
 	relays   sync.WaitGroup
 	overflow atomic.Bool
 	over     chan struct{}
@@ -61,6 +62,7 @@ func (e *execution) run() (_ *ending, err error) {
 		e.hasStarted = true
 		e.host.send(message{Check: e.check, Type: "started"}, nil)
 	}
+	e.began = fileTime()
 	timer := startClock(e.plan.CPUs, e.residents, e.host.blocked, e.waiting != nil)
 
 	if e.cast, err = e.start(e.plan); errors.Is(err, errNotStarted) && e.plan.Candidate.isOwn() {

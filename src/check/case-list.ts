@@ -2,15 +2,14 @@ import { createHash, type Hash } from "node:crypto";
 import { z } from "zod";
 import { TillgreenError } from "../errors.js";
 import { yieldIfBusy } from "../host/timers.js";
+import { type BlobSource, StoredBlob } from "../input/blob.js";
 import { splitLines } from "../input/lines.js";
 import { KIB } from "../input/quantity.js";
 import { type Span, Spool } from "../input/spool.js";
 import { jsonIn } from "../input/text.js";
 
 /** Cases that are kept apart from their task, as JSON Lines. The figures are those of `CaseSizes`. */
-export const StoredCases = z.object({
-  hash: z.string().regex(/^[\da-f]{64}$/),
-  bytes: z.number(),
+export const StoredCases = StoredBlob.omit({ archive: true }).extend({
   count: z.number(),
   all_inputs: z.number(),
   largest_input: z.number(),
@@ -23,9 +22,6 @@ export type CaseSizes = Omit<StoredCases, "hash" | "bytes">;
 
 /** A suite's cases. Many or large ones are stored once, by their hash, so that a task stays small. */
 export type CaseList<Case> = Case[] | StoredCases;
-
-/** Gives the bytes of stored cases: from a run folder, from Redis, or from where they were put while loading. */
-export type CaseSource = (stored: StoredCases) => AsyncIterable<Buffer> | Iterable<Buffer>;
 
 export type SizeOf<Case> = (item: Case) => { input: number; output: number };
 
@@ -58,7 +54,7 @@ export function hashOf(cases: CaseList<unknown>): string {
 export async function* eachCase<Case>(
   cases: CaseList<Case>,
   schema: z.ZodType<Case>,
-  source: CaseSource,
+  source: BlobSource,
 ): AsyncGenerator<Case> {
   if (Array.isArray(cases)) return yield* cases;
 
@@ -75,18 +71,26 @@ export async function* eachCase<Case>(
   if (count !== cases.count) throw new TillgreenError("A task's stored cases are damaged. Start a new run.");
 }
 
-/** Holds the cases of tasks that are being loaded, until a run folder or Redis has them. */
+/** Holds the cases and trees of tasks that are being loaded, until a run folder or Redis has them. */
 export class CaseSpool {
   private readonly spans = new Map<string, Span>();
 
   constructor(private readonly spool: Spool) {}
 
-  readonly source: CaseSource = ({ hash }) => {
+  readonly source: BlobSource = ({ hash }) => {
     const span = this.spans.get(hash);
-    if (!span) throw new TypeError("these cases were never stored");
+    if (!span) throw new TypeError("this blob was never stored");
 
     return this.spool.pieces(span);
   };
+
+  /** The same bytes are kept once. */
+  keepWhole(content: Buffer): StoredBlob {
+    const hash = createHash("sha256").update(content).digest("hex");
+    if (!this.spans.has(hash)) this.spans.set(hash, this.spool.append(content));
+
+    return { hash, bytes: content.length };
+  }
 
   /** Nothing else may be added to the spool meanwhile. */
   async keep<Case>(items: Iterable<Case>, sizeOf: SizeOf<Case>): Promise<CaseList<Case>> {

@@ -1,10 +1,11 @@
 import type { Draft } from "../draft/draft.js";
+import type { BlobSource } from "../input/blob.js";
 import { saysOutOfMemory } from "../languages/languages.js";
 import { CheckerFailed, NO_ENDING, type Sandbox, SandboxFault, type WarmStart } from "../sandbox/sandbox.js";
-import type { CaseSource } from "./case-list.js";
 import { containerSpecIn } from "./containers.js";
 import { feedbackOn } from "./feedback.js";
 import type { Helpers } from "./helpers.js";
+import type { Standing } from "./kinds/kind.js";
 import { kindOf, Suite } from "./kinds/kinds.js";
 import { MOST_RESULTS_KEPT, Observation, type Observed, verdictOn } from "./observation.js";
 import { admit, callsEntryPoint, Checkable, totalOf, trustOf } from "./suites.js";
@@ -20,11 +21,12 @@ export interface CheckRequest {
   draft: Draft;
   image: string;
   /** Needed only if the suite's cases are stored apart from it. */
-  source?: CaseSource;
+  source?: BlobSource;
   helpers?: Helpers;
   /** If this candidate has made a container vanish before, a second time is a verdict and not a fault. */
   vanishedBefore?: boolean;
   stopsAtFailure?: boolean;
+  standing?: Standing;
 }
 
 /** Runs one candidate against one suite. Whatever the candidate does is a verdict; it throws as the sandbox does. */
@@ -42,6 +44,8 @@ export async function checkDraft(sandbox: Sandbox, request: CheckRequest, signal
         ? new CheckerFailed(`${error.what}${CORRECT_IT}`, suite === task.tests ? error.said : "")
         : error;
     });
+
+  if ("verdict" in observed) return observed;
 
   const { ending, seen } = observed;
   const verdict = verdictOn(observed);
@@ -76,16 +80,27 @@ export function warmStartFor(task: Checkable, suite: Suite): WarmStart {
   );
 }
 
-async function observe(sandbox: Sandbox, request: CheckRequest, signal?: AbortSignal): Promise<Observed> {
-  const { task, suite, image, helpers, stopsAtFailure, source = () => [] } = request;
+async function observe(sandbox: Sandbox, request: CheckRequest, signal?: AbortSignal): Promise<Observed | CheckResult> {
+  const { task, suite, image, helpers, stopsAtFailure, standing, source = () => [] } = request;
 
   const draft = admit(task, suite, request.draft);
   if (typeof draft === "string")
     return { ending: NO_ENDING, seen: Object.assign(new Observation(), { refusal: draft }) };
 
-  const trial = { task, suite, draft, source, helpers, stopsAtFailure, containerSpec: containerSpecIn(image, task) };
-  const { ending, seen } = await kindOf(suite).run(sandbox, trial, signal);
+  const trial = {
+    task,
+    suite,
+    draft,
+    source,
+    helpers,
+    stopsAtFailure,
+    standing,
+    containerSpec: containerSpecIn(image, task),
+  };
+  const observed = await kindOf(suite).run(sandbox, trial, signal);
+  if ("verdict" in observed) return observed;
 
+  const { ending, seen } = observed;
   const gaveUp = callsEntryPoint(suite) && !ending.limit && seen.progress === "unfinished";
   const isOutOfMemory = gaveUp && saysOutOfMemory(task.language, seen.output.candidate.text);
 

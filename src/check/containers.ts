@@ -13,6 +13,10 @@ export function specOf(task: Checkable): ImageSpec {
   else if (!runsScratchCode(task) && suites.every(runsCommand)) spec.needs = "supervisor";
 
   const namesNpm = suites.some((suite) => kindOf(suite).needsNpm?.(suite));
+  const { tree, project, workdir, commit } = task.repository ?? {};
+  if (tree && project) spec.project = { ...project, tree };
+  if (workdir !== undefined) spec.workdir = { path: workdir, commit };
+
   return { ...spec, addons: task.addons, needsNpm: namesNpm && task.image === undefined };
 }
 
@@ -32,5 +36,9 @@ export function needsSandbox(task: Checkable): boolean {
 
 /** The same, where the image's id is known. */
 export function containerSpecIn(image: string, task: Checkable): ContainerSpec {
-  return { image, limits: task.limits, hostsFile: needsHostsFile(specOf(task)) };
+  const { limits, repository } = task;
+
+  return repository
+    ? { image, limits, hostsFile: true, home: repository.workdir }
+    : { image, limits, hostsFile: needsHostsFile(specOf(task)) };
 }

@@ -31,8 +31,7 @@ export function oversizedSuites(task: Checkable): BadSuite[] {
 function isExamined(suite: Suite): boolean {
   const kind = kindOf(suite);
 
-  // A kind that has helpers has nothing else to look at.
-  return kind.examine !== undefined && kind.helperSpecs?.(suite).length !== 0;
+  return kind.examine !== undefined && (kind.needsExamining?.(suite) ?? true);
 }
 
 export function needsExamining(task: Checkable): boolean {
@@ -81,8 +80,15 @@ export async function examineTasks<Owner extends Checkable>(
 export class LatePlans {
   private readonly suites = new LRUCache<string, Suite>({ max: 1000, maxSize: 32 * MIB });
 
-  async planned(sandbox: Sandbox, image: string, task: Checkable, suite: Suite, signal?: AbortSignal): Promise<Suite> {
-    const plan = kindOf(suite).latePlanner?.({ task, suite, containerSpec: containerSpecIn(image, task) });
+  async planned(
+    sandbox: Sandbox,
+    image: string,
+    task: Checkable,
+    suite: Suite,
+    signal?: AbortSignal,
+    helpers?: Helpers,
+  ): Promise<Suite> {
+    const plan = kindOf(suite).latePlanner?.({ task, suite, helpers, containerSpec: containerSpecIn(image, task) });
     if (!plan) return suite;
 
     const json = JSON.stringify([image, task, suite]);

@@ -1,13 +1,17 @@
 import { createHash } from "node:crypto";
 import { LRUCache } from "lru-cache";
+import type { Assignment } from "../draft/assignment.js";
 import { MIB } from "../input/quantity.js";
+import type { Workspace } from "../repository/workspace.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
 import { compile, type Compiled, type Source } from "./compile.js";
 
-/** What a check needs for a program of the task's own, such as a checker. */
+/** What a check needs besides its task: for a program of the task's own, such as a checker, and for its repository. */
 export interface Helpers {
   images: Readonly<Record<string, string>>;
   compiled: CompiledHelpers;
+  /** For a task with a repository. It throws as the sandbox does. */
+  workspaceFor?: (task: Assignment, command: string) => Promise<Workspace>;
 }
 
 /** Has a worker compile each such program once, however many checks want it at the same time. */

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { admitFiles } from "../draft/admission.js";
 import { Assignment } from "../draft/assignment.js";
-import { Draft } from "../draft/draft.js";
+import { Draft, isPatch } from "../draft/draft.js";
+import type { BlobSource, StoredBlob } from "../input/blob.js";
 import { languageOfFile, LANGUAGES } from "../languages/languages.js";
-import { type CaseSource, StoredCases } from "./case-list.js";
 import type { SuiteTrust } from "./kinds/kind.js";
 import { kindOf, KINDS, Suite } from "./kinds/kinds.js";
 
@@ -49,14 +49,20 @@ export function totalOf(suite: Suite): number | undefined {
   return kindOf(suite).total(suite);
 }
 
-/** The cases that a task names by their hash. */
-export function storedCasesOf(task: Suites): StoredCases[] {
-  return suitesOf(task).flatMap((suite) => ("cases" in suite && !Array.isArray(suite.cases) ? [suite.cases] : []));
+/** The cases and the tree that a task names by their hash. */
+export function blobsOf(task: Suites & Pick<Assignment, "repository">): StoredBlob[] {
+  const { tree } = task.repository ?? {};
+  const cases = suitesOf(task).flatMap((suite) => ("cases" in suite && !Array.isArray(suite.cases) ? suite.cases : []));
+
+  return tree ? [...cases, tree] : cases;
 }
 
 /** The files of a draft that count, or why none does. Only these enter a sandbox, or are ever written to disk. */
 export function admit(task: Assignment, suite: Suite | undefined, given: Draft): Draft | string {
-  const draft = admitFiles(task, given, suite && "files" in suite ? suite.files : []);
+  // What a patch writes is known only once it has been applied.
+  if (task.repository && isPatch(given)) return given;
+
+  const draft = admitFiles(task.repository ? {} : task, given, suite && "files" in suite ? suite.files : []);
   if (typeof draft === "string" || !suite || runsCommand(suite)) return draft;
 
   return languageOfFile(draft.files[0].path) === task.language
@@ -64,7 +70,7 @@ export function admit(task: Assignment, suite: Suite | undefined, given: Draft):
     : `It has no ${LANGUAGES[task.language].title} file.`;
 }
 
-export async function contradictionsIn(task: Checkable, source: CaseSource): Promise<string[]> {
+export async function contradictionsIn(task: Checkable, source: BlobSource): Promise<string[]> {
   const found: string[][] = [];
 
   for (const [name, kind] of KINDS) {

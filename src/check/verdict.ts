@@ -25,7 +25,7 @@ export const CheckResult = z.object({
   /** What failed, for a person or a model. It quotes no test beyond the assertions that failed. */
   feedback: z.string(),
 
-  /** Of the cases, test functions or top-level assertions. It ranks failed attempts. TranscriptFormat 1 has no total. */
+  /** Of the cases, test functions or top-level assertions. It ranks failed attempts. Format 1 has no total. */
   tests_passed: z.number(),
   tests_total: z.number().optional(),
 
@@ -42,7 +42,13 @@ export const CheckResult = z.object({
   /** Of each `stdio` case, or each test that a command's runner named, up to a thousand. No model sees it. */
   tests: z.array(TestResult).optional(),
 
-  /** From `fix`: how many tests the runner knew of, and how many of those it skipped. */
+  /** From `fix`: tests that both passed and failed on this very draft. */
+  flaky: z.array(z.string()).optional(),
+
+  /** From the first check of `fix`: the names of all that failed, and of all that passed if that matters. */
+  names: z.object({ failed: z.array(z.string()), passed: z.array(z.string()).optional() }).optional(),
+
+  /** For a repository: how many tests the runner knew of, and how many of those it skipped. */
   counts: z.object({ tests: z.number(), skipped: z.number() }).optional(),
 
   /** A command passed with no results that we could read. */

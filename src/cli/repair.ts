@@ -1,12 +1,16 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { listed } from "../check/repository/baseline.js";
+import { applyCommand } from "../commands/fix/apply-command.js";
+import { shellWord } from "../host/shell.js";
 import type { Settings } from "../loop/settings.js";
 import { readResults } from "../record/results.js";
 import type { Repair, Summary } from "../record/summary.js";
 import { counted, inline } from "../record/wording.js";
-import { UNDO_PATCH } from "../repository/protected-changes.js";
-import { applyCommand } from "../repository/tree/patch.js";
+import { undoPatchOf } from "../commands/fix/protected-changes.js";
 import { colour, say, showPath, writerTo } from "./terminal.js";
+
+const MOST_SUGGESTED = 5;
 
 const IF_ONLY_HERE =
   "If it passes outside the container, it may need a program (--apt), an ignored file, .git or the network.";
@@ -19,7 +23,7 @@ export async function concludeRepair(
   mayPrint: boolean,
 ): Promise<void> {
   const patch = fix.patch === null ? undefined : join(dir, fix.patch);
-  const root = settings.fix?.root ?? ".";
+  const where = settings.fix ?? { root: "." };
   const isOutside = settings.models?.generate.provider === "agent";
 
   for await (const { outcome, attempts, reason = "" } of readResults(dir)) {
@@ -36,16 +40,30 @@ export async function concludeRepair(
 
     if (hasPassed && fix.exit_status_only) say("The command reported no tests, so only its exit status was checked.");
     if (!hasPassed) say(isOutside ? "Any change that the agent made is still in the tree." : "The tree is untouched.");
-    if (reachedTheCap && !fix.on_host && fix.protected_changed.length === 0) say(IF_ONLY_HERE);
+    if (fix.flaky)
+      say(`${colour.yellow("Flaky:")} ${inline(listed(fix.flaky))}. The same code both passed and failed there.`);
+
+    if (fix.turned_green) say(adviceOn(fix.turned_green));
+    else if (reachedTheCap && !fix.on_host && !fix.flaky && fix.protected_changed.length === 0) say(IF_ONLY_HERE);
+
     if (patch) say(`${hasPassed ? "Patch" : "Best attempt"}: ${showPath(patch)}`);
   }
 
   if (fix.protected_changed.length > 0) {
     say(`${colour.yellow("Protected files differ from the originals:")} ${inline(fix.protected_changed.join(", "))}`);
-    say(`To restore them: ${applyCommand(root, UNDO_PATCH)}`);
+    say(`To restore them: ${applyCommand(where, undoPatchOf(where))}`);
   }
 
-  if (patch && !fix.applied && !isOutside) say(`To apply it: ${applyCommand(root, showPath(patch))}`);
+  if (patch && !fix.applied && !isOutside) say(`To apply it: ${applyCommand(where, showPath(patch))}`);
+}
+
+function adviceOn(mended: readonly string[]): string {
+  const flags = mended.slice(0, MOST_SUGGESTED).map((name) => `--must-pass ${shellWord(inline(name))}`);
+
+  return (
+    `The best attempt turned ${counted(mended.length, "test")} green, and all that still fail did so from the start. ` +
+    `If those are not this fix's to mend, add: ${flags.join(" ")}`
+  );
 }
 
 function verdictLine({ applied, files, conflicts, on_host }: Repair, attempts: number): string {

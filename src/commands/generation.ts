@@ -127,5 +127,10 @@ export function assertCanGenerate(options: Options, writer: Provider | undefined
     takesSeveralFiles,
     (id) => `a draft of ${id} is several files, which need JSON`,
   );
+  refuseTask(
+    [...BARE, "generateOnly" as const].find((name) => isGiven(options, name)),
+    ({ repository }) => repository,
+    (id) => `${id} has a repository, whose writer needs its own prompts and a sandbox`,
+  );
   refuseTask("generateOnly", runsScratchCode, (id) => `${id} has run_code, which needs a sandbox`);
 }

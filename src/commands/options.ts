@@ -8,7 +8,7 @@ import type { Scorer } from "../model/functions.js";
 import { PROVIDERS } from "../model/providers/providers.js";
 import type { RunEvent } from "../record/events.js";
 import { Format } from "../report/format.js";
-import { imageName } from "../sandbox/image-spec.js";
+import { debianPackage, imageName } from "../sandbox/image-spec.js";
 import { writtenLimits } from "../sandbox/limits.js";
 import { DATASETS } from "../task/datasets/datasets.js";
 import { writtenCondition } from "../task/metadata.js";
@@ -103,6 +103,11 @@ const selecting = {
   }),
   limit: option(wholeNumber(1, 1_000_000_000), { value: "<n>", help: "only the first n tasks", isSent }),
   holdout: option(words, { value: "<file>", help: "use this dataset's tests, matched by id, as holdout" }),
+  imagePattern: option(words, {
+    value: "<pattern>",
+    help: "the image of each SWE-bench instance, such as 'my/swe:{id}' (default: its official one)",
+    isSent,
+  }),
   trust: option(
     z.literal("sealed", 'must be sealed. To run a test program in one process, give its task "trust: shared"'),
     {
@@ -305,6 +310,12 @@ export const FIX_OPTIONS = {
     looping.maxAttempts,
     "the hard cap on attempts, of which the tree as it stands is the first (default: 5)",
   ),
+  prompt: option(words, { value: "<text>", help: "what is wrong, for the writer" }),
+  mustPass: option(listOf(words), {
+    value: "<glob>",
+    help: "the tests to turn green, while none that passed may break (default: all)",
+    isRepeatable,
+  }),
   protect: option(listOf(words), { value: "<glob>", help: "more files that the fix must leave alone", isRepeatable }),
   allow: option(listOf(words), { value: "<glob>", help: "protected files that it may change", isRepeatable }),
   agent: option(shellCommand, {
@@ -320,14 +331,11 @@ export const FIX_OPTIONS = {
     value: "<command>",
     help: "how to install the dependencies, once and with the network (default: detected)",
   }),
-  apt: option(
-    listOf(z.string().regex(/^[a-z\d][a-z\d+.-]+$/, "must be the name of one Debian package, such as less")),
-    {
-      value: "<package>",
-      help: "a Debian package that the tests need as well",
-      isRepeatable,
-    },
-  ),
+  apt: option(listOf(debianPackage), {
+    value: "<package>",
+    help: "a Debian package that the tests need as well",
+    isRepeatable,
+  }),
   image: withHelp(EXEC_OPTIONS.image, "your own image (default: by the command, then by the project's files)"),
   onHost: option(z.boolean(), { help: "run the command, and so every draft, with no container" }),
   timeout: withHelp(LIMIT_OPTIONS.timeout, "time limit of a check (default: 5m)"),
@@ -336,11 +344,7 @@ export const FIX_OPTIONS = {
   runtime: LIMIT_OPTIONS.runtime,
   ...asking,
   out: scoring.out,
-  redis: option(z.literal("none", "a working tree cannot travel to a worker, so fix runs here. Leave it out"), {
-    value: "<url>",
-    help: "",
-    isHidden: true,
-  }),
+  redis: withHelp(queueing.redis, "a shared Redis, whose workers do the work (default: none)"),
   /** The root of the tree. The default is the current folder. */
   cwd: words.optional(),
   /** Called with the agent's output as it comes. */

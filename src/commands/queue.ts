@@ -63,7 +63,9 @@ export async function submit(submission: Submission, options: Context & Placing 
       url === undefined
         ? localCluster(
             settings,
-            await withInstallableTasks(set, () => prepareWork(settings, set.tasks, options)),
+            await withInstallableTasks(set, () =>
+              prepareWork(settings, { tasks: set.tasks, source: set.cases.source }, options),
+            ),
             options,
           )
         : sharedCluster(url);

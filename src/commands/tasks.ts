@@ -4,6 +4,7 @@ import { type LimitOverrides, withLimits } from "../sandbox/limits.js";
 import { warningsAbout } from "../task/datasets/datasets.js";
 import type { TaskSources } from "../task/entries.js";
 import { addHoldout } from "../task/holdout.js";
+import { useImagePattern } from "../task/image-pattern.js";
 import { loadTaskSet } from "../task/load.js";
 import { showCondition } from "../task/metadata.js";
 import { Rubric } from "../task/rubric.js";
@@ -45,13 +46,15 @@ export async function withTasks<Plan>(
 /** Gives the tasks the limits and the holdout of a command's options. */
 export async function adjustTasks(
   set: TaskSet,
-  options: Context & LimitOverrides & { holdout?: string },
+  options: Context & LimitOverrides & { holdout?: string; imagePattern?: string },
   warnings: Warnings,
 ): Promise<void> {
   if (options.holdout !== undefined) await addHoldout(set, options.holdout, progressOf(options), warnings.add);
 
   set.assertAnyIsLeft();
   set.tasks.change((task) => ({ ...task, limits: withLimits(task.limits, options) }));
+
+  if (options.imagePattern !== undefined) useImagePattern(set.tasks, options.imagePattern);
 
   const found = new Set<string>();
   for (const task of set.tasks) {

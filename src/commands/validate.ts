@@ -69,7 +69,9 @@ export async function validate(
     }
 
     const settings = checkSettings(read);
-    const prepared = await withInstallableTasks(set, () => prepareWork(settings, needing(), read));
+    const prepared = await withInstallableTasks(set, () =>
+      prepareWork(settings, { tasks: needing(), source: set.cases.source }, read),
+    );
 
     return withCluster(localCluster(settings, prepared, read), (cluster) => validateOn(cluster, set, read)).finally(
       () => set.close(),
@@ -225,7 +227,9 @@ async function runProbes(
   return trials;
 }
 
-function stubFor({ language, entry_point, tests }: Task): string {
+function stubFor({ language, entry_point, tests, repository }: Task): string {
+  if (repository) return "";
+
   return tests && callsEntryPoint(tests) && entry_point !== ""
     ? adapterFor(language).stub(entry_point)
     : (LANGUAGES[language].emptyProgram ?? "\n");

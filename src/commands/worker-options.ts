@@ -24,7 +24,9 @@ export const checking = {
     help: "images that a task may name (default: none but ours)",
     isRepeatable: true,
   }),
-  allowPackages: option(z.boolean(), { help: "install the pip and npm packages that a task names" }),
+  allowPackages: option(z.boolean(), {
+    help: "install the packages that a task names, and a repository's dependencies",
+  }),
   containers: withHelp(
     CHECK_OPTIONS.containers,
     "with fresh, none is ever reused (default: as a run or a server asks)",

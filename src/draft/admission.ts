@@ -7,7 +7,11 @@ import { StoredFile } from "./stored-files.js";
 const MOST_FILES = 1000;
 
 /** The files of a draft that its task allows and that the tests leave room for, or why there are none. */
-export function admitFiles(task: Assignment, { files }: Draft, tests: readonly StoredFile[] = []): Draft | string {
+export function admitFiles(
+  task: Pick<Assignment, "writes">,
+  { files }: Draft,
+  tests: readonly StoredFile[] = [],
+): Draft | string {
   const refusal = ({ path, problem }: BadPath): string => `Its file ${JSON.stringify(path.slice(0, 200))} ${problem}.`;
   const pathsOf = (some: readonly SourceFile[]): string[] => some.map(({ path }) => path);
 
@@ -25,8 +29,11 @@ export function admitFiles(task: Assignment, { files }: Draft, tests: readonly S
   return { files: [main, ...others] };
 }
 
-/** Tests win over a draft's files. */
-function unshadowed(files: readonly SourceFile[], tests: readonly StoredFile[]): SourceFile[] {
+/** Tests win over a draft's file at their path, inside them, or in the place of one of their folders. */
+export function unshadowed<File extends { path: string }>(
+  files: readonly File[],
+  tests: readonly { path: string }[],
+): File[] {
   const taken = new Set(tests.map(({ path }) => path));
   const folders = new Set(tests.flatMap(({ path }) => foldersAbove(path)));
 

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { Language } from "../languages/languages.js";
 import { Addon } from "../sandbox/image-spec.js";
 import { Limits } from "../sandbox/limits.js";
+import { Repository } from "./repository.js";
 
 /** A draft as people and recordings write it: the text of its one file, or the text of each file by its path. */
 export const WrittenDraft = z.union([z.string(), z.record(z.string(), z.string())]);
@@ -40,8 +41,9 @@ export const Assignment = z.object({
   preamble: z.string(),
   reference: WrittenDraft.optional(),
   limits: Limits,
-  /** The paths, folders and globs that a draft may write. A task with a `command` always has them. */
+  /** The paths, folders and globs that a draft may write. A task with a `command` and no repository always has them. */
   writes: z.array(z.string()).optional(),
+  repository: Repository.optional(),
   image: z.string().optional(),
   addons: z.array(Addon).optional(),
   packages: z.array(z.string()).optional(),

@@ -5,6 +5,7 @@ import { Assignment, topNameOf, WrittenDraft } from "./assignment.js";
 import { inHolder, readContinuation } from "./continuation.js";
 import { mainPathOf } from "./paths.js";
 import { Extraction, readCode, readText } from "./reply/read.js";
+import { PATCH_FILE } from "./repository.js";
 
 export const SourceFile = z.object({ path: z.string(), content: z.string() });
 export type SourceFile = z.infer<typeof SourceFile>;
@@ -31,12 +32,15 @@ export const Draft = z.object({
   /** What else was done to the reply. */
   extraction: z.array(Extraction).optional(),
 
-  /** For `fix`: how the tree differs from the one that the run began with. The one file is then a patch. */
+  /** From a writer that had the repository: how its tree differs. The one file is then a patch that says the same. */
   changes: z.array(Change).optional(),
 });
 export type Draft = z.infer<typeof Draft>;
 
-export type Drafted = Pick<Assignment, "language" | "entry_point" | "module" | "writes" | "continuation">;
+export type Drafted = Pick<
+  Assignment,
+  "language" | "entry_point" | "module" | "writes" | "continuation" | "repository"
+>;
 
 /**
  * A draft from what a model wrote, live, in a recording or as a sample. `isProgram` says that it is run and not
@@ -47,6 +51,8 @@ export function readDraft(task: Drafted, written: WrittenDraft, isProgram: boole
     const files = Object.entries(written).map(([path, content]) => ({ path, content }));
     return draftOfFiles(task, files);
   }
+
+  if (task.repository) return readPatch(written);
 
   const { language, continuation } = task;
   const goal = { language, isProgram, entryPoint: topNameOf(task.entry_point), start };
@@ -62,6 +68,26 @@ export function readDraft(task: Drafted, written: WrittenDraft, isProgram: boole
   const file = { path, content: inHolder(content, continuation?.holder) };
 
   return { files: [file], ...(unwrapped && { unwrapped }), ...(extraction.length > 0 && { extraction }) };
+}
+
+/** A text that is a patch as it stands may quote fences and tags, and is never altered. */
+function readPatch(text: string): Draft {
+  if (/^\s*(diff |--- |Index: |From [\da-f]{40} |$)/.test(text)) return patchDraft(text);
+
+  const { content, unwrapped, extraction } = readText(text, "diff", (blocks) =>
+    blocks.findLast(({ code }) => /^(\+\+\+|diff --git) /m.test(code)),
+  );
+
+  return { ...patchDraft(content), ...(unwrapped && { unwrapped }), ...(extraction.length > 0 && { extraction }) };
+}
+
+export function patchDraft(patch: string): Draft {
+  return { files: [{ path: PATCH_FILE, content: patch }] };
+}
+
+/** For a task with a repository. Any other draft of one is whole files, to be laid over it. */
+export function isPatch({ files }: Draft): boolean {
+  return files.length === 1 && files[0].path === PATCH_FILE;
 }
 
 export function draftOfFiles(task: Drafted, files: readonly SourceFile[]): Draft {

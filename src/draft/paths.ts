@@ -3,6 +3,7 @@ import picomatch from "picomatch";
 import { languageOfFile, LANGUAGES } from "../languages/languages.js";
 import { foldersAbove } from "../sandbox/files.js";
 import { Assignment } from "./assignment.js";
+import { PATCH_FILE } from "./repository.js";
 
 export interface BadPath {
   path: string;
@@ -81,7 +82,10 @@ export function mainPathOf({
   language,
   module,
   writes = [],
-}: Pick<Assignment, "language" | "module" | "writes">): string {
+  repository,
+}: Pick<Assignment, "language" | "module" | "writes" | "repository">): string {
+  if (repository) return PATCH_FILE;
+
   const usual = LANGUAGES[language].mainFile;
   const stem = language === "python" ? module?.replaceAll(".", "/") : module;
   const mainFile = stem === undefined ? usual : stem + posix.extname(usual);
@@ -96,6 +100,6 @@ export function moduleOf({ module = "solution" }: Pick<Assignment, "module">): s
   return module;
 }
 
-export function takesSeveralFiles({ writes = [] }: Pick<Assignment, "writes">): boolean {
-  return writes.length > 1 || !writes.every(isOneFile);
+export function takesSeveralFiles({ writes = [], repository }: Pick<Assignment, "writes" | "repository">): boolean {
+  return !repository && (writes.length > 1 || !writes.every(isOneFile));
 }

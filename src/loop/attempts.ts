@@ -1,5 +1,5 @@
 import type { CheckResult } from "../check/verdict.js";
-import { mainCode, type Draft } from "../draft/draft.js";
+import { isPatch, mainCode, type Draft } from "../draft/draft.js";
 import type { Critique } from "../task/recording.js";
 import { accepts, type Judgement } from "../task/rubric.js";
 import type { Task } from "../task/task.js";
@@ -42,7 +42,7 @@ export function standingOf(
   return accepts(task.rubric, judgement) ? "accepted" : "rejected";
 }
 
-/** The accepted attempt, or else the one that passed the most tests, then has the highest score, then came last. */
+/** The accepted attempt, or else the one that passed the most tests, then has the highest score, then is the smaller patch, then came last. */
 export function bestAttempt(task: Pick<Task, "tests" | "rubric">, attempts: readonly Attempt[]): Attempt | undefined {
   // Format 1 counted assertions and gave no total. Its counts compare only with each other.
   const hasTotal = attempts.map(({ tests }) => tests && tests.tests_total !== undefined);
@@ -54,13 +54,16 @@ export function bestAttempt(task: Pick<Task, "tests" | "rubric">, attempts: read
     return !tests ? -1 : isMixed && tests.tests_total === undefined ? 0 : tests.tests_passed;
   };
   const score = ({ judgement }: Attempt): number => judgement?.score ?? 0;
+  const size = ({ draft }: Attempt): number => (isPatch(draft) ? mainCode(draft).length : 0);
 
   // A tree that nobody changed is no attempt at a fix.
   const written = attempts.filter(({ draft }) => !draft.changes || mainCode(draft) !== "");
 
   return (
     attempts.find((attempt) => standingOf(task, attempt) === "accepted") ??
-    (written.length > 0 ? written : attempts).toSorted((a, b) => passes(a) - passes(b) || score(a) - score(b)).at(-1)
+    (written.length > 0 ? written : attempts)
+      .toSorted((a, b) => passes(a) - passes(b) || score(a) - score(b) || size(b) - size(a))
+      .at(-1)
   );
 }
 

@@ -1,8 +1,13 @@
+import type { Task } from "../task/task.js";
 import type { Interim, ToolCall, ToolResult } from "./history.js";
 
-/** How often a model may call tools for one draft, and how often the provider may pause one reply. */
-export const MOST_TOOL_ROUNDS = 8;
+/** How often the provider may pause one reply. */
 const MOST_PAUSES = 5;
+
+/** How often a model may call tools for one answer. Finding a fault in a repository takes more looking. */
+export function mostToolRounds({ repository }: Pick<Task, "repository">): number {
+  return repository ? 30 : 8;
+}
 
 /** A reply that did not end its conversation, in the provider's own form, and the results of the tools that it called. */
 export interface Turn {
@@ -35,9 +40,9 @@ export function toolRounds(turns: readonly Turn[]): number {
 }
 
 /** Why a conversation may not be entered again, if it may not. */
-export function overrun(turns: readonly Turn[]): string | undefined {
+export function overrun(turns: readonly Turn[], mostRounds: number): string | undefined {
   const rounds = toolRounds(turns);
-  if (rounds > MOST_TOOL_ROUNDS) return `the model called tools ${rounds} times without finishing`;
+  if (rounds > mostRounds) return `the model called tools ${rounds} times without finishing`;
 
   const pauses = turns.length - rounds;
   return pauses > MOST_PAUSES ? `the model paused ${pauses} times without finishing` : undefined;

@@ -116,9 +116,14 @@ export function interimOf(history: History, step: Role | "check"): Interim[] {
   // Without a judgement a sample is errored, so whatever kept the judge from giving one is forgiven as a fault is.
   const isForgiven = ({ type }: Interim): boolean => type === "fault" || step === "judge";
 
+  /** Whose call the tools are answering. */
+  let caller: Role = "generate";
+
   for (const entry of history) {
+    if (entry.type === "tool_use") caller = entry.step;
+
     if ("step" in entry) {
-      if (entry.step === step || (entry.step === "tool" && step === "generate")) interim.push(entry);
+      if ((entry.step === "tool" ? caller : entry.step) === step) interim.push(entry);
     } else {
       // Replies that were paid for still count, unless the question has changed.
       const isSameQuestion = entry.type === "reopened" && !entry.unsolved && entry.hint === undefined;

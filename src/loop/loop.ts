@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { SuiteName } from "../check/suites.js";
 import type { Task } from "../task/task.js";
 import { type Attempt, attemptsOf, standingOf } from "./attempts.js";
+import { mostToolRounds } from "./conversation.js";
 import { type History, interimOf, notesOf, type Role, unusableFirstReply } from "./history.js";
 import { modelFailure, persistentFault } from "./retries.js";
 import { capOf, type Settings } from "./settings.js";
@@ -27,7 +28,7 @@ export interface Ending {
   reason?: string;
 }
 
-type LoopTask = Pick<Task, "tests" | "holdout" | "rubric" | "research">;
+type LoopTask = Pick<Task, "tests" | "holdout" | "rubric" | "research" | "repository">;
 type LoopSettings = Pick<
   Settings,
   | "max_attempts"
@@ -43,9 +44,11 @@ type LoopSettings = Pick<
 export function next(task: LoopTask, settings: LoopSettings, history: History): Step | Ending {
   const attempts = attemptsOf(history);
   const last = attempts.at(-1);
+  const mostRounds = mostToolRounds(task);
 
-  const failureOf = (role: Role): string | undefined => modelFailure(interimOf(history, role));
-  const ask = (role: Role): Step | Ending => givenUp(history, role) ?? conversationStep(role, settings, history);
+  const failureOf = (role: Role): string | undefined => modelFailure(interimOf(history, role), mostRounds);
+  const ask = (role: Role): Step | Ending =>
+    givenUp(history, role) ?? conversationStep(role, settings, history, mostRounds);
   const check = (suite: SuiteName, { draft }: Attempt): Step | Ending =>
     givenUp(history, "check") ?? checkStep(suite, draft, history);
 

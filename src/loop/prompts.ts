@@ -133,7 +133,7 @@ function withoutQuotedCode({ files, feedback }: SeenAttempt): string {
     .join("\n");
 }
 
-function withSources({ text, citations }: Notes): string {
+export function withSources({ text, citations }: Notes): string {
   const sources = citations.map(({ url, title }, index) => `[${index + 1}] ${title} ${url ?? ""}`);
 
   return [text, sources.join("\n")].join("\n\n");

@@ -52,7 +52,7 @@ export function persistentFault(interim: readonly Interim[]): string | undefined
 }
 
 /** Why the model will give no usable reply, if it will not. */
-export function modelFailure(interim: readonly Interim[]): string | undefined {
+export function modelFailure(interim: readonly Interim[], mostRounds: number): string | undefined {
   const declined = interim.find((entry) => entry.type === "declined");
   if (declined) return declined.message;
 
@@ -61,7 +61,7 @@ export function modelFailure(interim: readonly Interim[]): string | undefined {
     return `no usable reply in ${unusable.length} tries: ${unusable.at(-1)?.message}`;
   }
 
-  return overrun(turnsOf(interim));
+  return overrun(turnsOf(interim), mostRounds);
 }
 
 /** Seconds to wait before the next try. */

@@ -58,9 +58,11 @@ export const ToolDefinition = z.object({
 });
 export type ToolDefinition = z.infer<typeof ToolDefinition>;
 
-/** What `fix` was asked to do besides. Only the process that was started for it acts on these: a worker never does. */
+/** What `fix` was asked to do besides. A worker never acts on the paths of this machine that are in it. */
 export const FixSettings = z.object({
   root: z.string(),
+  /** Where it was started within that, if that is a member of a workspace. */
+  folder: z.string().optional(),
   protect: z.array(z.string()),
   allow: z.array(z.string()),
   setup: z.string().optional(),
@@ -72,6 +74,11 @@ export const FixSettings = z.object({
   context_size: z.number(),
 });
 export type FixSettings = z.infer<typeof FixSettings>;
+
+/** The folder in which `fix` was started. */
+export function startOf({ root, folder }: Pick<FixSettings, "root" | "folder">): string {
+  return folder === undefined ? root : `${root}/${folder}`;
+}
 
 /** What a run was asked to do. It is stored in the run folder and in Redis, so it holds no secret. */
 export const Settings = z.object({

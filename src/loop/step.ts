@@ -2,7 +2,7 @@ import type { SuiteName } from "../check/suites.js";
 import type { Draft } from "../draft/draft.js";
 import type { Notes } from "../task/research.js";
 import { type Attempt, attemptsOf, stallIn } from "./attempts.js";
-import { MOST_TOOL_ROUNDS, pendingCall, toolRounds, type Turn, turnsOf } from "./conversation.js";
+import { pendingCall, toolRounds, type Turn, turnsOf } from "./conversation.js";
 import { hintsOf, type History, type Interim, interimOf, notesOf, type Role, type ToolCall } from "./history.js";
 import { backOff, faultsIn, omissionsIn, roomFor, waitsIn } from "./retries.js";
 import type { Settings } from "./settings.js";
@@ -56,6 +56,8 @@ export interface CheckStep extends Sandboxed {
 
 export interface ToolStep extends Sandboxed {
   type: "tool";
+  /** Who made the call. */
+  role: Role;
   call: ToolCall;
 
   /** How many calls came before it in the same reply. */
@@ -79,12 +81,13 @@ export function conversationStep(
     bare_drafts,
   }: Pick<Settings, "max_tokens" | "max_tokens_is_cap" | "strategy" | "bare_drafts">,
   history: History,
+  mostRounds: number,
 ): ModelStep | ToolStep {
   const interim = interimOf(history, role);
   const turns = turnsOf(interim);
 
   const call = pendingCall(turns);
-  if (call) return { type: "tool", call, place: turns.at(-1)?.results.length ?? 0, ...sandboxed(interim) };
+  if (call) return { type: "tool", role, call, place: turns.at(-1)?.results.length ?? 0, ...sandboxed(interim) };
 
   const attempts = attemptsOf(history);
 
@@ -108,7 +111,7 @@ export function conversationStep(
     notes: notesOf(history),
     stall: role === "generate" && strategy !== "resample" ? stallIn(attempts) : undefined,
     turns,
-    mustAnswer: toolRounds(turns) >= MOST_TOOL_ROUNDS || objection !== undefined,
+    mustAnswer: toolRounds(turns) >= mostRounds || objection !== undefined,
     objection,
     isBare:
       role === "generate" && (bare_drafts || settled.some((entry) => entry.type === "unusable" && entry.misquoted)),

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { RUN_CODE, runsScratchCode } from "../draft/assignment.js";
-import type { Brief } from "../task/task.js";
+import type { Brief, Task } from "../task/task.js";
 import type { Entry, ToolCall } from "./history.js";
 import { environmentOf } from "./requirements.js";
 import type { Settings, ToolDefinition } from "./settings.js";
@@ -10,6 +10,9 @@ const MOST_CALLS_IN_A_REPLY = 10;
 
 /** Every later request of the conversation pays for a result again. */
 export const LONGEST_RESULT = 20_000;
+
+/** For a writer that changes a repository. */
+export const RUN_COMMAND = "run_command";
 
 export const RunCodeInput = z.object({
   code: z.string().describe("A whole program"),
@@ -35,8 +38,10 @@ export function definitionOf(name: string, description: string, schema: z.ZodTyp
 }
 
 /** Whether a call is made in a sandbox. All others are answered where the models are asked. */
-export function isScratchRun(task: Pick<Brief, "tools">, { call, place }: ToolStep): boolean {
-  return call.name === RUN_CODE && runsScratchCode(task) && place < MOST_CALLS_IN_A_REPLY;
+export function isScratchRun(task: Pick<Task, "tools" | "repository">, { role, call, place }: ToolStep): boolean {
+  const isOffered = task.repository ? call.name === RUN_COMMAND : call.name === RUN_CODE && runsScratchCode(task);
+
+  return isOffered && role === "generate" && place < MOST_CALLS_IN_A_REPLY;
 }
 
 /** The error result for a call that will not be made, if it will not. */

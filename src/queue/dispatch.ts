@@ -52,7 +52,7 @@ const LONGEST_CLEARING_MS = 10_000;
 export interface SampleState extends LiveSample {
   run: string;
   /** Where Redis has the stored cases of its task. */
-  casesKey: string;
+  blobsKey: string;
   task: Task;
   step: Step | Ending;
 }
@@ -97,7 +97,7 @@ export class Dispatcher {
     return {
       ...live,
       run: store.epoch.run,
-      casesKey: store.casesKey,
+      blobsKey: store.blobsKey,
       task,
       step: next(task, live.settings, historyOf(live.sample, live.entries)),
     };

@@ -93,6 +93,8 @@ function excessOver(
     return [`the image ${image}`, "--allow-image"];
   }
   if (packages.length > 0 && !policy.packages) return ["packages to be installed", "--allow-packages"];
+  if (!policy.packages && spec.project && spec.project.steps.length + spec.project.debian_packages.length > 0)
+    return ["a repository's dependencies to be installed", "--allow-packages"];
   if (runtime !== undefined && runtime !== policy.runtime) return [`the runtime ${runtime}`, "that --runtime"];
 
   return (

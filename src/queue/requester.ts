@@ -2,8 +2,9 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Redis } from "ioredis";
 import { z } from "zod";
-import type { CaseSource } from "../check/case-list.js";
 import { repeat } from "../host/timers.js";
+import type { BlobSource, StoredBlob } from "../input/blob.js";
+import { uploadBlob } from "./blobs.js";
 import type { Dispatcher } from "./dispatch.js";
 import type { RedisServer } from "./redis/shared.js";
 import { KEPT_MS, keyOfRequest, LOST, Reply, type SandboxRequest } from "./requests.js";
@@ -41,9 +42,12 @@ export class Requester {
   }
 
   /** Aborting the signal ends the request's container too. */
-  async send(request: SandboxRequest, signal: AbortSignal, source: CaseSource = () => []): Promise<Reply> {
+  async send(request: SandboxRequest, signal: AbortSignal, source: BlobSource = () => []): Promise<Reply> {
     this.listener ??= this.listen();
-    if (request.type !== "check") return this.exchange(request, signal);
+
+    // Examining a repository's tests takes its tree.
+    const trees = request.type === "inspect" ? request.tasks.flatMap(({ repository }) => repository?.tree ?? []) : [];
+    if (request.type !== "check") return this.exchange(request, signal, trees, source);
 
     return this.tasks.with(request.task, source, async (key) => {
       const reply = await this.exchange({ ...request, task: key }, signal);
@@ -59,7 +63,12 @@ export class Requester {
     this.tasks.dropUnused().catch(() => {});
   }
 
-  private async exchange(request: object, signal: AbortSignal): Promise<Reply> {
+  private async exchange(
+    request: object,
+    signal: AbortSignal,
+    trees: StoredBlob[] = [],
+    source: BlobSource = () => [],
+  ): Promise<Reply> {
     signal.throwIfAborted();
 
     const { dispatcher } = this;
@@ -72,6 +81,9 @@ export class Requester {
     signal.addEventListener("abort", wake);
 
     try {
+      for (const tree of new Map(trees.map((each) => [each.hash, each])).values())
+        await uploadBlob(tree, source, (field, piece) => putFields(dispatcher.redis, key, field, piece));
+
       const stored = putFields(dispatcher.redis, key, "request", JSON.stringify(request), "inbox", this.inbox);
       await Promise.all([stored, dispatcher.queueRequest(id)]);
       await woken;

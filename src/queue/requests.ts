@@ -53,6 +53,9 @@ const StoredRequest = z.discriminatedUnion("type", [
   // A string is the key of a hash that has the task and its stored cases, for all the checks of it.
   Check.extend({ task: z.union([z.string(), Task]) }),
 
+  // The repository that lives in a task's image.
+  z.object({ type: z.literal("tree"), task: Task }),
+
   // The tasks share an image. With `memory`, their tests must be readable within that.
   z.object({
     type: z.literal("inspect"),
@@ -71,6 +74,8 @@ export const Reply = z
     ran: ExecResult,
     snippet: SnippetResult,
     entry: Entry,
+    /** A compressed archive, in base64. */
+    tree: z.string(),
     bad: z.array(BadSuite),
     tasks: z.array(Task),
     fatal: z.string(),
@@ -85,7 +90,7 @@ export type Reply = z.infer<typeof Reply>;
 export const LOST: Reply = { entry: { type: "fault", step: "check", message: "Redis lost the request" } };
 
 export function demandOfRequest(request: SandboxRequest): SandboxDemand {
-  if (request.type === "check") return demandOf(request.task, undefined);
+  if (request.type === "check" || request.type === "tree") return demandOf(request.task, undefined);
   if (request.type === "inspect") {
     const { tasks, runtime } = request;
 
@@ -125,16 +130,16 @@ export class RequestStore {
   constructor(private readonly redis: Redis) {}
 
   /** A request, and the hash that holds its task's cases. Undefined if nobody waits for it any more. */
-  async load(id: string): Promise<{ request: SandboxRequest; casesKey: string } | undefined> {
+  async load(id: string): Promise<{ request: SandboxRequest; blobsKey: string } | undefined> {
     const json = await this.redis.hget(keyOfRequest(id), "request");
     if (json === null) return undefined;
 
     const request = StoredRequest.parse(JSON.parse(json));
-    if (request.type !== "check") return { request, casesKey: keyOfRequest(id) };
+    if (request.type !== "check") return { request, blobsKey: keyOfRequest(id) };
 
-    const casesKey = typeof request.task === "string" ? request.task : keyOfRequest(id);
+    const blobsKey = typeof request.task === "string" ? request.task : keyOfRequest(id);
     const task = typeof request.task === "string" ? await this.loadTask(request.task) : request.task;
-    if (task) return { request: { ...request, task }, casesKey };
+    if (task) return { request: { ...request, task }, blobsKey };
 
     await this.answer(id, LOST);
     return undefined;

@@ -113,7 +113,7 @@ export const SCRIPTS = {
     return 1`,
 
   /** ARGV: epoch, field, piece. */
-  putCases: `${PRELUDE}
+  putBlob: `${PRELUDE}
 if isOpen(ARGV[1]) then redis.call('HSET', prefix .. 'cases', ARGV[2], ARGV[3]) end`,
 
   /** ARGV: epoch, "tasks" or "cases", then the fields that no live sample needs. */

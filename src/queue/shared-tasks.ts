@@ -1,9 +1,9 @@
 import { createHash, randomUUID } from "node:crypto";
 import type { Redis } from "ioredis";
-import type { CaseSource } from "../check/case-list.js";
-import { storedCasesOf } from "../check/suites.js";
+import { blobsOf } from "../check/suites.js";
+import type { BlobSource } from "../input/blob.js";
 import type { Task } from "../task/task.js";
-import { uploadCases } from "./cases.js";
+import { uploadBlob } from "./blobs.js";
 import { KEPT_MS } from "./requests.js";
 
 /** ARGV: how long it is kept, then fields and their values. */
@@ -32,7 +32,7 @@ export class SharedTasks {
   }
 
   /** Lends the key of the task's hash. */
-  async with<Value>(task: Task, source: CaseSource, use: (key: string) => Promise<Value>): Promise<Value> {
+  async with<Value>(task: Task, source: BlobSource, use: (key: string) => Promise<Value>): Promise<Value> {
     const key = this.keyOf.get(task) ?? this.prefix + createHash("sha256").update(JSON.stringify(task)).digest("hex");
     const shared = this.byKey.get(key) ?? { users: 0 };
     this.keyOf.set(task, key);
@@ -74,9 +74,9 @@ export class SharedTasks {
     if (unused.length > 0) await this.redis.unlink(unused);
   }
 
-  private async upload(key: string, task: Task, source: CaseSource): Promise<void> {
-    for (const stored of storedCasesOf(task))
-      await uploadCases(stored, source, (field, piece) => putFields(this.redis, key, field, piece));
+  private async upload(key: string, task: Task, source: BlobSource): Promise<void> {
+    for (const stored of blobsOf(task))
+      await uploadBlob(stored, source, (field, piece) => putFields(this.redis, key, field, piece));
 
     await putFields(this.redis, key, "task", JSON.stringify(task));
   }

@@ -3,8 +3,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Redis } from "ioredis";
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
-import { type CaseSource, StoredCases } from "../check/case-list.js";
 import { messageOf } from "../errors.js";
+import type { BlobSource, StoredBlob } from "../input/blob.js";
 import type { Spent } from "../loop/budget.js";
 import { Entry } from "../loop/history.js";
 import { Settings } from "../loop/settings.js";
@@ -12,7 +12,7 @@ import { type Call, Happening, nameOf, now, type RecordedEvent } from "../record
 import { Sample } from "../record/samples.js";
 import { spentOn } from "../record/spending.js";
 import { Task } from "../task/task.js";
-import { fieldsOf, uploadCases } from "./cases.js";
+import { fieldsOf, uploadBlob } from "./blobs.js";
 import { SCRIPTS } from "./scripts.js";
 
 /** Work is only ever done for a run's current epoch. */
@@ -100,16 +100,16 @@ export class RunStore {
   }
 
   /** The hash that holds the run's stored cases. */
-  get casesKey(): string {
+  get blobsKey(): string {
     return `${this.prefix}cases`;
   }
 
-  putCases(stored: StoredCases, source: CaseSource): Promise<void> {
-    return uploadCases(stored, source, (field, piece) => this.script("putCases", this.epoch.epoch, field, piece));
+  putBlob(stored: StoredBlob, source: BlobSource): Promise<void> {
+    return uploadBlob(stored, source, (field, piece) => this.script("putBlob", this.epoch.epoch, field, piece));
   }
 
   /** Frees what no live sample needs. It can be submitted again. */
-  async drop(taskIds: readonly string[], cases: readonly StoredCases[]): Promise<void> {
+  async drop(taskIds: readonly string[], cases: readonly StoredBlob[]): Promise<void> {
     for (const [hash, fields] of [
       ["tasks", taskIds.map(keyOf)],
       ["cases", cases.flatMap(fieldsOf)],

@@ -4,30 +4,18 @@ import { join, resolve } from "node:path";
 import { z } from "zod";
 import { TillgreenError } from "../errors.js";
 import { isLocked } from "../host/lock.js";
+import { FILES } from "../host/run-files.js";
 import { jsonIn, readText } from "../input/text.js";
 import { Settings } from "../loop/settings.js";
 import { LeftOut } from "../task/task-set.js";
 import { parseStored, writeWhole } from "./lines.js";
 
+export { FILES };
+
 export const FORMAT = 2;
 
 export const HOME = ".tillgreen";
 export const RUNS = join(HOME, "runs");
-
-export const FILES = {
-  manifest: "run.json",
-  tasks: join("inputs", "tasks.jsonl"),
-  samples: join("inputs", "samples.jsonl"),
-  cases: join("inputs", "cases"),
-  tree: join("inputs", "tree.tar"),
-  withheld: join("inputs", "withheld.json"),
-  protected: join("inputs", "protected.txt"),
-  events: "events.jsonl",
-  results: "results.jsonl",
-  generated: "samples.jsonl",
-  summary: "summary.json",
-  solutions: "solutions",
-};
 
 export const Manifest = z.object({
   format: z.int().min(1).max(FORMAT),

@@ -1,15 +1,16 @@
 import { existsSync, readdirSync } from "node:fs";
 import { chmod, mkdir, rm, writeFile } from "node:fs/promises";
-import { join, resolve } from "node:path";
-import { type CaseSource, StoredCases } from "../check/case-list.js";
-import { storedCasesOf } from "../check/suites.js";
+import { dirname, join, resolve } from "node:path";
+import { blobsOf } from "../check/suites.js";
 import { codeOf, messageOf, TillgreenError } from "../errors.js";
 import { type Lock, LOCK_FILE, lockFolder } from "../host/lock.js";
 import { PRIVATE_FILE, PRIVATE_FOLDER } from "../host/permissions.js";
 import { type Progress, progressTicker } from "../host/progress.js";
+import type { BlobSource, StoredBlob } from "../input/blob.js";
 import { stringifyJson } from "../input/exact-json.js";
 import { joined } from "../input/lines.js";
 import { showSize } from "../input/quantity.js";
+import { startOf } from "../loop/settings.js";
 import { cachedReader, TaskTable } from "../task/task-table.js";
 import { Task } from "../task/task.js";
 import { FILES, makeHome, Manifest, readManifest, RUNS, writeJson } from "./folder.js";
@@ -26,7 +27,7 @@ export interface RunFolder {
 
 export interface Inputs {
   tasks: Iterable<Task>;
-  cases?: CaseSource;
+  cases?: BlobSource;
   samples: Iterable<Sample>;
   /** Further files, by their paths in the run folder. */
   files?: Record<string, Buffer | string>;
@@ -61,7 +62,7 @@ export async function createFolder(
   inputs: Inputs,
   progress: Progress = { notify() {} },
 ): Promise<{ folder: RunFolder; lock: Lock }> {
-  const root = manifest.settings.fix?.root ?? ".";
+  const root = manifest.settings.fix ? startOf(manifest.settings.fix) : ".";
   const dir = resolve(out ?? join(root, RUNS, manifest.id));
   let lock: Lock | undefined;
   let isOurs = false;
@@ -101,7 +102,7 @@ async function writeInputs(
   progress: Progress,
 ): Promise<void> {
   const tick = progressTicker(progress);
-  const stored = new Map<string, StoredCases>();
+  const stored = new Map<string, StoredBlob>();
   let written = 0;
 
   async function* counting(pieces: Iterable<string | Buffer> | AsyncIterable<Buffer>): AsyncGenerator<string | Buffer> {
@@ -112,17 +113,19 @@ async function writeInputs(
     }
   }
 
-  function* notingCases(): Generator<Task> {
+  function* notingBlobs(): Generator<Task> {
     for (const task of tasks) {
-      for (const each of storedCasesOf(task)) stored.set(each.hash, each);
+      for (const each of blobsOf(task)) stored.set(each.hash, each);
       yield Task.parse(task);
     }
   }
 
-  await writeWhole(join(dir, FILES.tasks), counting(joined(asLines(notingCases()))));
+  await writeWhole(join(dir, FILES.tasks), counting(joined(asLines(notingBlobs()))));
   await writeWhole(join(dir, FILES.samples), counting(joined(asLines(samples, stringifyJson))));
-  if (stored.size > 0) await mkdir(join(dir, FILES.cases), PRIVATE_FOLDER);
-  for (const each of stored.values()) await writeWhole(pathOfCases(dir, each), counting(cases(each)));
+  for (const each of stored.values()) {
+    await mkdir(dirname(pathOfBlob(dir, each)), { recursive: true, mode: PRIVATE_FOLDER });
+    await writeWhole(pathOfBlob(dir, each), counting(cases(each)));
+  }
   for (const [path, content] of Object.entries(files)) await writeWhole(join(dir, path), [content]);
 }
 
@@ -158,12 +161,15 @@ export function inputAt({ dir, samples, tasks }: RunFolder, index: number): { sa
   return { sample, task };
 }
 
-export function casesIn({ dir }: RunFolder): CaseSource {
-  return (stored) => readPieces(pathOfCases(dir, stored));
+export function blobsIn({ dir }: Pick<RunFolder, "dir">): BlobSource {
+  return (stored) => readPieces(pathOfBlob(dir, stored));
 }
 
-function pathOfCases(dir: string, { hash }: StoredCases): string {
-  return join(dir, FILES.cases, `${hash}.jsonl`);
+/** Only the one tree of `fix` is a plain archive. */
+function pathOfBlob(dir: string, { hash, archive }: StoredBlob): string {
+  if (archive === "tar") return join(dir, FILES.tree);
+
+  return archive ? join(dir, FILES.trees, `${hash}.${archive}`) : join(dir, FILES.cases, `${hash}.jsonl`);
 }
 
 function incomplete(dir: string): TillgreenError {

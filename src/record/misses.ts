@@ -15,7 +15,13 @@ export function missOfFirstReply(task: Task, history: History): Miss | undefined
   if (unusable) return unusable.cut_off ? "cut_off" : unusable.misquoted ? "malformed" : "no_code";
 
   const [first] = attemptsOf(history);
-  if (!first || first.draft.changes || first.draft.files.length > 1 || standingOf(task, first) === "accepted")
+  if (
+    !first ||
+    task.repository ||
+    first.draft.changes ||
+    first.draft.files.length > 1 ||
+    standingOf(task, first) === "accepted"
+  )
     return undefined;
 
   const code = mainCode(first.draft);

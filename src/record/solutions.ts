@@ -3,6 +3,7 @@ import { dirname, extname, join } from "node:path";
 import { admit } from "../check/suites.js";
 import { mainPathOf } from "../draft/paths.js";
 import { withPrelude } from "../draft/prelude.js";
+import { PATCH_FILE } from "../draft/repository.js";
 import { PRIVATE_FILE, PRIVATE_FOLDER } from "../host/permissions.js";
 import { draftOf, type Task } from "../task/task.js";
 import { FILES } from "./folder.js";
@@ -33,7 +34,7 @@ export class Solutions {
   pathOf(task: Task, row: Result): string | undefined {
     const { models, generate_only } = this.folder.manifest.settings;
     // An empty patch is no solution.
-    if (row.code === null || !models || generate_only || (row.code === "" && this.folder.manifest.settings.fix))
+    if (row.code === null || !models || generate_only || (row.code === "" && mainPathOf(task) === PATCH_FILE))
       return undefined;
     if (row.files)
       return typeof admit(task, task.tests, draftOf(task, row.files)) === "string" ? undefined : this.stemOf(task, row);

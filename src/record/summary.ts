@@ -31,6 +31,11 @@ export const Repair = z.object({
   protected_changed: z.array(z.string()),
   on_host: z.boolean(),
   exit_status_only: z.boolean(),
+
+  /** Present if any test both passed and failed on one draft. */
+  flaky: z.array(z.string()).optional(),
+  /** Present if the best attempt made these pass, and only tests that failed at first are still red. */
+  turned_green: z.array(z.string()).optional(),
 });
 export type Repair = z.infer<typeof Repair>;
 

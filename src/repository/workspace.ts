@@ -1,9 +1,10 @@
 import { randomUUID } from "node:crypto";
-import { invocationOf, type Invocation, type ReadFile } from "../check/command/invocation.js";
-import { runnersOf, type Runner } from "../check/command/runners.js";
-import type { Change, Draft } from "../draft/draft.js";
+import { posix } from "node:path";
+import { invocationOf, type Invocation, type ReadFile } from "./invocation.js";
+import { type Change, type Draft, patchDraft } from "../draft/draft.js";
+import { PATCH_FILE, type Repository } from "../draft/repository.js";
 import type { Environment } from "../host/environment.js";
-import type { FixSettings } from "../loop/settings.js";
+import { PLACES } from "../sandbox/docker/restrictions.js";
 import { readTree } from "./tree/disk.js";
 import { patchOf } from "./tree/patch.js";
 import { protectionOf, type Protection } from "./tree/protection.js";
@@ -11,19 +12,30 @@ import { ignoredSecrets, isSecret, withholding } from "./tree/secrets.js";
 import { textOf } from "./tree/text.js";
 import { changesBetween, fileAfter, type Tree } from "./tree/tree.js";
 
-export const PATCH_FILE = "fix.patch";
+/** Attempt 1 of `fix`. */
+export const UNTOUCHED: Draft = { ...patchDraft(""), changes: [] };
 
-/** Attempt 1. */
-export const UNTOUCHED: Draft = { files: [{ path: PATCH_FILE, content: "" }], changes: [] };
-
-/** The tree that a run of `fix` began with, and all that follows from it and the command. */
-export interface Workspace extends FixSettings {
-  command: string;
+/** A repository's files, wherever they came from. */
+export interface Checkout {
   base: Tree;
-  env: Environment;
+
+  /** For one that is in an image: the files that its commit has otherwise, and the room that all of it takes. */
+  inImage?: { committed: Tree; room: number };
+}
+
+/** A repository as it was before any draft, and all that follows from it and a command. It holds no hidden test. */
+export interface Workspace extends Checkout {
+  command: string;
+  /** The absolute path by which the command may name the tree, and the folder within it that the command runs in. */
+  root: string;
+  folder: string;
+  prepare: string | undefined;
+
+  /** Whether `root` is the user's real tree, on this machine. */
+  isOnDisk: boolean;
+
   read: ReadFile;
   invocation: Invocation;
-  runners: Runner[];
   protection: Protection;
   withoutSecrets: (text: string) => string;
 
@@ -31,20 +43,33 @@ export interface Workspace extends FixSettings {
   withheld: Map<string, string>;
 }
 
-export function workspaceOf(base: Tree, command: string, settings: FixSettings, env: Environment): Workspace {
+/** With `real`, the secrets of that tree and that environment are withheld too. */
+export function workspaceOf(
+  { base, inImage }: Checkout,
+  command: string,
+  repository: Repository,
+  real?: { root: string; env: Environment },
+): Workspace {
+  const { folder = ".", workdir = PLACES.candidate.home } = repository;
+  const root = real?.root ?? workdir;
   const read: ReadFile = (path) => textOf(base.get(path));
-  const invocation = invocationOf(commandIn(".", { command, root: settings.root }), read, [...base.keys()]);
+
+  const inside = commandIn(posix.relative(`/${folder}`, "/") || ".", { command, root });
+  const invocation = invocationOf(inside, read, [...base.keys()], folder);
+  const ignored = real ? ignoredSecrets(root, invocation.folders) : [];
 
   return {
-    ...settings,
-    command,
     base,
-    env,
+    inImage,
+    command,
+    root,
+    folder,
+    prepare: repository.prepare,
+    isOnDisk: real !== undefined,
     read,
     invocation,
-    runners: runnersOf(invocation, read),
-    protection: protectionOf(base, invocation, settings),
-    withoutSecrets: withholding(new Map([...ignoredSecrets(settings.root, invocation.folders), ...base]), env),
+    protection: protectionOf(base, invocation, { ...repository, root }),
+    withoutSecrets: withholding(new Map([...ignored, ...base]), real?.env ?? {}),
     withheld: new Map(),
   };
 }
@@ -94,8 +119,8 @@ export function draftOfTree(workspace: Workspace, tree: Tree): Draft {
  * What an outside writer has made of the real tree by now. A draft is recorded, so neither its changes nor its patch hold
  * the text of a file that may be secret. Such a run cannot be resumed, so this process alone needs that text.
  */
-export async function draftOnDisk(workspace: Workspace): Promise<Draft> {
-  const { root, env, base, withheld } = workspace;
+export async function draftOnDisk(workspace: Workspace, env: Environment): Promise<Draft> {
+  const { root, base, withheld } = workspace;
   const changes = changesBetween(base, await readTree(root, env, base.keys()));
 
   const isOpen = (change: Change): boolean =>

@@ -3,6 +3,7 @@ import { TillgreenError } from "../errors.js";
 import { type DockerSandbox, openSandbox } from "../sandbox/docker/docker-sandbox.js";
 import { examineEngine, findEngine, warningAbout } from "../sandbox/docker/engine/search.js";
 import { ensureImageFor } from "../sandbox/docker/images/images.js";
+import type { ProjectFiles } from "../sandbox/docker/images/project-image.js";
 import { type ImageSpec, specName } from "../sandbox/image-spec.js";
 import { SandboxFault } from "../sandbox/sandbox.js";
 import type { ReadyEngine } from "../worker/prepared.js";
@@ -13,6 +14,7 @@ export async function prepareEngine(
   { env, signal, onEvent }: Context,
   specs: Iterable<ImageSpec>,
   runtime: string | undefined,
+  filesOf?: ProjectFiles,
 ): Promise<ReadyEngine> {
   const engine = await findEngine(env);
   const warning = warningAbout(await examineEngine(engine, runtime));
@@ -21,7 +23,8 @@ export async function prepareEngine(
   const notify = (message: string): void => onEvent({ type: "notice", message });
   const images: Record<string, string> = {};
 
-  for (const spec of specs) images[specName(spec)] ??= await ensureImageFor({ engine, env, signal, notify }, spec);
+  for (const spec of specs)
+    images[specName(spec)] ??= await ensureImageFor({ engine, env, signal, notify }, spec, filesOf);
 
   return { engine, runtime, images };
 }

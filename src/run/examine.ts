@@ -2,6 +2,7 @@ import { specOf } from "../check/containers.js";
 import { BadSuite, needsExamining, oversizedSuites } from "../check/examine.js";
 import { TillgreenError } from "../errors.js";
 import { type Progress, progressTicker } from "../host/progress.js";
+import type { BlobSource } from "../input/blob.js";
 import { MIB } from "../input/quantity.js";
 import { Reply } from "../queue/requests.js";
 import { PackagesFailed, specName } from "../sandbox/image-spec.js";
@@ -36,7 +37,7 @@ export async function examineTests(
   let [count, warning]: [number, string | undefined] = [0, undefined];
 
   const send = async (tasks: [LoadedTask, ...LoadedTask[]]): Promise<void> => {
-    const reply = warning === undefined ? await ask(cluster, tasks, examining) : undefined;
+    const reply = warning === undefined ? await ask(cluster, tasks, set.cases.source, examining) : undefined;
     if (!reply?.bad) return void (warning = UNEXAMINED);
 
     bad.push(...reply.bad);
@@ -59,7 +60,11 @@ export async function examineTests(
     if (batches.has(image)) batch.tasks.push(task);
     batches.set(image, batch);
 
-    if ((batch.bytes += JSON.stringify(task).length) < BATCH.bytes && batch.tasks.length < BATCH.tasks) continue;
+    if (
+      (batch.bytes += JSON.stringify(task).length + (task.repository?.tree?.bytes ?? 0)) < BATCH.bytes &&
+      batch.tasks.length < BATCH.tasks
+    )
+      continue;
     batches.delete(image);
     await send(batch.tasks);
   }
@@ -73,6 +78,7 @@ export async function examineTests(
 async function ask(
   cluster: Cluster,
   tasks: [Task, ...Task[]],
+  source: BlobSource,
   { runtime, seconds, signal }: Examining,
 ): Promise<Reply | undefined> {
   const isOwn = cluster.localWork !== undefined;
@@ -80,12 +86,14 @@ async function ask(
 
   const late = isOwn ? new AbortController().signal : AbortSignal.timeout(seconds * 1000);
   const either = AbortSignal.any(signal ? [signal, late] : [late]);
-  const reply = await cluster.requester.send({ type: "inspect", tasks, runtime }, either).catch((error: unknown) => {
-    signal?.throwIfAborted();
-    if (!late.aborted) throw error;
+  const reply = await cluster.requester
+    .send({ type: "inspect", tasks, runtime }, either, source)
+    .catch((error: unknown) => {
+      signal?.throwIfAborted();
+      if (!late.aborted) throw error;
 
-    return undefined;
-  });
+      return undefined;
+    });
 
   if (reply?.fatal !== undefined) {
     throw reply.failed_packages

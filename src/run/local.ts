@@ -1,10 +1,12 @@
 import { availableParallelism } from "node:os";
 import { helperSpecsOf, needsSandbox, specOf } from "../check/containers.js";
 import type { Log } from "../host/log.js";
+import type { BlobSource } from "../input/blob.js";
 import { servedModels, Settings } from "../loop/settings.js";
 import type { Functions } from "../model/functions.js";
 import { openProviders } from "../model/providers/providers.js";
 import { Offer } from "../queue/policy.js";
+import { projectFilesIn } from "../repository/project/plan.js";
 import { type ImageSpec, specName } from "../sandbox/image-spec.js";
 import { Task } from "../task/task.js";
 import type { PreparedWork } from "../worker/prepared.js";
@@ -21,7 +23,7 @@ const UNLIMITED = Number.MAX_SAFE_INTEGER;
 /** Finds what a run needs, quickest first, so that whatever is missing is reported before any work starts. */
 export async function prepareWork(
   settings: Settings,
-  tasks: Iterable<Task>,
+  { tasks, source }: { tasks: Iterable<Task>; source: BlobSource },
   context: Context & Functions,
 ): Promise<PreparedWork> {
   const { env, scorer, tools } = context;
@@ -38,7 +40,10 @@ export async function prepareWork(
 
   return {
     model: modelHandler(model, { scorer, tools }),
-    docker: specs.size > 0 ? await prepareEngine(context, specs.values(), settings.runtime) : undefined,
+    docker:
+      specs.size > 0
+        ? await prepareEngine(context, specs.values(), settings.runtime, projectFilesIn(source))
+        : undefined,
   };
 }
 

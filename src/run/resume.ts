@@ -6,7 +6,7 @@ import type { Settings } from "../loop/settings.js";
 import type { Functions } from "../model/functions.js";
 import type { RunStore } from "../queue/store.js";
 import { FILES, isCollected, writeJson } from "../record/folder.js";
-import { type RunFolder, withFolder } from "../record/inputs.js";
+import { blobsIn, type RunFolder, withFolder } from "../record/inputs.js";
 import { type Past, readPast } from "../record/past.js";
 import type { Summary } from "../record/summary.js";
 import { writing } from "../record/writer.js";
@@ -38,7 +38,7 @@ export function resumeHere(
   dir: string,
   read: Resumption,
   prepare: Preparer = ({ manifest: { settings }, tasks }, isOver) =>
-    prepareWork(isOver ? { ...settings, models: null } : settings, tasks, read),
+    prepareWork(isOver ? { ...settings, models: null } : settings, { tasks, source: blobsIn({ dir }) }, read),
 ): Promise<Summary> {
   return withFolder(dir, async (stored) => {
     const past = await readPast(dir);

@@ -1,5 +1,7 @@
+import { createHash } from "node:crypto";
 import { z } from "zod";
 import { TillgreenError } from "../errors.js";
+import type { StoredBlob } from "../input/blob.js";
 
 /** The tools that one or more languages are run with. */
 export interface Toolchain {
@@ -34,6 +36,56 @@ export const Addon = z.enum([
 ]);
 export type Addon = z.infer<typeof Addon>;
 
+/** Programs that a project's image may gain, and Debian's packages for each. */
+export const TOOLS = {
+  npm: "npm",
+  make: "make",
+  git: "git",
+  jq: "jq",
+  bats: "bats",
+  curl: "curl unzip",
+  node: "nodejs",
+  python: "python3 python-is-python3 python3-pytest",
+  "python3 -m ensurepip": "python3-venv",
+  "python3-config --includes && g++": "g++ python3-dev",
+  "g++": "g++",
+  cmake: "cmake make",
+  mvn: "maven",
+  gradle: "gradle",
+  ruby: "ruby rake",
+  php: "php-cli",
+};
+export type Tool = keyof typeof TOOLS;
+
+export const debianPackage = z
+  .string()
+  .regex(/^[a-z\d][a-z\d+.-]+$/, "must be the name of one Debian package, such as less");
+
+/** What a repository's image adds to the one that it starts from. */
+export const Project = z.object({
+  tools: z.array(z.custom<Tool>((name) => typeof name === "string" && Object.hasOwn(TOOLS, name))),
+  /** Those that the user asked for. */
+  debian_packages: z.array(debianPackage),
+
+  /** Shell commands, run with the network in a copy of the tree. */
+  steps: z.array(z.string()),
+  has_python_environment: z.boolean(),
+  /** The files that decide what the steps install. The image is built again only if one of them changes. */
+  locks: z.array(z.string()),
+});
+export type Project = z.infer<typeof Project>;
+
+/** A folder of an image that holds a repository. A sandbox's own mounts and programs leave no room in these. */
+export const workdir = z
+  .string()
+  .regex(/^(\/\w[\w.@+-]*)+$/, "must be the absolute path of a folder in the image, such as /app")
+  .refine(
+    (path) => !/^\/(proc|sys|dev|tmp|sealed|opt\/tillgreen)(?![^/-])|^\/(opt|usr|etc|s?bin|lib\w*)$/.test(path),
+    "is a folder that the sandbox needs for itself. Build the image with the repository elsewhere",
+  );
+
+export const commitId = z.string().regex(/^[\da-f]{7,64}$/, "must be the hash of a commit");
+
 /** What decides the image that a program runs in. */
 export interface ImageSpec {
   toolchain: Toolchain;
@@ -46,6 +98,11 @@ export interface ImageSpec {
 
   /** npm would double the size of the Node image, so it is added only for the commands that name it. */
   needsNpm: boolean;
+
+  /** A repository that is in the user's image, and the commit that patches to it were made against. */
+  workdir?: { path: string; commit?: string };
+  /** The runner and the dependencies of a repository that is not. */
+  project?: Project & { tree: StoredBlob };
 }
 
 // These go into a Dockerfile and an installer's arguments, so they can be no option, path or URL.
@@ -89,10 +146,14 @@ export class PackagesFailed extends TillgreenError {
 }
 
 /** A readable name that is the same for all who can share an image. */
-export function specName({ toolchain, image, addons = [], packages, needs, needsNpm }: ImageSpec): string {
+export function specName(spec: ImageSpec): string {
+  const { toolchain, image, addons = [], packages, needs, needsNpm, workdir: inside, project } = spec;
+  const digest = (value: object): string =>
+    createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 16);
+  const repository = inside ? [`${inside.path} ${digest(inside)}`] : project ? [`project ${digest(project)}`] : [];
   const start = image === undefined ? toolchain.name : `${image} (${toolchain.name} ${needs})`;
 
-  return [needsNpm ? `${start} with npm` : start, ...addons, ...packages.toSorted()].join(" + ");
+  return [needsNpm ? `${start} with npm` : start, ...addons, ...packages.toSorted(), ...repository].join(" + ");
 }
 
 /** The id of an image among those that were prepared, by their names. */

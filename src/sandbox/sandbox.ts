@@ -50,6 +50,9 @@ export interface ContainerSpec {
   /** Gives it an /etc/hosts, which doubles the time that it takes to start. Our Python and Node images need none. */
   hostsFile?: boolean;
 
+  /** The candidate's folder, if not the usual one. Whatever the image has there is hidden. */
+  home?: string;
+
   /** It may serve many checks. */
   isReused?: boolean;
 }
@@ -64,7 +67,7 @@ export interface Programs extends WarmStart {
   /** Files in the candidate's folder that it can read, but not change, move or remove. */
   fixed?: SandboxFile[];
 
-  /** Afterwards, sends the candidate's new files with this suffix, or its files at these paths, up to so many bytes in all. */
+  /** Afterwards, sends the files with this suffix that the candidate has just written, or its files at these paths, up to so many bytes in all. */
   collect?: ({ suffix: string } | { paths: readonly string[] }) & { bytes: number };
 
   /**
@@ -153,8 +156,10 @@ export class Starved extends SandboxFault {}
 /** Tests met a limit before any candidate ran. That is no verdict, and the same limits will give the same again. */
 export class TestsTooLarge extends SandboxFault {}
 
-/** The task's own checker failed. That is no verdict on the candidate, and trying again would give the same. */
-export class CheckerFailed extends SandboxFault {
+/** Something of the task's own is at fault. That is no verdict on the candidate, and trying again would give the same. */
+export class TaskUnusable extends SandboxFault {}
+
+export class CheckerFailed extends TaskUnusable {
   /** `said` is what it printed, which may quote its case. */
   constructor(
     readonly what: string,

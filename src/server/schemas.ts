@@ -68,15 +68,16 @@ export const ExecRequest = fields({
 export const CheckRequest = fields({
   task: task.optional(),
   task_id: z.union([z.string(), z.number()]).optional().describe("In place of task, one of the server's --tasks"),
-  solution: text.describe("A whole program, or a model's reply that holds one. Give this, completion or files"),
+  solution: text.describe("A whole program, or a model's reply that holds one. Give this, completion, files or patch"),
   completion: text.describe("The same, or what continues a dataset's prompt"),
   files: texts.optional(),
+  patch: text.describe("For a task with a repository"),
   ...sent(BATCH_OPTIONS),
 });
 
 export const BatchRequest = fields({
   tasks: z.array(task).optional().describe("Those that are not among the server's --tasks"),
-  samples: z.array(row.describe("A task_id, and a solution, a completion or files")),
+  samples: z.array(row.describe("A task_id, and a solution, a completion, files or a patch")),
   ...sent(BATCH_OPTIONS),
 });
 

@@ -60,6 +60,7 @@ export interface EntryReading {
 /** Where records come from: the folder that their paths start from, and the id of a lone task that gives none. */
 interface Origin {
   folder: string | undefined;
+  file?: string;
   name: string;
   /** How many records came before, those of a dataset's earlier files too. It is the id in a dataset that has none. */
   position: number;
@@ -97,7 +98,7 @@ export async function readTaskEntries(sources: TaskSources, given: EntryReading)
   }
 }
 
-/** A folder of test files may hold JSON or YAML that is no task, and may come before the task that names it. */
+/** A repository or a folder of test files may hold JSON or YAML that is no task, and may come before the task that names it. */
 async function readTaskFolder(source: string, reading: Reading): Promise<void> {
   const tick = progressTicker(reading.progress ?? { notify() {} });
   const entries = new Map<string, TaskEntry[]>();
@@ -106,6 +107,11 @@ async function readTaskFolder(source: string, reading: Reading): Promise<void> {
   for (const file of filesAt(source)) {
     const own: TaskEntry[] = [];
     const noteTestFolders = (row: Record<string, unknown>): void => {
+      const { repository } = row;
+      const tree =
+        isPlainObject(repository) && typeof repository.path === "string" && resolve(dirname(file), repository.path);
+      if (tree && !resolve(file).startsWith(`${tree}/`)) owners.set(tree, file);
+
       for (const suite of [row.tests, row.holdout]) {
         if (isPlainObject(suite) && typeof suite.files === "string")
           owners.set(resolve(dirname(file), suite.files), file);
@@ -160,6 +166,7 @@ async function readTaskFile(
   };
   const originAt = (at: number): Origin => ({
     folder: dirname(file),
+    file,
     name: stemOf(file),
     position: reading.earlier.rows + at,
     onDataset,
@@ -189,7 +196,7 @@ async function readTaskFile(
 
 async function entryOf(
   record: FileRecord,
-  { folder, name, position, onDataset }: Origin,
+  { folder, file, name, position, onDataset }: Origin,
   isAlone: boolean,
   reading: EntryReading,
 ): Promise<TaskEntry> {
@@ -211,7 +218,7 @@ async function entryOf(
     const { cases } = set;
     const task = await (dataset
       ? readDataset(dataset, { record, cases, isHoldout }, defaultId)
-      : readOwnTask(record, defaultId, { folder, cases }));
+      : readOwnTask(record, defaultId, { folder, cases, file, warn: reading.progress?.notify }));
     const rubric = task.rubric ?? usualRubric;
 
     if (!task.tests && !rubric) {
@@ -244,9 +251,10 @@ function idIn(row: unknown, dataset: Dataset | undefined): string | undefined {
 
 /** Its samples can be left out with it if the start of its text shows its id. */
 function brokenEntry({ error, start }: BrokenRecord): TaskEntry {
-  const written = /^\{(?:"(?:[^"\\]|\\.)*"|[^"{[])*?"(?:(?:task|question|problem|query)_)?id"\s*:\s*("[^"]*"|\d+)/.exec(
-    start,
-  )?.[1];
+  const written =
+    /^\{(?:"(?:[^"\\]|\\.)*"|[^"{[])*?"(?:(?:task|question|problem|query|instance)_)?id"\s*:\s*("[^"]*"|\d+)/.exec(
+      start,
+    )?.[1];
   const known = id.safeParse(jsonIn(written ?? "")).data;
   const [place = ""] = error.message.split(": ", 1);
 

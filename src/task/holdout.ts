@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { Suite } from "../check/kinds/kinds.js";
 import { callsEntryPoint, runsCommand, runsDraftAsProgram } from "../check/suites.js";
 import { moduleOf } from "../draft/paths.js";
@@ -70,10 +71,16 @@ function misfitOf(other: LoadedTask, task: LoadedTask): string | undefined {
   if (!other.tests || !task.tests) {
     return `${(other.tests ? task : other).places.task}: this task has no tests, and a holdout needs them in both files. Add some.`;
   }
+  if (
+    !isDeepStrictEqual(other.repository?.tree, task.repository?.tree) ||
+    other.repository?.workdir !== task.repository?.workdir
+  ) {
+    return `${place}: this holdout is not for the repository of ${name}. Give both the same.`;
+  }
   if (other.language !== task.language && !runsDraftAsProgram(other.tests)) {
     return `${place}: this holdout is in ${other.language}, but ${name} is in ${task.language}. Use a dataset in the same language.`;
   }
-  if (runsCommand(other.tests) && !task.writes) {
+  if (runsCommand(other.tests) && !task.writes && !task.repository) {
     return `${place}: this holdout is a command, so ${name} needs "writes". Add that to it.`;
   }
   if (callsEntryPoint(other.tests) && moduleOf(other) !== moduleOf(task)) {

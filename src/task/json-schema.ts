@@ -46,6 +46,14 @@ const HELP: Record<string, Schema & { description: string }> = {
   holdout: { description: "Further tests, run once after tests pass. No model ever hears of them", ...ONE_KIND },
 
   reference: { description: "A solution that is known to be right, for tillgreen validate" },
+  repository: { description: "What a draft is a change to. The tests are then a command" },
+  path: { description: "A folder or a git repository, from the task's file" },
+  commit: {
+    description: "A commit, branch or tag of it. The default is its working tree",
+    type: ["string", "integer"],
+  },
+  workdir: { description: "In place of path: where the task's image has the repository" },
+  setup: { description: "How to install its dependencies, once and with the network. The default is detected" },
   limits: { description: "Of each check" },
   timeout: { description: "Such as 500ms. A bare number is seconds, and the default 10s", ...AMOUNT },
   memory: { description: "Such as 2g. The default is 512m", ...AMOUNT },

@@ -9,12 +9,13 @@ import type { Language } from "../languages/languages.js";
 import { datasetOf, idKeyOf } from "./datasets/datasets.js";
 import { multiplELanguage } from "./datasets/multipl-e.js";
 
-/** One candidate. Exactly one of its four forms counts, and a row with none says nothing of the model. */
+/** One candidate. Exactly one of its five forms counts, and a row with none says nothing of the model. */
 export interface SampleRow {
   task_id: string;
   completion?: string;
   solution?: string;
   files?: Record<string, string>;
+  patch?: string;
   /** The main file, which has been read from a reply once and must not be read again. */
   code?: string;
   /** It is the best of several attempts. */
@@ -54,12 +55,12 @@ const replies = z.array(
     .transform((reply) => reply ?? ""),
 );
 
-const Own = z.looseObject({ task_id: id, completion: text, solution: text, files });
+const Own = z.looseObject({ task_id: id, completion: text, solution: text, files, patch: text });
 
-const FORMS = ["completion", "solution", "files"];
+const FORMS = ["completion", "solution", "files", "patch"];
 
 /** A sample may name its task as the dataset does. */
-export const ID_KEYS = ["task_id", "question_id", "problem_id", "query_id", "name", "id"];
+export const ID_KEYS = ["task_id", "question_id", "problem_id", "query_id", "instance_id", "name", "id"];
 
 const LAYOUTS: Layout[] = [
   // A run's results.jsonl.
@@ -79,6 +80,29 @@ const LAYOUTS: Layout[] = [
 
       return [{ task_id, ...row, code: code ?? (outcome === "unsolved" ? "" : undefined), isRetry: attempts > 1 }];
     },
+  },
+
+  // SWE-bench's. An agent that gave up has null.
+  {
+    matches: (row) => "model_patch" in row,
+    read(parse) {
+      const { task_id, model_patch, ...input } = parse(
+        z.object({ task_id: id, model_patch: text, model_name_or_path: text }),
+      );
+
+      return [{ task_id, patch: model_patch ?? "", input }];
+    },
+  },
+
+  // The same in one object, by instance.
+  {
+    matches: (row) =>
+      Object.keys(row).length > 0 &&
+      Object.values(row).every((value) => isPlainObject(value) && "model_patch" in value),
+    read: (parse) =>
+      Object.entries(parse(z.record(z.string(), z.object({ model_patch: text, model_name_or_path: text })))).map(
+        ([task_id, { model_patch, ...input }]) => ({ task_id, patch: model_patch ?? "", input }),
+      ),
   },
 
   // LiveCodeBench's. The reply is scored where it is there, as it would be in `run`.
@@ -169,14 +193,24 @@ export function sampleRowsOf(record: FileRecord, place: Place): SampleRow[] {
       describe(key === "" ? [] : [key === "task_id" ? idKey : key, ...inner]),
     );
 
-  if (row && FORMS.every((key) => (row[key] ?? undefined) === undefined || (key === "files" && "outcome" in row))) {
+  // A result has its files, and an instance of SWE-bench its patch, beside much else.
+  const isAside = (key: string): boolean =>
+    (key === "files" && "outcome" in rest) || (key === "patch" && ("test_patch" in rest || "model_patch" in rest));
+
+  if (row && FORMS.every((key) => (row[key] ?? undefined) === undefined || isAside(key))) {
     const rows = LAYOUTS.find((layout) => layout.matches(row))?.read(parse) ?? solutionsOfDataset(record, row, place);
     if (rows) return rows;
   }
 
-  const { task_id, completion, solution, files: all, ...input } = parse(Own);
-  if ((all !== undefined) === ((solution ?? completion) !== undefined)) {
-    throw new TillgreenError(`${record.locate()}: a sample needs one of "completion", "solution" and "files".`);
+  const { task_id, completion, solution, files: all, patch, ...others } = parse(Own);
+  const forms = [solution ?? completion, all].filter((form) => form !== undefined);
+  if (patch !== undefined && forms.length === 0) return [{ task_id, patch, input: others }];
+
+  const input = patch === undefined ? others : { ...others, patch };
+  if (forms.length !== 1) {
+    throw new TillgreenError(
+      `${record.locate()}: a sample needs one of "completion", "solution", "files" and "patch".`,
+    );
   }
 
   // Where a row has both, as EvalPlus's can, the solution is the one that counts.

@@ -1,4 +1,4 @@
-import { type Draft, mainCode } from "../draft/draft.js";
+import { type Draft, mainCode, patchDraft } from "../draft/draft.js";
 import { mainPathOf, problemWithPaths } from "../draft/paths.js";
 import { TillgreenError } from "../errors.js";
 import type { Progress } from "../host/progress.js";
@@ -65,6 +65,7 @@ export async function* readCandidates(
     if (
       (row.solution ?? row.completion) !== undefined &&
       task.language === "python" &&
+      !task.repository &&
       looksLikeCompletion(mainCode(candidate.draft))
     ) {
       const seen = indented[row.solution === undefined ? "completion" : "solution"];
@@ -142,7 +143,7 @@ async function* rowsIn(
 
 /** Undefined if the row is a result with no code. */
 export function draftIn(row: SampleRow, task: Task, record: FileRecord): Draft | undefined {
-  const { completion, solution, files, code, language = task.language } = row;
+  const { completion, solution, files, patch, code, language = task.language } = row;
   const start = task.prompt_is_code ? task.prompt : "";
 
   if (language !== task.language) {
@@ -151,6 +152,13 @@ export function draftIn(row: SampleRow, task: Task, record: FileRecord): Draft |
     );
   }
 
+  if (patch !== undefined && !task.repository) {
+    throw new TillgreenError(
+      `${record.locate()}: a patch is for a task with a "repository", and ${JSON.stringify(task.id)} has none. Give a "solution".`,
+    );
+  }
+
+  if (patch !== undefined) return patchDraft(patch);
   if (files) return draftFromFiles(task, files, record);
   if (code !== undefined) return draftOf(task, { [mainPathOf(task)]: code });
   if (solution === undefined) return completion === undefined ? undefined : draftOf(task, completion, start);
@@ -170,7 +178,7 @@ function looksLikeCompletion(code: string): boolean {
 /** Where a task has `writes`, a path that it does not allow is the candidate's failure, and no error in the file. */
 function draftFromFiles(task: Task, files: Record<string, string>, record: FileRecord): Draft {
   const draft = draftOf(task, files);
-  if (task.writes) return draft;
+  if (task.writes ?? task.repository) return draft;
 
   const refuse = (problem: string): Error => new TillgreenError(`${record.locate(["files"])}: files: ${problem}`);
 

@@ -79,7 +79,7 @@ export async function readSuite(
   const refuse = (problem: string, ...key: Path): TillgreenError =>
     new TillgreenError(`${describe([place, ...key])}: ${problem.replace(/\.?$/, ".")}`);
 
-  const kind = kinds.find((each) => nameOf(each) === name && (each.suits?.(task.language) ?? true));
+  const kind = kinds.find((each) => nameOf(each) === name && (each.suits?.(task) ?? true));
   if (!kind) {
     throw refuse(`"${name}" needs Python, JavaScript or TypeScript. Test ${title} with "code", "stdio" or "command"`);
   }

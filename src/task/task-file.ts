@@ -1,18 +1,22 @@
+import { resolve } from "node:path";
 import { z } from "zod";
 import { specOf } from "../check/containers.js";
 import { textsByPath } from "../check/kinds/parts.js";
+import { ROOMY_LIMITS } from "../check/kinds/repository.js";
 import { ANSWER_FILE, NAME, RUN_CODE } from "../draft/assignment.js";
 import { mainPathOf, problemWithPaths } from "../draft/paths.js";
 import { TillgreenError } from "../errors.js";
 import { fieldIn, fields, id, listOf, parseFields, words } from "../input/fields.js";
 import type { FileRecord, Path } from "../input/file-record.js";
+import { isFolder } from "../input/files.js";
 import { isScripting, languageOfFiles, writtenLanguage } from "../languages/languages.js";
 import { imageName, problemWithPackages } from "../sandbox/image-spec.js";
 import { DEFAULT_LIMITS, withLimits, writtenLimits } from "../sandbox/limits.js";
 import { storedMetadata } from "./metadata.js";
+import { readRepository, type RepositoryReading, writtenRepository } from "./repository.js";
 import { writtenResearch } from "./research.js";
 import { writtenRubric } from "./rubric.js";
-import { readSuite, type SuiteSurroundings, writtenSuite } from "./suite-file.js";
+import { readSuite, type WrittenSuite, writtenSuite } from "./suite-file.js";
 import type { Task } from "./task.js";
 
 export const entryPoint = z.string().regex(NAME, "must be the name of a function or class");
@@ -35,6 +39,7 @@ export const writtenTask = fields({
   tests: writtenSuite.optional(),
   holdout: writtenSuite.optional(),
   reference: z.union([words, textsByPath], "must be a solution's text, or map each path to its text").optional(),
+  repository: writtenRepository.optional(),
   limits: fields(writtenLimits).optional(),
   image: imageName.optional(),
   packages: listOf(words).optional(),
@@ -55,7 +60,7 @@ const writtenWithId = writtenTask.extend({ id });
 export async function readOwnTask(
   record: FileRecord,
   defaultId: string | undefined,
-  { folder, cases }: Pick<SuiteSurroundings, "folder" | "cases">,
+  { folder, cases, file, warn }: Pick<RepositoryReading, "folder" | "cases" | "warn"> & { file?: string },
 ): Promise<Task> {
   const describe = fieldIn(record);
   const { tests, holdout, ...written } = parseFields(
@@ -64,12 +69,37 @@ export async function readOwnTask(
     describe,
   );
 
-  const needless = holdout ? "holdout" : written.writes && "writes";
+  const needless = holdout ? "holdout" : written.repository ? "repository" : written.writes && "writes";
   if (needless && !tests) throw new TillgreenError(`${describe([needless])}: needs "tests" beside it. Add them.`);
 
   const suites = [tests, holdout].filter((suite) => suite !== undefined);
   const defaults = suites.map((suite) => suite.kind.defaults?.(suite.written)).find(Boolean);
-  const language = written.language ?? languageOfFiles(written.writes ?? []) ?? defaults?.language ?? "python";
+
+  const misfit = written.repository && misfitWithRepository(written, suites);
+  if (misfit)
+    throw new TillgreenError(
+      `${describe([misfit])}: does not suit a task with a "repository". Its draft is a patch, and its tests are a "command".`,
+    );
+
+  const testFolders = suites.flatMap(({ written: { files } }) =>
+    typeof files === "string" && folder !== undefined && isFolder(resolve(folder, files)) ? resolve(folder, files) : [],
+  );
+  const { repository, language: planned } = written.repository
+    ? await readRepository(written.repository, {
+        folder,
+        cases,
+        describe,
+        warn,
+        hidden: [...testFolders, ...(file === undefined ? [] : [file])],
+        commands: suites.map((suite) => String(suite.written.command)),
+        writes: written.writes,
+        image: written.image,
+        hasPackages: written.packages !== undefined,
+      })
+    : {};
+
+  const language =
+    written.language ?? planned ?? languageOfFiles(written.writes ?? []) ?? defaults?.language ?? "python";
   // A command sees every file, so a draft must be kept from writing any that it likes.
   const isConfined = suites.some(({ kind }) => kind.needs === "supervisor");
 
@@ -83,10 +113,15 @@ export async function readOwnTask(
     preamble: written.prelude ?? "",
     rubric: written.rubric,
     reference: written.reference,
-    limits: withLimits(withLimits(DEFAULT_LIMITS, defaults?.limits), written.limits),
+    limits: withLimits(repository ? ROOMY_LIMITS : withLimits(DEFAULT_LIMITS, defaults?.limits), written.limits),
     writes:
       written.writes ??
-      (!tests ? [ANSWER_FILE] : isConfined ? [mainPathOf({ language, module: written.module })] : undefined),
+      (!tests
+        ? [ANSWER_FILE]
+        : isConfined && !repository
+          ? [mainPathOf({ language, module: written.module })]
+          : undefined),
+    repository,
     image: written.image,
     packages: written.packages,
     system: written.system,
@@ -111,6 +146,13 @@ export async function readOwnTask(
     tests: tests && (await readSuite("tests", tests, around)),
     holdout: holdout && (await readSuite("holdout", holdout, around)),
   };
+}
+
+function misfitWithRepository(written: Record<string, unknown>, suites: readonly WrittenSuite[]): string | undefined {
+  const other = suites.find(({ name }) => name !== "command");
+  if (other) return other === suites[0] ? "tests" : "holdout";
+
+  return ["entry_point", "module", "prelude", "tools"].find((key) => written[key] !== undefined);
 }
 
 /** A key that does not go with the others, and why. */

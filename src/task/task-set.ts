@@ -55,13 +55,9 @@ export class TaskSet {
     this.cases = cases ?? new CaseSpool(this.spool);
   }
 
-  /** Tasks that came from no file. */
-  static of(tasks: readonly Task[]): TaskSet {
-    const set = new TaskSet();
-    for (const task of tasks)
-      set.tasks.set(task.id, () => ({ ...task, places: { task: task.id, tests: task.id, holdout: task.id } }));
-
-    return set;
+  /** Adds a task that came from no file. */
+  add(task: Task): void {
+    this.tasks.set(task.id, () => ({ ...task, places: { task: task.id, tests: task.id, holdout: task.id } }));
   }
 
   /** Puts a task on disk, and returns what reads it back. */

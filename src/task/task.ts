@@ -28,7 +28,10 @@ export const Task = Checkable.extend({
 export type Task = z.infer<typeof Task>;
 
 /** All that a model may know of a task. `never` keeps a whole Task from being passed for one. */
-export type Brief = Omit<Task, "id" | "preamble" | "tests" | "holdout" | "reference" | "limits" | "metadata"> & {
+export type Brief = Omit<
+  Task,
+  "id" | "preamble" | "tests" | "holdout" | "reference" | "limits" | "metadata" | "repository"
+> & {
   /** Unless the prompt shows it, or a benchmark's rules do not. */
   prelude?: string;
   kind: Suite["kind"] | "prose";

@@ -6,7 +6,8 @@ import { demandOfRequest, type Reply, type SandboxRequest } from "../queue/reque
 import { imageOf, needsHostsFile } from "../sandbox/image-spec.js";
 import { Limits } from "../sandbox/limits.js";
 import { type Sandbox, TestsTooLarge } from "../sandbox/sandbox.js";
-import { checkEntry, type Checking } from "./step-handlers.js";
+import { checkEntry, type Checking } from "./check-handler.js";
+import { replyWith } from "./trees.js";
 
 /** It throws as the sandbox does. */
 export async function answerRequest(
@@ -17,6 +18,8 @@ export async function answerRequest(
 ): Promise<Reply> {
   if (request.type === "check")
     return checkEntry(checking, request.task, request, signal).then((entry) => ({ entry }), refuseLargeTests);
+
+  if (request.type === "tree") return replyWith(await checking.readImage(request.task));
 
   const { sandbox, images } = checking;
   const { spec } = demandOfRequest(request);

@@ -1,14 +1,16 @@
 import type { Redis } from "ioredis";
 import { z } from "zod";
 import { warmStartFor } from "../check/check.js";
-import { containerSpecOf } from "../check/containers.js";
+import { containerSpecOf, specOf } from "../check/containers.js";
 import { LatePlans } from "../check/examine.js";
 import { CompiledHelpers } from "../check/helpers.js";
+import { readFromImage } from "../check/repository/workspaces.js";
+import type { Assignment } from "../draft/assignment.js";
 import { messageOf, TillgreenError } from "../errors.js";
 import type { Environment } from "../host/environment.js";
 import type { Log } from "../host/log.js";
 import { parseFields } from "../input/fields.js";
-import { CaseCache } from "../queue/cases.js";
+import type { BlobCache } from "../queue/blobs.js";
 import type { SampleState } from "../queue/dispatch.js";
 import { type Demand, demandOf, type Offer, type SandboxDemand } from "../queue/policy.js";
 import { demandOfRequest, type Reply, type SandboxRequest } from "../queue/requests.js";
@@ -18,14 +20,16 @@ import { type Engine, ping } from "../sandbox/docker/engine/engine.js";
 import { examineEngine, findEngine, warningAbout } from "../sandbox/docker/engine/search.js";
 import type { PoolUse } from "../sandbox/docker/pool-policy.js";
 import { sweep } from "../sandbox/docker/sweep.js";
-import { imageName, PackagesFailed, problemWithPackages, specName } from "../sandbox/image-spec.js";
+import { imageName, imageOf, PackagesFailed, problemWithPackages, specName } from "../sandbox/image-spec.js";
 import { writtenLimits } from "../sandbox/limits.js";
-import { type Sandbox, SandboxFault } from "../sandbox/sandbox.js";
+import { SandboxFault } from "../sandbox/sandbox.js";
 import { answerRequest } from "./answer-request.js";
+import { checkHandler, type Checking, poolUseOf } from "./check-handler.js";
 import { LeftForOthers } from "./consumer.js";
 import { Images } from "./images.js";
 import type { ReadyEngine } from "./prepared.js";
-import { checkHandler, type Checking, poolUseOf, type StepHandler, toFault } from "./step-handlers.js";
+import { type StepHandler, toFault } from "./step-handlers.js";
+import type { InImage, Trees } from "./trees.js";
 
 /** No run can have these ids. */
 const FRESH_REQUESTS: PoolUse = { owner: "", reuses: false, isLoop: false };
@@ -34,6 +38,8 @@ const REUSING_REQUESTS: PoolUse = { owner: " ", reuses: true, isLoop: false };
 const WellFormed = z.object({ ...writtenLimits, image: imageName.optional() });
 
 interface Surroundings {
+  blobs: BlobCache;
+  trees: Trees;
   redis: Redis;
   env: Environment;
   log: Log;
@@ -57,35 +63,27 @@ export class Checker {
   private problem: string | undefined = "";
   private readonly plans = new LatePlans();
   private readonly compiled = new CompiledHelpers();
-  private readonly cases: CaseCache;
   /** The owners of the containers that serve requests, which no run's end retires. */
   private readonly requestOwners = new Set([FRESH_REQUESTS.owner, REUSING_REQUESTS.owner]);
 
-  constructor(private readonly around: Surroundings) {
-    this.cases = new CaseCache(around.redis);
-  }
-
-  /** With no pool. */
-  get sandbox(): Sandbox | undefined {
-    return this.docker?.sandbox;
-  }
+  constructor(private readonly around: Surroundings) {}
 
   readonly handle: StepHandler = (step, state, signal) => {
-    const { run, task, settings, casesKey } = state;
+    const { run, task, settings, blobsKey } = state;
 
-    return this.meet(demandOf(task, settings.runtime), poolUseOf(run, settings), casesKey, signal, (checking) =>
+    return this.meet(demandOf(task, settings.runtime), poolUseOf(run, settings), blobsKey, signal, (checking) =>
       checkHandler(checking)(step, state, signal),
     ).catch((error: unknown) => toFault(error, step.type));
   };
 
-  readonly answerRequest = async (request: SandboxRequest, casesKey: string, signal: AbortSignal): Promise<Reply> => {
+  readonly answerRequest = async (request: SandboxRequest, blobsKey: string, signal: AbortSignal): Promise<Reply> => {
     // No candidate runs in an examination, so its containers can serve again until it ends.
-    const own = request.type === "inspect" ? { owner: casesKey, reuses: true, isLoop: false } : undefined;
+    const own = request.type === "inspect" ? { owner: blobsKey, reuses: true, isLoop: false } : undefined;
     const use = own ?? ("reuses" in request && request.reuses ? REUSING_REQUESTS : FRESH_REQUESTS);
     this.requestOwners.add(use.owner);
 
     try {
-      return await this.meet(demandOfRequest(request), use, casesKey, signal, (checking) =>
+      return await this.meet(demandOfRequest(request), use, blobsKey, signal, (checking) =>
         answerRequest(request, checking, this.around.policy.ceilings, signal),
       );
     } catch (error) {
@@ -101,7 +99,7 @@ export class Checker {
   /** Starts a container for a run's first check, while its model is still writing. */
   expect({ run, task, settings }: SampleState): void {
     const { prepared } = this.around;
-    if (!prepared || !task.tests) return;
+    if (!prepared || !task.tests || task.repository) return;
 
     this.docker?.sandbox
       .pooledFor(poolUseOf(run, settings))
@@ -164,11 +162,29 @@ export class Checker {
     this.docker ??= { engine, images, sandbox: openSandbox(engine, policy.runtime, policy.concurrency, warn) };
   }
 
+  private checkingWith(own: Pick<Checking, "sandbox" | "source" | "images">, signal: AbortSignal): Checking {
+    const { trees } = this.around;
+
+    const inImage = (task: Assignment): InImage => {
+      const image = imageOf(specOf(task), own.images);
+
+      return { key: image, read: () => readFromImage(own.sandbox, image, signal) };
+    };
+
+    return {
+      ...own,
+      plans: this.plans,
+      compiled: this.compiled,
+      workspaceFor: (task, command) => trees.workspaceFor(task, command, own.source, () => inImage(task)),
+      readImage: (task) => trees.checkoutOf(inImage(task)),
+    };
+  }
+
   /** It throws as a sandbox does, or LeftForOthers. */
   private async meet<Value>(
     demand: SandboxDemand,
     poolUse: PoolUse,
-    casesKey: string,
+    blobsKey: string,
     signal: AbortSignal,
     use: (checking: Checking) => Promise<Value>,
   ): Promise<Value> {
@@ -181,21 +197,23 @@ export class Checker {
     const sandbox = this.docker.sandbox.pooledFor({ ...poolUse, reuses });
     const specs = [demand.spec, ...(demand.helperSpecs ?? [])];
     const forget = (): void => specs.forEach((spec) => images.forget(spec));
-    const rest = { sandbox, plans: this.plans, compiled: this.compiled, source: this.cases.sourceAt(casesKey) };
-    if (this.around.prepared) return use({ ...rest, images: this.around.prepared.images });
+    const source = this.around.blobs.sourceAt(blobsKey);
+    const checking = (ids: Record<string, string>): Checking =>
+      this.checkingWith({ sandbox, source, images: ids }, signal);
+    if (this.around.prepared) return use(checking(this.around.prepared.images));
 
     const attempt = async (mayRetry: boolean): Promise<Value> => {
       const ids: Record<string, string> = {};
 
       for (const spec of specs) {
-        ids[specName(spec)] ??= await images.idOf(spec, signal).catch((error: unknown) => {
+        ids[specName(spec)] ??= await images.idOf(spec, signal, source).catch((error: unknown) => {
           throw error instanceof TillgreenError || signal.aborted
             ? error
             : new SandboxFault(`there is no image: ${messageOf(error)}`);
         });
       }
 
-      const [result] = await Promise.allSettled([use({ ...rest, images: ids })]);
+      const [result] = await Promise.allSettled([use(checking(ids))]);
       if (result.status === "fulfilled") return result.value;
       if (!mayRetry || !(result.reason instanceof TillgreenError)) throw result.reason;
 

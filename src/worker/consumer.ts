@@ -32,7 +32,7 @@ export interface ConsumerOptions extends StepHandling {
   onLeft: (reason: string) => void;
   requests?: {
     store: RequestStore;
-    answer: (request: SandboxRequest, casesKey: string, signal: AbortSignal) => Promise<Reply>;
+    answer: (request: SandboxRequest, blobsKey: string, signal: AbortSignal) => Promise<Reply>;
   };
 }
 
@@ -157,7 +157,7 @@ async function doJob(
     await whileWanted(
       () => store.isWanted(id),
       stopping,
-      async (signal) => store.answer(id, await answer(loaded.request, loaded.casesKey, signal)),
+      async (signal) => store.answer(id, await answer(loaded.request, loaded.blobsKey, signal)),
     );
     return;
   }

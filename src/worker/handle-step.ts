@@ -105,7 +105,7 @@ async function eventFor(
     return undefined;
   }
 
-  const isForNextDraft = ["research", "generate", "tool"].includes(step.type);
+  const isForNextDraft = ["research", "generate"].includes(step.type === "tool" ? step.role : step.type);
   const attempt = attemptsOf(historyOf(sample, entries)).length + Number(isForNextDraft);
 
   return { type: "step", ...about, attempt, entry: result.entry, call };

@@ -2,6 +2,8 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Redis } from "ioredis";
 import { z } from "zod";
+import type { BlobSource } from "../input/blob.js";
+import { projectFilesIn } from "../repository/project/plan.js";
 import type { BuildContext } from "../sandbox/docker/images/build.js";
 import { ensureImageFor } from "../sandbox/docker/images/images.js";
 import { specName, type ImageSpec } from "../sandbox/image-spec.js";
@@ -27,7 +29,7 @@ export class Images {
   ) {}
 
   /** The build is for all, so aborting the signal ends only this wait for it. */
-  async idOf(spec: ImageSpec, signal: AbortSignal): Promise<string> {
+  async idOf(spec: ImageSpec, signal: AbortSignal, source: BlobSource = () => []): Promise<string> {
     signal.throwIfAborted();
 
     const name = specName(spec);
@@ -35,7 +37,7 @@ export class Images {
       this.known.get(name) ??
       this.remember(
         name,
-        this.inTurn(name, () => ensureImageFor(this.context, spec)),
+        this.inTurn(name, () => ensureImageFor(this.context, spec, projectFilesIn(source))),
       );
 
     return new Promise((resolve, reject) => {

@@ -1,6 +1,6 @@
+import type { Workspace } from "../repository/workspace.js";
 import type { Engine } from "../sandbox/docker/engine/engine.js";
-import type { Sandbox } from "../sandbox/sandbox.js";
-import type { StepHandler } from "./step-handlers.js";
+import type { ModelHandler, StepHandler } from "./step-handlers.js";
 
 export interface ReadyEngine {
   engine: Engine;
@@ -17,9 +17,11 @@ export interface ReadyEngine {
  * hold what cannot travel: functions, or a working tree.
  */
 export interface PreparedWork {
-  model: StepHandler;
+  model: ModelHandler;
   /** Missing if no code is to run in a container. */
   docker?: ReadyEngine;
-  /** Does the checks in place of the usual handler. It is given a sandbox if there is an engine. */
-  check?: (sandbox: Sandbox | undefined) => StepHandler;
+  /** The repository of the run's one task, where it is a working tree. */
+  workspace?: Workspace;
+  /** Does the steps of the check queue. It is given the usual handler if there is an engine. */
+  check?: (usual: StepHandler | undefined) => StepHandler;
 }

@@ -1,14 +1,10 @@
-import type { CaseSource } from "../check/case-list.js";
-import { checkDraft } from "../check/check.js";
-import { containerSpecOf } from "../check/containers.js";
-import type { LatePlans } from "../check/examine.js";
-import type { CompiledHelpers } from "../check/helpers.js";
 import { sanitized } from "../draft/sanitize.js";
 import { TillgreenError } from "../errors.js";
+import { type Attempt, attemptsOf } from "../loop/attempts.js";
 import { exhaustedBudget } from "../loop/budget.js";
 import type { Entry } from "../loop/history.js";
-import { choiceFor, isServed, labelOf, type ModelChoice, type Settings } from "../loop/settings.js";
-import type { CheckStep, ModelStep, Step, ToolStep } from "../loop/step.js";
+import { choiceFor, isServed, labelOf, type ModelChoice } from "../loop/settings.js";
+import type { ModelStep, Step, ToolStep } from "../loop/step.js";
 import { refusalOf, toolsFor } from "../loop/tools.js";
 import { ask, type Form } from "../model/ask.js";
 import { callTool, type Functions, score } from "../model/functions.js";
@@ -17,10 +13,11 @@ import { costOf } from "../model/prices.js";
 import { replay } from "../model/replay.js";
 import type { SampleState } from "../queue/dispatch.js";
 import type { Call } from "../record/events.js";
-import type { PoolUse } from "../sandbox/docker/pool-policy.js";
-import { CheckerFailed, type Sandbox, SandboxFault } from "../sandbox/sandbox.js";
-import { briefOf, type Task } from "../task/task.js";
-import { runScratch } from "./scratch.js";
+import { historyOf } from "../record/samples.js";
+import type { Workspace } from "../repository/workspace.js";
+import { SandboxFault, TaskUnusable } from "../sandbox/sandbox.js";
+import { briefOf } from "../task/task.js";
+import { recordedDraft, Writer } from "../writer/writer.js";
 
 /**
  * An entry for the sample's history, a reason to stop the run at once, or a reason to stop it once the other samples
@@ -31,12 +28,20 @@ export type StepResult = ({ entry: Entry } | { fatal: string } | { parked: strin
 /** Does one step. What it returns after the signal is aborted is dropped if it is a fault. */
 export type StepHandler = (step: Step, state: SampleState, signal: AbortSignal) => Promise<StepResult>;
 
-export function modelHandler(model: Model, functions: Functions): StepHandler {
-  return async (step, state, signal) => {
-    if (step.type === "check") throw new TypeError("a check reached the model queue");
-    if (step.type === "tool") return useTool(step, state, functions, signal);
+/** The same for a step on the model queue. `workspace` loads the task's repository, and throws as a sandbox does. */
+export type ModelHandler = (
+  step: Step,
+  state: SampleState,
+  signal: AbortSignal,
+  workspace: () => Promise<Workspace>,
+) => Promise<StepResult>;
 
-    const result = await answer(step, state, { model, ...functions }, signal);
+export function modelHandler(model: Model, functions: Functions): ModelHandler {
+  return async (step, state, signal, workspace) => {
+    if (step.type === "check") throw new TypeError("a check reached the model queue");
+    if (step.type === "tool") return useTool(step, state, { ...functions, workspace }, signal);
+
+    const result = await answer(step, state, { model, ...functions, workspace }, signal);
 
     if ("entry" in result && result.entry.type === "draft") {
       result.entry.stall = step.stall;
@@ -47,25 +52,40 @@ export function modelHandler(model: Model, functions: Functions): StepHandler {
   };
 }
 
+type Means = Functions & { workspace: () => Promise<Workspace> };
+
 async function answer(
   step: ModelStep,
   state: SampleState,
-  { model, scorer }: Functions & { model: Model },
+  { model, scorer, workspace }: Means & { model: Model },
   signal: AbortSignal,
 ): Promise<StepResult> {
   const { task, sample, settings } = state;
   const choice = choiceFor(settings, step.type);
   const draft = step.attempts.at(-1)?.draft;
 
-  if (choice && isServed(choice)) return callModel(model, choice, step, state, signal);
-  if (choice?.provider === "replay" && sample.recording)
-    return { entry: replay(sample.recording, briefOf(task), step) };
+  if (choice && isServed(choice)) {
+    const form = task.repository && new Writer(task, settings, await workspace()).formFor(step);
+
+    return callModel(model, choice, step, state, signal, form);
+  }
+
+  if (choice?.provider === "replay" && sample.recording) {
+    // A sample that came with a draft has none for that in its recording.
+    const number = step.attempts.length - Number(sample.draft !== undefined);
+    const isMissed = sample.recording.missed && step.attempts.length === 0 && !step.isRetry;
+
+    return task.repository && step.type === "generate" && !isMissed
+      ? { entry: await recordedDraft(task, sample.recording, number, workspace) }
+      : { entry: replay(sample.recording, briefOf(task), step) };
+  }
+
   if (choice?.provider === "function" && scorer && draft) return { entry: await score(scorer, task, draft, signal) };
 
   return { fatal: `This worker has nobody to ask for the step "${step.type}".` };
 }
 
-export async function callModel(
+async function callModel(
   model: Model,
   choice: ModelChoice,
   step: ModelStep,
@@ -109,74 +129,26 @@ export async function callModel(
 
 async function useTool(
   step: ToolStep,
-  { task, settings }: SampleState,
-  { tools = [] }: Functions,
+  state: SampleState,
+  { tools = [], workspace }: Means,
   signal: AbortSignal,
 ): Promise<StepResult> {
-  const refusal = refusalOf(step, toolsFor(briefOf(task), settings));
+  const { task, settings } = state;
+  const writer = task.repository && new Writer(task, settings, await workspace());
+
+  const refusal = refusalOf(step, writer?.offeredTo(step.role) ?? toolsFor(briefOf(task), settings));
   if (refusal) return { entry: refusal };
 
-  const called = tools.find(({ name }) => name === step.call.name);
+  const called = [...(writer?.toolsFor(step.role, attemptsIn(state)) ?? []), ...tools].find(
+    ({ name }) => name === step.call.name,
+  );
   if (!called) return { fatal: `This worker does not have the tool ${step.call.name}.` };
 
   return { entry: await callTool(called, step.call, task.id, signal) };
 }
 
-export function poolUseOf(run: string, { models, containers }: Settings): PoolUse {
-  return { owner: run, reuses: containers === "reused", isLoop: models !== null };
-}
-
-/** What a process that does checks has for them. */
-export interface Checking {
-  sandbox: Sandbox;
-  images: Record<string, string>;
-  plans: LatePlans;
-  compiled: CompiledHelpers;
-  source: CaseSource;
-}
-
-/** It throws as the sandbox does, so it is for use inside `sandboxed`. */
-export function checkHandler(checking: Checking): StepHandler {
-  const { sandbox, images } = checking;
-
-  return async (step, { task, settings }, signal) => {
-    if (settings.fix) return { fatal: "A run of `fix` cannot travel to a worker." };
-    if (step.type === "check") {
-      const stopsAtFailure = settings.stop_at_first_failure;
-
-      return { entry: await checkEntry(checking, task, { ...step, stopsAtFailure }, signal) };
-    }
-    if (step.type !== "tool") throw new TypeError("a step with nothing to check reached the check queue");
-
-    const containerSpec = containerSpecOf(task, images);
-    return { entry: await runScratch(sandbox, step, { language: task.language, containerSpec }, signal) };
-  };
-}
-
-export async function checkEntry(
-  { sandbox, images, plans, compiled, source }: Checking,
-  task: Task,
-  {
-    suite: name,
-    draft,
-    vanishedBefore,
-    stopsAtFailure,
-  }: Omit<CheckStep, "type" | "delay"> & { stopsAtFailure?: boolean },
-  signal: AbortSignal,
-): Promise<Entry> {
-  const { image } = containerSpecOf(task, images);
-  const given = task[name];
-  if (!given) throw new TypeError(`the task has no ${name} to check`);
-
-  const suite = await plans.planned(sandbox, image, task, given, signal);
-  const helpers = { images, compiled };
-  const result = await checkDraft(
-    sandbox,
-    { task, suite, draft, image, source, helpers, vanishedBefore, stopsAtFailure },
-    signal,
-  );
-
-  return { type: "check", suite: name, result, image };
+export function attemptsIn({ sample, entries }: SampleState): Attempt[] {
+  return attemptsOf(historyOf(sample, entries));
 }
 
 export function sandboxed(handle: StepHandler): StepHandler {
@@ -191,6 +163,6 @@ export function toFault(error: unknown, step: Step["type"]): { entry: Entry } | 
   const { message, vanished } = error;
 
   return {
-    entry: { type: "fault", step, message, vanished, ...(error instanceof CheckerFailed && { is_final: true }) },
+    entry: { type: "fault", step, message, vanished, ...(error instanceof TaskUnusable && { is_final: true }) },
   };
 }

@@ -1,19 +1,23 @@
 import { randomBytes } from "node:crypto";
 import { hostname } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
+import { specOf } from "../check/containers.js";
 import { messageOf } from "../errors.js";
 import type { Environment } from "../host/environment.js";
 import type { Log } from "../host/log.js";
 import { briefly, repeat, sparingly } from "../host/timers.js";
 import { choiceFor, isServed } from "../loop/settings.js";
 import { openProviders } from "../model/providers/providers.js";
+import { BlobCache } from "../queue/blobs.js";
 import { Dispatcher, type QueueName } from "../queue/dispatch.js";
 import type { Offer } from "../queue/policy.js";
 import type { RedisServer } from "../queue/redis/shared.js";
+import { Requester } from "../queue/requester.js";
 import { RequestStore } from "../queue/requests.js";
 import { HEARTBEAT_MS, type Member, Roster } from "../queue/roster.js";
 import { FORMAT } from "../record/folder.js";
 import { thisOwner } from "../sandbox/docker/sweep.js";
+import { specName } from "../sandbox/image-spec.js";
 import { VERSION } from "../version.js";
 import { admitting } from "./admit.js";
 import { Checker } from "./checker.js";
@@ -22,6 +26,7 @@ import { asSeenFromContainer } from "./container-host.js";
 import type { StepEvent, StepHandling } from "./handle-step.js";
 import type { PreparedWork } from "./prepared.js";
 import { modelHandler, sandboxed, type StepHandler } from "./step-handlers.js";
+import { checkoutIn, commandOf, type InImage, Trees } from "./trees.js";
 
 const LOOK_EVERY_MS = 1000;
 const TIDY_EVERY_MS = 5000;
@@ -58,6 +63,8 @@ export async function startWorker({ server, offer, name, env, log, prepared }: W
 
   const redis = server.connect();
   const dispatcher = new Dispatcher(redis);
+  const requester = new Requester(server, dispatcher);
+  const [blobs, trees] = [new BlobCache(redis), new Trees(prepared?.workspace)];
   const ended = new AbortController();
   const warn = sparingly((message) => log.warn(message));
   // The end of a private Redis is reported by its run.
@@ -102,7 +109,7 @@ export async function startWorker({ server, offer, name, env, log, prepared }: W
 
     member.state = isUp ? "ready" : "no_engine";
     if (isUp)
-      workers.check ??= start("check", prepared?.check ? sandboxed(prepared.check(checker.sandbox)) : checker.handle);
+      workers.check ??= start("check", prepared?.check ? sandboxed(prepared.check(checker.handle)) : checker.handle);
     workers.check?.setTaking(isUp);
     beat().catch(onError);
   };
@@ -110,7 +117,18 @@ export async function startWorker({ server, offer, name, env, log, prepared }: W
   const policy = prepared && !prepared.docker ? undefined : offer.check;
   const checker: Checker | undefined =
     policy &&
-    new Checker({ redis, env, log, policy, prepared: prepared?.docker, signal: ended.signal, admit, onEngine });
+    new Checker({
+      redis,
+      blobs,
+      trees,
+      env,
+      log,
+      policy,
+      prepared: prepared?.docker,
+      signal: ended.signal,
+      admit,
+      onEngine,
+    });
 
   if (checker) member.state = "no_engine";
   await beat();
@@ -120,7 +138,7 @@ export async function startWorker({ server, offer, name, env, log, prepared }: W
   if (prepared?.check && !checker) workers.check = start("check", sandboxed(prepared.check(undefined)));
 
   if (offer.model) {
-    let isFirst = !prepared?.check;
+    let isFirst = true;
 
     const handle: StepHandler = async (step, state, signal) => {
       const choice = step.type === "check" || step.type === "tool" ? undefined : choiceFor(state.settings, step.type);
@@ -128,7 +146,15 @@ export async function startWorker({ server, offer, name, env, log, prepared }: W
       if (isFirst) checker?.expect(state);
       isFirst = false;
 
-      return ask(step, state, signal);
+      const { task, blobsKey } = state;
+      const inImage = (): InImage => ({
+        key: `${state.run} ${specName(specOf(task))}`,
+        read: async () => checkoutIn(await requester.send({ type: "tree", task }, signal)),
+      });
+
+      return ask(step, state, signal, () =>
+        trees.workspaceFor(task, commandOf(task), blobs.sourceAt(blobsKey), inImage),
+      );
     };
 
     workers.model = start("model", sandboxed(handle));
@@ -161,6 +187,7 @@ export async function startWorker({ server, offer, name, env, log, prepared }: W
     await briefly(Promise.all(all.map((worker) => worker.stop())), LONGEST_FAREWELL_MS);
 
     ended.abort();
+    requester.close();
     await checker?.close();
 
     member.state = "left";

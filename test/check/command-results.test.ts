@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { readJUnit } from "../../src/check/command/junit.js";
 import { Results } from "../../src/check/command/results.js";
 import { Tally } from "../../src/check/command/tally.js";
-import { placeOf } from "../../src/repository/check/toolchain.js";
+import { placeOf } from "../../src/repository/project/toolchain.js";
 
 async function read(printed: string, ...reports: string[]) {
   const results = new Results();

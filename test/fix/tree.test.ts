@@ -33,7 +33,7 @@ describe("a snapshot", () => {
       "sub/__pycache__/a.pyc",
       ".claude/signals/x",
       "out/run.json",
-      "out/inputs/tree.tar",
+      "out/inputs/tasks.jsonl",
       "e/pyvenv.cfg",
       "e/bin/activate",
     ];
@@ -88,7 +88,7 @@ test("for any two trees, git's way with our patch, our own and the archive all g
       applyChanges(ours, changes);
       if (changes.length > 0) git(theirs, "apply", fileWith("p.patch", patchOf(before, changes)));
 
-      const archived = await readArchive(fileWith("t.tar", await archiveOf(after)));
+      const archived = await readArchive([await archiveOf(after, "tar.gz")], "tar.gz");
       for (const result of [await readTree(ours, process.env), await readTree(theirs, process.env), archived]) {
         expect(changesBetween(after, result)).toEqual([]);
       }

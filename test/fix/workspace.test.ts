@@ -1,16 +1,15 @@
 import { describe, expect, test } from "vitest";
-import { excerptOf } from "../../src/repository/check/excerpt.js";
-import { planImage } from "../../src/repository/check/image.js";
+import { excerptOf } from "../../src/check/repository/excerpt.js";
+import { planProject, projectFilesOf } from "../../src/repository/project/plan.js";
+import { runsPytest } from "../../src/repository/project/python.js";
 import { relativeTo, workspaceOf } from "../../src/repository/workspace.js";
-import { contextFor } from "../../src/repository/writers/context.js";
-import { edited } from "../../src/repository/writers/edits.js";
+import { contextFor } from "../../src/writer/context.js";
+import { edited } from "../../src/writer/edits.js";
 import { folderWith } from "../support/files.js";
 import { treeOf } from "../support/repos.js";
 
-function workspace(command: string, files: Record<string, string> = {}, more: object = {}) {
-  const settings = { root: "/no/such", protect: [], allow: [], on_host: false, dry_run: false, context_size: 8000 };
-
-  return workspaceOf(treeOf(files), command, { ...settings, ...more }, {});
+function workspace(command: string, files: Record<string, string> = {}, { root = "/no/such", ...rules }: any = {}) {
+  return workspaceOf({ base: treeOf(files) }, command, rules, { root, env: {} });
 }
 
 describe("protection", () => {
@@ -112,7 +111,9 @@ describe("protection", () => {
     ["python run.py", ["pytest"]],
     ["python -m unittest", []],
   ])("`%s` needs the runners %j", (command, runners) => {
-    expect(workspace(command, { "run.py": "import pytest\npytest.main()" }).runners).toEqual(runners);
+    expect(runsPytest(workspace(command, { "run.py": "import pytest\npytest.main()" }))).toBe(
+      runners.includes("pytest"),
+    );
   });
 
   test("patterns are paths, folders or globs", () => {
@@ -132,31 +133,31 @@ describe("the image", () => {
 
   test.each([
     ["pytest", both, "python"],
-    ["CI=1 npm test", both, "node"],
+    ["CI=1 npm test", both, "javascript"],
     ["make check", both, "go"],
-    ["./run", both, "node"],
+    ["./run", both, "javascript"],
     ["./run", { run: "#!/usr/bin/env python3\n", "a.js": "" }, "python"],
     ["true", { "a.rs": "", "b.rs": "", "c.py": "" }, "rust"],
   ])("for `%s` goes by the command first: %#", (command, files, toolchain) => {
-    expect(planImage(workspace(command, files), undefined).spec.toolchain.name).toBe(toolchain);
+    expect(planProject(workspace(command, files), true).language).toBe(toolchain);
   });
 
   test.each([
     ["pytest", { "pyproject.toml": "[tool.pytest.ini_options]\n", "requirements.txt": "# none\n" }],
     ["node --test", { "package.json": "{}", "requirements.txt": "six" }],
   ])("for `%s` with no dependencies needs no build", (command, files) => {
-    expect(planImage(workspace(command, files), undefined).recipe).toMatchObject({ tools: [], steps: [] });
+    expect(planProject(workspace(command, files), true).project).toBeUndefined();
   });
 
   test("has the dependencies of a folder that the command enters", () => {
-    const { recipe } = planImage(workspace("cd api && pytest", { "api/requirements.txt": "six" }), undefined);
+    const { project } = planProject(workspace("cd api && pytest", { "api/requirements.txt": "six" }), true);
 
-    expect(recipe.steps).toContain("(cd ./api; pip install --requirement requirements.txt)");
+    expect(project!.steps).toContain("(cd ./api; pip install --requirement requirements.txt)");
   });
 
   test("is cached by the lock files alone, and its build gets no secret", async () => {
     const files = { "requirements.txt": "six", "a.py": "", ".env": "KEY=canary" };
-    const { recipe } = planImage(workspace("pytest", files), undefined);
+    const recipe = projectFilesOf(treeOf(files), planProject(workspace("pytest", files), true).project!.locks);
 
     expect(recipe.locks.map(({ path }) => path)).toEqual(["requirements.txt"]);
     expect((await recipe.archive()).includes("canary")).toBe(false);
@@ -199,7 +200,12 @@ test("in a large tree the context follows the failure, within its budget", () =>
     "pkg/money.py": `from .rounding import near\n${"# padding\n".repeat(5000)}def total(items):\n    return canary\n`,
     "pkg/rounding.py": "near = round\n",
   });
-  const context = contextFor(space, space.base, [], "tests/test_shop.py:4: in test_it\n    assert total([1]) == 1");
+  const context = contextFor(space, {
+    tree: space.base,
+    changed: [],
+    output: "tests/test_shop.py:4: in test_it\n    assert total([1]) == 1",
+    budget: 8000,
+  });
 
   expect(context).toMatch(/test_shop.py" \(protected\)[^]*are not shown[^]*return canary[^]*and \d+ more/);
   expect(context).not.toContain("def thing_");

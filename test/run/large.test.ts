@@ -89,12 +89,12 @@ test("Redis gives up the cases of tasks that have ended, and gets them again for
   const uploaded = new Uploaded(stored, store);
 
   for (const task of stored.tasks) await uploaded.add(task);
-  expect(await client.hlen(store.casesKey)).toBe(8 * 3);
+  expect(await client.hlen(store.blobsKey)).toBe(8 * 3);
 
   await uploaded.keepOnly(["t8"]);
-  expect(await client.hlen(store.casesKey)).toBe(3);
+  expect(await client.hlen(store.blobsKey)).toBe(3);
   expect(await uploaded.add(stored.tasks.get("t1")!)).toBeGreaterThan(0);
-  expect(await client.hlen(store.casesKey)).toBe(6);
+  expect(await client.hlen(store.blobsKey)).toBe(6);
 });
 
 test("a sample's large integers are exact in rows and in every report that has them", async () => {

@@ -212,7 +212,7 @@ test("what cannot travel is refused", async () => {
   const redis = "unix:///no/such.sock";
 
   await expect(run(proseTask(), { redis, scorer: () => ({ score: 5 }) })).rejects.toThrow("cannot travel");
-  await expect(fix("true", { redis } as object)).rejects.toThrow("cannot travel");
+  await expect(fix("true", { redis, onHost: true })).rejects.toThrow("works on this machine");
   await expect(run(addTask(), { redis, concurrency: 2 })).rejects.toThrow("each worker has its own");
   await expect(run(addTask(), { detach: true })).rejects.toThrow("detach needs a shared Redis");
 });

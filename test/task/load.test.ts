@@ -307,7 +307,7 @@ test("bad samples and recordings are refused with their line", async () => {
     's.jsonl:2: task_id: there is no task "ad". Did you mean "add"?',
   );
   expect(await samples({ task_id: "add", code: "" })).toMatch(
-    's.jsonl:1: a sample needs one of "completion", "solution" and "files"',
+    's.jsonl:1: a sample needs one of "completion", "solution", "files" and "patch"',
   );
 
   for (const path of ["../x.py", "/etc/x", "a//b", "solution.py/x", ".tillgreen-job.json"]) {

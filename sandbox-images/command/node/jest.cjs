@@ -11,10 +11,11 @@ function withOurReporter(jestConfig) {
       const configs = await jestConfig.readConfigs(...given);
       const own = configs.globalConfig.reporters ?? [["default", {}]];
       const reporters = [...own, [`${__dirname}/jest-reporter.cjs`, {}]];
+      const testNamePattern = journal.repeatedTests() ?? configs.globalConfig.testNamePattern;
 
       // Jest starts no reporter if it finds no test.
       journal.expectTests();
-      return { ...configs, globalConfig: Object.freeze({ ...configs.globalConfig, reporters }) };
+      return { ...configs, globalConfig: Object.freeze({ ...configs.globalConfig, reporters, testNamePattern }) };
     },
   };
 }

@@ -85,4 +85,14 @@ function messageOf(error) {
   return /^(Assertion)?Error$/.test(error.name ?? "Error") ? error.message : `${error.name}: ${error.message}`;
 }
 
-module.exports = { expectTests, enter, leave, start, end, addTest, addError, messageOf };
+/**
+ * A pattern for the tests that are being repeated, or undefined if all of them are to run.
+ * @param {(name: string) => string} [partOf] Gives as much of a name as the runner matches a pattern against.
+ */
+function repeatedTests(partOf = (name) => name) {
+  const names = env.TILLGREEN_ONLY ? env.TILLGREEN_ONLY.split("\n").map(partOf) : [];
+
+  return names.map((name) => name.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&")).join("|") || undefined;
+}
+
+module.exports = { repeatedTests, expectTests, enter, leave, start, end, addTest, addError, messageOf };

@@ -21,6 +21,9 @@ function watchMocha(Mocha) {
   Mocha.prototype.run = function (/** @type {unknown[]} */ ...given) {
     if (process.env.TILLGREEN_IN_RUNNER) return run.apply(this, given);
 
+    const repeated = journal.repeatedTests();
+    if (repeated) this.grep(new RegExp(repeated));
+
     journal.start("mocha");
     const runner = run.apply(this, given);
 

@@ -10,6 +10,9 @@ const journal = require("./journal.cjs");
 function watchVitest() {
   if (!isVitest(process.argv[1] ?? "")) return;
 
+  const repeated = journal.repeatedTests((name) => name.replace(/.* > /, ""));
+  if (repeated) process.argv.push(`--testNamePattern=${repeated}`);
+
   Reflect.set(globalThis, Symbol.for("tillgreen.vitest"), listenTo);
 
   // Node 20 has only the older of these two ways, and Node 26 warns of it.

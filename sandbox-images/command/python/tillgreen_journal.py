@@ -15,6 +15,9 @@ PATH = os.path.join(os.environ.get("TILLGREEN_REPORTS", ""), "journal.xml")
 with open(os.path.join(os.path.dirname(__file__), "..", "draft.json"), encoding="utf-8") as paths:
     DRAFT: list[str] = loads(paths.read())
 
+# The tests that are being repeated. With none, all of them run.
+ONLY = frozenset(os.environ.get("TILLGREEN_ONLY", "").splitlines())
+
 _running: list[str] = []
 
 

@@ -28,6 +28,10 @@ class Reporter:
         elif report.skipped:
             journal.add_test(name_of(report.nodeid), "skipped")
 
+    def pytest_collection_modifyitems(self, items: list[Any]) -> None:
+        if journal.ONLY:
+            items[:] = [item for item in items if name_of(item.nodeid) in journal.ONLY]
+
     def pytest_runtest_logreport(self, report: Any) -> None:
         # A plug-in that retries a test sets it up again, and only the last try counts.
         if report.when == "setup":

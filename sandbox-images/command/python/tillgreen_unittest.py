@@ -101,6 +101,9 @@ def reporting(run: Any) -> Any:
         if not journal.is_outermost():
             return run(suite, result, *arguments, **options)
 
+        if journal.ONLY:
+            keep_repeated(suite)
+
         listener = Listener()
         names = [name for name in vars(Listener) if not name.startswith("_") and hasattr(result, name)]
         for name in names:
@@ -115,6 +118,14 @@ def reporting(run: Any) -> Any:
         return returned
 
     return wrapper
+
+
+def keep_repeated(suite: Any) -> None:
+    inner = [test for test in suite if isinstance(test, unittest.BaseTestSuite)]
+    for each in inner:
+        keep_repeated(each)
+
+    suite._tests = inner + [test for test in suite if hasattr(test, "id") and test.id() in journal.ONLY]
 
 
 def calling_both(ours: Any, theirs: Any) -> Any:

@@ -1,17 +1,18 @@
 import { pythonSettings } from "../../languages/adapters/python.js";
 import { goSettings } from "../../languages/go.js";
 import { Limits } from "../../sandbox/limits.js";
-import type { Channel, ContainerSpec, Ending, Sandbox, SandboxFile } from "../../sandbox/sandbox.js";
+import type { Channel, Ending, Programs, SandboxFile } from "../../sandbox/sandbox.js";
 import { describeExit, describeLimit } from "../feedback.js";
 import { LIMIT_VERDICTS } from "../observation.js";
 import { Verdict } from "../verdict.js";
 import { REPORTS } from "./hooks.js";
+import { type Decider, whyNotDecided } from "./must-pass.js";
 import { type Reading, Results } from "./results.js";
 import { Tally } from "./tally.js";
 
 // The one checker of commands. A task's `command` and a working tree differ only in their files and their feedback.
 
-const DID_NOT_BUILD = /(^|"Output":")FAIL(\s|\\t).*\[(build|setup) failed\]|^error: could not compile /m;
+export const DID_NOT_BUILD = /(^|"Output":")FAIL(\s|\\t).*\[(build|setup) failed\]|^error: could not compile /m;
 
 /** Runs a command somewhere, and passes on what it prints and the reports that it leaves. It throws as a sandbox does. */
 export type CommandPlace = (hear: (channel: Channel, bytes: Buffer) => void, signal?: AbortSignal) => Promise<Ending>;
@@ -20,18 +21,23 @@ export interface CommandRun extends Reading {
   ending: Ending;
 }
 
-/** A new container, in whose one folder the command runs as the candidate. The `fixed` files are root's. */
+/** What a container is given to run a command. The `fixed` files are root's. */
+export interface CommandProgram {
+  argv: string[];
+  env?: string[];
+  fixed: SandboxFile[];
+  files: SandboxFile[];
+}
+
+/** A container, in whose one folder the command runs as the candidate. */
 export function containerPlace(
-  sandbox: Sandbox,
-  { image, limits }: ContainerSpec,
-  { argv, env = [], fixed, files }: { argv: string[]; env?: string[]; fixed: SandboxFile[]; files: SandboxFile[] },
+  execute: (programs: Programs, signal?: AbortSignal) => Promise<Ending>,
+  limits: Limits,
+  { argv, env = [], fixed, files }: CommandProgram,
 ): CommandPlace {
   return (hear, signal) =>
-    sandbox.execute(
+    execute(
       {
-        image,
-        limits,
-        hostsFile: true,
         exposesTests: true,
         fixed,
         candidate: { argv, env: [...pythonSettings(limits), ...goSettings(limits), ...env], files, reportBytes: 0 },
@@ -56,12 +62,16 @@ export async function runTestCommand(
   return { ending, ...(await results.read()) };
 }
 
-/** What a run of a command comes to, and a sentence that says why. `objection` may say why a success is still no pass. */
+/**
+ * What a run of a command comes to, and a sentence that says why. `objection` may say why a success is still no pass.
+ * With `deciders`, only those tests and the limits count.
+ */
 export function judgeCommand(
   { ending: { limit, candidate }, tally, isKnownRunner }: CommandRun,
   output: string,
   limits: Limits,
   objection: () => string | undefined,
+  deciders?: readonly Decider[],
 ): { verdict: Verdict; headline: string } {
   if (limit) return { verdict: LIMIT_VERDICTS[limit], headline: describeLimit(limit, limits) };
   if (!candidate) return { verdict: "crashed", headline: "The command brought its sandbox down, twice." };
@@ -70,6 +80,12 @@ export function judgeCommand(
   const ended = `The command ended ${describeExit(candidate)}.`;
 
   if (candidate.signal !== 0) return { verdict: "crashed", headline: ended };
+  if (deciders && total > 0) {
+    const why = whyNotDecided(deciders) ?? objection();
+
+    return why ? { verdict: "failed", headline: why } : { verdict: "passed", headline: "" };
+  }
+
   if (counts.failed > 0)
     return {
       verdict: "failed",
@@ -78,7 +94,7 @@ export function judgeCommand(
   if (candidate.code !== 0)
     return { verdict: DID_NOT_BUILD.test(output) ? "compile_error" : "failed", headline: ended };
 
-  const dodge = hollowSuccess(tally, isKnownRunner) ?? objection();
+  const dodge = hollowSuccess(tally, isKnownRunner || deciders !== undefined) ?? objection();
 
   return dodge ? { verdict: "failed", headline: dodge } : { verdict: "passed", headline: "" };
 }

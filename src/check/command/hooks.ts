@@ -7,7 +7,7 @@ export const HOOKS = ".tillgreen";
 export const RUN_SCRIPT = `${HOOKS}/run.sh`;
 
 /** The hooks give their own reports this suffix too, though those are not XML, so that they are collected. */
-export const REPORTS = { suffix: ".xml", bytes: 4 * 2 ** 20 };
+export const REPORTS = { suffix: ".xml", bytes: 32 * 2 ** 20 };
 
 /** sandbox-images/command, and the absolute paths by which its hooks know the draft. */
 export function hooksFor(draftPaths: readonly string[]): SandboxFile[] {

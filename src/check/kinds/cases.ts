@@ -2,12 +2,13 @@ import { z } from "zod";
 import { Assignment, NAME, topNameOf } from "../../draft/assignment.js";
 import { moduleOf } from "../../draft/paths.js";
 import { messageOf } from "../../errors.js";
+import type { BlobSource } from "../../input/blob.js";
 import { fields } from "../../input/fields.js";
 import { toValue, Value } from "../../input/value.js";
 import { type Adapter, adapterProgram, showCall, showValue } from "../../languages/adapters/adapter.js";
 import { adapterFor, isScripting } from "../../languages/languages.js";
 import type { Sandbox } from "../../sandbox/sandbox.js";
-import { caseList, type CaseSource, countOf, eachCase, sizesOf } from "../case-list.js";
+import { caseList, countOf, eachCase, sizesOf } from "../case-list.js";
 import { asPythonCompares, differenceBetween, PythonEquality } from "../compare.js";
 import { CandidateNote, type Failure, NOTES_BYTES, Observation, type Observed } from "../observation.js";
 import { ReportReader } from "../streams.js";
@@ -71,7 +72,7 @@ export const casesKind: Kind<CasesSuite> = {
   keys: {
     cases: z.array(writtenCase).min(1).describe("Calls of the entry point, in Python, JavaScript or TypeScript"),
   },
-  suits: isScripting,
+  suits: ({ language }) => isScripting(language),
   options: { tolerance },
   read: readCases,
   needs: "adapter",
@@ -242,7 +243,7 @@ const MOST_RIVALS = 20;
 async function contradictions(
   task: Assignment,
   suites: readonly [string, CasesSuite][],
-  source: CaseSource,
+  source: BlobSource,
 ): Promise<string[]> {
   const adapter = adapterFor(task.language);
   const wish = (item: Case): string =>

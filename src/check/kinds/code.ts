@@ -24,7 +24,7 @@ const trust = TestsTrust.optional().describe(
 /** A test program in the task's language. ../code/ has how one is planned and run. */
 export const codeKind: Kind<CodeSuite> = {
   keys,
-  suits: isScripting,
+  suits: ({ language }) => isScripting(language),
   options: { files, trust },
   read(reading) {
     const suite = readProgram(reading);

@@ -11,6 +11,7 @@ import type { Sandbox } from "../../sandbox/sandbox.js";
 import { containerPlace, judgeCommand, runTestCommand } from "../command/checker.js";
 import { hooksFor, RUN_SCRIPT } from "../command/hooks.js";
 import { UNFINISHED } from "../command/journal.js";
+import { decidersIn, mustPass, StoredMustPass } from "../command/must-pass.js";
 import { Observation, type Observed, verdictOn } from "../observation.js";
 import type { Examined, Kind, Placed, Trial } from "./kind.js";
 import { assertLeavesRoom, files, INSPECTION_LIMITS, mapOnAllCores, problemWithRoom, readTestFiles } from "./parts.js";
@@ -19,12 +20,13 @@ export const CommandSuite = z.object({
   kind: z.literal("command"),
   command: z.string(),
   files: z.array(StoredFile),
+  must_pass: StoredMustPass,
   /** How many tests the reference passed. */
   total: z.number().optional(),
 });
 type CommandSuite = z.infer<typeof CommandSuite>;
 
-const command = words
+export const command = words
   .refine((text) => !text.includes("\0"), "holds a zero byte")
   .describe("A shell command that runs the tests. Its pass is shared, and not sealed");
 
@@ -40,7 +42,8 @@ const LANGUAGES_BY_TOOL: [RegExp, Language][] = [
 /** A shell command that runs a test runner, beside the draft's files. */
 export const commandKind: Kind<CommandSuite> = {
   keys: { command },
-  options: { files },
+  suits: ({ repository }) => !repository,
+  options: { files, must_pass: mustPass },
   defaults: (written) => ({
     language: LANGUAGES_BY_TOOL.find(([tool]) => tool.test(String(written.command)))?.[1],
     // A runner may start a process with a dozen threads for each file of tests.
@@ -49,7 +52,7 @@ export const commandKind: Kind<CommandSuite> = {
   read(reading) {
     const suite = {
       kind: "command",
-      ...reading.parse({ command }),
+      ...reading.parse({ command, must_pass: mustPass }),
       files: readTestFiles(reading) ?? [],
     } satisfies CommandSuite;
     assertLeavesRoom(reading, suite.files, reading.task.writes ?? [mainPathOf(reading.task)]);
@@ -60,7 +63,7 @@ export const commandKind: Kind<CommandSuite> = {
   needsNpm: (suite) => /\bnp[mx]\b/.test(suite.command),
   instructions: () => "The files are placed beside the tests, and a command runs those.",
   trust: () => ({ trust: "shared", reason: "the candidate runs inside the test command" }),
-  total: ({ total }) => total,
+  total: ({ must_pass, total }) => must_pass?.length ?? total,
   problemWithSize: (suite, { limits }) => problemWithRoom(roomFor(suite.files.map(unstored)), limits, "candidate"),
   examine: examineCommands,
   run: tryCommand,
@@ -137,32 +140,39 @@ async function tryCommand(
   signal?: AbortSignal,
 ): Promise<Observed> {
   const seen = new Observation();
-  const place = containerPlace(sandbox, containerSpec, {
-    argv: ["sh", RUN_SCRIPT, suite.command],
-    fixed: [
-      ...suite.files.map(unstored),
-      ...hooksFor(draft.files.map(({ path }) => `${PLACES.candidate.home}/${path}`)),
-    ],
-    files: draft.files.map((file) => ({ ...file, executable: isScript(file.content) })),
-  });
+  const place = containerPlace(
+    (programs) => sandbox.execute({ ...containerSpec, hostsFile: true, ...programs }, signal),
+    containerSpec.limits,
+    {
+      argv: ["sh", RUN_SCRIPT, suite.command],
+      fixed: [
+        ...suite.files.map(unstored),
+        ...hooksFor(draft.files.map(({ path }) => `${PLACES.candidate.home}/${path}`)),
+      ],
+      files: draft.files.map((file) => ({ ...file, executable: isScript(file.content) })),
+    },
+  );
   const run = await runTestCommand(place, (bytes) => seen.output.command.add(bytes), signal);
   const { ending, tally } = run;
-  const { verdict, headline } = judgeCommand(run, seen.output.command.text, containerSpec.limits, () =>
-    tally.total === 0 && !ending.files_read ? "The command succeeded, but never read the solution." : undefined,
-  );
+  const deciders = suite.must_pass && decidersIn(tally, suite.must_pass);
+  const objection = (): string | undefined =>
+    tally.total === 0 && !ending.files_read ? "The command succeeded, but never read the solution." : undefined;
+  const { verdict, headline } = judgeCommand(run, seen.output.command.text, containerSpec.limits, objection, deciders);
 
   const failures = tally.results.filter((result) => result.verdict === "failed");
+  if (deciders && verdict === "failed") seen.fail({ error: headline });
   for (const { name, detail } of failures)
     seen.fail({ test: name, error: detail.replaceAll("\n", "\n  ") || "failed" });
 
   seen.verdict = verdict;
   seen.results = tally.results.map((result) => ({ name: result.name, verdict: result.verdict }));
   [seen.passed, seen.failed] = [tally.counts.passed, tally.counts.failed];
+  if (deciders) seen.passed = deciders.filter((decider) => decider.verdict === "passed").length;
   seen.progress = ending.candidate?.signal === 0 ? "finished" : "unfinished";
   seen.exitStatusOnly = verdict === "passed" && tally.total === 0;
 
   if (verdict === "compile_error") seen.loadProblem = { type: "compile_error", text: "" };
-  if (verdict === "failed" && seen.failed === 0) seen.fail({ error: headline });
+  if (verdict === "failed" && seen.failures.length === 0) seen.fail({ error: headline });
   // The output also speaks of tests that passed, so it is shown only if the results do not say enough.
   if (failures.length > 0 && failures.every(({ detail }) => detail !== "" && detail !== UNFINISHED))
     seen.output.command.clear();

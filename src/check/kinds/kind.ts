@@ -2,21 +2,23 @@ import { z } from "zod";
 import { Assignment } from "../../draft/assignment.js";
 import { Draft } from "../../draft/draft.js";
 import { TillgreenError } from "../../errors.js";
+import type { BlobSource } from "../../input/blob.js";
 import type { Path } from "../../input/file-record.js";
 import { Language } from "../../languages/languages.js";
 import type { ImageSpec } from "../../sandbox/image-spec.js";
 import { Limits } from "../../sandbox/limits.js";
 import type { ContainerSpec, Sandbox, WarmStart } from "../../sandbox/sandbox.js";
-import type { CaseList, CaseSource, SizeOf } from "../case-list.js";
+import type { CaseList, SizeOf } from "../case-list.js";
 import type { Helpers } from "../helpers.js";
 import type { Observed } from "../observation.js";
+import type { CheckResult } from "../verdict.js";
 
 /** All that differs from one kind of test to another. `Suite` is what a task stores of its tests. */
 export interface Kind<Suite> {
   /** The keys of `tests` in a task file that choose this kind. Each has its help, for editors. */
   keys: z.ZodRawShape;
-  /** Whether it takes a task in this language. The first kind that has the key and does so reads it. */
-  suits?(language: Language): boolean;
+  /** Whether it takes such a task. The first kind that has the key and does so reads it. */
+  suits?(task: Pick<Assignment, "language" | "repository">): boolean;
   /** The other keys that it takes. */
   options: z.ZodRawShape;
   /** What a task with such tests gets where it does not say. */
@@ -43,15 +45,17 @@ export interface Kind<Suite> {
   problemWithSize(suite: Suite, task: Assignment): string | undefined;
   /** Finds the suites that no candidate could pass, and plans the others. They share an image. It throws as the sandbox does. */
   examine?(sandbox: Sandbox, suites: readonly Placed<Suite>[], signal?: AbortSignal): Promise<Examined<Suite>[]>;
+  /** Whether `examine` has anything to do for a suite. The default is yes. */
+  needsExamining?(suite: Suite): boolean;
   /** For a suite that cannot be run without a plan, and has none: returns what makes one. */
   latePlanner?(placed: Placed<Suite>): ((sandbox: Sandbox, signal?: AbortSignal) => Promise<Suite>) | undefined;
   /** The pairs of cases, in a task's tests and its holdout together, that want different things of the same input. */
-  contradictions?(task: Assignment, suites: readonly [string, Suite][], source: CaseSource): Promise<string[]>;
+  contradictions?(task: Assignment, suites: readonly [string, Suite][], source: BlobSource): Promise<string[]>;
 
   /** What a check will run in its container, if that can be started without a draft. */
   warmStart?(suite: Suite, task: Assignment): WarmStart;
-  /** Runs one draft. Whatever that does is observed; it throws as the sandbox does. */
-  run(sandbox: Sandbox, trial: Trial<Suite>, signal?: AbortSignal): Promise<Observed>;
+  /** Runs one draft. Whatever that does is observed, or comes to a result; it throws as the sandbox does. */
+  run(sandbox: Sandbox, trial: Trial<Suite>, signal?: AbortSignal): Promise<Observed | CheckResult>;
 }
 
 /** `tests` or `holdout`, as it is being read from a task file. Whatever throws names the file, line and key. */
@@ -80,7 +84,7 @@ export interface Placed<Suite> {
   task: Assignment;
   suite: Suite;
   containerSpec: ContainerSpec;
-  /** Needed only if the suite has `helperSpecs`. */
+  /** Needed only if the suite has `helperSpecs`, or its task a repository. */
   helpers?: Helpers;
 }
 
@@ -90,7 +94,16 @@ export type Examined<Suite> = { problem: string; missing?: string } | { suite: S
 /** The same, with a draft whose paths are known to be in order. */
 export interface Trial<Suite> extends Placed<Suite> {
   draft: Draft;
-  source: CaseSource;
+  source: BlobSource;
   /** The cases after the first that fails are not to count, and need not be run. */
   stopsAtFailure?: boolean;
+  standing?: Standing;
+}
+
+/** Where a check stands among a sample's attempts. */
+export interface Standing {
+  attempt: number;
+  cap: number;
+  /** The result of attempt 1, if this is a later one. */
+  first: CheckResult | undefined;
 }

@@ -1,11 +1,13 @@
 import { z } from "zod";
 import { CodeSuite } from "../code/suite.js";
+import { RepositorySuite } from "../repository/suite.js";
 import { StdioSuite } from "../stdio/suite.js";
 import { casesKind, CasesSuite } from "./cases.js";
 import { codeKind } from "./code.js";
 import { commandKind, CommandSuite } from "./command.js";
 import type { Kind } from "./kind.js";
 import { linkedKind, LinkedSuite } from "./linked.js";
+import { repositoryKind } from "./repository.js";
 import { stdioKind } from "./stdio.js";
 
 /** Each kind of test: the schema of what a task stores of it, and all else about it. */
@@ -15,6 +17,7 @@ const TABLE = [
   [LinkedSuite, linkedKind],
   [StdioSuite, stdioKind],
   [CommandSuite, commandKind],
+  [RepositorySuite, repositoryKind],
 ] as const;
 
 export const Suite = z.discriminatedUnion("kind", [TABLE[0][0], ...TABLE.slice(1).map(([schema]) => schema)]);

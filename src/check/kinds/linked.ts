@@ -29,7 +29,7 @@ const LONGEST_QUOTE = 400;
 /** `code` in a language that has no adapter: the solution and the tests are built into one program. */
 export const linkedKind: Kind<LinkedSuite> = {
   keys: codeKind.keys,
-  suits: (language) => LANGUAGES[language].linker !== undefined,
+  suits: ({ language }) => LANGUAGES[language].linker !== undefined,
   options: codeKind.options,
   read(reading) {
     const { language } = reading.task;

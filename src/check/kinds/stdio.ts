@@ -2,10 +2,11 @@ import { createHash } from "node:crypto";
 import { z } from "zod";
 import { Assignment } from "../../draft/assignment.js";
 import { mainPathOf } from "../../draft/paths.js";
+import type { BlobSource } from "../../input/blob.js";
 import { showSize } from "../../input/quantity.js";
 import { LANGUAGES, specOfProgram } from "../../languages/languages.js";
 import { CheckerFailed, type Sandbox } from "../../sandbox/sandbox.js";
-import { type CaseSource, countOf, eachCase, sizesOf } from "../case-list.js";
+import { countOf, eachCase, sizesOf } from "../case-list.js";
 import { withChecker } from "../stdio/checker.js";
 import { OPTIONS, readStdio, writtenCase } from "../stdio/read.js";
 import { startOf, tryStdio } from "../stdio/run.js";
@@ -20,6 +21,7 @@ export const stdioKind: Kind<StdioSuite> = {
   options: OPTIONS,
   read: readStdio,
   needs: "toolchain",
+  needsExamining: ({ checker }) => checker !== undefined,
   helperSpecs: ({ checker }) => (checker ? [specOfProgram(checker.language)] : []),
   instructions: ({ language }) =>
     [
@@ -77,7 +79,7 @@ async function examineChecker(
 async function contradictions(
   _task: Assignment,
   suites: readonly [string, StdioSuite][],
-  source: CaseSource,
+  source: BlobSource,
 ): Promise<string[]> {
   const first = new Map<string, { place: string; output: string; allowed: number }>();
   const found: string[] = [];

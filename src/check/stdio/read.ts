@@ -66,12 +66,12 @@ export async function readStdio(reading: SuiteReading): Promise<StdioSuite> {
     throw reading.refuse("does nothing beside a checker, which decides alone. Take it out", needless);
 
   const checker = written && readChecker(reading, written);
-  const cases = await reading.keep(casesIn(reading, checker !== undefined), sizeOf);
+  const cases = await reading.keep(blobsIn(reading, checker !== undefined), sizeOf);
 
   return { kind: "stdio", cases, ...rules, checker };
 }
 
-function* casesIn(reading: SuiteReading, hasChecker: boolean): Generator<StdioCase> {
+function* blobsIn(reading: SuiteReading, hasChecker: boolean): Generator<StdioCase> {
   let index = 0;
 
   for (const written of reading.each("stdio", writtenCase)) {

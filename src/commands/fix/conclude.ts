@@ -1,30 +1,40 @@
 import { join } from "node:path";
+import { baselineIn } from "../../check/repository/baseline.js";
+import type { CheckResult } from "../../check/verdict.js";
 import { messageOf, TillgreenError } from "../../errors.js";
+import type { Environment } from "../../host/environment.js";
 import { attemptsOf, bestAttempt } from "../../loop/attempts.js";
 import { FILES, writeJson } from "../../record/folder.js";
 import { RunReader } from "../../record/reader.js";
 import type { Repair, Summary } from "../../record/summary.js";
 import { writing } from "../../record/writer.js";
 import { scoresOf } from "../../report/scores.js";
-import { noteProtectedChanges } from "../../repository/protected-changes.js";
+import { noteProtectedChanges } from "./protected-changes.js";
 import { applyChanges, conflictsIn } from "../../repository/tree/apply.js";
 import { draftOnDisk, forbidden, permitted, type Workspace } from "../../repository/workspace.js";
 
 /** Applies the built-in writer's change if it passed, and adds to the summary what became of the tree. */
-export async function conclude(workspace: Workspace, summary: Summary): Promise<Summary & { fix: Repair }> {
-  const { root, base, dry_run, on_host } = workspace;
+export async function conclude(
+  workspace: Workspace,
+  summary: Summary,
+  env: Environment,
+): Promise<Summary & { fix: Repair }> {
+  const { root, base } = workspace;
   const reader = await RunReader.open(summary.dir);
   const { folder } = reader;
+  const { dry_run = false, on_host = false } = folder.manifest.settings.fix ?? {};
   const [row] = scoresOf(reader).results();
 
   const { task = {}, history = [] } = reader.sampleAt(0) ?? {};
-  const best = bestAttempt(task, attemptsOf(history));
+  const attempts = attemptsOf(history);
+  const best = bestAttempt(task, attempts);
+  const flaky = [...new Set(attempts.flatMap(({ tests }) => tests?.flaky ?? []))];
   const changes = permitted(workspace, best?.draft ?? {});
 
   const isOutside = folder.manifest.settings.models?.generate.provider === "agent";
   const hasPassed = summary.outcomes.solved > 0;
   const isOursToApply = hasPassed && !isOutside && !dry_run;
-  const touched = isOutside && !hasPassed ? forbidden(workspace, await draftOnDisk(workspace)) : [];
+  const touched = isOutside && !hasPassed ? forbidden(workspace, await draftOnDisk(workspace, env)) : [];
 
   noteProtectedChanges(workspace, touched);
 
@@ -48,10 +58,30 @@ export async function conclude(workspace: Workspace, summary: Summary): Promise<
     protected_changed: touched.map(({ path }) => path),
     on_host,
     exit_status_only: row?.exit_status_only ?? false,
+    flaky: flaky.length > 0 ? flaky : undefined,
+    turned_green: hasPassed ? undefined : turnedGreen(attempts[0]?.tests, best?.tests, flaky),
   };
 
   const concluded = { ...summary, status: conflicts.length > 0 ? "red" : summary.status, fix } as const;
   await writing(folder, () => writeJson(join(summary.dir, FILES.summary), concluded));
 
   return concluded;
+}
+
+/** The tests that an attempt has mended, if all that it leaves red were so at first. */
+function turnedGreen(
+  first: CheckResult | undefined,
+  best: CheckResult | undefined,
+  flaky: readonly string[],
+): string[] | undefined {
+  const failedAtFirst = new Set(first && baselineIn(first).failed);
+  const named = (wanted: string): string[] =>
+    best?.tests?.filter(({ verdict }) => verdict === wanted).map(({ name }) => name) ?? [];
+
+  const [red, mended] = [
+    named("failed"),
+    named("passed").filter((name) => failedAtFirst.has(name) && !flaky.includes(name)),
+  ];
+
+  return mended.length > 0 && red.length > 0 && red.every((name) => failedAtFirst.has(name)) ? mended : undefined;
 }

@@ -1,46 +1,95 @@
-import { attemptsOf } from "../../loop/attempts.js";
+import { checkRepair } from "../../check/repository/repair.js";
+import { specOf } from "../../check/containers.js";
 import { NO_CONTAINER } from "../../loop/history.js";
-import type { Settings } from "../../loop/settings.js";
-import { historyOf } from "../../record/samples.js";
-import { checkTree } from "../../repository/check/check.js";
-import { confirmed } from "../../repository/check/confirm.js";
-import { prepareImage } from "../../repository/check/image.js";
-import { assertFits, inContainer } from "../../repository/check/in-container.js";
-import { onHost } from "../../repository/check/on-host.js";
+import { servedModels, type Settings } from "../../loop/settings.js";
+import { toolError } from "../../loop/tools.js";
+import type { Model } from "../../model/model.js";
+import { openProviders } from "../../model/providers/providers.js";
+import { projectFilesOf } from "../../repository/project/plan.js";
 import type { Workspace } from "../../repository/workspace.js";
-import type { Context } from "../../run/context.js";
+import { type Context, progressOf } from "../../run/context.js";
+import { prepareEngine } from "../../run/engine.js";
 import { assertPriced } from "../../run/preflight.js";
-import type { Sandbox } from "../../sandbox/sandbox.js";
 import type { Task } from "../../task/task.js";
+import { standingIn } from "../../worker/check-handler.js";
 import type { PreparedWork } from "../../worker/prepared.js";
-import type { StepHandler } from "../../worker/step-handlers.js";
+import { modelHandler, type StepHandler } from "../../worker/step-handlers.js";
+import { confirmed } from "./agent-pass.js";
+import { onHost } from "./on-host.js";
 
-/** Finds what a run of `fix` needs, and says who does its steps. They are done in this process alone. */
+/** Finds what a run of `fix` needs in this process. `writer` takes the place of the built-in one. */
 export async function prepareRepair(
   workspace: Workspace,
-  { task, settings, writer }: { task: Task; settings: Settings; writer: StepHandler },
+  { task, settings, writer }: { task: Task; settings: Settings; writer?: StepHandler },
   context: Context,
 ): Promise<PreparedWork> {
   await assertPriced(settings);
 
-  if (!workspace.on_host) assertFits(workspace.base, task.limits);
-  const docker = workspace.on_host ? undefined : await prepareImage(workspace, task.image, settings.runtime, context);
+  const docker = settings.fix?.on_host
+    ? undefined
+    : await prepareEngine(context, [specOf(task)], settings.runtime, async ({ locks }) =>
+        projectFilesOf(workspace.base, locks),
+      );
 
-  return { model: writer, docker, check: (sandbox) => checker(workspace, sandbox, docker?.image ?? NO_CONTAINER) };
+  return {
+    model: writer ?? modelHandler(lateModel(settings, context), {}),
+    docker,
+    workspace,
+    check(usual = checkerOnHost(workspace, context)) {
+      return writer ? confirming(usual, workspace, context) : usual;
+    },
+  };
 }
 
-function checker(workspace: Workspace, sandbox: Sandbox | undefined, image: string): StepHandler {
-  return async (step, { task, settings, sample, entries }, signal) => {
-    if (step.type !== "check") throw new TypeError("a step with nothing to check reached the check queue");
+/** A tree that is green needs no key. */
+function lateModel(settings: Settings, context: Context): Model {
+  const providers = servedModels(settings).map(({ provider }) => provider);
+  let model: Promise<Model> | undefined;
 
-    const place = sandbox ? inContainer(workspace, sandbox, image, step.vanishedBefore) : onHost(workspace);
-    const first = attemptsOf(historyOf(sample, entries))[0]?.tests;
-    let result = await checkTree(place, { workspace, draft: step.draft, limits: task.limits, first }, signal);
+  return async (request, signal) =>
+    (await (model ??= openProviders(providers, context.env, progressOf(context).notify)))(request, signal);
+}
 
-    if (first && result.verdict === "passed" && settings.models?.generate.provider === "agent") {
-      result = await confirmed(result, workspace, step.draft);
+function checkerOnHost(workspace: Workspace, { env }: Context): StepHandler {
+  return async (step, state, signal) => {
+    if (step.type === "tool") return { entry: toolError(step.call, "There is no sandbox to run it in.") };
+
+    const { tests: suite, repository = {}, limits } = state.task;
+    if (step.type !== "check" || suite?.kind !== "repository")
+      throw new TypeError("a step with nothing to check reached the check queue");
+
+    const check = {
+      workspace,
+      suite,
+      repository,
+      limits,
+      draft: step.draft,
+      standing: standingIn(state),
+      isOnHost: true,
+    };
+    const result = await checkRepair(onHost(workspace, env), check, signal);
+
+    return { entry: { type: "check", suite: "tests", result, image: NO_CONTAINER } };
+  };
+}
+
+function confirming(check: StepHandler, workspace: Workspace, { env }: Context): StepHandler {
+  return async (step, state, signal) => {
+    const done = await check(step, state, signal);
+    const entry = "entry" in done ? done.entry : undefined;
+
+    if (
+      step.type === "check" &&
+      entry?.type === "check" &&
+      entry.result.verdict === "passed" &&
+      standingIn(state).first
+    ) {
+      entry.result = await confirmed(entry.result, workspace, step.draft, {
+        env,
+        isOnHost: entry.image === NO_CONTAINER,
+      });
     }
 
-    return { entry: { type: "check", suite: "tests", result, image } };
+    return done;
   };
 }

@@ -1,17 +1,21 @@
 import { join } from "node:path";
 import { TillgreenError } from "../../errors.js";
-import type { FixSettings } from "../../loop/settings.js";
-import { RUNS } from "../../record/folder.js";
+import { isFolder } from "../../input/files.js";
+import { type FixSettings, startOf } from "../../loop/settings.js";
+import { chosenRedis } from "../../queue/redis/shared.js";
+import { isCollected, RUNS } from "../../record/folder.js";
 import { readTasks, type RunFolder } from "../../record/inputs.js";
 import type { Summary } from "../../record/summary.js";
-import { recordedTree } from "../../repository/tree/recorded.js";
+import { topOf } from "../../repository/project/top.js";
 import { workspaceOf } from "../../repository/workspace.js";
-import { modelWriter } from "../../repository/writers/model.js";
-import { resumeHere, type Resumption } from "../../run/resume.js";
+import { sharedCluster, withCluster } from "../../run/cluster.js";
+import { elsewhere, resumeHere, resumeShared, type Resumption } from "../../run/resume.js";
 import type { readResumeOptions } from "../options.js";
 import { conclude } from "./conclude.js";
 import { prepareRepair } from "./handlers.js";
+import { recordedTree, storedTreeIn } from "./recorded-tree.js";
 import { rootOf } from "./settings.js";
+import { bareTask, rulesOf, withRepository } from "./task.js";
 
 /** Continues a run of `fix` with the tree that it began with. */
 export async function resumeRepair(
@@ -19,14 +23,18 @@ export async function resumeRepair(
   fix: FixSettings,
   read: ReturnType<typeof readResumeOptions> & Resumption,
 ): Promise<Summary> {
-  const [task] = await readTasks(dir);
-  if (!task) throw new TillgreenError(`${dir} has lost its task. Start a new run.`);
+  const [stored] = await readTasks(dir);
+  const { command } = manifest.sources;
+  if (!stored || command === undefined) throw new TillgreenError(`${dir} has lost its task. Start a new run.`);
 
-  if (read.detach || (read.redis ?? "none") !== "none") {
-    throw new TillgreenError(
-      (name) => `A run of fix cannot travel to a worker. Leave ${name("redis")} and ${name("detach")} out.`,
-    );
-  }
+  if (read.detach)
+    throw new TillgreenError((name) => `${name("detach")}: a run of fix stays to apply its change. Leave it out.`);
+
+  const url = chosenRedis(read.redis ?? (manifest.redis === undefined ? "none" : undefined), read.env);
+  if (url === undefined && read.redis === undefined && manifest.redis !== undefined && !isCollected(dir))
+    throw elsewhere(dir, manifest.redis);
+  if (url !== undefined && (fix.on_host || !stored.repository))
+    throw new TillgreenError((name) => `This run of fix cannot travel to a worker. Leave ${name("redis")} out.`);
 
   if (manifest.settings.models?.generate.provider === "agent") {
     throw new TillgreenError(
@@ -35,24 +43,45 @@ export async function resumeRepair(
   }
 
   // What a folder says is not enough to have us write somewhere else, or run a command on the host.
-  if (fix.root !== rootOf(read.cwd) && dir !== join(fix.root, RUNS, manifest.id)) {
-    throw new TillgreenError(`This run repairs ${fix.root}. Resume it from that folder.`);
+  if (fix.folder !== undefined && (!isFolder(startOf(fix)) || topOf(rootOf(startOf(fix))) !== fix.root))
+    throw new TillgreenError(
+      `This run repairs the workspace ${fix.root}, of which ${fix.folder} is no member now. Start a new run.`,
+    );
+
+  if (startOf(fix) !== rootOf(read.cwd) && dir !== join(startOf(fix), RUNS, manifest.id)) {
+    throw new TillgreenError(`This run repairs ${startOf(fix)}. Resume it from that folder.`);
   }
 
   if (fix.on_host && !read.onHost) {
     throw new TillgreenError(
-      (name) => `This run's command runs with no container. To go on, give ${name("onHost")} again: ${task.prompt}`,
+      (name) => `This run's command runs with no container. To go on, give ${name("onHost")} again: ${command}`,
     );
   }
 
   if (read.save !== undefined)
     throw new TillgreenError((name) => `${name("save")}: a run of fix changes its tree instead. Leave it out.`);
 
-  const workspace = workspaceOf(await recordedTree(dir, fix.root), task.prompt, fix, read.env);
+  const { root } = fix;
+  const base = await recordedTree(dir, root);
+  const workspace = workspaceOf({ base }, command, rulesOf(fix), { root, env: read.env });
 
-  const summary = await resumeHere(dir, read, ({ manifest: { settings } }) =>
-    prepareRepair(workspace, { task, settings, writer: modelWriter(workspace, settings, read) }, read),
-  );
+  // The task of format 1 has no repository, and its archive lies beside it.
+  const task = stored.repository
+    ? stored
+    : withRepository(
+        bareTask(command, { ...stored.limits, image: stored.image }),
+        workspace,
+        fix,
+        storedTreeIn(dir, base),
+      );
 
-  return conclude(workspace, summary);
+  const summary = await (url === undefined
+    ? resumeHere(dir, read, ({ manifest: { settings }, tasks }) => {
+        tasks.set(task.id, () => task);
+
+        return prepareRepair(workspace, { task, settings }, read);
+      })
+    : withCluster(sharedCluster(url), (cluster) => resumeShared(dir, cluster, read)));
+
+  return conclude(workspace, summary, read.env);
 }

@@ -1,35 +1,23 @@
 import { realpathSync } from "node:fs";
-import { availableParallelism } from "node:os";
+import { relative } from "node:path";
 import { z } from "zod";
 import { TillgreenError } from "../../errors.js";
 import { shellWord } from "../../host/shell.js";
 import { isFolder } from "../../input/files.js";
 import type { FixSettings, Settings } from "../../loop/settings.js";
-import { PATCH_FILE } from "../../repository/workspace.js";
-import { type Limits, withLimits } from "../../sandbox/limits.js";
+import { assertMavenFindsSiblings, topOf } from "../../repository/project/top.js";
 import { TaskTable } from "../../task/task-table.js";
 import type { Task } from "../../task/task.js";
+import { USUAL_CONTEXT } from "../../writer/writer.js";
 import { asking, type readFixOptions } from "../options.js";
 import { runSettings } from "../settings.js";
 
 export type ReadFixOptions = ReturnType<typeof readFixOptions>;
 
 /** Those that no test runner has. */
-const OUR_FLAGS = /^--(max-attempts|max-cost|token-budget|critic-model|agent|on-host|replay|protect)(=|$)/;
+const OUR_FLAGS = /^--(max-attempts|max-cost|token-budget|critic-model|agent|on-host|replay|protect|must-pass)(=|$)/;
 
 const USUAL_CAP = 5;
-const USUAL_CONTEXT = 64 * 1024;
-
-/** What a real suite needs. */
-function roomyLimits(): Limits {
-  return {
-    timeout: 300,
-    memory: 4 * 2 ** 30,
-    cpus: Math.min(4, availableParallelism()),
-    pids: 1024,
-    output: 64 * 2 ** 20,
-  };
-}
 
 /** One string is for a shell as it is. Several are a program and its arguments. */
 export function commandOf(given: unknown): string {
@@ -54,24 +42,8 @@ export function rootOf(cwd = "."): string {
   return realpathSync(cwd);
 }
 
-/** The one task of a run of `fix`. Its language is not used. */
-export function fixTask(command: string, options: ReadFixOptions): Task {
-  return {
-    id: "fix",
-    prompt: command,
-    language: "python",
-    entry_point: "",
-    prompt_is_code: false,
-    preamble: "",
-    tests: { kind: "command", command, files: [] },
-    limits: withLimits(roomyLimits(), options),
-    writes: [PATCH_FILE],
-    image: options.image,
-  };
-}
-
 /** It throws if the options do not suit each other. */
-export function fixSettings(task: Task, options: ReadFixOptions): Settings & { fix: FixSettings } {
+export function fixSettings(task: Task, command: string, options: ReadFixOptions): Settings & { fix: FixSettings } {
   const { agent, signals, protect = [], allow = [], setup, apt } = options;
   const outsider = agent === undefined ? signals && "--signals" : "--agent";
 
@@ -90,6 +62,18 @@ export function fixSettings(task: Task, options: ReadFixOptions): Settings & { f
     "--on-host uses no container",
   );
 
+  refuse(
+    { redis: options.redis === "none" ? undefined : options.redis },
+    Boolean(outsider) || options.onHost,
+    ["redis"],
+    `${outsider || "--on-host"} works on this machine`,
+  );
+
+  const start = rootOf(options.cwd);
+  const root = topOf(start);
+  const folder = relative(root, start) || undefined;
+  if (folder !== undefined && !options.onHost) assertMavenFindsSiblings(root, folder, command);
+
   // The agent's command is not stored, since it may hold a key.
   const outside =
     outsider && ({ strategy: "feedback", models: { generate: { provider: "agent", name: outsider } } } as const);
@@ -100,7 +84,8 @@ export function fixSettings(task: Task, options: ReadFixOptions): Settings & { f
     command: "fix",
     k: [],
     fix: {
-      root: rootOf(options.cwd),
+      root,
+      folder,
       protect,
       allow,
       setup,

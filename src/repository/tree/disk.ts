@@ -34,7 +34,7 @@ export async function readTree(root: string, env: Environment, known: Iterable<s
   }
 }
 
-function assertReadable(found: readonly { path: string; status: Stats | undefined }[]): void {
+export function assertReadable(found: readonly { path: string; status: { size: number } | undefined }[]): void {
   const misnamed = found.find(({ path, status }) => !status && path.includes("\ufffd"));
   if (misnamed) throw new TillgreenError(`The name ${misnamed.path} is not UTF-8. Rename it, or add it to .gitignore.`);
 

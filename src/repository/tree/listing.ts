@@ -2,10 +2,10 @@ import { execFile } from "node:child_process";
 import { existsSync, lstatSync, readdirSync, readFileSync } from "node:fs";
 import { join, posix } from "node:path";
 import ignore, { type Ignore } from "ignore";
-import type { ReadFile } from "../../check/command/invocation.js";
+import type { ReadFile } from "../invocation.js";
 import { TillgreenError } from "../../errors.js";
 import type { Environment } from "../../host/environment.js";
-import { FILES } from "../../record/folder.js";
+import { FILES } from "../../host/run-files.js";
 import { foldersAbove } from "../../sandbox/files.js";
 
 export const SIGNALS = ".claude/signals";
@@ -30,7 +30,7 @@ export async function listPaths(root: string, env: Environment): Promise<string[
   // Run folders and Python environments go by any name.
   const strangers = paths.flatMap((path) => {
     const [folder, name] = [posix.dirname(path), posix.basename(path)];
-    const isRun = [FILES.manifest, FILES.events].includes(name) && existsSync(join(root, folder, FILES.tree));
+    const isRun = [FILES.manifest, FILES.events].includes(name) && existsSync(join(root, folder, FILES.tasks));
     const isEnvironment = name === "pyvenv.cfg" && existsSync(join(root, folder, "bin", "activate"));
 
     return isRun || isEnvironment ? [`${folder}/`] : [];
@@ -73,7 +73,7 @@ function git(cwd: string, env: Environment, ...args: string[]): Promise<string[]
 }
 
 /** In a hook, these name the outer repository. */
-function withoutGitSettings(env: Environment): Environment {
+export function withoutGitSettings(env: Environment): Environment {
   return { ...env, GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined };
 }
 

@@ -1,12 +1,8 @@
 import { isUtf8 } from "node:buffer";
 import { createHash } from "node:crypto";
-import { existsSync } from "node:fs";
-import { dirname, join, relative } from "node:path";
 import { deflateSync } from "node:zlib";
 import { formatPatch, structuredPatch } from "diff";
 import type { Change } from "../../draft/draft.js";
-import { shellWord } from "../../host/shell.js";
-import { inline } from "../../record/wording.js";
 import { fileAfter, type Tree, type TreeFile } from "./tree.js";
 
 const MODES: Record<TreeFile["kind"], string> = { file: "100644", executable: "100755", link: "120000" };
@@ -80,13 +76,4 @@ function literal(bytes: Buffer): string {
   }
 
   return `${lines.join("\n")}\n\n`;
-}
-
-/** Below the top of a repository, git would skip every file of the patch without a word. */
-export function applyCommand(root: string, patch: string): string {
-  let top = root;
-  while (!existsSync(join(top, ".git")) && top !== dirname(top)) top = dirname(top);
-
-  const prefix = existsSync(join(top, ".git")) ? relative(top, root) : "";
-  return ["git", "apply", ...(prefix ? [`--directory=${inline(prefix)}`] : []), patch].map(shellWord).join(" ");
 }

@@ -1,9 +1,23 @@
 // What a path's name alone says: that it belongs to the tests, or steers how they are run.
 
-const TEST_FOLDER_WORD =
-  /^((unit|integration)?tests?|test(ing|cases?|data|files|suites?|utils?|helpers?|lib)|specs?|fixtures?|e2e)$/;
+import { posix } from "node:path";
+import { foldersAbove } from "../../sandbox/files.js";
+
+const TESTS = "(unit|integration)?tests?|test(cases?|data|files|suites?|utils?|helpers?|lib)|fixtures?|e2e";
+
+/** Of a folder's words, with spaces between: "json testcases" and "test data", but not "test runner". */
+const TEST_FOLDER_WORDS = new RegExp(
+  `(^| )(${TESTS})$|^(tests|e2e|fixtures) |^test (cases?|data|files|suites?|utils?|helpers?|lib|support|resources|assets)\\b`,
+);
 const TEST_FOLDER = /^(__(mocks|snapshots)__|goldens?|cypress)$/i;
+
+/** Ordinary source has these words too, as in openapi-spec/ and ab-testing/. */
+const DOUBTFUL_WORD = /^(specs?|test|testing)$/;
+
 const TEST_FILE_WORD = /^((unit|run)?tests?|test(cases?|data|utils?|helpers?)|fixtures?)$/;
+
+/** As each language's runners find specs. In others, image-spec.ts and ImageSpec.java are ordinary source. */
+const SPEC_FILE = /\.([\w]+-)?spec\.\w+$|_spec\.(rb|lua|cr|sh|vim)$|Spec\.(scala|groovy|hs)$|^spec_helper\./;
 
 const RUNNER_FILES = new RegExp(
   `^(${[
@@ -36,25 +50,36 @@ const RUNNER_MODULES = new Set(
   typing_extensions unicodedata urllib uuid warnings weakref xml zipfile zlib`.split(/\s+/),
 );
 
-/** The outermost folder of a path that is protected whole, if any is. */
-export function protectedFolderOf(path: string): string | undefined {
-  const folders = path.split("/").slice(0, -1);
-  const at = folders.findIndex(
-    (name) =>
-      TEST_FOLDER.test(name) || RUNNER_FOLDERS.test(name) || wordsIn(name).some((word) => TEST_FOLDER_WORD.test(word)),
-  );
+/** Says whether a folder with a doubtful name is one of tests. */
+export type HoldsTests = (folder: string) => boolean;
 
-  return at === -1 ? undefined : `${folders.slice(0, at + 1).join("/")}/`;
+/** The outermost folder of a path that is protected whole, if any is. */
+export function protectedFolderOf(path: string, holdsTests: HoldsTests): string | undefined {
+  const found = foldersAbove(path).find((folder) => {
+    const name = posix.basename(folder);
+    const words = wordsIn(name);
+
+    if (TEST_FOLDER.test(name) || RUNNER_FOLDERS.test(name) || TEST_FOLDER_WORDS.test(words.join(" "))) return true;
+
+    return words.some((word) => DOUBTFUL_WORD.test(word)) && holdsTests(folder);
+  });
+
+  return found && `${found}/`;
 }
 
-export function hasProtectedName(path: string): boolean {
-  const name = path.slice(path.lastIndexOf("/") + 1);
-  if (protectedFolderOf(path) !== undefined || RUNNER_FILES.test(name)) return true;
+export function hasProtectedName(path: string, holdsTests: HoldsTests): boolean {
+  return (
+    protectedFolderOf(path, holdsTests) !== undefined || RUNNER_FILES.test(posix.basename(path)) || isNamedAsTest(path)
+  );
+}
+
+export function isNamedAsTest(path: string): boolean {
+  const name = posix.basename(path);
 
   // Somebody may well be writing this very run's output to test.log.
   const words = name.endsWith(".log") ? [] : wordsIn(name.replace(/(?<=.)\.[^.]*$/, ""));
 
-  return words.some((word) => TEST_FILE_WORD.test(word)) || (words.length > 1 && words.at(-1) === "spec");
+  return words.some((word) => TEST_FILE_WORD.test(word)) || SPEC_FILE.test(name);
 }
 
 /** `path` is relative to a folder from which Python imports. */

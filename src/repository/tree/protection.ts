@@ -1,10 +1,16 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
-import type { Invocation } from "../../check/command/invocation.js";
+import type { Invocation } from "../invocation.js";
 import type { Change } from "../../draft/draft.js";
-import type { FixSettings } from "../../loop/settings.js";
 import { testsInside } from "./inner-tests.js";
-import { hasProtectedName, protectedFolderOf, shadowsRunner, wordsIn } from "./protected-names.js";
+import {
+  hasProtectedName,
+  type HoldsTests,
+  isNamedAsTest,
+  protectedFolderOf,
+  shadowsRunner,
+  wordsIn,
+} from "./protected-names.js";
 import { isSource, textOf } from "./text.js";
 import { fileAfter, type Tree, type TreeFile } from "./tree.js";
 
@@ -13,6 +19,10 @@ const CHECKING_WORD =
 const DECLARES_TESTS = /^def test_?\w*\(|^(describe|it|test)\(["'`]/m;
 const USES_A_RUNNER =
   /^class \w+\((unittest\.)?\w*TestCase\):|^(import .*|\} from |const .*require\()["'](node:test|bun:test|vitest|@jest\/globals|ava|tape)["']/m;
+const SPEC_IN_NAME = /(^|[^a-z])specs?\b|Specs?\b/;
+const DECLARES_SPECS =
+  /^\s*(RSpec\.)?(describe|context|it|test)[( ]+["'`A-Z]|\bio\.kotest\.|\bQuickSpec\b|^\s*@Test\b|^Describe /m;
+const MANIFEST = /^(package\.json|pyproject\.toml|Cargo\.toml|go\.mod|pom\.xml)$/;
 const CHECKS_ITSELF = /\bassert|\bexpect\(|\bexit\((?!0\))|SystemExit|exitCode/;
 const MOST_SHOWN = 12;
 
@@ -34,13 +44,15 @@ export interface Protection {
 export function protectionOf(
   base: Tree,
   invocation: Invocation,
-  { root, protect, allow }: Pick<FixSettings, "root" | "protect" | "allow">,
+  { root, protect = [], allow = [] }: { root: string; protect?: string[]; allow?: string[] },
 ): Protection {
   const [isAdded, isAllowed] = [matcher(protect, root), matcher(allow, root)];
   const sources = [...base.keys()].filter(isSource);
+  const testSources = sources.filter((path) => declaresTests(path, textOf(base.get(path)) ?? ""));
+  const holdsTests = evidenceIn([...base.keys()], new Set(testSources));
   const named = new Set([
     ...invocation.files.filter((path) => isPartOfTheCheck(path, base, invocation, sources.length)),
-    ...sources.filter((path) => USES_A_RUNNER.test(textOf(base.get(path)) ?? "")),
+    ...testSources,
   ]);
   const importedFrom = new Set([...invocation.folders, "src", ...[...named].map((path) => posix.dirname(path))]);
   const runsDoctests = [...invocation.commands, ...CONFIGURATIONS.map((path) => textOf(base.get(path)) ?? "")].some(
@@ -51,7 +63,7 @@ export function protectionOf(
     !base.has(path) && [...importedFrom].some((folder) => shadowsRunner(posix.relative(`/${folder}`, `/${path}`)));
 
   const covers = (path: string): boolean =>
-    isAdded(path) || (!isAllowed(path) && (hasProtectedName(path) || named.has(path) || isShadow(path)));
+    isAdded(path) || (!isAllowed(path) && (hasProtectedName(path, holdsTests) || named.has(path) || isShadow(path)));
 
   const forbids = (change: Change): boolean => {
     const { path } = change;
@@ -63,10 +75,38 @@ export function protectionOf(
     return !isAllowed(path) && before.some((test) => !after.includes(test));
   };
 
-  const names = namesOf([...base.keys()], covers);
+  const names = namesOf([...base.keys()], covers, holdsTests);
   const rest = names.length > MOST_SHOWN ? [`and ${names.length - MOST_SHOWN} more`] : [];
 
   return { covers, forbids, names, summary: [...names.slice(0, MOST_SHOWN), ...rest].join(", ") || "no file yet" };
+}
+
+function declaresTests(path: string, text: string): boolean {
+  return USES_A_RUNNER.test(text) || (SPEC_IN_NAME.test(path) && DECLARES_SPECS.test(text));
+}
+
+/**
+ * Settles a doubtful name. A package is never a folder of tests. spec/ or testing/ at the top is one if it has any
+ * test, and another folder if most of its sources are tests. One with data alone goes by its name.
+ */
+function evidenceIn(paths: readonly string[], testSources: ReadonlySet<string>): HoldsTests {
+  const known = new Map<string, boolean>();
+
+  const holdsTests = (folder: string): boolean => {
+    const inside = paths.filter((path) => path.startsWith(`${folder}/`));
+    if (inside.some((path) => MANIFEST.test(path.slice(folder.length + 1)))) return false;
+
+    const sources = inside.filter(isSource);
+    const tests = sources.filter((path) => testSources.has(path) || isNamedAsTest(path));
+    const name = posix.basename(folder);
+
+    if (sources.length === 0) return /^specs?$|test/i.test(name);
+
+    // Tests beside their sources make up half of a folder at most.
+    return /^(specs?|testing)$/i.test(folder) ? tests.length > 0 : tests.length > sources.length / 2;
+  };
+
+  return (folder) => known.get(folder) ?? known.set(folder, holdsTests(folder)).get(folder) ?? false;
 }
 
 const CONFIGURATIONS = ["pytest.ini", "pyproject.toml", "setup.cfg", "tox.ini"];
@@ -99,10 +139,10 @@ function isPartOfTheCheck(path: string, base: Tree, { programs }: Invocation, so
   );
 }
 
-function namesOf(paths: readonly string[], covers: (path: string) => boolean): string[] {
-  const opened = new Set(paths.filter((path) => !covers(path)).map(protectedFolderOf));
+function namesOf(paths: readonly string[], covers: (path: string) => boolean, holdsTests: HoldsTests): string[] {
+  const opened = new Set(paths.filter((path) => !covers(path)).map((path) => protectedFolderOf(path, holdsTests)));
   const groups = paths.filter(covers).map((path) => {
-    const folder = protectedFolderOf(path);
+    const folder = protectedFolderOf(path, holdsTests);
     return folder === undefined || opened.has(folder) ? path : folder;
   });
 

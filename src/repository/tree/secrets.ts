@@ -19,6 +19,8 @@ const SECRET_FILE = new RegExp(
   "i",
 );
 
+export const REGISTRY_SETTINGS = /(^|\/)\.(npm|yarn)rc(\.yml)?$/;
+
 const TEMPLATE = /\.(example|sample|template|dist)$/i;
 const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----(\s|\\n)+[\w+/:, -]{20}/;
 const SECRET_NAME =
@@ -32,6 +34,25 @@ const TOKEN =
 
 export function isSecret(path: string, file?: TreeFile): boolean {
   return (SECRET_FILE.test(path) && !TEMPLATE.test(path)) || PRIVATE_KEY.test(textOf(file) ?? "");
+}
+
+/**
+ * A tree that may be stored and sent. Of a package manager's settings only the logins go, since without the rest it
+ * would ask the public registry for private packages.
+ */
+export function withoutSecretFiles(tree: Tree, isKept: (path: string) => boolean = () => false): Tree {
+  const kept = [...tree].flatMap(([path, file]): [string, TreeFile][] => {
+    if (isKept(path) || !isSecret(path, file)) return [[path, file]];
+    if (!REGISTRY_SETTINGS.test(path)) return [];
+
+    const lines = (textOf(file) ?? "").split("\n").filter((line) => /^\s*[\w@"'/.:-]+\s*([=: ]|$)/.test(line));
+    const open = lines.filter((line) => !SECRET_NAME.test(line.replace(/[=:]\s*["']?https?:.*/, "")));
+    const text = open.map((line) => `${line.replace(/:\/\/[^\s/]*@/, "://").replace(/\s[#;].*/, "")}\n`).join("");
+
+    return [[path, { kind: "file", bytes: Buffer.from(text) }]];
+  });
+
+  return new Map(kept);
 }
 
 /** The secret files in these folders of the real tree. They are usually ignored, and their values may still turn up. */

@@ -1,5 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import type { Change } from "../../draft/draft.js";
+import type { SandboxFile } from "../../sandbox/sandbox.js";
 
 /** A link's bytes are its target. */
 export interface TreeFile {
@@ -55,4 +56,18 @@ export function filtered(tree: Tree, isKept: (path: string, file: TreeFile) => b
 
 export function sizeOf(tree: Tree): number {
   return [...tree.values()].reduce((total, { bytes }) => total + bytes.length, 0);
+}
+
+/** All but its links. */
+export function filesOf(tree: Tree): SandboxFile[] {
+  return [...tree]
+    .filter(([, { kind }]) => kind !== "link")
+    .map(([path, { kind, bytes }]) => ({ path, content: bytes, executable: kind === "executable" }));
+}
+
+/** What is under a folder, by paths from there. */
+export function subtree(tree: Tree, folder: string): Tree {
+  const inside = [...tree].filter(([path]) => path.startsWith(`${folder}/`));
+
+  return new Map(inside.map(([path, file]) => [path.slice(folder.length + 1), file]));
 }

@@ -141,7 +141,7 @@ export class Container {
 
     await this.engine.getContainer(this.name).start({ abortSignal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) });
 
-    const conversation = new Conversation(attached, containerSpec.isReused);
+    const conversation = new Conversation(attached, containerSpec);
     if (warmStart?.candidate.start) conversation.standBy(warmStart);
 
     return conversation;

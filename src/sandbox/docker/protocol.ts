@@ -8,6 +8,7 @@ import {
   Starved,
   type WarmStart,
   type Command,
+  type ContainerSpec,
   type Ending,
   type Programs,
   type Role,
@@ -43,7 +44,7 @@ export class Conversation {
 
   constructor(
     private readonly attached: Duplex,
-    private readonly isReused = false,
+    private readonly container: Pick<ContainerSpec, "isReused" | "home"> = {},
   ) {
     this.messages = readMessages(untilClosed(attached), (text) => {
       this.silence.complaints = (this.silence.complaints + text).slice(0, 500);
@@ -54,8 +55,8 @@ export class Conversation {
   standBy({ candidate, tests, startsMany }: WarmStart): void {
     const plan = {
       start: candidate.start,
-      many_forks: this.isReused || startsMany,
-      candidate: placed("candidate", candidate, 1),
+      many_forks: this.container.isReused || startsMany,
+      candidate: placed("candidate", candidate, 1, this.container.home),
       tests: tests && placed("tests", tests, 1),
     };
 
@@ -151,11 +152,11 @@ export class Conversation {
     const files = [...under("fixed", fixed), ...under("candidate", candidate.files), ...under("tests", tests?.files)];
     const archive = await tarOf(files);
 
+    const { isReused, home } = this.container;
+    const plan = { ...planOf(programs, limits, home), many_forks: isReused || programs.startsMany };
+
     this.attached.cork();
-    this.send(
-      { check, type: "run", plan: { ...planOf(programs, limits), many_forks: this.isReused || programs.startsMany } },
-      archive,
-    );
+    this.send({ check, type: "run", plan }, archive);
 
     for (const bytes of input instanceof Uint8Array ? [input, ...(repeats?.inputs ?? [])] : []) {
       for (const piece of piecesOf(bytes)) this.send({ check, type: "input" }, piece);
@@ -178,10 +179,10 @@ async function* untilClosed(attached: Duplex): AsyncGenerator<Buffer> {
   }
 }
 
-function planOf({ candidate, tests, input, repeats, collect, laps }: Programs, limits: Limits): object {
+function planOf({ candidate, tests, input, repeats, collect, laps }: Programs, limits: Limits, home?: string): object {
   return {
     start: candidate.start,
-    candidate: placed("candidate", candidate, candidate.reportBytes),
+    candidate: placed("candidate", candidate, candidate.reportBytes, home),
     tests: tests && placed("tests", tests, tests.reportBytes),
     input: input && (input instanceof Uint8Array ? "file" : "stream"),
     repeats: repeats?.inputs.length,
@@ -194,8 +195,8 @@ function planOf({ candidate, tests, input, repeats, collect, laps }: Programs, l
   };
 }
 
-function placed(role: Role, { argv, env }: Command, reportBytes: number): object {
-  const { user, home, tmp } = PLACES[role];
+function placed(role: Role, { argv, env }: Command, reportBytes: number, home = PLACES[role].home): object {
+  const { user, tmp } = PLACES[role];
 
   return {
     argv,

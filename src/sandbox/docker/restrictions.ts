@@ -55,7 +55,7 @@ export function filesFit({ candidate, tests, fixed }: Programs, limits: Limits):
 
 /** Every restriction that the engine puts on a sandbox. Time and output are the supervisor's to limit. */
 export function restrictedContainer(
-  { image, limits, hostsFile }: ContainerSpec,
+  { image, limits, hostsFile, home = PLACES.candidate.home }: ContainerSpec,
   labels: Record<string, string>,
   runtime?: string,
 ): ContainerCreateOptions & { HostConfig: { CgroupnsMode: "private" } } {
@@ -108,7 +108,7 @@ export function restrictedContainer(
       ReadonlyRootfs: true,
       ShmSize: disk.shm,
       Tmpfs: {
-        [candidate.home]: `rw,exec,nosuid,nodev,size=${disk.candidate},mode=700`,
+        [home]: `rw,exec,nosuid,nodev,size=${disk.candidate},mode=700`,
         [candidate.tmp]: `rw,exec,nosuid,nodev,size=${disk.tmp},mode=700`,
         [tests.home]: `rw,noexec,nosuid,nodev,size=${disk.tests},mode=700`,
       },

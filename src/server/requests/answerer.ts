@@ -68,17 +68,19 @@ export class Answerer {
 
   private async check(queue: RequestQueue, sent: Buffer, signal: AbortSignal): Promise<CheckReply> {
     const { body, record } = await readBody(sent, CheckRequest);
-    const { task, task_id, solution, completion, files, ...options } = body;
+    const { task, task_id, solution, completion, files, patch, ...options } = body;
 
     if ((task === undefined) === (task_id === undefined))
       throw new TillgreenError('Give the "task", or the "task_id" of one of the server\'s, and only one of them.');
-    if ([solution ?? completion, files].filter((given) => given !== undefined).length !== 1)
-      throw new TillgreenError('Give the candidate as "solution", "completion" or "files", and only one of them.');
+    if ([solution ?? completion, files, patch].filter((given) => given !== undefined).length !== 1)
+      throw new TillgreenError(
+        'Give the candidate as "solution", "completion", "files" or "patch", and only one of them.',
+      );
 
     const rules = this.rulesOf(options);
 
     const [checked] = await this.withTasks(task && recordsUnder("task", record), rules, async (catalogues) => {
-      const sample = { ...(task_id !== undefined && { task_id }), solution, completion, files };
+      const sample = { ...(task_id !== undefined && { task_id }), solution, completion, files, patch };
       const samples = await readSamples([recordOf(sample, "the body")], catalogues);
 
       return checkBatch({ queue, examinations: this.examinations }, samples, rules, signal);

@@ -54,10 +54,17 @@ export async function checkBatch(
     }
   }
 
+  const sources = new Map<string | undefined, NamedTask["source"]>();
+
   function* tasks(): Generator<Task> {
-    for (const group of groups) yield taskOf(group, rules);
+    for (const group of groups) {
+      const task = taskOf(group, rules);
+
+      sources.set(task.repository?.tree?.hash, group.named.source);
+      yield task;
+    }
   }
-  const findings = await examinations.examine(queue, tasks(), signal);
+  const findings = await examinations.examine(queue, tasks(), signal, (tree) => sources.get(tree.hash)?.(tree) ?? []);
 
   const examined = (group: Group): Task => {
     const finding = findings.get(group.named.id) ?? {};

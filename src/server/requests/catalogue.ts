@@ -1,5 +1,5 @@
-import type { CaseSource } from "../../check/case-list.js";
 import { TillgreenError } from "../../errors.js";
+import type { BlobSource } from "../../input/blob.js";
 import type { TaskSources } from "../../task/entries.js";
 import { finder, suggestId } from "../../task/ids.js";
 import { type Loading, loadTaskSet } from "../../task/load.js";
@@ -10,7 +10,7 @@ import { EXCLUDED, type LoadedTask, type TaskSet } from "../../task/task-set.js"
 export interface NamedTask {
   id: string;
   load(): LoadedTask;
-  source: CaseSource;
+  source: BlobSource;
 }
 
 /** Tasks by id: those of `serve --tasks`, or those that came with one request. */

@@ -3,6 +3,7 @@ import { specOf } from "../../check/containers.js";
 import { type BadSuite, needsExamining, oversizedSuites } from "../../check/examine.js";
 import { callsEntryPoint, suitesOf } from "../../check/suites.js";
 import { TillgreenError } from "../../errors.js";
+import type { BlobSource } from "../../input/blob.js";
 import { MIB } from "../../input/quantity.js";
 import { specName } from "../../sandbox/image-spec.js";
 import type { Task } from "../../task/task.js";
@@ -36,6 +37,7 @@ export class Examinations {
     queue: RequestQueue,
     tasks: Iterable<Task>,
     signal: AbortSignal,
+    source: BlobSource,
   ): Promise<Map<string, Finding | { error: unknown }>> {
     const found = new Map<string, Finding | { error: unknown }>();
 
@@ -47,7 +49,7 @@ export class Examinations {
           memory: memoryFor(first.task),
           tasks: [first.task, ...rest.map(({ task }) => task)] satisfies [Task, ...Task[]],
         } as const;
-        const reply = await queue.askUntilAnswered(request, signal);
+        const reply = await queue.askUntilAnswered(request, signal, source);
 
         for (const [index, { task, digest }] of group.entries()) {
           const bad = reply.bad?.find(({ id }) => id === task.id);
@@ -100,7 +102,7 @@ function* groupsOf(all: Iterable<Unexamined>): Generator<Group> {
     if (open.has(kind)) filling.group.push(one);
     open.set(kind, filling);
 
-    filling.bytes += JSON.stringify(one.task).length;
+    filling.bytes += JSON.stringify(one.task).length + (one.task.repository?.tree?.bytes ?? 0);
     if (filling.bytes < GROUP.bytes && filling.group.length < GROUP.tasks) continue;
 
     open.delete(kind);

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { CaseSource } from "../../check/case-list.js";
 import { TillgreenError } from "../../errors.js";
+import type { BlobSource } from "../../input/blob.js";
 import type { Fault } from "../../loop/history.js";
 import { backOff, persistentFault } from "../../loop/retries.js";
 import type { SandboxDemand } from "../../queue/policy.js";
@@ -19,7 +19,7 @@ interface Asking {
   signal: AbortSignal;
   /** In seconds. */
   delay?: number;
-  source?: CaseSource;
+  source?: BlobSource;
 }
 
 /**
@@ -133,12 +133,12 @@ export class RequestQueue {
   }
 
   /** The same for a request that has no history but its faults, for which the loop's policy holds. */
-  async askUntilAnswered(request: SandboxRequest, signal: AbortSignal): Promise<Reply> {
+  async askUntilAnswered(request: SandboxRequest, signal: AbortSignal, source?: BlobSource): Promise<Reply> {
     for (const faults: Fault[] = []; ;) {
       const givenUp = persistentFault(faults);
       if (givenUp !== undefined) throw new Refusal("fault", `The sandbox failed: ${givenUp}.`);
 
-      const reply = await this.ask(request, { signal, delay: backOff(faults) });
+      const reply = await this.ask(request, { signal, source, delay: backOff(faults) });
       if (reply.entry?.type !== "fault") return reply;
 
       faults.push(reply.entry);

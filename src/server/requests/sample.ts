@@ -1,7 +1,7 @@
-import type { CaseSource } from "../../check/case-list.js";
 import { checkSettings } from "../../commands/settings.js";
 import type { Draft } from "../../draft/draft.js";
 import { TillgreenError } from "../../errors.js";
+import type { BlobSource } from "../../input/blob.js";
 import type { Entry } from "../../loop/history.js";
 import { next } from "../../loop/loop.js";
 import { historyOf } from "../../record/samples.js";
@@ -15,7 +15,7 @@ const SETTINGS = checkSettings({ env: {} });
 
 export interface SampleCheck {
   task: Task;
-  source: CaseSource;
+  source: BlobSource;
   draft: Draft;
   reuses: boolean;
   stopsAtFailure: boolean | undefined;

@@ -17,10 +17,12 @@ import { humanEvalPack } from "./humanevalpack.js";
 import { liveCodeBench } from "./livecodebench.js";
 import { mbpp } from "./mbpp.js";
 import { multiplE } from "./multipl-e.js";
+import { sweBench } from "./swe-bench.js";
 import { areal, deepCoder, openR1, verl } from "./trainers.js";
 
 /** The first that matches a row reads it, so a layout comes before those whose columns it has too. */
 export const DATASETS: readonly Dataset[] = [
+  sweBench,
   liveCodeBench,
   evalPlus,
   bigCodeBench,
@@ -118,7 +120,7 @@ export function refuseForeign(record: FileRecord): void {
 
   if ("drafts" in row) throw refuse("this is a recording and not a task. Pass it with --replay.");
   if (
-    ["completion", "completions", "code_list", "eval"].some((key) => key in row) ||
+    ["completion", "completions", "code_list", "eval", "model_patch"].some((key) => key in row) ||
     ("task_id" in row && "solution" in row && !("prompt" in row))
   )
     throw refuse("this is a sample and not a task. The tasks come first, then the samples.");

@@ -130,7 +130,7 @@ function Brief({ run, story: { task, input } }: { run: Overview; story: Story })
 
   return (
     <details class="card brief" open={isShort && !(run.command === "check" && prompt_is_code)}>
-      <summary>{run.command === "fix" ? "Command" : "Task"}</summary>
+      <summary>Task</summary>
       <Code text={prompt.trim()} language={prompt_is_code ? language : undefined} isProse={!prompt_is_code} isBare />
       {rubric && rubric.criteria.length > 0 && (
         <>

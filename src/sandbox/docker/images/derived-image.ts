@@ -3,9 +3,16 @@
 import type { ImageInspectInfo } from "dockerode";
 import { TillgreenError } from "../../../errors.js";
 import { specName, type ImageSpec } from "../../image-spec.js";
+import type { SandboxFile } from "../../sandbox.js";
+import { readSources } from "../../sources.js";
 import { statusOf } from "../engine/engine.js";
 import { BUILD_LABEL, ensureBuilt, tagFor, type BuildContext, type Target } from "./build.js";
 import { pull, PullFailed } from "./pull.js";
+
+const SET_ASIDE = "set-aside.sh";
+
+/** Where that script leaves a repository that was in the image. */
+export const KEPT_FROM_THE_IMAGE = "/opt/tillgreen-tree";
 
 /** The id of an image that is `start` after these RUN instructions. */
 export async function ensureWithTools(
@@ -20,10 +27,19 @@ export async function ensureWithTools(
 /** The id of a user's image with what a spec needs of /opt/tillgreen, which is taken from the image `ours`. */
 export async function ensureOwn(context: BuildContext, spec: ImageSpec, name: string, ours: string): Promise<string> {
   const own = await ensurePulled(context, name);
-  const about = { name: specName({ ...spec, packages: [] }), advice: "Name another image, or add to this one." };
+  const about = {
+    name: specName({ ...spec, packages: [], workdir: undefined }),
+    advice: "Name another image, or add to this one.",
+  };
 
   try {
-    return await ensureFrom(context, ownStages(spec, own, ours), about);
+    const stages = ownStages(spec, own, ours);
+    if (!spec.workdir) return await ensureFrom(context, stages, about);
+
+    const argv = ["sh", `/opt/tillgreen/${SET_ASIDE}`, spec.workdir.path, spec.workdir.commit ?? "HEAD"];
+    const aside = [`COPY ${SET_ASIDE} /opt/tillgreen/`, `RUN ${JSON.stringify(argv)}`];
+
+    return await ensureFrom(context, [...stages, ...aside], about, readSources("workdir"));
   } catch (error) {
     if (!(error instanceof TillgreenError)) throw error;
 
@@ -38,8 +54,13 @@ export async function ensureOwn(context: BuildContext, spec: ImageSpec, name: st
   }
 }
 
-function ensureFrom(context: BuildContext, lines: readonly string[], about: Omit<Target, "tag">): Promise<string> {
-  const files = [{ path: "Dockerfile", content: `${lines.join("\n")}\n` }];
+function ensureFrom(
+  context: BuildContext,
+  lines: readonly string[],
+  about: Omit<Target, "tag">,
+  beside: readonly SandboxFile[] = [],
+): Promise<string> {
+  const files = [{ path: "Dockerfile", content: `${lines.join("\n")}\n` }, ...beside];
 
   return ensureBuilt(context, { ...about, tag: tagFor("derived", files), files });
 }

@@ -4,6 +4,7 @@ import { ensureBase } from "./base-image.js";
 import { type BuildContext, ensureBuilt, type Recipe, tagFor } from "./build.js";
 import { ensureOwn, ensureWithTools, providing } from "./derived-image.js";
 import { ensureWithPackages } from "./package-image.js";
+import { ensureProjectImage, type ProjectFiles } from "./project-image.js";
 
 const NEEDS_DEBIAN = "The build needs to reach Debian's package servers.";
 
@@ -22,8 +23,17 @@ export function ensureImage(context: BuildContext, name: string): Promise<string
   });
 }
 
-/** The same for the image that a task asks for. */
-export async function ensureImageFor(context: BuildContext, spec: ImageSpec): Promise<string> {
+/** The same for the image that a task asks for. Only one with a project needs `filesOf`. */
+export async function ensureImageFor(context: BuildContext, given: ImageSpec, filesOf?: ProjectFiles): Promise<string> {
+  const { project, ...spec } = given;
+  const start = await ensureWithoutProject(context, spec);
+  if (!project) return start;
+  if (!filesOf) throw new TypeError("a project's image was asked for without its files");
+
+  return ensureProjectImage(context, start, project, filesOf);
+}
+
+async function ensureWithoutProject(context: BuildContext, spec: ImageSpec): Promise<string> {
   const { toolchain, image, packages, needs, needsNpm } = spec;
   let ours = await ensureImage(context, image !== undefined && needs === "supervisor" ? "supervisor" : toolchain.image);
 

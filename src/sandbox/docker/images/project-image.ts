@@ -1,3 +1,5 @@
+import type { StoredBlob } from "../../../input/blob.js";
+import { type Project, TOOLS } from "../../image-spec.js";
 import type { SandboxFile } from "../../sandbox.js";
 import { readSources } from "../../sources.js";
 import { tarOf } from "../tar.js";
@@ -6,7 +8,7 @@ import { type BuildContext, imageId, tagFor } from "./build.js";
 import { aptInstall, ensureWithTools, providing } from "./derived-image.js";
 import { install } from "./installer.js";
 
-const KEPT = "/opt/tillgreen-project";
+export const KEPT = "/opt/tillgreen-project";
 
 /** Where the dependencies that were installed into the tree really are. Links in the tree lead there. */
 export const KEPT_FROM_THE_TREE = `${KEPT}/work`;
@@ -20,40 +22,36 @@ const PYTHON_SETTINGS = [
   `PATH=${PYTHON_ENVIRONMENT}/bin:$PATH`,
 ];
 
-/** What a project's image adds to the one that it starts from. */
-export interface ProjectRecipe {
-  /** Debian's packages, each with a program that answers `--version` if it is not needed. */
-  tools: [program: string, debianPackages: string][];
-
-  /** Those that the user asked for. */
-  debianPackages: string[];
-
-  /** Shell commands, run with the network in a copy of the tree. */
-  steps: string[];
-  hasPythonEnvironment: boolean;
-
-  /** The files that decide what the steps install. The image is built again only if one of them changes. */
+/** What the steps need of a project's tree. It is asked for only if there are any. */
+export type ProjectFiles = (project: Project & { tree: StoredBlob }) => Promise<{
   locks: SandboxFile[];
   archive: () => Promise<Buffer>;
-}
+}>;
 
 /** The id of an image that has a project's runner and dependencies. */
 export async function ensureProjectImage(
   context: BuildContext,
   start: string,
-  project: ProjectRecipe,
+  project: Project & { tree: StoredBlob },
+  filesOf: ProjectFiles,
 ): Promise<string> {
-  const { tools, debianPackages, steps, locks } = project;
+  const { tools, debian_packages: debianPackages, steps } = project;
   const apt = debianPackages.length > 0 ? [`RUN ${aptInstall(debianPackages.toSorted().join(" "))}`] : [];
 
-  const withTools = await ensureWithTools(context, start, [...tools.map((tool) => providing(...tool)), ...apt], {
-    name: "this project's tools",
-    advice: "Check the names given to --apt, or name an image that has the tools with --image.",
-  });
+  const withTools = await ensureWithTools(
+    context,
+    start,
+    [...tools.map((tool) => providing(tool, TOOLS[tool])), ...apt],
+    {
+      name: "this project's tools",
+      advice: "Check the names given to --apt, or name an image that has the tools with --image.",
+    },
+  );
   if (steps.length === 0) return withTools;
 
+  const { locks, archive } = await filesOf(project);
   const script = steps.join("\n");
-  const settings = project.hasPythonEnvironment ? PYTHON_SETTINGS : [];
+  const settings = project.has_python_environment ? PYTHON_SETTINGS : [];
   const scripts = readSources("project");
   const tag = tagFor(
     "project",
@@ -65,7 +63,8 @@ export async function ensureProjectImage(
   if (existing) return existing;
 
   const advice =
-    "Say how to install them with --setup COMMAND, or name an image that has them with --image and --setup true.";
+    "Say how to install them with --setup COMMAND, or name an image that has them with --image and --setup true. " +
+    'A task has "repository.setup" and "image" for that.';
 
   return install(context, { name: "this project's runner and dependencies", tag, advice }, async (startFrom) => {
     const container = await startFrom(withTools);
@@ -76,7 +75,7 @@ export async function ensureProjectImage(
       await tarOf([...scripts, { path: "authorities.pem", content: authorities(context.env) }]),
       KEPT,
     );
-    await container.put(await project.archive(), "/work");
+    await container.put(await archive(), "/work");
     await container.run(["sh", `${KEPT}/set-up.sh`, exported + script]);
     await container.commit(settings.map((setting) => `ENV ${setting}`));
   });

@@ -1,0 +1,57 @@
+import type { Tally } from "../command/tally.js";
+import type { CheckResult } from "../verdict.js";
+import type { Baseline } from "./suite.js";
+
+const MOST_NAMED = 10;
+
+export function countsOf({ total, besides, counts }: Tally): NonNullable<CheckResult["counts"]> {
+  return { tests: total - besides, skipped: counts.skipped };
+}
+
+export function namesWith(verdict: string, { verdicts }: Tally): string[] {
+  return [...verdicts].filter(([, other]) => other === verdict).map(([name]) => name);
+}
+
+/** A check of format 1 has no `names`. */
+export function baselineIn({ counts = { tests: 0, skipped: 0 }, names, tests = [] }: CheckResult): Baseline {
+  return {
+    ...counts,
+    ...(names ?? { failed: tests.filter(({ verdict }) => verdict === "failed").map(({ name }) => name) }),
+  };
+}
+
+/** A baseline that stopped early, as at an import error, could not tell which of the other tests skip themselves. */
+export function shortfall(tally: Tally, before: Baseline): string | undefined {
+  const now = countsOf(tally);
+  const some = (count: number): string => `${count} ${count === 1 ? "test" : "tests"}`;
+
+  if (now.tests < before.tests) return `It reported ${some(now.tests)}, and at first there were ${before.tests}.`;
+
+  if (now.skipped - before.skipped > now.tests - before.tests) {
+    return `It skipped ${some(now.skipped)}, and at first it skipped ${before.skipped}.`;
+  }
+
+  const dodged = before.failed.find((name) => tally.verdicts.get(name) === "skipped");
+
+  return dodged && `${dodged} failed at first, and is now skipped.`;
+}
+
+/** Where some tests may go on failing: whether any that passed has broken, or gone. A name may hold a random value. */
+export function breakage(tally: Tally, { passed = [] }: Baseline): string | undefined {
+  const lost = passed.filter((name) => tally.verdicts.get(name) !== "passed");
+  const hasFewer = namesWith("passed", tally).length < passed.length;
+  const broken = lost.filter((name) => hasFewer || tally.verdicts.has(name));
+
+  return broken.length > 0 ? `These passed at first, and no longer do: ${listed(broken)}.` : undefined;
+}
+
+/** A remark on a pass, if tests have skipped themselves that did not at first. */
+export function newlySkipped({ counts }: Tally, before: Baseline | undefined): string {
+  const count = before ? counts.skipped - before.skipped : 0;
+
+  return count > 0 ? `Of the tests that the first check never reached, ${count} skipped themselves.` : "";
+}
+
+export function listed(names: readonly string[]): string {
+  return names.slice(0, MOST_NAMED).join(", ") + (names.length > MOST_NAMED ? ", and more" : "");
+}
