@@ -12,6 +12,7 @@ const UNIT = [
   "test/record/{groups,misses,reports,seek,statistics}.test.ts",
   "test/check/{compare,contradictions,command-results,planning,text-compare}.test.ts",
   "test/fix/{workspace,tree}.test.ts",
+  "test/repository/{loading,names,writer}.test.ts",
   "test/{model/reading,sandbox/throttle,server/waiting,manual/text,manual/layers}.test.ts",
 ];
 
@@ -19,7 +20,8 @@ const UNIT = [
 const SLOW = [
   "test/slow/*.test.ts",
   "test/check/{adapters,differential,everyday,forgery-javascript,javascript,witnesses,attacks/attacks}.test.ts",
-  "test/fix/{agents,cheats,command,model}.test.ts",
+  "test/fix/{agents,cheats,command,model,truth}.test.ts",
+  "test/repository/{images,tasks}.test.ts",
   "test/{cli/commands,manual/examples,model/recovery,package/tarball,queue/redis,web/pages,worker/worker}.test.ts",
   "test/run/{checkers,generation}.test.ts",
   "test/{run/crash,run/shared,sandbox/builds,sandbox/reuse,server/api,server/batch,server/large,server/run-code}.test.ts",

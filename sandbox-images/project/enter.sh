@@ -18,6 +18,11 @@ link_each() {
   find "$1" -mindepth 1 -maxdepth 1 -exec sh -c 'ln -s "$@" "$0" 2>/dev/null || true' "$2" {} +
 }
 
+copy_each() {
+  mkdir -p "$2"
+  cp -RPn "$1/." "$2" 2>/dev/null || true
+}
+
 # Maven and Gradle write locks and indexes all over their caches, so only the archives in those are linked.
 mirror() {
   [ -d "/root/$1" ] || return 0
@@ -42,9 +47,16 @@ complete_tree() {
   fi
 
   [ -f "$kept/paths" ] || return 0
+
+  # Some tools write into their own package, so packages are copied wherever they leave half of the room free.
+  place_packages=link_each
+  if [ $((2 * $(cat "$kept/kibibytes"))) -le "$(df -Pk . | { read -r _; read -r _ _ _ free _; echo "$free"; })" ]; then
+    place_packages=copy_each
+  fi
+
   while IFS= read -r path; do
     case "$path" in
-      */node_modules) link_each "$kept/work/$path" "$path" ;;
+      */node_modules) $place_packages "$kept/work/$path" "$path" ;;
       *) make_link "$kept/work/$path" "$path" ;;
     esac
   done <"$kept/paths"

@@ -64,6 +64,9 @@ while IFS= read -r path; do
   mv "$path" "$kept/work/$path"
 done <"$kept/paths"
 
+mkdir -p "$kept/work"
+du -sk "$kept/work" | cut -f1 >"$kept/kibibytes"
+
 cd /
 rm -rf /work /root/.cache /root/.npm /root/.config /root/.local/state
 chmod a+rx /root

@@ -152,13 +152,13 @@ test("it can read and search for more, but no ignored file or secret ever reache
 
   const paths = ["docs/guide.md", ".env", "local.py", "link.txt", outside, "deploy/id_rsa", ".git/config"];
   const reads = paths.map((path): [string, unknown] => ["read_file", { path }]);
-  const script = [calling(...reads, ["search", { text: "canary" }], ["search", { text: "A PLUS" }]), right];
+  const script = [calling(...reads, ["search", { pattern: "canary" }], ["search", { pattern: "a plus" }]), right];
   const { requests, entries, row } = await fixWith(cwd, PYTHON.command, script);
   const results = entries.filter(({ type }) => type === "tool_result").map(({ result }) => result);
 
   expect(results.map(({ is_error }) => is_error)).toEqual([false, true, true, true, true, true, true, false, false]);
   expect(results.slice(-2).map(({ output }) => output)).toEqual([
-    "Nothing contains it.",
+    "Nothing matches.",
     "docs/guide.md:1: Sums use a plus.",
   ]);
   expect(requests[0]!.prompt).toContain("[secret withheld]");

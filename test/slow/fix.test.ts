@@ -76,3 +76,40 @@ test("Go is chosen by the command that make starts", async () => {
 
   expect(row).toMatchObject({ outcome: "solved", attempts: 2, tests: [{ name: "TestAdd", verdict: "passed" }] });
 });
+
+test("a module that needs a newer Go gets it, and its repeats are not Go's cached result", async () => {
+  const cwd = folderWith({
+    "go.mod": "module calc\n\ngo 1.25.0\n",
+    "calc.go": "package calc\n\nfunc Add(a, b int) int { return a - b }\n",
+    "calc_test.go":
+      'package calc\n\nimport "testing"\nimport "time"\n\nfunc TestAdd(t *testing.T) {\n' +
+      "\tif Add(2, 3) != 5 || time.Now().UnixMicro()%2 == 0 {\n\t\tt.Fatal()\n\t}\n}\n",
+  });
+  const { fix: outcome } = await fixWith(cwd, "go test ./...", [edit("calc.go", "a - b", "a + b")], { maxAttempts: 2 });
+
+  expect(outcome).toMatchObject({ applied: false, flaky: ["TestAdd"] });
+});
+
+test("a crate that needs a Rust which nobody has stops before any call", async () => {
+  const cwd = folderWith({
+    "Cargo.toml": '[package]\nname = "calc"\nversion = "1.0.0"\nrust-version = "1.999"\n',
+    "src/lib.rs": "",
+  });
+
+  await expect(fix("cargo test", { cwd })).rejects.toThrow("such as rust:1.999");
+});
+
+test("Maven's dependencies are fetched, though the project does not compile", async () => {
+  const cwd = folderWith({
+    "pom.xml":
+      "<project><modelVersion>4.0.0</modelVersion><groupId>my</groupId><artifactId>calc</artifactId><version>1</version>" +
+      "<dependencies><dependency><groupId>org.junit.jupiter</groupId><artifactId>junit-jupiter</artifactId>" +
+      "<version>5.10.2</version><scope>test</scope></dependency></dependencies></project>",
+    "src/main/java/Calc.java": "class Calc { static int add(int a, int b) { return a plus b; } }\n",
+    "src/test/java/CalcTest.java":
+      "class CalcTest { @org.junit.jupiter.api.Test void adds() { org.junit.jupiter.api.Assertions.assertEquals(5, Calc.add(2, 3)); } }\n",
+  });
+  const { row } = await fixWith(cwd, "mvn test", [edit("src/main/java/Calc.java", "plus", "+")]);
+
+  expect(row).toMatchObject({ outcome: "solved", tests: [{ name: "CalcTest.adds", verdict: "passed" }] });
+});

@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
-import { lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
-import { join } from "node:path";
+import { lstatSync, mkdirSync, readdirSync, readFileSync, readlinkSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { fix, type FixOptions } from "../../src/index.js";
 import type { Tree } from "../../src/repository/tree/tree.js";
 import { folderWith } from "./files.js";
@@ -99,4 +99,18 @@ export function repairOf(summary: Awaited<ReturnType<typeof fix>>) {
 
 export function treeOf(files: Record<string, string>): Tree {
   return new Map(Object.entries(files).map(([path, content]) => [path, { kind: "file", bytes: Buffer.from(content) }]));
+}
+
+/** What `git diff` gives once these files have been written to a copy of those. Null deletes one. */
+export function diffOf(before: Record<string, string>, changes: Record<string, string | Buffer | null>): string {
+  const dir = repositoryWith(before);
+
+  for (const [path, content] of Object.entries(changes)) {
+    mkdirSync(dirname(join(dir, path)), { recursive: true });
+    if (content === null) rmSync(join(dir, path));
+    else writeFileSync(join(dir, path), content);
+  }
+
+  git(dir, "add", "--all");
+  return git(dir, "diff", "--cached", "--binary", "--find-renames");
 }

@@ -12,7 +12,8 @@ import { Tally } from "./tally.js";
 
 // The one checker of commands. A task's `command` and a working tree differ only in their files and their feedback.
 
-export const DID_NOT_BUILD = /(^|"Output":")FAIL(\s|\\t).*\[(build|setup) failed\]|^error: could not compile /m;
+export const DID_NOT_BUILD =
+  /(^|"Output":")FAIL(\s|\\t).*\[(build|setup) failed\]|^error: could not compile |^\[ERROR\] COMPILATION ERROR|^> Compilation failed/m;
 
 /** Runs a command somewhere, and passes on what it prints and the reports that it leaves. It throws as a sandbox does. */
 export type CommandPlace = (hear: (channel: Channel, bytes: Buffer) => void, signal?: AbortSignal) => Promise<Ending>;

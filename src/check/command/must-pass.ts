@@ -54,7 +54,7 @@ function spellingsOf(name: string): string[] {
     : [];
 
   const [, method, owner] = /^(\w+) \(([\w.]+)\)$/.exec(name) ?? [];
-  const unittest = owner === undefined ? [] : owner.endsWith(`.${method}`) ? owner : `${owner}.${method}`;
+  const unittest = owner === undefined ? [] : [`${owner}.${method}`, ...(owner.endsWith(`.${method}`) ? [owner] : [])];
 
   return [...new Set([name, pytest, unittest, name.replace("#", "."), name.replaceAll(" › ", " ")].flat())];
 }

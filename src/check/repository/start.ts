@@ -46,6 +46,9 @@ const LACKS = new RegExp(
 
 /** Why a failure before any draft is the image's, if it is. A test that fails may print anything, so none may have. */
 export function lackOfImage({ too_old }: Repository, tally: Tally, output: string): string | undefined {
+  if (/EROFS: read-only file system, \w+ '\S*node_modules\//.test(output))
+    return "A tool writes into node_modules, which is read-only unless the memory limit is ten times its size or more.";
+
   const line = tally.counts.failed === 0 && output.split("\n").find((text) => LACKS.test(text));
 
   return line ? `The toolchain is too old, or a dependency is missing: ${line.trim()}` : too_old;

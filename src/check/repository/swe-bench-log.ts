@@ -43,17 +43,18 @@ const READERS: Record<LogFormat, (lines: string[], report: Report) => void> = {
   },
 
   django(lines, report) {
-    let running: string | undefined;
+    let running: string[] | undefined;
 
     for (const line of lines.map((text) => text.trim())) {
       // What a test prints may come between its name and its result, or before its name.
       const parts = line.split(/ \.\.\.(?: +|$)/);
-      if (parts.length > 1) running = parts[0];
+      if (parts.length > 1) running = parts.slice(0, -1);
 
       const [, word] = /^(ok|OK|FAIL|ERROR|skipped)(?:$| ['"])/.exec(parts.at(-1) ?? "") ?? [];
       if (!word || running === undefined) continue;
 
-      report([running, parts.slice(0, -1).join(" ... "), running.replace(/^.*\.\.\.(?=test_)/, "")], verdictOf(word));
+      const name = running.at(-1) ?? "";
+      report([name, running.join(" ... "), name.replace(/^.*\.\.\.(?=test_)/, "")], verdictOf(word));
       running = undefined;
     }
 

@@ -4,7 +4,7 @@ import type { Environment } from "../../host/environment.js";
 import { section } from "../../loop/prompts.js";
 import { showSeconds } from "../../record/wording.js";
 import type { StepHandler } from "../../worker/step-handlers.js";
-import { runOnHost, type HostCommand } from "../../host/process.js";
+import { runOnHost, type HostCommand } from "./process.js";
 import { draftOnDisk, permitted, type Workspace } from "../../repository/workspace.js";
 import { taskOf } from "../../writer/prompts.js";
 

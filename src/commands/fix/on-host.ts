@@ -16,7 +16,7 @@ import { hooksFor, REPORTS, RUN_SCRIPT } from "../../check/command/hooks.js";
 import type { Environment } from "../../host/environment.js";
 import type { Limits } from "../../sandbox/limits.js";
 import { type Ending, NO_ENDING } from "../../sandbox/sandbox.js";
-import { type HostCommand, runOnHost } from "../../host/process.js";
+import { type HostCommand, runOnHost } from "./process.js";
 import { createTreeFile, statusOf } from "../../repository/tree/disk.js";
 import { type Tree, withChanges } from "../../repository/tree/tree.js";
 import { commandIn, type Workspace } from "../../repository/workspace.js";

@@ -99,7 +99,7 @@ function installerIn(workspace: Planned, folder: string): string {
 
   // Left to itself, pnpm asks the registry for a sibling that is named by its version.
   if (program === "pnpm")
-    return "pnpm install --ignore-scripts --no-frozen-lockfile --link-workspace-packages --prefer-workspace-packages";
+    return "pnpm install --ignore-scripts --no-frozen-lockfile --config.link-workspace-packages=true --config.prefer-workspace-packages=true";
 
   if (program === "yarn") {
     return version.startsWith("1")

@@ -46,7 +46,7 @@ export function withoutSecretFiles(tree: Tree, isKept: (path: string) => boolean
     if (!REGISTRY_SETTINGS.test(path)) return [];
 
     const lines = (textOf(file) ?? "").split("\n").filter((line) => /^\s*[\w@"'/.:-]+\s*([=: ]|$)/.test(line));
-    const open = lines.filter((line) => !SECRET_NAME.test(line.replace(/[=:]\s*["']?https?:.*/, "")));
+    const open = lines.filter((line) => !SECRET_NAME.test(line.replace(/^\s*["']?@[^:]*|[=:]\s*["']?https?:.*/g, "")));
     const text = open.map((line) => `${line.replace(/:\/\/[^\s/]*@/, "://").replace(/\s[#;].*/, "")}\n`).join("");
 
     return [[path, { kind: "file", bytes: Buffer.from(text) }]];

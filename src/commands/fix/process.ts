@@ -3,9 +3,9 @@ import { once } from "node:events";
 import { closeSync } from "node:fs";
 import { constants } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf, TillgreenError } from "../errors.js";
-import type { Environment } from "./environment.js";
-import type { Exit } from "../sandbox/sandbox.js";
+import { messageOf, TillgreenError } from "../../errors.js";
+import type { Environment } from "../../host/environment.js";
+import type { Exit } from "../../sandbox/sandbox.js";
 import { openStreams } from "./streams.js";
 
 /** Descriptor 3 closes when we die, however that happens, and then the whole group is killed. */
