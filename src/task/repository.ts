@@ -2,6 +2,7 @@ import { realpathSync } from "node:fs";
 import { relative, resolve } from "node:path";
 import { z } from "zod";
 import type { CaseSpool } from "../check/case-list.js";
+import type { WrittenDraft } from "../draft/assignment.js";
 import type { Repository } from "../draft/repository.js";
 import { messageOf, TillgreenError } from "../errors.js";
 import { fields, id, words } from "../input/fields.js";
@@ -13,7 +14,7 @@ import { topOf } from "../repository/project/top.js";
 import { storeTree } from "../repository/tree/archive.js";
 import { readCommit } from "../repository/tree/commit.js";
 import { readTree } from "../repository/tree/disk.js";
-import { protectedFolderOf } from "../repository/tree/protected-names.js";
+import { isNamedAsTest, protectedFolderOf } from "../repository/tree/protected-names.js";
 import { withoutSecretFiles } from "../repository/tree/secrets.js";
 import { filtered, type Tree } from "../repository/tree/tree.js";
 import { workspaceOf } from "../repository/workspace.js";
@@ -36,6 +37,7 @@ export interface RepositoryReading {
   /** What the task says of its tests and its image. */
   commands: string[];
   writes: string[] | undefined;
+  reference: WrittenDraft | undefined;
   image: string | undefined;
   hasPackages: boolean;
 }
@@ -45,12 +47,11 @@ export async function readRepository(
   written: z.infer<typeof writtenRepository>,
   reading: RepositoryReading,
 ): Promise<{ repository: Repository; language?: Language }> {
-  const { folder, cases, image, writes } = reading;
+  const { folder, cases, image } = reading;
   const refuse = (problem: string, ...key: Path): TillgreenError =>
     new TillgreenError(`${reading.describe(["repository", ...key])}: ${problem.replace(/\.?$/, ".")}`);
 
-  // A file that `writes` names is the task's own word that it is no test.
-  const allow = writes?.filter((entry) => /^[^*?{[]*[^*?{[/]$/.test(entry)).map((path) => `/${path}`);
+  const allow = allowedBy(reading);
 
   if (written.workdir !== undefined) {
     const stray = (["path", "commit", "setup"] as const).find((key) => written[key] !== undefined);
@@ -96,6 +97,21 @@ export async function readRepository(
   const tree = await storeTree(base, "tar.gz", (content) => cases.keepWhole(content));
 
   return { language, repository: { tree, allow, too_old, project } };
+}
+
+/** A file that `writes` names, or that the reference changes, is the task's own word that it is not to be protected. */
+function allowedBy({ writes = [], reference = {} }: RepositoryReading): string[] {
+  const changed =
+    typeof reference === "string"
+      ? Array.from(reference.matchAll(/^(?:--- a|\+\+\+ b)\/([^\t\r\n]+)/gm), ([, path = ""]) => path)
+      : Object.keys(reference);
+
+  const paths = [
+    ...writes.filter((entry) => /^[^*?{[]*[^*?{[/]$/.test(entry)),
+    ...changed.filter((path) => !isNamedAsTest(path) && protectedFolderOf(path, () => true) === undefined),
+  ];
+
+  return Array.from(new Set(paths), (path) => `/${path}`);
 }
 
 /** A working tree may hold secrets that were never meant to leave it. Those among tests are taken for fixtures. */

@@ -93,6 +93,7 @@ export async function readOwnTask(
         hidden: [...testFolders, ...(file === undefined ? [] : [file])],
         commands: suites.map((suite) => String(suite.written.command)),
         writes: written.writes,
+        reference: written.reference,
         image: written.image,
         hasPackages: written.packages !== undefined,
       })

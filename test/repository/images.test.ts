@@ -115,6 +115,7 @@ test("a task of one's own has its workdir, its protected files and its deletions
     prompt: "Add.",
     image,
     repository: { workdir: "/testbed" },
+    reference: diffOf(FILES, { "calc.sh": mended, "old.txt": null }),
     tests: { command, files: { "hidden.sh": "expect test_add $(add 2 3) 5\n" } },
   };
   const patches = [
