@@ -21,7 +21,8 @@ type container struct {
 	host       *line
 	childEnded chan os.Signal
 
-	parent *parent
+	parent  *parent
+	session *session
 
 	// The programs that were started ahead, or why they could not be, and the plan for their successors.
 	waiting    *cast
@@ -65,8 +66,15 @@ func newContainer(host *line) *container {
 
 // standBy starts whatever a plan allows before there is a check. An error comes up again then.
 func (c *container) standBy(p plan) {
-	if c.admit(&p) == nil && p.Start == byWaiting {
+	if c.admit(&p) != nil {
+		return
+	}
+
+	if p.Start == byWaiting {
 		c.waiting, c.notWaiting = c.launch(p)
+	}
+	if p.Start == byMessages {
+		_ = c.prepareSession(p)
 	}
 }
 

@@ -249,7 +249,7 @@ func (e *execution) killEverything() error {
 		}
 
 		for user := range e.users {
-			if err := killAllOf(user); err != nil {
+			if err := signalAllOf(user, syscall.SIGKILL); err != nil {
 				return err
 			}
 		}

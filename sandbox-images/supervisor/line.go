@@ -10,10 +10,10 @@ import (
 )
 
 // A message is two 32-bit big-endian lengths, a JSON header and a body of raw bytes.
-// src/sandbox/line.ts is the other end.
+// src/sandbox/docker/line.ts is the other end.
 //
-// From the host: "stand_by" (a plan of what is to come), "run" (the body is a tar), "input"
-// (an empty body ends the input), "pong", "hurry", "stop" and "scrub".
+// From the host: "stand_by" (a plan of what is to come), "run" (the body is a tar), "act" (the body is code
+// or a file), "input" (an empty body ends the input), "pong", "hurry", "stop" and "scrub".
 // To the host: "started", "output", "want_input", "ping", to close a check "end" or "fault", and "scrubbed".
 type message struct {
 	Check   string  `json:"check"`
@@ -65,6 +65,11 @@ type plan struct {
 	// If set, the limits on time are for each lap.
 	Laps *laps `json:"laps"`
 
+	// For "act": "open", "command", "list", "get" or "put", and the file that the last two are about.
+	Action string `json:"action"`
+	Path   string `json:"path"`
+	Mode   uint32 `json:"mode"`
+
 	Seconds     float64 `json:"seconds"`
 	WallSeconds float64 `json:"wall_seconds"`
 	CPUs        float64 `json:"cpus"`
@@ -107,6 +112,11 @@ type ending struct {
 
 	// The wall clock stopped programs that were within their limit, and that others had held up.
 	Starved bool `json:"starved"`
+
+	// Of an action: why it could not be done, and what a session has lost by it.
+	Problem     string `json:"problem,omitempty"`
+	KernelLost  bool   `json:"kernel_lost,omitempty"`
+	OthersEnded bool   `json:"others_ended,omitempty"`
 }
 
 // Signal is 0 unless a signal ended the process.

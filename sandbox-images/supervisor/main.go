@@ -44,6 +44,7 @@ func main() {
 // exits and takes the container with it, so a dead worker leaves nothing running.
 func listen(c *container, jobs chan<- func()) {
 	var current *series
+	var acting *action
 	in := bufio.NewReader(pollable(syscall.Stdin))
 
 	for {
@@ -63,6 +64,13 @@ func listen(c *container, jobs chan<- func()) {
 		case header.Type == "run" && header.Plan != nil:
 			current = newSeries(c, header.Check, *header.Plan, body)
 			jobs <- current.runAndReport
+
+		case header.Type == "act" && header.Plan != nil:
+			acting = &action{container: c, check: header.Check, plan: *header.Plan, body: body}
+			jobs <- acting.doAndReport
+
+		case header.Type == "stop" && acting != nil && header.Check == acting.check:
+			acting.isStopped.Store(true)
 
 		case header.Type == "scrub":
 			jobs <- func() { c.scrubAndReport(header.Check, header.Switching) }

@@ -3,6 +3,7 @@ package main
 import (
 	"runtime"
 	"strconv"
+	"strings"
 	"syscall"
 )
 
@@ -45,19 +46,19 @@ func reap() (deaths []death) {
 	}
 }
 
-// killAllOf relies on the kernel: no fork can slip past a signal to all processes.
+// signalAllOf relies on the kernel: no fork can slip past a signal to all processes.
 //
 // The signal is sent as the user, which spares root's fork parent. This thread's real id is
 // nobody's meanwhile, since with root's it would reach that parent, and with the user's the
 // user could signal back.
-func killAllOf(user int) error {
+func signalAllOf(user int, signal syscall.Signal) error {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 
 	if _, _, errno := syscall.RawSyscall(syscall.SYS_SETRESUID, nobody, uintptr(user), root); errno != 0 {
 		return errno
 	}
-	_ = syscall.Kill(-1, syscall.SIGKILL)
+	_ = syscall.Kill(-1, signal)
 
 	if _, _, errno := syscall.RawSyscall(syscall.SYS_SETRESUID, root, root, root); errno != 0 {
 		return errno
@@ -76,4 +77,24 @@ func processes(proc string, residents map[int]bool) (pids []int, isWhole bool) {
 	}
 
 	return pids, isWhole
+}
+
+func anyIsAlive(pids []int) bool {
+	for _, pid := range pids {
+		status := contents("/proc/" + strconv.Itoa(pid) + "/status")
+
+		// A process whose first thread has ended looks like a zombie, while its others go on.
+		if status != "" && (!strings.Contains(status, "\nState:\tZ") || !strings.Contains(status, "\nThreads:\t1\n")) {
+			return true
+		}
+	}
+
+	return false
+}
+
+func peakMemory(pid int) int64 {
+	_, rest, _ := strings.Cut(contents("/proc/"+strconv.Itoa(pid)+"/status"), "\nVmHWM:")
+	kibibytes, _, _ := strings.Cut(rest, "kB")
+
+	return 1024 * integer(kibibytes)
 }

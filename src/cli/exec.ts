@@ -1,21 +1,29 @@
+import { existsSync } from "node:fs";
 import { exec } from "../commands/exec.js";
 import { readExecOptions } from "../commands/options.js";
 import { TillgreenError } from "../errors.js";
+import { isFolder } from "../input/files.js";
+import { inline } from "../record/wording.js";
 import { EXIT } from "./exit.js";
 import { flagFor, type Flags } from "./flags.js";
-import { complain, printJson, sayMessage, writerTo } from "./terminal.js";
+import { saveReturned } from "./returned.js";
+import { complain, printJson, say, sayMessage, writerTo } from "./terminal.js";
 
 export async function execCommand(path: string, args: string[], given: Flags, signal: AbortSignal): Promise<void> {
-  const { json, ...others } = given;
+  const { json, out = ".", ...others } = given;
   const flags: Flags = { ...others, args };
 
   // A bad flag is a usage error, as in every command.
-  readExecOptions(flags);
+  const { returnFiles = [] } = readExecOptions(flags);
+  const folder = String(out);
+  if (given.out !== undefined && returnFiles.length === 0)
+    throw new TillgreenError("--out is for the files of --return. Name some.");
+  if (existsSync(folder) && !isFolder(folder)) throw new TillgreenError(`--out: ${folder} is a file. Name a folder.`);
 
   const writers = { stdout: writerTo(process.stdout), stderr: writerTo(process.stderr) };
 
   try {
-    const result = await exec(path, {
+    const { files, ...result } = await exec(path, {
       ...flags,
       signal,
       stdin: process.stdin,
@@ -23,9 +31,16 @@ export async function execCommand(path: string, args: string[], given: Flags, si
       onOutput: json ? undefined : (stream, bytes) => writers[stream](bytes),
     });
 
-    if (json) printJson(result);
+    const returned = Object.entries(files ?? {});
+    const encoded = Object.fromEntries(returned.map(([name, bytes]) => [name, bytes.toString("base64")]));
+
+    if (json) printJson({ ...result, files: files && encoded });
     else if (result.compile_error) complain("The program does not compile.");
     else if (result.limit) complain(`The program was stopped at its ${result.limit.replace("timeout", "time")} limit.`);
+
+    for (const message of result.files_missing ?? []) sayMessage({ type: "warning", message });
+    for (const [name, bytes] of returned)
+      say(`Saved ${inline(saveReturned(folder, name, bytes, returnFiles.includes(name)))}`);
 
     process.exitCode = result.exit_code;
   } catch (error) {

@@ -11,6 +11,7 @@ import {
   VALIDATE_OPTIONS,
 } from "../commands/options.js";
 import { SERVE_OPTIONS } from "../commands/serve-options.js";
+import { MCP_OPTIONS } from "../commands/session-options.js";
 import { WORKER_OPTIONS } from "../commands/worker-options.js";
 import { plain } from "../record/wording.js";
 import { VERSION } from "../version.js";
@@ -54,6 +55,7 @@ export function program(interruption: Interruption): Command {
 
   define("exec <file> [args...]", "run one untrusted program, with no tests; put -- before its own options", {
     ...EXEC_OPTIONS,
+    out: ownFlag("where the files of --return go (default: the current folder)", "<dir>"),
     json: ownFlag("print its output, exit status, time and memory as JSON"),
   }).action(async (file: string, args: string[], flags: Flags) =>
     (await import("./exec.js")).execCommand(file, args, flags, signal),
@@ -85,6 +87,10 @@ export function program(interruption: Interruption): Command {
 
   define("serve", "the dashboard and the HTTP API; with no --redis it is its own worker", SERVE_OPTIONS).action(
     async (flags: Flags) => (await import("./serve.js")).serveCommand(flags, interruption),
+  );
+
+  define("mcp", "an MCP server on stdio, which gives an agent a sandbox to work in", MCP_OPTIONS).action(
+    async (flags: Flags) => (await import("./mcp.js")).mcpCommand(flags, interruption),
   );
 
   define("init [dir]", "write a starter task").action(async (dir: string | undefined) =>

@@ -1,4 +1,4 @@
-import { type ExecResult, runProgram } from "../check/program.js";
+import { type ExecResult as Reply, runProgram } from "../check/program.js";
 import { TillgreenError } from "../errors.js";
 import { runtimeIn } from "../host/environment.js";
 import { specOfProgram } from "../languages/languages.js";
@@ -8,10 +8,15 @@ import { DEFAULT_LIMITS, withLimits } from "../sandbox/limits.js";
 import { type ExecSource, readProgram } from "./exec-files.js";
 import { type ExecOptions, readExecOptions } from "./options.js";
 
+export interface ExecResult extends Omit<Reply, "files"> {
+  /** Present if any were asked for: each file's bytes by its path. */
+  files?: Record<string, Buffer>;
+}
+
 /** Runs one untrusted program, from a file or as text. It rejects only if there was no way to try. */
 export async function exec(source: ExecSource, options: ExecOptions = {}): Promise<ExecResult> {
   const read = readExecOptions(options);
-  const { signal, stdin, args, onOutput } = read;
+  const { signal, stdin, args, onOutput, returnFiles } = read;
 
   const limits = withLimits(DEFAULT_LIMITS, read);
   const { language, files } = readProgram(source, read);
@@ -23,9 +28,12 @@ export async function exec(source: ExecSource, options: ExecOptions = {}): Promi
   const ready = await prepareEngine(read, [spec], runtimeIn(read));
   const containerSpec = { image: imageOf(spec, ready.images), limits, hostsFile: needsHostsFile(spec) };
 
-  return withSandbox(
+  const { files: returned, ...result } = await withSandbox(
     ready,
-    (sandbox) => runProgram(sandbox, { containerSpec, language, files, args, stdin, onOutput }, signal),
+    (sandbox) => runProgram(sandbox, { containerSpec, language, files, args, stdin, onOutput, returnFiles }, signal),
     (fault) => `The program could not be run: ${fault}.`,
   );
+  const decoded = Object.entries(returned ?? {}).map(([path, base64]) => [path, Buffer.from(base64, "base64")]);
+
+  return returned ? { ...result, files: Object.fromEntries(decoded) } : result;
 }

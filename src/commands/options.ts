@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { problemWithPaths } from "../draft/paths.js";
 import type { Environment } from "../host/environment.js";
 import { listOf, taking, words } from "../input/fields.js";
 import { quantity, size, wholeNumber } from "../input/quantity.js";
@@ -38,6 +39,14 @@ const isSent = true;
 const isRepeatable = true;
 const texts = taking<readonly string[]>({ type: "array", items: { type: "string" } });
 const shellCommand = words.refine((text) => !text.includes("\0"), "cannot hold a zero byte");
+
+const returnedGlob = words
+  .transform((glob) => glob.replace(/^(\.\/|\/work\/)+|\/$/g, "") || ".")
+  .transform((glob) => (glob === "." ? "**" : glob))
+  .refine(
+    (glob) => !problemWithPaths([glob]),
+    "must be a path or a glob within the program's folder, such as 'out/*.png'",
+  );
 
 export const LIMIT_OPTIONS = {
   timeout: declared(writtenLimits.timeout, {
@@ -282,6 +291,13 @@ export const EXEC_OPTIONS = {
     isSent,
   }),
   image: option(imageName, { value: "<name>", help: "your own image", isSent }),
+  returnFiles: option(listOf(returnedGlob), {
+    flag: "--return",
+    value: "<glob>",
+    help: "files to bring back, such as '*.png'",
+    isRepeatable,
+    isSent,
+  }),
   ...LIMIT_OPTIONS,
   args: texts
     .pipe(z.array(z.string().regex(/^[^\0]*$/, "cannot hold a zero byte")))

@@ -2,9 +2,11 @@ import { availableParallelism } from "node:os";
 import { z } from "zod";
 import { type Environment, runtimeIn } from "../host/environment.js";
 import { listOf, words } from "../input/fields.js";
+import { wholeNumber } from "../input/quantity.js";
 import { providersIn } from "../model/providers/providers.js";
 import type { Offer } from "../queue/policy.js";
 import { writtenLimits } from "../sandbox/limits.js";
+import { USUAL_LIFETIME } from "../session/settings.js";
 import { declared, option, reader, withHelp } from "./option.js";
 import { CHECK_OPTIONS, LIMIT_OPTIONS, RUN_OPTIONS } from "./options.js";
 
@@ -19,6 +21,11 @@ export const checking = {
   maxCpus: declared(writtenLimits.cpus, { value: "<n>", help: "the most cores (default: all)" }),
   maxPids: declared(writtenLimits.pids, { value: "<n>", help: "the most processes (default: 1024)" }),
   maxOutput: declared(writtenLimits.output, { value: "<size>", help: "the most output (default: 64m)" }),
+  maxSessions: option(wholeNumber(0, 10_000), { value: "<n>", help: "the most sessions open at once (default: 32)" }),
+  maxSessionLifetime: declared(writtenLimits.timeout, {
+    value: "<time>",
+    help: "the longest that one may last (default: 1h)",
+  }),
   allowImage: option(listOf(words), {
     value: "<glob>",
     help: "images that a task may name (default: none but ours)",
@@ -65,6 +72,7 @@ export function offerOf(role: Role, options: Working, env: Environment): Offer {
     images: options.allowImage ?? [],
     packages: options.allowPackages ?? false,
     containers: options.containers,
+    sessions: { most: options.maxSessions ?? 32, lifetime: options.maxSessionLifetime ?? USUAL_LIFETIME },
     runtime: runtimeIn({ ...options, env }),
   };
 

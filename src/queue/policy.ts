@@ -10,7 +10,12 @@ import { Containers, servedModels, type Settings } from "../loop/settings.js";
 import { PROVIDERS } from "../model/providers/providers.js";
 import type { ImageSpec } from "../sandbox/image-spec.js";
 import { Limits } from "../sandbox/limits.js";
+import { type SessionSettings, specOfSession } from "../session/settings.js";
 import type { Task } from "../task/task.js";
+
+/** How many sessions a worker holds at once, and for how many seconds each. */
+const SessionPolicy = z.object({ most: z.number(), lifetime: z.number() });
+export type SessionPolicy = z.infer<typeof SessionPolicy>;
 
 /** What an operator lets a check worker do. */
 const CheckPolicy = z.object({
@@ -20,6 +25,7 @@ const CheckPolicy = z.object({
   runtime: z.string().optional(),
   /** With "fresh" it reuses no container, whatever is asked. */
   containers: Containers.optional(),
+  sessions: SessionPolicy.optional(),
 });
 type CheckPolicy = z.infer<typeof CheckPolicy>;
 
@@ -55,6 +61,15 @@ export function demandOf(task: Task, runtime: string | undefined): SandboxDemand
     helperSpecs,
     isCompiled: (runsPrograms && isCompiled(task.language)) || helperSpecs.length > 0,
     runtime,
+  };
+}
+
+export function demandOfSession(settings: SessionSettings): SandboxDemand {
+  return {
+    role: "check",
+    spec: specOfSession(settings),
+    limits: settings.limits,
+    isCompiled: isCompiled(settings.language),
   };
 }
 

@@ -31,6 +31,8 @@ const Exec = z.object({
   files: z.tuple([StoredFile], StoredFile),
   args: z.array(z.string()),
   stdin: z.string().optional(),
+  stdin_base64: z.string().optional(),
+  returnFiles: z.array(z.string()).optional(),
   limits: Limits,
   image: z.string().optional(),
   packages: z.array(z.string()),

@@ -22,6 +22,7 @@ export const Member = Offer.extend({
 
   /** The owner label of its containers. */
   owner: z.string(),
+  open_sessions: z.number().optional(),
 });
 export type Member = z.infer<typeof Member>;
 

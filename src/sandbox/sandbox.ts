@@ -17,9 +17,10 @@ export interface Command {
 
   /**
    * How it is started before its files are there, if it can be. With "fork", this command is a parent that forks the
-   * candidate and the tests. With "wait", it reads a byte from its report socket first, and takes no input.
+   * candidate and the tests. With "wait", it reads a byte from its report socket first, and takes no input. With
+   * "kernel", it lives on in a session and gets each command on that socket.
    */
-  start?: "fork" | "wait";
+  start?: "fork" | "wait" | "kernel";
 }
 
 /** What is known of an execution ahead of it. */
@@ -52,6 +53,9 @@ export interface ContainerSpec {
 
   /** The candidate's folder, if not the usual one. Whatever the image has there is hidden. */
   home?: string;
+
+  /** The engine removes it when it ends, so nothing is left of it even if its owner is killed. */
+  removesItself?: boolean;
 
   /** It may serve many checks. */
   isReused?: boolean;
@@ -124,6 +128,33 @@ export interface Ending {
   out_of_processes: boolean;
 }
 
+/** A use of a container that leaves its processes and files as they are. A `path` is within the candidate's folder. */
+export type Action = { onOutput?: Programs["onOutput"] } & (
+  | { type: "open"; program: Command }
+  /** A kernel is sent the code, and answers with one line. Any other program can read it from descriptor 4. */
+  | { type: "command"; program: Command; code: string; timeout: number }
+  /** Gives the size of each plain file, in digits, as its one piece. */
+  | { type: "list" }
+  | { type: "get"; path: string; bytes: number }
+  | { type: "put"; path: string; content: Uint8Array; executable?: boolean }
+);
+
+export interface ActionEnding extends Ending {
+  problem?: "missing" | "not_plain" | "too_large" | "no_room" | "denied" | "no_program";
+  /** A session's kernel has ended since the last command, and processes besides the command's were killed. */
+  kernel_lost?: boolean;
+  others_ended?: boolean;
+}
+
+/** Does one action at a time. Aborting the signal stops a command as a limit would. It throws as a sandbox does. */
+export type Act = (action: Action, signal?: AbortSignal) => Promise<ActionEnding>;
+
+/** A container that lives until it is closed. */
+export interface OpenContainer {
+  act: Act;
+  close(): void;
+}
+
 /** No program is known to have ended. */
 export const NO_ENDING: Ending = {
   limit: null,
@@ -188,7 +219,10 @@ export interface Sandbox {
    */
   withContainer<Value>(
     containerSpec: ContainerSpec,
-    use: (execute: (programs: Programs) => Promise<Ending>) => Promise<Value>,
+    use: (execute: (programs: Programs) => Promise<Ending>, act: Act) => Promise<Value>,
     signal?: AbortSignal,
   ): Promise<Value>;
+
+  /** Gives a container that has served nothing, and will serve nothing else. It starts the program if that is a kernel. */
+  open(containerSpec: ContainerSpec, program: Command, signal?: AbortSignal): Promise<OpenContainer>;
 }

@@ -66,7 +66,7 @@ export function appOf(services: Services, gate: Gate, log: Log, closing: AbortSi
       context.req.raw.signal.addEventListener("abort", () => abandoned.abort(hungUp()));
 
       const answer = async (sent: Buffer): Promise<Response> => {
-        if (sent.length > 0) assertIsJson(context.req.header("content-type"));
+        if (sent.length > 0 && body !== "bytes") assertIsJson(context.req.header("content-type"));
 
         return handle(context, abandoned.signal, sent, arrived);
       };

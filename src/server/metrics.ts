@@ -23,6 +23,7 @@ export class Metrics {
   private readonly jobs = this.gauge("queue_jobs", "Jobs on each queue", ["queue", "state"]);
   private readonly workers = this.gauge("workers", "Workers that take jobs", ["role"]);
   private readonly slots = this.gauge("worker_slots", "Jobs that those can do at once", ["role"]);
+  private readonly sessions = this.gauge("sessions_open", "Sessions that the workers hold", []);
   private readonly runs = this.gauge("runs_live", "Runs that this server is driving", []);
   private readonly backlog = this.gauge("backlog_samples", "Their samples that have not ended", []);
 
@@ -57,6 +58,9 @@ export class Metrics {
     this.runs.set(load.runs);
     this.backlog.set(load.samples);
     for (const gauge of [this.jobs, this.workers, this.slots]) gauge.reset();
+
+    const { alive = [] } = cluster.isUp ? await cluster.roster() : {};
+    this.sessions.set(alive.reduce((total, { open_sessions = 0 }) => total + open_sessions, 0));
 
     for (const { role, slots, waiting, active, delayed, workers } of cluster.isUp ? await queuesOf(cluster) : []) {
       this.workers.set({ role }, workers);

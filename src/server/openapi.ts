@@ -4,9 +4,10 @@ import { VERSION } from "../version.js";
 import { ErrorReply } from "./refusal.js";
 
 export interface Handler {
-  method: "get" | "post" | "delete";
+  method: "get" | "post" | "put" | "delete";
   path: string;
-  body?: z.ZodType;
+  /** Its JSON, or any bytes. */
+  body?: z.ZodType | "bytes";
   /** It needs no token. */
   isOpen?: boolean;
   needsRedis?: boolean;
@@ -35,7 +36,8 @@ export interface Route extends Handler {
 export function openApiOf(routes: readonly Route[]): object {
   const paths: Record<string, Record<string, object>> = {};
 
-  for (const route of routes) (paths[route.path.replace(":id", "{id}")] ??= {})[route.method] = operationOf(route);
+  for (const route of routes)
+    (paths[route.path.replace(/:(\w+)(\{.*\})?/g, "{$1}")] ??= {})[route.method] = operationOf(route);
 
   return {
     openapi: "3.1.0",
@@ -56,7 +58,7 @@ function operationOf({ name, path, summary, body, query, headers = {}, replies, 
   const json = (schema: object): object => ({ "application/json": { schema } });
 
   const parameters = [
-    ...(path.includes(":id") ? [{ name: "id", in: "path", required: true, schema: text }] : []),
+    ...Array.from(path.matchAll(/:(\w+)/g), ([, key]) => ({ name: key, in: "path", required: true, schema: text })),
     ...Object.entries(query?.shape ?? {}).map(([key, type]) => ({
       name: key,
       in: "query",
@@ -79,7 +81,10 @@ function operationOf({ name, path, summary, body, query, headers = {}, replies, 
     summary,
     parameters,
     security: isOpen ? [] : undefined,
-    requestBody: body && { required: !body.safeParse({}).success, content: json(schemaOf(body, "input")) },
+    requestBody:
+      body === "bytes"
+        ? { content: { "application/octet-stream": {} } }
+        : body && { required: !body.safeParse({}).success, content: json(schemaOf(body, "input")) },
     responses: {
       ...Object.fromEntries(responses),
       default: { description: "What is wrong, and what to do", content: json({ $ref: "#/components/schemas/Error" }) },

@@ -12,6 +12,7 @@ const STATUSES = {
   wrong_method: 405,
   stalled: 408,
   conflict: 409,
+  gone: 410,
   too_large: 413,
   not_json: 415,
   key_reused: 422,

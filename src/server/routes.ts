@@ -6,6 +6,7 @@ import { RunCodeReply, RunCodeRequest } from "./requests/fusion.js";
 import { runRoutes } from "./run-routes.js";
 import { BatchReply, BatchRequest, CheckReply, CheckRequest, ExecRequest, HealthReply } from "./schemas.js";
 import type { Services } from "./services.js";
+import { sessionRoutes } from "./session-routes.js";
 
 export function routesOf(services: Services): Route[] {
   const { cluster, manager, metrics, requests } = services;
@@ -57,6 +58,7 @@ export function routesOf(services: Services): Route[] {
       isRoutine: true,
       handle: answering("run_code"),
     },
+    ...sessionRoutes(services),
     ...runRoutes(services),
     {
       name: "health",

@@ -5,6 +5,7 @@ import { z } from "zod";
 import { CheckResult, Verdict } from "../check/verdict.js";
 import { declaredIn, withHelp } from "../commands/option.js";
 import { CHECK_OPTIONS, EXEC_OPTIONS, LIMIT_OPTIONS, RESUME_OPTIONS, RUN_OPTIONS } from "../commands/options.js";
+import { COMMAND_OPTIONS, SESSION_OPTIONS } from "../commands/session-options.js";
 import { fields } from "../input/fields.js";
 import { Containers } from "../loop/settings.js";
 import { RunState } from "../record/folder.js";
@@ -14,6 +15,7 @@ import { ErrorReply } from "./refusal.js";
 
 const text = z.string().optional();
 const texts = z.record(z.string(), z.string());
+const content = z.union([z.string(), z.strictObject({ base64: z.base64() })], 'must be text, or {"base64": "..."}');
 const row = z.record(z.string(), z.unknown());
 const rows = z.array(row).min(1, "is empty");
 const task = row.describe("A task as in a task file, or a row of a dataset. It cannot name a file or a folder");
@@ -58,12 +60,19 @@ export const BATCH_OPTIONS = {
 export const ExecRequest = fields({
   code: z.string(),
 
-  stdin: text,
+  stdin: content.optional(),
   args: z.array(z.string()).optional(),
-  files: texts.optional().describe("Further files: each one's text by its path in the sandbox"),
+  files: z
+    .record(z.string(), content)
+    .optional()
+    .describe("Further files: each one's content by its path in the sandbox"),
   ...sent(EXEC_OPTIONS),
   containers: Containers.optional().describe(FRESH_ON_REQUEST),
 });
+
+export const SessionRequest = fields(sent(SESSION_OPTIONS));
+
+export const CommandRequest = fields({ code: z.string(), ...sent(COMMAND_OPTIONS) });
 
 export const CheckRequest = fields({
   task: task.optional(),

@@ -18,9 +18,11 @@ import { Metrics } from "./metrics.js";
 import type { ServeOptions } from "./options.js";
 import { Readers } from "./readers.js";
 import { Refusal } from "./refusal.js";
+import { RequestQueue } from "./requests/queue.js";
 import { RunIndex } from "./run-index.js";
 import { RunManager } from "./run-manager.js";
 import { fieldFor } from "./schemas.js";
+import { Sessions } from "./sessions.js";
 import { Requests } from "./threads/requests.js";
 import { startWorkerThread } from "./threads/worker.js";
 
@@ -52,6 +54,7 @@ export async function serve(
   const selection = { dataset, exclude, skipBadTasks };
   const allowsReuse = containers === "reused";
   const requests = new Requests(cluster, { way: cluster.server.way, env, allowsReuse, tasks, selection }, log);
+  const sessions = new Sessions(new RequestQueue(cluster));
   const manager = new RunManager({
     cluster,
     runIndex,
@@ -72,7 +75,7 @@ export async function serve(
   };
 
   const app = appOf(
-    { cluster, manager, runIndex, requests, readers: new Readers(), metrics, env, containers, explain },
+    { cluster, manager, runIndex, requests, sessions, readers: new Readers(), metrics, env, containers, explain },
     options,
     log,
     closing.signal,
@@ -85,6 +88,7 @@ export async function serve(
 
     await cluster.own?.worker.leave(hurry).catch((error: unknown) => log.warn(messageOf(error)));
     closing.abort(new Refusal("shutting_down", "The server is shutting down. Its runs go on when it is back."));
+    sessions.close();
     await manager.leave();
 
     server.closeIdleConnections();

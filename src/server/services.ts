@@ -6,6 +6,7 @@ import type { Readers } from "./readers.js";
 import type { Refusal } from "./refusal.js";
 import type { RunIndex } from "./run-index.js";
 import type { RunManager } from "./run-manager.js";
+import type { Sessions } from "./sessions.js";
 import type { Requests } from "./threads/requests.js";
 
 /** What the routes work with. */
@@ -14,6 +15,7 @@ export interface Services {
   manager: RunManager;
   runIndex: RunIndex;
   requests: Requests;
+  sessions: Sessions;
   readers: Readers;
   metrics: Metrics;
   env: Environment;

@@ -43,7 +43,8 @@ export async function answerRequest(
     return { snippet: await sandbox.schedule(() => runSnippet(sandbox, containerSpec, request, signal), signal) };
 
   const [main, ...others] = request.files;
-  const program = { ...request, containerSpec, files: [unstored(main), ...others.map(unstored)] as const };
+  const stdin = request.stdin_base64 === undefined ? request.stdin : Buffer.from(request.stdin_base64, "base64");
+  const program = { ...request, containerSpec, stdin, files: [unstored(main), ...others.map(unstored)] as const };
 
   return { ran: await sandbox.schedule(() => runProgram(sandbox, program, signal), signal) };
 }

@@ -12,7 +12,7 @@ import type { Log } from "../host/log.js";
 import { parseFields } from "../input/fields.js";
 import type { BlobCache } from "../queue/blobs.js";
 import type { SampleState } from "../queue/dispatch.js";
-import { type Demand, demandOf, type Offer, type SandboxDemand } from "../queue/policy.js";
+import { type Demand, demandOf, demandOfSession, type Offer, type SandboxDemand } from "../queue/policy.js";
 import { demandOfRequest, type Reply, type SandboxRequest } from "../queue/requests.js";
 import { RunStore } from "../queue/store.js";
 import { type DockerSandbox, openSandbox } from "../sandbox/docker/docker-sandbox.js";
@@ -23,17 +23,21 @@ import { sweep } from "../sandbox/docker/sweep.js";
 import { imageName, imageOf, PackagesFailed, problemWithPackages, specName } from "../sandbox/image-spec.js";
 import { writtenLimits } from "../sandbox/limits.js";
 import { SandboxFault } from "../sandbox/sandbox.js";
+import { LiveSession } from "../session/session.js";
+import { specOfSession } from "../session/settings.js";
 import { answerRequest } from "./answer-request.js";
 import { checkHandler, type Checking, poolUseOf } from "./check-handler.js";
 import { LeftForOthers } from "./consumer.js";
 import { Images } from "./images.js";
 import type { ReadyEngine } from "./prepared.js";
+import type { SessionHosting } from "./session-host.js";
 import { type StepHandler, toFault } from "./step-handlers.js";
 import type { InImage, Trees } from "./trees.js";
 
 /** No run can have these ids. */
 const FRESH_REQUESTS: PoolUse = { owner: "", reuses: false, isLoop: false };
 const REUSING_REQUESTS: PoolUse = { owner: " ", reuses: true, isLoop: false };
+const SESSIONS: PoolUse = { owner: "  ", reuses: false, isLoop: true };
 
 const WellFormed = z.object({ ...writtenLimits, image: imageName.optional() });
 
@@ -64,7 +68,7 @@ export class Checker {
   private readonly plans = new LatePlans();
   private readonly compiled = new CompiledHelpers();
   /** The owners of the containers that serve requests, which no run's end retires. */
-  private readonly requestOwners = new Set([FRESH_REQUESTS.owner, REUSING_REQUESTS.owner]);
+  private readonly requestOwners = new Set([FRESH_REQUESTS.owner, REUSING_REQUESTS.owner, SESSIONS.owner]);
 
   constructor(private readonly around: Surroundings) {}
 
@@ -95,6 +99,11 @@ export class Checker {
       if (own && this.requestOwners.delete(use.owner)) this.docker?.sandbox.retire(use.owner);
     }
   };
+
+  readonly openSession: SessionHosting["open"] = (settings, onEnd, signal) =>
+    this.meet(demandOfSession(settings), SESSIONS, "", signal, ({ sandbox, images }) =>
+      LiveSession.open(sandbox, { image: imageOf(specOfSession(settings), images), settings, onEnd }, signal),
+    );
 
   /** Starts a container for a run's first check, while its model is still writing. */
   expect({ run, task, settings }: SampleState): void {

@@ -25,6 +25,7 @@ import { consumeQueue, type Consumer } from "./consumer.js";
 import { asSeenFromContainer } from "./container-host.js";
 import type { StepEvent, StepHandling } from "./handle-step.js";
 import type { PreparedWork } from "./prepared.js";
+import { SessionHost } from "./session-host.js";
 import { modelHandler, sandboxed, type StepHandler } from "./step-handlers.js";
 import { checkoutIn, commandOf, type InImage, Trees } from "./trees.js";
 
@@ -76,7 +77,7 @@ export async function startWorker({ server, offer, name, env, log, prepared }: W
   let roster = new Roster();
 
   const beat = async (): Promise<void> => {
-    roster = await Roster.read(redis, member);
+    roster = await Roster.read(redis, { ...member, open_sessions: sessions?.count });
   };
 
   const admit = admitting(offer, () => roster);
@@ -128,6 +129,19 @@ export async function startWorker({ server, offer, name, env, log, prepared }: W
       signal: ended.signal,
       admit,
       onEngine,
+    });
+
+  const sessions: SessionHost | undefined =
+    checker &&
+    policy?.sessions &&
+    new SessionHost({
+      server,
+      redis,
+      name,
+      policy: policy.sessions,
+      longestTimeout: policy.ceilings.timeout,
+      open: checker.openSession,
+      onError,
     });
 
   if (checker) member.state = "no_engine";
@@ -186,6 +200,7 @@ export async function startWorker({ server, offer, name, env, log, prepared }: W
     if (hurry.aborted) log.info("handing jobs back");
     await briefly(Promise.all(all.map((worker) => worker.stop())), LONGEST_FAREWELL_MS);
 
+    sessions?.close();
     ended.abort();
     requester.close();
     await checker?.close();

@@ -1,10 +1,13 @@
 import { randomUUID } from "node:crypto";
+import { Socket } from "node:net";
 import type { Duplex } from "node:stream";
 import { messageOf, TillgreenError } from "../../errors.js";
 import type { Limits } from "../limits.js";
 import {
   OUT_OF_MEMORY,
   SandboxFault,
+  type Action,
+  type ActionEnding,
   type WarmStart,
   type ContainerSpec,
   type Ending,
@@ -44,7 +47,7 @@ export class Container {
   /** With a warm start, the supervisor starts what it can of those programs at once. */
   constructor(
     private readonly engine: Engine,
-    containerSpec: ContainerSpec,
+    private readonly containerSpec: ContainerSpec,
     runtime: string | undefined,
     warmStart?: WarmStart,
   ) {
@@ -70,6 +73,25 @@ export class Container {
 
       return conversation.run({ ...programs, repeats: repeats && { ...repeats, onEnding } }, limits, onStart);
     });
+  }
+
+  /** It throws a SandboxFault if the container has ended, whatever ended it. */
+  async act(action: Action, limits: Limits, signal?: AbortSignal): Promise<ActionEnding> {
+    const conversation = await this.conversation;
+    const timeout = action.type === "command" ? action.timeout : limits.timeout;
+
+    this.keepProcessAlive(true);
+    const result = await this.within(2 * wallSeconds({ ...limits, timeout }), () =>
+      conversation.act(action, limits, signal),
+    );
+    if ("complaints" in result) throw new SandboxFault("its container has ended");
+
+    return result;
+  }
+
+  /** A session that waits for its next command is no reason for a program not to end. */
+  keepProcessAlive(isKept: boolean): void {
+    if (this.attached instanceof Socket) this.attached[isKept ? "ref" : "unref"]();
   }
 
   /**
@@ -115,7 +137,11 @@ export class Container {
   private async exit(withinMs: number): Promise<void> {
     const abortSignal = AbortSignal.timeout(withinMs);
 
-    await Promise.allSettled([this.engine.getContainer(this.name).wait({ abortSignal })]);
+    await Promise.allSettled([
+      this.engine
+        .getContainer(this.name)
+        .wait({ abortSignal, ...(this.containerSpec.removesItself && { condition: "removed" }) }),
+    ]);
   }
 
   private within<Value>(seconds: number, work: (renew: () => void) => Promise<Value>): Promise<Value> {

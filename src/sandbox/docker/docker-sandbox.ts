@@ -3,6 +3,7 @@ import { Throttle } from "../throttle.js";
 import { Container } from "./container.js";
 import type { Engine } from "./engine/engine.js";
 import { Lease, type ContainerSource } from "./lease.js";
+import { openContainer } from "./open.js";
 import { Pool } from "./pool.js";
 import { PoolPolicy, type SharedPool, type PoolUse } from "./pool-policy.js";
 import { Removals } from "./removals.js";
@@ -74,7 +75,7 @@ function sandboxOf(source: ContainerSource, throttle: Throttle): Sandbox {
     const lease = new Lease(source, containerSpec, signal);
 
     try {
-      return await use((programs) => lease.execute(programs));
+      return await use((programs) => lease.execute(programs), lease.act);
     } finally {
       await lease.end();
     }
@@ -82,6 +83,7 @@ function sandboxOf(source: ContainerSource, throttle: Throttle): Sandbox {
 
   return {
     withContainer,
+    open: (containerSpec, program, signal) => openContainer(source, containerSpec, program, signal),
     schedule: (work, signal) => throttle.run(work, signal),
     execute: (execution, signal) => withContainer(execution, (execute) => execute(execution), signal),
   };

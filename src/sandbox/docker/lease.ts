@@ -2,6 +2,7 @@ import { messageOf, TillgreenError } from "../../errors.js";
 import {
   OUT_OF_MEMORY,
   SandboxFault,
+  type Act,
   type WarmStart,
   type ContainerSpec,
   type Ending,
@@ -79,6 +80,13 @@ export class Lease {
 
     return this.execute(programs);
   }
+
+  /** For what the last execution has left. */
+  readonly act: Act = (action, signal) => {
+    if (!this.held) throw new SandboxFault("nothing has run in the container");
+
+    return this.held.container.act(action, this.containerSpec.limits, signal);
+  };
 
   async end(): Promise<void> {
     if (!this.held) return;

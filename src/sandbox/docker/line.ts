@@ -28,6 +28,9 @@ const Header = z.discriminatedUnion("type", [
       files_read: z.boolean(),
       out_of_processes: z.boolean(),
       starved: z.boolean(),
+      problem: z.enum(["missing", "not_plain", "too_large", "no_room", "denied", "no_program"]).optional(),
+      kernel_lost: z.boolean().optional(),
+      others_ended: z.boolean().optional(),
     }),
   }),
 ]);

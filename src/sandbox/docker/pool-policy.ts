@@ -94,13 +94,15 @@ export class PoolPolicy implements ContainerSource {
 
   /** The limits on time and output come with each execution, and so do programs that are not started ahead. */
   private kindOf(
-    { image, limits: { memory, cpus, pids }, hostsFile, home }: ContainerSpec,
+    { image, limits: { memory, cpus, pids }, hostsFile, home, removesItself }: ContainerSpec,
     warmStart: WarmStart,
   ): PoolKind {
     const { candidate, tests, exposesTests = false } = warmStart;
-    const ahead = { fork: [candidate], wait: [candidate, tests], none: [] }[candidate.start ?? "none"];
+    const ahead = { fork: [candidate], wait: [candidate, tests], kernel: [candidate], none: [] }[
+      candidate.start ?? "none"
+    ];
     const commands = ahead.map((command) => command && [command.argv, command.env]);
-    const key = JSON.stringify([image, memory, cpus, pids, !!hostsFile, home, commands, exposesTests]);
+    const key = JSON.stringify([image, memory, cpus, pids, !!hostsFile, home, removesItself, commands, exposesTests]);
 
     return { owner: this.use.owner, key, exposesTests };
   }

@@ -6,6 +6,8 @@ import {
   LARGEST_PIECE,
   SandboxFault,
   Starved,
+  type Action,
+  type ActionEnding,
   type WarmStart,
   type Command,
   type ContainerSpec,
@@ -26,6 +28,9 @@ const WALL_CLOCK_FACTOR = 5;
 
 /** A limit of a few milliseconds must not expire while the programs are still being started. */
 const SHORTEST_WALL_SECONDS = 1;
+
+/** Room for the images that a kernel may send, in base64. */
+const KERNEL_REPLY_BYTES = 12 * 2 ** 20;
 
 export function wallSeconds(limits: Limits): number {
   return Math.max(limits.timeout * WALL_CLOCK_FACTOR, SHORTEST_WALL_SECONDS);
@@ -138,6 +143,34 @@ export class Conversation {
     return this.silence;
   }
 
+  async act(action: Action, limits: Limits, signal?: AbortSignal): Promise<ActionEnding | Silence> {
+    const check = randomUUID();
+    const stop = (): void => this.send({ check, type: "stop" });
+
+    const body =
+      action.type === "command" ? Buffer.from(action.code) : action.type === "put" ? action.content : undefined;
+    this.send({ check, type: "act", plan: planOfAction(action, limits, this.container.home) }, body);
+    signal?.addEventListener("abort", stop);
+    if (signal?.aborted) stop();
+
+    try {
+      for (let next = await this.messages.next(); !next.done; next = await this.messages.next()) {
+        const message = next.value;
+
+        if (message.check === check && message.type === "end") return message.ending;
+        if (message.type === "fault") throw new SandboxFault(`the supervisor failed: ${message.reason}`);
+        if (message.check !== check || message.type !== "output")
+          throw new SandboxFault("the supervisor spoke out of turn");
+
+        action.onOutput?.(message.role, message.channel, message.body, message.path);
+      }
+
+      return this.silence;
+    } finally {
+      signal?.removeEventListener("abort", stop);
+    }
+  }
+
   async scrub(switching: boolean): Promise<boolean> {
     const check = randomUUID();
     this.send({ check, type: "scrub", switching });
@@ -192,6 +225,24 @@ function planOf({ candidate, tests, input, repeats, collect, laps }: Programs, l
     wall_seconds: wallSeconds(limits),
     cpus: limits.cpus,
     output_bytes: limits.output,
+  };
+}
+
+function planOfAction(action: Action, limits: Limits, home?: string): object {
+  // For files, a program only says whose they are.
+  const program: Command = "program" in action ? action.program : { argv: ["./none"], env: [] };
+  const timeout = action.type === "command" ? action.timeout : limits.timeout;
+
+  return {
+    action: action.type,
+    start: program.start,
+    candidate: placed("candidate", program, program.start === "kernel" ? KERNEL_REPLY_BYTES : 0, home),
+    ...("path" in action && { path: action.path }),
+    mode: action.type === "put" && action.executable ? 0o755 : 0o644,
+    seconds: timeout,
+    wall_seconds: wallSeconds({ ...limits, timeout }),
+    cpus: limits.cpus,
+    output_bytes: action.type === "get" ? action.bytes : limits.output,
   };
 }
 

@@ -55,7 +55,7 @@ export function filesFit({ candidate, tests, fixed }: Programs, limits: Limits):
 
 /** Every restriction that the engine puts on a sandbox. Time and output are the supervisor's to limit. */
 export function restrictedContainer(
-  { image, limits, hostsFile, home = PLACES.candidate.home }: ContainerSpec,
+  { image, limits, hostsFile, removesItself, home = PLACES.candidate.home }: ContainerSpec,
   labels: Record<string, string>,
   runtime?: string,
 ): ContainerCreateOptions & { HostConfig: { CgroupnsMode: "private" } } {
@@ -88,6 +88,7 @@ export function restrictedContainer(
 
     HostConfig: {
       Runtime: runtime,
+      AutoRemove: removesItself,
       NetworkMode: "none",
 
       // With a hosts file comes a resolv.conf, which would otherwise be the host's.

@@ -14,11 +14,15 @@ import type { RequestQueue } from "./queue.js";
 
 export async function execFor(
   queue: RequestQueue,
-  { code, stdin, containers: _containers, ...options }: z.output<typeof ExecRequest>,
+  { code, stdin, files = {}, containers: _containers, ...options }: z.output<typeof ExecRequest>,
   { reuses, signal }: { reuses: boolean; signal: AbortSignal },
 ): Promise<ExecResult> {
-  const read = readExecOptions(optionsOf(options));
-  const { image, args = [], packages = [] } = read;
+  const contents = Object.entries(files).map(([path, content]) => [
+    path,
+    typeof content === "string" ? content : Buffer.from(content.base64, "base64"),
+  ]);
+  const read = readExecOptions({ ...optionsOf(options), files: Object.fromEntries(contents) });
+  const { image, args = [], packages = [], returnFiles } = read;
   const { language, files: given } = readProgram({ code }, read);
 
   const badPackages = problemWithPackages(specOfProgram(language, image, packages));
@@ -33,7 +37,8 @@ export async function execFor(
     language,
     files: [stored(main), ...others.map(stored)],
     args,
-    stdin,
+    ...(typeof stdin === "object" ? { stdin_base64: stdin.base64 } : { stdin }),
+    returnFiles,
     limits: withLimits(DEFAULT_LIMITS, read),
     image,
     packages,

@@ -63,8 +63,8 @@ export class RequestQueue {
     if (errors.length > 0) throw errors[0];
   }
 
-  roster(): Promise<Roster> {
-    if (!this.latest || performance.now() - this.latest.at > ROSTER_KEPT_MS) {
+  roster(isFresh = false): Promise<Roster> {
+    if (isFresh || !this.latest || performance.now() - this.latest.at > ROSTER_KEPT_MS) {
       const roster = this.cluster.unlessAway(this.cluster.roster()).then((read) => {
         this.turns.resize(read.windowFor({ models: null }));
         return read;

@@ -1,0 +1,147 @@
+import { z } from "zod";
+import { compile } from "../check/compile.js";
+import { describeLimit, describeProcessLimit } from "../check/feedback.js";
+import { writeFile } from "../check/files.js";
+import { ExecResult, notCompiled, resultOf } from "../check/program.js";
+import { TillgreenError } from "../errors.js";
+import { jsonIn } from "../input/text.js";
+import { pythonSettings } from "../languages/adapters/python.js";
+import { type Language, LANGUAGES } from "../languages/languages.js";
+import type { Limits } from "../sandbox/limits.js";
+import type { Act, ActionEnding, Command, Sandbox } from "../sandbox/sandbox.js";
+import { readSources } from "../sandbox/sources.js";
+
+/** What `exec` gives, and what a notebook would show besides. */
+export const CommandResult = ExecResult.omit({ files: true, files_missing: true }).extend({
+  value: z.string().optional().describe("Python's repr of the last expression, unless that is None"),
+  images: z
+    .array(z.object({ mime_type: z.literal("image/png"), base64: z.string() }))
+    .describe("The figures that it drew"),
+  lost: z
+    .array(z.enum(["variables", "processes"]))
+    .describe("What the session no longer has. Its files are never among that"),
+});
+export type CommandResult = z.infer<typeof CommandResult>;
+
+export interface SessionCommand {
+  code: string;
+  language: Language;
+  timeout: number;
+  onOutput?: (stream: "stdout" | "stderr", bytes: Buffer) => void;
+}
+
+/** The code in a session can send whatever it likes in the kernel's place. */
+const KernelReply = z.object({
+  exit_code: z.int().min(0).max(255),
+  value: z.string().nullish(),
+  images: z
+    .array(z.string().refine((base64) => base64.startsWith("iVBORw0KGg") && !/[^\w+/=]|_/.test(base64)))
+    .max(100),
+});
+
+/** An argument could hold no more than 128 KiB of code. */
+const SHELL = ["bash", "-c", 'IFS= read -rd "" TILLGREEN_CODE <&4; exec 4<&-; eval "$TILLGREEN_CODE"', "bash"];
+
+let kernelSource: string | undefined;
+
+/** What a session keeps running, or has nothing to start ahead for. */
+export function programOfSession(language: Language, limits: Limits): Command {
+  const { argv, env } = LANGUAGES.python.command("-c", limits, ["MPLBACKEND=Agg"]);
+  if (language !== "python") return { argv: ["sh"], env: [] };
+
+  kernelSource ??=
+    readSources("session")
+      .find(({ path }) => path === "kernel.py")
+      ?.content.toString() ?? "";
+
+  return { argv: [...argv, kernelSource], env, start: "kernel" };
+}
+
+interface Place {
+  sandbox: Sandbox;
+  act: Act;
+  image: string;
+  limits: Limits;
+}
+
+/** Runs one command in an open container. It throws as the sandbox does. */
+export async function runCommand(place: Place, command: SessionCommand, signal?: AbortSignal): Promise<CommandResult> {
+  const { code, language, timeout, onOutput } = command;
+
+  const program = await programFor(place, command, signal);
+  if (typeof program === "string") return { ...notCompiled(program, onOutput), images: [], lost: [] };
+
+  const output = { stdout: [] as Buffer[], stderr: [] as Buffer[], report: [] as Buffer[] };
+  const hear = (channel: string, bytes: Buffer): void => {
+    if (channel === "report") output.report.push(bytes);
+    if (channel !== "stdout" && channel !== "stderr") return;
+
+    output[channel].push(bytes);
+    onOutput?.(channel, bytes);
+  };
+
+  const ending = await place.act(
+    { type: "command", program, code, timeout, onOutput: (_role, channel, bytes) => hear(channel, bytes) },
+    signal,
+  );
+  if (ending.problem) throw new TillgreenError(`The session's image has no ${program.argv[0]}.`);
+
+  const reply = KernelReply.safeParse(jsonIn(Buffer.concat(output.report).toString())).data;
+  const lost = [
+    ...(ending.kernel_lost ? ["variables" as const] : []),
+    ...(ending.others_ended ? ["processes" as const] : []),
+  ];
+
+  // Whoever reads only the output must learn of it too.
+  const notice = noticeOf(ending, { ...place.limits, timeout });
+  if (notice && !signal?.aborted)
+    hear(
+      "stderr",
+      Buffer.from(`${output.stderr.at(-1)?.at(-1) === 10 || output.stderr.length === 0 ? "" : "\n"}${notice}\n`),
+    );
+
+  return {
+    ...resultOf(
+      { ...ending, candidate: ending.candidate ?? { code: reply?.exit_code ?? 1, signal: 0 } },
+      output,
+      language,
+    ),
+    value: reply?.value ?? undefined,
+    images: reply?.images.map((base64) => ({ mime_type: "image/png", base64 })) ?? [],
+    lost,
+  };
+}
+
+/** A string is what the compiler said. Any other language's command is a whole program, in a file of our own. */
+async function programFor(
+  { sandbox, act, image, limits }: Place,
+  { code, language }: SessionCommand,
+  signal?: AbortSignal,
+): Promise<Command | string> {
+  if (language === "python") return programOfSession(language, limits);
+  if (language === "bash") return { argv: SHELL, env: [...pythonSettings(limits), "MPLBACKEND=Agg"] };
+
+  const record = LANGUAGES[language];
+  const files = [{ path: record.mainFile.replace("solution", "main"), content: code }] as const;
+  const compiled = await compile(sandbox, { image, language, files }, signal);
+  if ("errors" in compiled) return compiled.errors;
+
+  const main = { ...compiled.files[0], path: compiled.files[0].path.replace(/^(\.tillgreen-)?/, ".tillgreen-") };
+  await writeFile(act, main);
+
+  return record.command(main.path, limits, []);
+}
+
+function noticeOf({ limit, out_of_processes, kernel_lost, others_ended }: ActionEnding, limits: Limits): string {
+  const why = limit ? describeLimit(limit, limits) : out_of_processes ? describeProcessLimit(limits) : "";
+  if (!why && !kernel_lost && !others_ended) return "";
+
+  const sentences = [
+    why,
+    kernel_lost && "Python has ended, so its variables and imports are lost.",
+    others_ended && "Other processes that were running have been ended.",
+    "The files are still there.",
+  ];
+
+  return `[tillgreen] ${sentences.filter(Boolean).join(" ")}`;
+}
