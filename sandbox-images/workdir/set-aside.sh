@@ -37,6 +37,10 @@ while [ -n "$above" ]; do
   chmod a+x "$above/"
 done
 
+# Below, all becomes readable. That must not open a secret that only its owner could read.
+find . -type f ! -perm -004 \( -name .env -o -name '.env.*' -o -name .npmrc -o -name .netrc -o -name .pypirc \
+  -o -name .git-credentials -o -name 'id_[rde]*sa' -o -name id_ed25519 -o -name '*.pem' -o -name '*.key' \) -exec rm {} +
+
 cp -a . $kept/files
 find . -mindepth 1 -maxdepth 1 -exec rm -rf {} +
 

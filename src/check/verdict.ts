@@ -46,7 +46,13 @@ export const CheckResult = z.object({
   flaky: z.array(z.string()).optional(),
 
   /** From the first check of `fix`: the names of all that failed, and of all that passed if that matters. */
-  names: z.object({ failed: z.array(z.string()), passed: z.array(z.string()).optional() }).optional(),
+  names: z
+    .object({
+      failed: z.array(z.string()),
+      passed: z.array(z.string()).optional(),
+      failed_alone: z.array(z.string()).optional(),
+    })
+    .optional(),
 
   /** For a repository: how many tests the runner knew of, and how many of those it skipped. */
   counts: z.object({ tests: z.number(), skipped: z.number() }).optional(),

@@ -44,6 +44,10 @@ export async function concludeRepair(
       say(`${colour.yellow("Flaky:")} ${inline(listed(fix.flaky))}. The same code both passed and failed there.`);
 
     if (fix.turned_green) say(adviceOn(fix.turned_green));
+    else if (fix.refused && !isOutside)
+      say(
+        `Drafts changed protected files: ${inline(listed(fix.refused))}. If the fix belongs in one, name it with --allow.`,
+      );
     else if (reachedTheCap && !fix.on_host && !fix.flaky && fix.protected_changed.length === 0) say(IF_ONLY_HERE);
 
     if (patch) say(`${hasPassed ? "Patch" : "Best attempt"}: ${showPath(patch)}`);

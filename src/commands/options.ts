@@ -51,12 +51,12 @@ const returnedGlob = words
 export const LIMIT_OPTIONS = {
   timeout: declared(writtenLimits.timeout, {
     value: "<time>",
-    help: "time limit, such as 3 or 500ms (default: a task's own, or 10s)",
+    help: "time limit, such as 3 or 500ms (default: a task's own, or 10s, or 5m in a repository)",
     isSent,
   }),
   memory: declared(writtenLimits.memory, {
     value: "<size>",
-    help: "memory limit, such as 1g (default: a task's own, or 512m)",
+    help: "memory limit, such as 1g (default: a task's own, or 512m, or 4g in a repository)",
     isSent,
   }),
   cpus: declared(writtenLimits.cpus, {

@@ -48,6 +48,10 @@ export type Drafted = Pick<
  */
 export function readDraft(task: Drafted, written: WrittenDraft, isProgram: boolean, start = ""): Draft {
   if (typeof written !== "string") {
+    // A sample gives its patch so.
+    const { patch, ...others } = written;
+    if (task.repository && patch !== undefined && Object.keys(others).length === 0) return readPatch(patch);
+
     const files = Object.entries(written).map(([path, content]) => ({ path, content }));
     return draftOfFiles(task, files);
   }

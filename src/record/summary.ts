@@ -32,6 +32,8 @@ export const Repair = z.object({
   on_host: z.boolean(),
   exit_status_only: z.boolean(),
 
+  /** Present if nothing passed, and drafts changed these protected files. */
+  refused: z.array(z.string()).optional(),
   /** Present if any test both passed and failed on one draft. */
   flaky: z.array(z.string()).optional(),
   /** Present if the best attempt made these pass, and only tests that failed at first are still red. */

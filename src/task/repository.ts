@@ -15,15 +15,20 @@ import { storeTree } from "../repository/tree/archive.js";
 import { readCommit } from "../repository/tree/commit.js";
 import { readTree } from "../repository/tree/disk.js";
 import { isNamedAsTest, protectedFolderOf } from "../repository/tree/protected-names.js";
+import { checksNothing } from "../repository/tree/protection.js";
 import { withoutSecretFiles } from "../repository/tree/secrets.js";
-import { filtered, type Tree } from "../repository/tree/tree.js";
+import type { Tree } from "../repository/tree/tree.js";
 import { workspaceOf } from "../repository/workspace.js";
 import { workdir } from "../sandbox/image-spec.js";
+import { withoutTasks } from "./hidden-files.js";
 
 export const writtenRepository = fields(
   { path: words.optional(), commit: id.optional(), workdir: workdir.optional(), setup: words.optional() },
   "must say where it is, such as { path: ../app, commit: main } or { workdir: /app }",
 );
+
+/** An empty or renamed file has no lines with --- and +++. */
+const CHANGED_PATH = /^(?:--- a\/|\+\+\+ b\/|rename (?:from|to) |diff --git a\/\S+ b\/)([^\t\r\n]+)/gm;
 
 export interface RepositoryReading {
   /** Where the task's paths start from. Without one, it may name no folder. */
@@ -32,6 +37,7 @@ export interface RepositoryReading {
   describe: (path: Path) => string;
   warn?: (message: string) => void;
 
+  file?: string;
   /** The task's own file and its folders of tests, which a writer must not find in the tree. */
   hidden: string[];
   /** What the task says of its tests and its image. */
@@ -51,15 +57,13 @@ export async function readRepository(
   const refuse = (problem: string, ...key: Path): TillgreenError =>
     new TillgreenError(`${reading.describe(["repository", ...key])}: ${problem.replace(/\.?$/, ".")}`);
 
-  const allow = allowedBy(reading);
-
   if (written.workdir !== undefined) {
     const stray = (["path", "commit", "setup"] as const).find((key) => written[key] !== undefined);
     if (stray)
       throw refuse(`is for a folder on this machine, and "workdir" for one in the image. Leave one out`, stray);
     if (image === undefined) throw refuse(`is a folder in the task's "image", and it names none`, "workdir");
 
-    return { repository: { workdir: written.workdir, allow } };
+    return { repository: { workdir: written.workdir, allow: allowedBy(reading, new Map()) } };
   }
 
   if (written.path === undefined) throw refuse('needs a "path", or a "workdir" in the image');
@@ -85,8 +89,7 @@ export async function readRepository(
       : error;
   });
 
-  const hidden = reading.hidden.map((path) => relative(root, realpathSync(path)));
-  const base = filtered(whole, (path) => !hidden.some((other) => path === other || path.startsWith(`${other}/`)));
+  const base = withoutTasks(whole, root, reading.file, reading.hidden);
   if (base.size === 0) throw refuse(`${root} has no file that is not ignored`, "path");
 
   // With an image or packages, the task has said what it needs.
@@ -96,19 +99,22 @@ export async function readRepository(
 
   const tree = await storeTree(base, "tar.gz", (content) => cases.keepWhole(content));
 
-  return { language, repository: { tree, allow, too_old, project } };
+  return { language, repository: { tree, allow: allowedBy(reading, base), too_old, project } };
 }
 
 /** A file that `writes` names, or that the reference changes, is the task's own word that it is not to be protected. */
-function allowedBy({ writes = [], reference = {} }: RepositoryReading): string[] {
+function allowedBy({ writes = [], reference = {} }: RepositoryReading, base: Tree): string[] {
   const changed =
     typeof reference === "string"
-      ? Array.from(reference.matchAll(/^(?:--- a|\+\+\+ b)\/([^\t\r\n]+)/gm), ([, path = ""]) => path)
+      ? Array.from(reference.matchAll(CHANGED_PATH), ([, path = ""]) => path)
       : Object.keys(reference);
 
   const paths = [
     ...writes.filter((entry) => /^[^*?{[]*[^*?{[/]$/.test(entry)),
-    ...changed.filter((path) => !isNamedAsTest(path) && protectedFolderOf(path, () => true) === undefined),
+    ...changed.filter(
+      (path) =>
+        (!isNamedAsTest(path) || checksNothing(path, base)) && protectedFolderOf(path, () => true) === undefined,
+    ),
   ];
 
   return Array.from(new Set(paths), (path) => `/${path}`);

@@ -60,7 +60,7 @@ const writtenWithId = writtenTask.extend({ id });
 export async function readOwnTask(
   record: FileRecord,
   defaultId: string | undefined,
-  { folder, cases, file, warn }: Pick<RepositoryReading, "folder" | "cases" | "warn"> & { file?: string },
+  { folder, cases, file, warn }: Pick<RepositoryReading, "folder" | "cases" | "warn" | "file">,
 ): Promise<Task> {
   const describe = fieldIn(record);
   const { tests, holdout, ...written } = parseFields(
@@ -90,6 +90,7 @@ export async function readOwnTask(
         cases,
         describe,
         warn,
+        file,
         hidden: [...testFolders, ...(file === undefined ? [] : [file])],
         commands: suites.map((suite) => String(suite.written.command)),
         writes: written.writes,

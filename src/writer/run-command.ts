@@ -16,7 +16,7 @@ const LONGEST_OUTPUT = 10_000;
 
 /**
  * Answers a call of run_command on the writer's tree. It is given no suite, so it has no hidden test to let into the
- * sandbox. Nor does a secret enter it, since a command could print one in any disguise. It throws as the sandbox does.
+ * sandbox. Nor do the tree's secret files enter it, since a command could print them in any disguise. It throws as the sandbox does.
  */
 export async function runCommand(
   sandbox: Sandbox,

@@ -37,8 +37,8 @@ export const RUN_COMMAND_TOOL = definitionOf(
 /** How a model reads more. These see only the tree in memory, so no path can lead them anywhere else. */
 export function readingTools(workspace: Workspace, tree: Tree): Tool[] {
   const { withoutSecrets, root } = workspace;
-  const within = (path: string | null | undefined): ((other: string) => boolean) =>
-    matcher([path ? pathIn(workspace, tree, path) || "." : "."], root);
+  const within = (path: string | null | undefined): string[] =>
+    briefly(() => [...tree.keys()].filter(matcher([path ? pathIn(workspace, tree, path) || "." : "."], root)));
 
   const readFile = tool({
     name: "read_file",
@@ -83,11 +83,11 @@ export function readingTools(workspace: Workspace, tree: Tree): Tool[] {
 
     run({ pattern, path }) {
       const expression = new RegExp(pattern, /\p{Lu}/u.test(pattern.replace(/\\./g, "")) ? "" : "i");
-      const isWithin = within(path);
+      const wanted = new Set(within(path));
 
       // Secrets go first, or a search could spell one out.
       const texts = [...sendable(tree)]
-        .filter(([name]) => isWithin(name))
+        .filter(([name]) => wanted.has(name))
         .map(([name, text]) => [name, withoutSecrets(text)]);
 
       const find = (): string[] =>
@@ -99,8 +99,7 @@ export function readingTools(workspace: Workspace, tree: Tree): Tool[] {
             ),
         );
 
-      const found = z.array(z.string()).parse(runInNewContext("find()", { find }, { timeout: SEARCH_MS }));
-      return someOf(found, MOST_MATCHES) || "Nothing matches.";
+      return someOf(briefly(find), MOST_MATCHES) || "Nothing matches.";
     },
   });
 
@@ -108,10 +107,14 @@ export function readingTools(workspace: Workspace, tree: Tree): Tool[] {
     name: "list_files",
     description: "Lists files. Where there are many, it lists their folders, each with a count.",
     schema: z.object({ path: where }),
-    run: ({ path }) => listing([...tree.keys()].filter(within(path))) || "There is no such file or folder.",
+    run: ({ path }) => listing(within(path)) || "There is no such file or folder.",
   });
 
   return [readFile, search, listFiles];
+}
+
+function briefly(find: () => string[]): string[] {
+  return z.array(z.string()).parse(runInNewContext("find()", { find }, { timeout: SEARCH_MS }));
 }
 
 /** Folds the deepest folders until it is short enough. */

@@ -47,6 +47,16 @@ describe("a flaky test", () => {
     expect(outcome).toMatchObject({ applied: false, flaky: ["test_it.test_add"] });
   });
 
+  test("is found if it fails only beside another", async () => {
+    const cwd = folderWith({
+      "calc.py": PYTHON.files["calc.py"],
+      "test_it.py": `from calc import add\n${COUNTING}seen = []\ndef test_first():\n    seen.append(count('runs'))\ndef test_second():\n    assert not seen or (seen[0] < 3 and add(2, 3) == 5)\n`,
+    });
+    const { fix: outcome } = await fixWith(cwd, "pytest", [right], { maxAttempts: 2 });
+
+    expect(outcome).toMatchObject({ applied: false, flaky: ["test_it.test_second"] });
+  });
+
   test("is not one that can only pass once in a copy", async () => {
     const cwd = folderWith({ "add.sh": "echo 1", "check.sh": "mkdir once && test $(sh add.sh) = 5" });
     const { fix: outcome } = await fixWith(cwd, "sh check.sh", [edit("add.sh", "1", "5")], { allow: "add.sh" });
@@ -175,4 +185,22 @@ test("from a package of a workspace, its sibling is the tree's, and no registry 
 
   git(cwd, .../To apply it: git (.*)/.exec(stderr)![1]!.split(" "));
   expect(read(top, "packages/core/index.js")).toContain("a + b");
+});
+
+test("on a shared queue, no draft takes the place of a file that was withheld from the workers", async () => {
+  const settings = `KEY = """-----BEGIN PRIVATE KEY-----\n${"A1b2".repeat(10)}\n"""\nRATE = 2\n`;
+  const cwd = folderWith({
+    "settings.py": settings,
+    "test_it.py": "from settings import RATE\ndef test_it():\n    assert RATE == 2\n",
+  });
+  const replay = fileWith(
+    "replay.jsonl",
+    jsonl([{ task_id: "fix", drafts: [{ files: { "settings.py": "RATE = 2\n" } }] }]),
+  );
+  const { url } = await sharedRedis();
+  await worker(url, "both");
+
+  const { fix: outcome } = await fix("pytest", { cwd, replay, redis: url, maxAttempts: 2, out: folderWith() });
+
+  expect([outcome.applied, outcome.refused, read(cwd, "settings.py")]).toEqual([false, ["settings.py"], settings]);
 });

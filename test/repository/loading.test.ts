@@ -28,6 +28,21 @@ async function load(sources: Parameters<typeof loadTaskSet>[0]) {
 }
 
 describe("a task's repository", () => {
+  test("holds no task for it and no hidden test, even of a task that is not loaded", async () => {
+    const task = (name: string) =>
+      JSON.stringify({ ...TASK, repository: { path: ".." }, tests: { command: "pytest", files: `../hidden/${name}` } });
+    const root = folderWith({
+      "calc.py": "",
+      "tasks/a.yaml": task("a"),
+      "other/b.jsonl": `${task("b")}\n${task("c")}\n`,
+      "samples/elsewhere.json": task("a").replace('".."', '"../.."'),
+      ...Object.fromEntries([..."abc"].map((name) => [`hidden/${name}/test_it.py`, "pass"])),
+    });
+    const { tree } = await load([join(root, "tasks/a.yaml")]);
+
+    expect([...(await tree()).keys()]).toEqual(["calc.py", "samples/elsewhere.json"]);
+  });
+
   test("is a commit as it was, whatever has happened since, and is stored once", async () => {
     const path = repositoryWith({
       "calc.py": "old",

@@ -41,6 +41,25 @@ test("patches get their verdicts, hidden tests win, and the rows are the same on
       "passed",
       /^$/,
     ],
+    [
+      `${right
+        .replace(/^(diff|index) .*\n/gm, "")
+        .replaceAll(/ [ab]\//g, " ")
+        .replace(
+          "return a + b",
+          "from lib.sums import add; return add(a, b)",
+        )}--- /dev/null\n+++ lib/sums.py\n@@ -0,0 +1 @@\n+add = int.__add__\n`,
+      "passed",
+      /^$/,
+    ],
+    [
+      `${right}diff --git a/x.pyc b/x.pyc\nnew file mode 100644\nindex 0000000..1111111\nBinary files /dev/null and b/x.pyc differ\n`.replaceAll(
+        "\n",
+        "\r\n",
+      ),
+      "passed",
+      /^$/,
+    ],
     ["", "failed", /2 of 3 tests failed[^]*test_hidden\n +assert -1 == 7/],
     [diffOf(FILES, { "tests/test_hidden.py": "", "tests/test_calc.py": null }), "failed", /2 of 3 tests failed/],
     [diffOf(FILES, { "conftest.py": hook }), "failed", /Protected files were touched: conftest.py/],

@@ -16,7 +16,8 @@ test("ordinary source with a test's word in its name is not protected, and specs
     "packages/openapi-spec/src/index.ts": "",
     "packages/test-runner/src/run.ts": "",
     "lib/spec/parser.go": "",
-    "lib/ab-testing/split.js": "",
+    "lib/ab-testing/split.js": 'require("../../src/ab-test.js");',
+    "src/ab-test.js": "exports.pick = () => 1;",
   };
   const covered = {
     "packages/openapi-spec/src/index.test.ts": "",
@@ -24,6 +25,7 @@ test("ordinary source with a test's word in its name is not protected, and specs
     "packages/test-runner/package.json": "",
     "src/cart-spec.js": 'describe("cart", () => {});',
     "src/app.e2e-spec.ts": "",
+    "src/test-data.js": "exports.expected = 1;",
     "lib/cart_spec.rb": "",
     "spec/support/helper.rb": "",
     "spec/cart_spec.rb": "",

@@ -13,7 +13,7 @@ module.exports = class JournalReporter {
   onTestResult(_file, { testFilePath, testResults, testExecError, failureMessage }) {
     for (const { fullName, status, failureMessages } of testResults) {
       const verdict = status === "passed" || status === "failed" ? status : "skipped";
-      journal.addTest(fullName, verdict, verdict === "failed" ? failureMessages.join("\n") : "");
+      journal.addTest(fullName, verdict, verdict === "failed" ? failureMessages.join("\n") : "", testFilePath);
     }
 
     if (testExecError) {

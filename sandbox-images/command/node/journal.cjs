@@ -50,9 +50,17 @@ function end(runner) {
 /**
  * @param {string} name
  * @param {Verdict} verdict
+ * @param {string} [detail]
+ * @param {string} [file]
  */
-function addTest(name, verdict, detail = "") {
-  write({ event: "test", name, verdict, detail: withoutNoise(detail).slice(0, LONGEST_DETAIL) });
+function addTest(name, verdict, detail = "", file = undefined) {
+  write({
+    event: "test",
+    name,
+    verdict,
+    detail: withoutNoise(detail).slice(0, LONGEST_DETAIL),
+    file: file || undefined,
+  });
 }
 
 /**

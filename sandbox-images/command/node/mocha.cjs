@@ -44,7 +44,7 @@ function listenTo(runner) {
   const report = (test, verdict, detail = "") => {
     if (verdict === "failed" && (test.type !== "test" || reported.has(test)))
       journal.addError(test.fullTitle(), detail);
-    else journal.addTest(test.fullTitle(), verdict, detail);
+    else journal.addTest(test.fullTitle(), verdict, detail, test.file);
 
     reported.add(test);
   };

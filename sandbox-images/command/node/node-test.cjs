@@ -53,9 +53,9 @@ function listenTo(stream) {
     const isFile = nesting === 0 && (file ? path.resolve(name) === path.resolve(file) : existsSync(name));
     const detail = error ? journal.messageOf(error.cause ?? error) : "";
 
-    if (isSet(skip) || isSet(todo)) journal.addTest(name, "skipped");
+    if (isSet(skip) || isSet(todo)) journal.addTest(name, "skipped", "", file);
     else if (isFile) reportFile(path.resolve(name), error && (stderr.get(path.resolve(name)) ?? ""));
-    else if (!isGroup) journal.addTest(name, error ? "failed" : "passed", detail);
+    else if (!isGroup) journal.addTest(name, error ? "failed" : "passed", detail, file);
     else if (error && error.failureType !== "subtestsFailed") journal.addError(name, detail);
   };
 

@@ -82,7 +82,7 @@ export function judgeCommand(
 
   if (candidate.signal !== 0) return { verdict: "crashed", headline: ended };
   if (deciders && total > 0) {
-    const why = whyNotDecided(deciders) ?? objection();
+    const why = whyNotDecided(deciders, tally) ?? objection();
 
     return why ? { verdict: "failed", headline: why } : { verdict: "passed", headline: "" };
   }

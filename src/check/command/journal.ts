@@ -11,6 +11,7 @@ const Entry = z.discriminatedUnion("event", [
     name: z.string(),
     verdict: z.enum(["passed", "failed", "skipped"]),
     detail: z.string(),
+    file: z.string().max(1000).optional(),
   }),
   z.object({ event: z.literal("error"), name: z.string(), detail: z.string() }),
 ]);
@@ -29,7 +30,7 @@ export function readJournal(journal: string, tally: Tally): void {
     const entry = line.startsWith('{"event"') ? Entry.safeParse(jsonIn(line)).data : undefined;
     if (!entry || entry.event === "expect") continue;
 
-    if (entry.event === "test") tally.add(entry.name, entry.verdict, entry.detail);
+    if (entry.event === "test") tally.add(entry.name, entry.verdict, entry.detail, entry.file);
     else if (entry.event === "error") tally.addError(entry.name, entry.detail);
     else running.set(entry.runner, (running.get(entry.runner) ?? 0) + (entry.event === "start" ? 1 : -1));
   }

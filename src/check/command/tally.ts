@@ -21,6 +21,12 @@ export class Tally {
   /** Of every test and error, by its name. Where a name comes twice, the worse counts. */
   readonly verdicts = new Map<string, RunnerResult["verdict"]>();
 
+  /** The name of each test that passed. Tests in different packages or groups may have the same. */
+  readonly passes: string[] = [];
+
+  /** The tests in each file, where a runner's names leave that out. */
+  readonly files = new Map<string, string[]>();
+
   /** How many of the failures are no test of their own, but a hook's, a group's or a test's second. */
   besides = 0;
 
@@ -34,7 +40,7 @@ export class Tally {
     this.besides += 1;
   }
 
-  add(name: string, verdict: RunnerResult["verdict"], detail = ""): void {
+  add(name: string, verdict: RunnerResult["verdict"], detail = "", file?: string): void {
     this.counts[verdict] += 1;
 
     const key = name.slice(0, LONGEST_KEY);
@@ -42,6 +48,12 @@ export class Tally {
     const isWorse =
       earlier === undefined ? this.verdicts.size < MOST_NAMES : earlier === "passed" || verdict === "failed";
     if (isWorse) this.verdicts.set(key, verdict);
+    if (verdict === "passed" && this.passes.length < MOST_NAMES) this.passes.push(key);
+
+    if (file !== undefined && this.total <= MOST_NAMES) {
+      if (!this.files.has(file)) this.files.set(file, []);
+      this.files.get(file)?.push(key);
+    }
 
     // A failure is worth keeping even after many passes.
     if (this.results.length < MOST_RESULTS_KEPT || (verdict === "failed" && this.counts.failed <= 20)) {

@@ -11,7 +11,8 @@ import type { Sandbox } from "../../sandbox/sandbox.js";
 import { containerPlace, judgeCommand, runTestCommand } from "../command/checker.js";
 import { hooksFor, RUN_SCRIPT } from "../command/hooks.js";
 import { UNFINISHED } from "../command/journal.js";
-import { decidersIn, mustPass, StoredMustPass } from "../command/must-pass.js";
+import { decidersIn, mustPass, reachIn, StoredMustPass, StoredReach } from "../command/must-pass.js";
+import type { Tally } from "../command/tally.js";
 import { Observation, type Observed, verdictOn } from "../observation.js";
 import type { Examined, Kind, Placed, Trial } from "./kind.js";
 import { assertLeavesRoom, files, INSPECTION_LIMITS, mapOnAllCores, problemWithRoom, readTestFiles } from "./parts.js";
@@ -21,6 +22,7 @@ export const CommandSuite = z.object({
   command: z.string(),
   files: z.array(StoredFile),
   must_pass: StoredMustPass,
+  reach: StoredReach,
   /** How many tests the reference passed. */
   total: z.number().optional(),
 });
@@ -81,7 +83,7 @@ async function examineCommands(
     const { task, suite } = placed;
     const tool = toolOf(suite);
     if (tool === undefined || !missing.has(tool))
-      return { suite: { ...suite, total: await countTests(sandbox, placed, signal) } };
+      return { suite: { ...suite, ...(await countTests(sandbox, placed, signal)) } };
 
     const image = task.image ?? `the ${LANGUAGES[task.language].title} image`;
 
@@ -94,15 +96,23 @@ async function countTests(
   sandbox: Sandbox,
   placed: Placed<CommandSuite>,
   signal?: AbortSignal,
-): Promise<number | undefined> {
+): Promise<Pick<CommandSuite, "total" | "reach">> {
   const { task, suite } = placed;
   const draft =
     task.reference === undefined ? "" : admitFiles(task, readDraft(task, task.reference, false), suite.files);
-  if (typeof draft === "string") return undefined;
+  if (typeof draft === "string") return {};
 
-  const observed = await sandbox.schedule(() => tryCommand(sandbox, { ...placed, draft }, signal), signal);
+  const observed = await sandbox.schedule(
+    () => tryCommand(sandbox, { ...placed, suite: { ...suite, reach: [] }, draft }, signal),
+    signal,
+  );
 
-  return verdictOn(observed) === "passed" ? Math.max(1, observed.seen.passed) : undefined;
+  if (verdictOn(observed) !== "passed") return {};
+
+  return {
+    total: Math.max(1, observed.seen.passed),
+    reach: suite.must_pass && reachIn(observed.tally, suite.must_pass),
+  };
 }
 
 /** The program that a command starts with, if it is one that the shell would look for on PATH. */
@@ -138,7 +148,7 @@ async function tryCommand(
   sandbox: Sandbox,
   { suite, draft, containerSpec }: Omit<Trial<CommandSuite>, "source">,
   signal?: AbortSignal,
-): Promise<Observed> {
+): Promise<Observed & { tally: Tally }> {
   const seen = new Observation();
   const place = containerPlace(
     (programs) => sandbox.execute({ ...containerSpec, hostsFile: true, ...programs }, signal),
@@ -154,7 +164,7 @@ async function tryCommand(
   );
   const run = await runTestCommand(place, (bytes) => seen.output.command.add(bytes), signal);
   const { ending, tally } = run;
-  const deciders = suite.must_pass && decidersIn(tally, suite.must_pass);
+  const deciders = suite.must_pass && decidersIn(tally, suite.must_pass, seen.output.command.text, suite.reach);
   const objection = (): string | undefined =>
     tally.total === 0 && !ending.files_read ? "The command succeeded, but never read the solution." : undefined;
   const { verdict, headline } = judgeCommand(run, seen.output.command.text, containerSpec.limits, objection, deciders);
@@ -177,5 +187,5 @@ async function tryCommand(
   if (failures.length > 0 && failures.every(({ detail }) => detail !== "" && detail !== UNFINISHED))
     seen.output.command.clear();
 
-  return { ending, seen };
+  return { ending, seen, tally };
 }

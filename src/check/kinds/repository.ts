@@ -5,7 +5,7 @@ import { unstored } from "../../draft/stored-files.js";
 import { roomFor } from "../../sandbox/docker/restrictions.js";
 import type { Limits } from "../../sandbox/limits.js";
 import type { Sandbox } from "../../sandbox/sandbox.js";
-import { mustPass } from "../command/must-pass.js";
+import { hasGlob, mustPass, reachIn } from "../command/must-pass.js";
 import { GIT_IMAGE } from "../repository/apply-patch.js";
 import { countsOf, namesWith } from "../repository/baseline.js";
 import { checkChange, type PlacedRepository, workspaceIn } from "../repository/check.js";
@@ -54,11 +54,13 @@ export const repositoryKind: Kind<RepositorySuite> = {
     mapOnAllCores(suites, (placed) => sandbox.schedule(() => examineOne(sandbox, placed, signal), signal)),
 
   latePlanner(placed) {
-    const { suite } = placed;
-    if (suite.is_repair || suite.must_pass || suite.baseline) return undefined;
+    const { task, suite } = placed;
+    const hasMoreToLearn = suite.must_pass
+      ? hasGlob(suite.must_pass) && task.reference !== undefined && !suite.reach
+      : !suite.baseline;
+    if (suite.is_repair || suite.swe_bench || !hasMoreToLearn) return undefined;
 
-    return async (sandbox, signal) =>
-      withBaseline(suite, await sandbox.schedule(() => firstRun(sandbox, placed, signal), signal));
+    return async (sandbox, signal) => (await sandbox.schedule(() => firstRun(sandbox, placed, signal), signal)).suite;
   },
 
   async run(sandbox, trial, signal) {
@@ -77,11 +79,11 @@ async function examineOne(
   placed: PlacedRepository,
   signal?: AbortSignal,
 ): Promise<Examined<RepositorySuite>> {
-  const { task, suite } = placed;
-  if (suite.is_repair || suite.swe_bench) return { suite };
+  const { task } = placed;
+  if (placed.suite.is_repair || placed.suite.swe_bench) return { suite: placed.suite };
 
-  const run = await firstRun(sandbox, placed, signal);
-  if (!run || run.verdict === "passed") return { suite: withBaseline(suite, run) };
+  const { run, suite } = await firstRun(sandbox, placed, signal);
+  if (!run || run.verdict === "passed") return { suite };
 
   const [, program, module] = (run.tally.total === 0 && NO_PROGRAM.exec(run.excerpt)) || [];
   const lack =
@@ -93,7 +95,7 @@ async function examineOne(
     ? {
         problem: `cannot run in their image. ${lack.replace(/\.?$/, ".")} Set "image", "packages" or "repository.setup"`,
       }
-    : { suite: withBaseline(suite, run) };
+    : { suite };
 }
 
 /** A runner does not report the tests that it could not load, so a right solution shows best how many there are. */
@@ -101,18 +103,25 @@ async function firstRun(
   sandbox: Sandbox,
   placed: PlacedRepository,
   signal?: AbortSignal,
-): Promise<JudgedRun | undefined> {
-  const { task } = placed;
+): Promise<{ run?: JudgedRun; suite: RepositorySuite }> {
+  const { task, suite } = placed;
   const given = task.reference === undefined ? undefined : readDraft(task, task.reference, false);
   const reference = given && (isPatch(given) ? given : admitFiles({}, given));
 
-  const { run } = typeof reference === "object" ? await checkChange(sandbox, placed, reference, signal) : {};
+  const trusting = { ...placed, suite: { ...suite, reach: [] } };
+  const right = typeof reference === "object" ? await checkChange(sandbox, trusting, reference, signal) : undefined;
+  const isRight = right?.run?.verdict === "passed";
 
-  return run?.verdict === "passed" ? run : (await checkChange(sandbox, placed, patchDraft(""), signal)).run;
-}
+  const { run, ownTests = 0 } = isRight ? right : await checkChange(sandbox, placed, patchDraft(""), signal);
+  if (!run) return { suite };
+  if (suite.must_pass)
+    return { run, suite: { ...suite, reach: isRight ? reachIn(run.tally, suite.must_pass) : undefined } };
 
-function withBaseline(suite: RepositorySuite, run: JudgedRun | undefined): RepositorySuite {
-  if (!run || suite.must_pass) return suite;
+  // Another right patch need not bring the tests that the reference adds to its source files.
+  const { tests, skipped } = countsOf(run.tally);
 
-  return { ...suite, baseline: { ...countsOf(run.tally), failed: namesWith("failed", run.tally) } };
+  return {
+    run,
+    suite: { ...suite, baseline: { tests: tests - ownTests, skipped, failed: namesWith("failed", run.tally) } },
+  };
 }

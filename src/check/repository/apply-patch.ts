@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from "node:util";
 import type { Change } from "../../draft/draft.js";
 import { problemWithPaths } from "../../draft/paths.js";
 import { MIB } from "../../input/quantity.js";
@@ -17,19 +18,19 @@ export const GIT_IMAGE: ImageSpec = {
   needsNpm: false,
 };
 
-/** The commands to try in turn. Ours forgive wrong counts, white space and missing prefixes, but no other context. */
-export const WAYS = {
-  ours: ["git apply -p1", "git apply --recount --ignore-whitespace", "git apply -p0 --recount --ignore-whitespace"],
-  swe_bench: [
-    "git apply",
-    "git apply --3way",
-    "git apply --reject",
-    "patch --batch --forward --fuzz=5 --no-backup-if-mismatch -p1 -i",
-    "git apply --check --reverse",
-  ],
-};
+/** The commands that its harness tries in turn. */
+export const SWE_BENCH_WAYS = [
+  "git apply",
+  "git apply --3way",
+  "git apply --reject",
+  "patch --batch --forward --fuzz=5 --no-backup-if-mismatch -p1 -i",
+  "git apply --check --reverse",
+];
 
-const HEADER = /^\s*(diff |--- |\+\+\+ |\*\*\* |rename |copy |Index: ).*/gm;
+const HEADER = /^[ \t]*(diff |--- |\+\+\+ |\*\*\* |rename |copy |Index: ).*/gm;
+
+/** The first folder of each side of a file's header. */
+const SIDES = /^(?:diff --git "?([^/\s]*)\/.{1,1000} "?([^/\s]*)\/|--- "?([^/\s]*)\/.*\n\+\+\+ "?([^/\s]*)\/)/gm;
 const ESCAPES: Record<string, string> = { t: "\t", n: "\n" };
 
 export interface Patching {
@@ -39,6 +40,30 @@ export interface Patching {
   patch: string;
   ways: readonly string[];
   images: Readonly<Record<string, string>>;
+}
+
+/**
+ * Forgives what happens to a patch on its way: colours, CRLF, wrong counts, white space, missing prefixes, and compiled
+ * files that got into it. It forgives no other context.
+ */
+export function forgiving(given: string): Pick<Patching, "patch" | "ways"> {
+  const plain = given.startsWith("\u001B[") ? stripVTControlCharacters(given) : given;
+  const patch = /^(diff --git|\+\+\+) .*(?<ending>\r?)/m.exec(plain)?.groups?.ending
+    ? plain.replaceAll("\r\n", "\n")
+    : plain;
+
+  // A new file applies anywhere, so whether its path has a prefix must be known first. /dev/null has no first folder.
+  const hasPrefixes = Array.from(patch.matchAll(SIDES), (match) => match.slice(1).filter(Boolean)).some(
+    ([one, other]) => (other === undefined ? one === "a" || one === "b" : one !== other),
+  );
+
+  const ways = (hasPrefixes ? [1, 0] : [0, 1]).flatMap((strip) =>
+    ["", " --ignore-whitespace", " --recount --ignore-whitespace"].map(
+      (leniency) => `git apply -p${strip} --exclude=*.pyc${leniency}`,
+    ),
+  );
+
+  return { patch, ways };
 }
 
 /** What a patch does to a tree, or why it does not apply. It is applied in a sandbox, and throws as that does. */

@@ -38,8 +38,12 @@ export function shortfall(tally: Tally, before: Baseline): string | undefined {
 
 /** Where some tests may go on failing: whether any that passed has broken, or gone. A name may hold a random value. */
 export function breakage(tally: Tally, { passed = [] }: Baseline): string | undefined {
-  const lost = passed.filter((name) => tally.verdicts.get(name) !== "passed");
-  const hasFewer = namesWith("passed", tally).length < passed.length;
+  const left = new Map<string, number>();
+  for (const name of tally.passes) left.set(name, (left.get(name) ?? 0) + 1);
+
+  // Each pass makes up for one of its name.
+  const lost = passed.filter((name) => (left.set(name, (left.get(name) ?? 0) - 1).get(name) ?? 0) < 0);
+  const hasFewer = tally.passes.length < passed.length;
   const broken = lost.filter((name) => hasFewer || tally.verdicts.has(name));
 
   return broken.length > 0 ? `These passed at first, and no longer do: ${listed(broken)}.` : undefined;

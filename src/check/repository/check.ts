@@ -8,7 +8,7 @@ import { foldersAbove, isScript } from "../../sandbox/files.js";
 import { type Sandbox, TaskUnusable } from "../../sandbox/sandbox.js";
 import type { Placed } from "../kinds/kind.js";
 import type { CheckResult } from "../verdict.js";
-import { applyPatch, WAYS } from "./apply-patch.js";
+import { applyPatch, forgiving, SWE_BENCH_WAYS } from "./apply-patch.js";
 import { describeProtected, explain } from "./feedback.js";
 import { inContainer, lackOfRoom } from "./in-container.js";
 import { refusal, resultOf } from "./result.js";
@@ -29,7 +29,7 @@ export async function checkChange(
   placed: PlacedRepository,
   draft: Draft,
   signal?: AbortSignal,
-): Promise<{ result: CheckResult; run?: JudgedRun }> {
+): Promise<{ result: CheckResult; run?: JudgedRun; ownTests?: number }> {
   const { task, suite, containerSpec } = placed;
   const { limits } = containerSpec;
   const workspace = await workspaceIn(placed);
@@ -41,11 +41,12 @@ export async function checkChange(
   const given = await changesOf(sandbox, placed, workspace, draft, signal);
   if (typeof given === "string") return { result: refusal(suite, `The patch does not apply.\n${given}`) };
 
-  const written = { changes: unshadowed(given, hidden) };
+  const written = { changes: unshadowed(given, hidden).map(workspace.protection.withoutInnerTests) };
+  const changes = permitted(workspace, written);
   const outside =
     task.writes &&
     forbiddenPath(
-      written.changes.map(({ path }) => path),
+      changes.map(({ path }) => path),
       task.writes,
     );
   if (outside)
@@ -53,7 +54,6 @@ export async function checkChange(
       result: refusal(suite, `The patch was not run. Its file ${JSON.stringify(outside.path)} ${outside.problem}.`),
     };
 
-  const changes = permitted(workspace, written);
   const clash = clashIn(withChanges(workspace.base, [...changes, ...hidden]), changes);
   if (clash)
     return {
@@ -67,7 +67,11 @@ export async function checkChange(
     containerSpec,
     signal,
   )(trial, (copy) => runAndJudge(copy, { workspace, suite, baseline: suite.baseline, limits }, signal));
-  if (run.verdict === "passed") return { run, result: resultOf(run, suite, "") };
+
+  if (run.verdict === "passed") {
+    const ownTests = changes.reduce((sum, change) => sum + workspace.protection.testsAddedBy(change), 0);
+    return { run, ownTests, result: resultOf(run, suite, "") };
+  }
 
   const touched = forbidden(workspace, written);
   const note = touched.length > 0 ? `\n\n${describeProtected(workspace, touched)}.` : "";
@@ -92,8 +96,9 @@ async function changesOf(
       ),
     );
 
-  const ways = suite.swe_bench ? WAYS.swe_bench : WAYS.ours;
-  const patching = { tree: base, committed: inImage?.committed, patch: mainCode(draft), ways };
+  const patch = mainCode(draft);
+  const manner = suite.swe_bench ? { patch, ways: SWE_BENCH_WAYS } : forgiving(patch);
+  const patching = { tree: base, committed: inImage?.committed, ...manner };
 
   return applyPatch(sandbox, { ...patching, images: helpers?.images ?? {} }, signal);
 }

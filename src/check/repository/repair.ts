@@ -26,7 +26,13 @@ export async function checkRepair(place: TreePlace, check: RepairCheck, signal?:
   const baseline = standing.first && baselineIn(standing.first);
   const trial = { command: workspace.command, changes: permitted(workspace, draft), limits };
 
-  const { run, relapse, flaky } = await runWithRepeats(place, trial, { ...check, baseline }, standing, signal);
+  const { run, relapse, flaky, failedAlone } = await runWithRepeats(
+    place,
+    trial,
+    { ...check, baseline },
+    standing,
+    signal,
+  );
   if (!baseline) assertRepairable(run, check);
 
   const feedback = relapse
@@ -47,7 +53,8 @@ export async function checkRepair(place: TreePlace, check: RepairCheck, signal?:
   if (!baseline) {
     result.names = {
       failed: [...namesWith("failed", run.tally), ...flaky],
-      passed: suite.must_pass && namesWith("passed", run.tally).filter((name) => !isFlaky(name)),
+      passed: suite.must_pass && run.tally.passes.filter((name) => !isFlaky(name)),
+      failed_alone: failedAlone,
     };
   }
 

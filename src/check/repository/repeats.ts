@@ -22,6 +22,8 @@ export interface Confirmed {
   /** A repeat that failed, though `run` passed. */
   relapse?: JudgedRun;
   flaky: string[];
+  /** For a first run that failed. */
+  failedAlone?: string[];
 }
 
 /**
@@ -51,6 +53,10 @@ export async function runWithRepeats(
 
   const found = await place(trial, async (copy): Promise<Confirmed & { isDoubtful?: boolean }> => {
     const run = await judge(copy);
+
+    if (run.verdict === "failed" && !first && needsRepeats) {
+      return { run, flaky: [], failedAlone: await failingAlone(run, (names) => judge(copy, names)) };
+    }
 
     if (run.verdict !== "passed") {
       const isToSearch = first && attempt === Math.min(cap, LATEST_SEARCH) && run.verdict === "failed";
@@ -82,13 +88,24 @@ export async function runWithRepeats(
   return { run: found.run, flaky: [] };
 }
 
-/** The tests that failed at first. It is empty if they do not account for that failure, and then all is repeated. */
-function toRepeat({ tally: { verdicts } }: JudgedRun, { baseline, suite: { must_pass } }: Rules): string[] {
-  const meant = must_pass && new Set(must_pass.flatMap((name) => testsMeantBy(name, verdicts)));
+/** Repeating a test without the others shows nothing if it fails only beside them. */
+async function failingAlone(run: JudgedRun, repeat: (names: string[]) => Promise<JudgedRun>): Promise<string[]> {
+  const failed = namesWith("failed", run.tally);
+  if (failed.length === 0 || run.tally.besides > 0 || !canBeNamed(failed)) return [];
+
+  return namesWith("failed", (await repeat(failed)).tally);
+}
+
+/** The tests that failed at first. It is empty if they alone do not account for that failure, and then all is repeated. */
+function toRepeat({ tally }: JudgedRun, { baseline, suite: { must_pass } }: Rules): string[] {
+  const meant = must_pass && new Set(must_pass.flatMap((name) => testsMeantBy(name, tally)));
   const passedBefore = new Set(baseline?.passed);
   const names = meant ? [...meant].filter((name) => !passedBefore.has(name)) : (baseline?.failed ?? []);
+  const failedAlone = new Set(baseline?.failed_alone);
 
-  return names.every((name) => verdicts.get(name) === "passed") && canBeNamed(names) ? names : [];
+  return names.every((name) => tally.verdicts.get(name) === "passed" && failedAlone.has(name)) && canBeNamed(names)
+    ? names
+    : [];
 }
 
 function canBeNamed(names: readonly string[]): boolean {

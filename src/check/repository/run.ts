@@ -52,7 +52,7 @@ export async function runAndJudge(
 
   const deciders = log
     ? decidersInLog(log, must_pass ?? [], swe_bench.must_not_fail)
-    : must_pass && decidersIn(tally, must_pass);
+    : must_pass && decidersIn(tally, must_pass, printed, suite.reach);
 
   const objection = (): string | undefined => {
     // A log is only text, which a patch can print too.

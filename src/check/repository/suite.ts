@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { StoredFile } from "../../draft/stored-files.js";
-import { StoredMustPass } from "../command/must-pass.js";
+import { StoredMustPass, StoredReach } from "../command/must-pass.js";
 
 export const LogFormat = z.enum(["pytest", "django", "sympy"]);
 export type LogFormat = z.infer<typeof LogFormat>;
@@ -12,6 +12,8 @@ export const Baseline = z.object({
   failed: z.array(z.string()),
   /** Only where some tests may go on failing. */
   passed: z.array(z.string()).optional(),
+  /** Those of `failed` that also failed when they ran without the others. */
+  failed_alone: z.array(z.string()).optional(),
 });
 export type Baseline = z.infer<typeof Baseline>;
 
@@ -23,6 +25,7 @@ export const RepositorySuite = z.object({
   /** Hidden tests, which are laid over the draft. */
   files: z.array(StoredFile),
   must_pass: StoredMustPass,
+  reach: StoredReach,
   baseline: Baseline.optional(),
 
   /** SWE-bench's rules. The hidden tests are a patch, results are read from the log, and these must pass or skip. */

@@ -12,6 +12,9 @@ type Report = (names: string[], verdict: Verdict, detail?: string) => void;
 
 const LONGEST_LINE = 4000;
 
+/** This test of Django prints over its own result, so the harness passes it wherever it is named. */
+const NEVER_CLEAN = "--version is equivalent to version";
+
 const VERDICTS: Record<string, Verdict> = {
   PASSED: "passed",
   XFAIL: "passed",
@@ -28,8 +31,9 @@ const READERS: Record<LogFormat, (lines: string[], report: Report) => void> = {
   pytest(lines, report) {
     for (const line of lines) {
       const [, first, rest] = /^(PASSED|FAILED|SKIPPED|ERROR|XFAIL) +(\S.*)$/.exec(line) ?? [];
-      const [, before, last] = /^(\S+::.*?) (PASSED|FAILED|SKIPPED|ERROR|XFAIL)(?: +\[ *\d+%\])?$/.exec(line) ?? [];
-      const [word, said = ""] = first ? [first, rest] : [last, before];
+      const ending = / (PASSED|FAILED|SKIPPED|ERROR|XFAIL)(?: +\[ *\d+%\])?$/.exec(line);
+      const last = line.split(" ", 1)[0]?.includes("::") ? ending?.[1] : undefined;
+      const [word, said = ""] = first ? [first, rest] : [last, line.slice(0, ending?.index)];
       if (!word || (word === "SKIPPED" && /^\[\d+\]/.test(said))) continue;
 
       // Lists cut a name at its first space, and some shorten a path or spell a constant as its number.
@@ -47,14 +51,18 @@ const READERS: Record<LogFormat, (lines: string[], report: Report) => void> = {
 
     for (const line of lines.map((text) => text.trim())) {
       // What a test prints may come between its name and its result, or before its name.
-      const parts = line.split(/ \.\.\.(?: +|$)/);
-      if (parts.length > 1) running = parts.slice(0, -1);
+      const [, before, closing] = /^(.*) \.\.\. +(ok|OK|FAIL|ERROR|skipped)(?:$| ['"])/.exec(line) ?? [];
+      const parts = (before ?? line).split(" ... ");
 
-      const [, word] = /^(ok|OK|FAIL|ERROR|skipped)(?:$| ['"])/.exec(parts.at(-1) ?? "") ?? [];
+      if (before !== undefined) running = [parts.at(-1) ?? "", before];
+      else if (parts.length > 1) running = parts.slice(0, 1);
+      else if (line.endsWith(" ...") && (!running || /^test\w* \(/.test(line))) running = [line.slice(0, -4)];
+
+      const word = closing ?? /^(ok|(?:OK|FAIL|ERROR)$|skipped(?= ['"]))/.exec(line)?.[1];
+      if (line.includes(NEVER_CLEAN) && !closing) report([NEVER_CLEAN], "passed");
       if (!word || running === undefined) continue;
 
-      const name = running.at(-1) ?? "";
-      report([name, running.join(" ... "), name.replace(/^.*\.\.\.(?=test_)/, "")], verdictOf(word));
+      report([...running, running[0]?.replace(/^.*\.\.\.(?=test_)/, "") ?? ""], verdictOf(word));
       running = undefined;
     }
 

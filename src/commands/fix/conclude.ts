@@ -31,6 +31,10 @@ export async function conclude(
   const flaky = [...new Set(attempts.flatMap(({ tests }) => tests?.flaky ?? []))];
   const changes = permitted(workspace, best?.draft ?? {});
 
+  const refused = [
+    ...new Set(attempts.flatMap(({ draft = {} }) => forbidden(workspace, draft).map(({ path }) => path))),
+  ];
+
   const isOutside = folder.manifest.settings.models?.generate.provider === "agent";
   const hasPassed = summary.outcomes.solved > 0;
   const isOursToApply = hasPassed && !isOutside && !dry_run;
@@ -58,6 +62,7 @@ export async function conclude(
     protected_changed: touched.map(({ path }) => path),
     on_host,
     exit_status_only: row?.exit_status_only ?? false,
+    refused: hasPassed || refused.length === 0 ? undefined : refused,
     flaky: flaky.length > 0 ? flaky : undefined,
     turned_green: hasPassed ? undefined : turnedGreen(attempts[0]?.tests, best?.tests, flaky),
   };
@@ -83,5 +88,11 @@ function turnedGreen(
     named("passed").filter((name) => failedAtFirst.has(name) && !flaky.includes(name)),
   ];
 
-  return mended.length > 0 && red.length > 0 && red.every((name) => failedAtFirst.has(name)) ? mended : undefined;
+  // A new failure may hide behind the name of an old one.
+  const hasBroken =
+    red.length + mended.length > (first?.tests?.filter(({ verdict }) => verdict === "failed").length ?? 0);
+
+  return mended.length > 0 && red.length > 0 && !hasBroken && red.every((name) => failedAtFirst.has(name))
+    ? mended
+    : undefined;
 }

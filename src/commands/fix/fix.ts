@@ -117,6 +117,7 @@ async function runRepair(
       workspace,
       settings.fix,
       await storeTree(stored, "tar", (content) => set.cases.keepWhole(content)),
+      withheld,
     );
     if (!settings.fix.on_host) assertFits(workspace.base, task.limits);
     set.add(task);

@@ -46,18 +46,30 @@ export function rulesOf({ root, folder, protect, allow }: FixSettings): Reposito
   return { folder, protect: protect.map(fromTop), allow: allow.map(fromTop) };
 }
 
-/** The same task with its repository, and with no path of this machine in its command. */
-export function withRepository(task: Task, workspace: Workspace, fix: FixSettings, tree: StoredTree): Task {
+/**
+ * The same task with its repository, and with no path of this machine in its command. The stored tree lacks the
+ * `withheld` files, so they are protected, lest a writer make new ones in their place.
+ */
+export function withRepository(
+  task: Task,
+  workspace: Workspace,
+  fix: FixSettings,
+  tree: StoredTree,
+  withheld: readonly string[] = [],
+): Task {
   if (task.tests?.kind !== "repository") throw new TypeError("a task of fix has other tests");
 
   const { language = task.language, ...plan } = fix.on_host
     ? {}
     : planProject({ ...workspace, setup: fix.setup }, task.image === undefined, fix.apt);
 
+  const rules = rulesOf(fix);
+  const protect = [...(rules.protect ?? []), ...withheld.map((path) => `/${path}`)];
+
   return {
     ...task,
     language,
-    repository: { ...rulesOf(fix), ...plan, tree },
+    repository: { ...rules, protect, ...plan, tree },
     tests: { ...task.tests, command: commandIn(PLACES.candidate.home, workspace) },
   };
 }

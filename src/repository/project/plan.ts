@@ -25,6 +25,9 @@ const LOCKS =
 
 const EXTENSION_SOURCE = /\.(c|cc|cpp|h|pyx)$/;
 
+/** What else an installed extension module may have been built from. */
+const OTHER_COMPILED_SOURCE = /\.(rs|f|f90|cu|cxx|hpp|px[di])$/;
+
 /** What a command may name whatever its toolchain, and the tool that this calls for. */
 const NAMED: [names: string, tool: Tool][] = [
   ["make", "make"],
@@ -75,8 +78,20 @@ export function planProject(workspace: Planned, isOurs: boolean, apt: readonly s
   if (isCompiled) tools.push("python3-config --includes && g++");
 
   const named = setup === undefined ? [] : invocationOf(setup, workspace.read).files;
+
+  // An image that holds a copy or a build of some source must not serve another commit.
+  const copied = [...base.keys()]
+    .filter((path) => posix.basename(path) === "package.json")
+    .flatMap((path) =>
+      Array.from((workspace.read(path) ?? "").matchAll(/"file:([^"]*?)\/?"/g), ([, place = ""]) =>
+        posix.join(posix.dirname(path), place),
+      ),
+    );
   const isLock = (path: string): boolean =>
-    LOCKS.test(path) || named.includes(path) || (isCompiled && EXTENSION_SOURCE.test(path));
+    LOCKS.test(path) ||
+    named.includes(path) ||
+    copied.some((place) => `${path}/`.startsWith(`${place}/`)) ||
+    (python !== undefined && (EXTENSION_SOURCE.test(path) || OTHER_COMPILED_SOURCE.test(path)));
 
   const project = {
     tools: isOurs ? tools : [],

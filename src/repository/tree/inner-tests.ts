@@ -25,3 +25,33 @@ function itemAt(text: string): string {
 
   return text;
 }
+
+/** A Rust file with the tests that stand at the top level of `original`, in place of its own. */
+export function withTestsOf(original: string, text: string): string {
+  const [before, after] = [splitAtTests(original), splitAtTests(text)];
+
+  return before.tests.join("") === after.tests.join("") ? text : [after.rest, ...before.tests].join("\n");
+}
+
+function splitAtTests(text: string): { rest: string; tests: string[] } {
+  const tests: string[] = [];
+  let [rest, from] = ["", 0];
+
+  for (const { index } of text.matchAll(RUST_TEST)) {
+    if (index < from || (index > 0 && text[index - 1] !== "\n")) continue;
+
+    // Comments and other attributes belong to the item too.
+    const lines = text.slice(from, index).split("\n");
+    const kept = lines.slice(
+      0,
+      lines.findLastIndex((line, at) => at < lines.length - 1 && !/^(#\[|\/\/\/)/.test(line)) + 1,
+    );
+    const end = index + itemAt(text.slice(index)).length;
+
+    tests.push(lines.slice(kept.length).join("\n") + text.slice(index, end));
+    rest += kept.map((line) => `${line}\n`).join("");
+    from = end;
+  }
+
+  return { rest: rest + text.slice(from), tests };
+}

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import picomatch from "picomatch";
 import type { Invocation } from "../invocation.js";
 import type { Change } from "../../draft/draft.js";
-import { testsInside } from "./inner-tests.js";
+import { testsInside, withTestsOf } from "./inner-tests.js";
 import {
   hasProtectedName,
   type HoldsTests,
@@ -22,6 +22,7 @@ const USES_A_RUNNER =
 const SPEC_IN_NAME = /(^|[^a-z])specs?\b|Specs?\b/;
 const DECLARES_SPECS =
   /^\s*(RSpec\.)?(describe|context|it|test)[( ]+["'`A-Z]|\bio\.kotest\.|\bQuickSpec\b|^\s*@Test\b|^Describe /m;
+const ANY_TEST = /#\[(cfg\()?test|\bdef test|\b(pytest|unittest)\b|\b(it|test|describe)[.(]/;
 const MANIFEST = /^(package\.json|pyproject\.toml|Cargo\.toml|go\.mod|pom\.xml)$/;
 const CHECKS_ITSELF = /\bassert|\bexpect\(|\bexit\((?!0\))|SystemExit|exitCode/;
 const MOST_SHOWN = 12;
@@ -33,6 +34,12 @@ export interface Protection {
 
   /** Also true of a change to tests that live inside a source file. */
   forbids: (change: Change) => boolean;
+
+  /** The same change, less what it does to the tests inside a Rust file. */
+  withoutInnerTests: (change: Change) => Change;
+
+  /** How many more tests a change leaves inside its file. */
+  testsAddedBy: (change: Change) => number;
 
   /** The base's protected folders and files. */
   names: string[];
@@ -62,23 +69,76 @@ export function protectionOf(
   const isShadow = (path: string): boolean =>
     !base.has(path) && [...importedFrom].some((folder) => shadowsRunner(posix.relative(`/${folder}`, `/${path}`)));
 
+  const ordinary = new Set(sources.filter((path) => onlyLooksLikeATest(path, base, sources, holdsTests)));
+
   const covers = (path: string): boolean =>
-    isAdded(path) || (!isAllowed(path) && (hasProtectedName(path, holdsTests) || named.has(path) || isShadow(path)));
+    isAdded(path) ||
+    (!isAllowed(path) &&
+      ((hasProtectedName(path, holdsTests) && !ordinary.has(path)) || named.has(path) || isShadow(path)));
+
+  const testsAround = (change: Change): { before: string[]; after: string[] } => {
+    const testsIn = (file: TreeFile | undefined): string[] =>
+      testsInside(change.path, textOf(file) ?? "", runsDoctests);
+
+    return { before: testsIn(base.get(change.path)), after: testsIn(fileAfter(change)) };
+  };
 
   const forbids = (change: Change): boolean => {
-    const { path } = change;
-    if (covers(path)) return true;
+    if (covers(change.path)) return true;
 
-    const testsIn = (file: TreeFile | undefined): string[] => testsInside(path, textOf(file) ?? "", runsDoctests);
-    const [before, after] = [testsIn(base.get(path)), testsIn(fileAfter(change))];
+    const { before, after } = testsAround(change);
+    return !isAllowed(change.path) && before.some((test) => !after.includes(test));
+  };
 
-    return !isAllowed(path) && before.some((test) => !after.includes(test));
+  const testsAddedBy = (change: Change): number => {
+    const { before, after } = testsAround(change);
+    return Math.max(0, after.length - before.length);
+  };
+
+  const withoutInnerTests = (change: Change): Change => {
+    const { path, kind, base64, content } = change;
+    if (!path.endsWith(".rs") || kind !== "file" || base64 || isAllowed(path)) return change;
+
+    return { ...change, content: withTestsOf(textOf(base.get(path)) ?? "", content) };
   };
 
   const names = namesOf([...base.keys()], covers, holdsTests);
   const rest = names.length > MOST_SHOWN ? [`and ${names.length - MOST_SHOWN} more`] : [];
 
-  return { covers, forbids, names, summary: [...names.slice(0, MOST_SHOWN), ...rest].join(", ") || "no file yet" };
+  return {
+    covers,
+    forbids,
+    withoutInnerTests,
+    testsAddedBy,
+    names,
+    summary: [...names.slice(0, MOST_SHOWN), ...rest].join(", ") || "no file yet",
+  };
+}
+
+/** A file such as src/ab-test.js: it checks nothing, and either other source imports it or it has a test of its own. */
+function onlyLooksLikeATest(path: string, base: Tree, sources: readonly string[], holdsTests: HoldsTests): boolean {
+  if (!isNamedAsTest(path) || protectedFolderOf(path, holdsTests) !== undefined) return false;
+
+  if (!checksNothing(path, base)) return false;
+
+  const { name, ext } = posix.parse(path);
+  const ownTests = [`${name}.test${ext}`, `${name}.spec${ext}`, `test_${name}${ext}`];
+  const imports = (other: string): boolean =>
+    (textOf(base.get(other)) ?? "")
+      .split("\n")
+      .some((line) => line.includes(name) && /\b(import|require|from)\b/.test(line));
+
+  return sources.some(
+    (other) => ownTests.includes(posix.basename(other)) || (!hasProtectedName(other, holdsTests) && imports(other)),
+  );
+}
+
+/** Whether a file is there, and is source that neither declares a test nor asserts. Go's tests go by their name alone. */
+export function checksNothing(path: string, base: Tree): boolean {
+  const text = isSource(path) && !path.endsWith(".go") ? textOf(base.get(path)) : undefined;
+  const signs = [DECLARES_TESTS, DECLARES_SPECS, USES_A_RUNNER, CHECKS_ITSELF, ANY_TEST];
+
+  return text !== undefined && !signs.some((sign) => sign.test(text));
 }
 
 function declaresTests(path: string, text: string): boolean {

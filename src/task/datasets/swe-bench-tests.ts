@@ -78,9 +78,11 @@ export function testsOfInstance(instance: Described): InstanceTests | string {
   const found = eval_script ? fromScript(eval_script) : fromTable(instance);
   if (!found) return "has no eval_script that marks where its tests start and end";
 
+  // There is no history from which a build could work out the version.
+  const version = `export SETUPTOOLS_SCM_PRETEND_VERSION=${shellWord(instance.version || "0")}`;
   const prepare = [...ACTIVATE, ...found.settings, ...(INSTALLED_AS_A_COPY.includes(repo) ? [FROM_THE_TREE] : [])];
 
-  return { prepare: prepare.join("\n"), command: `${REBUILD}\n${found.command}`, log };
+  return { prepare: prepare.join("\n"), command: `(${version}; ${REBUILD})\n${found.command}`, log };
 }
 
 /** The rest of a script resets and patches the tests, which a check does by itself. */
