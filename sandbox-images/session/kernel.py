@@ -20,7 +20,6 @@ import os  # noqa: E402
 import signal  # noqa: E402
 import traceback  # noqa: E402
 import types  # noqa: E402
-from importlib import invalidate_caches  # noqa: E402
 from importlib.machinery import PathFinder  # noqa: E402
 
 TYPE_CHECKING = False
@@ -117,8 +116,8 @@ class Kernel:
         name = f"<command {self.count}>"
         linecache.cache[name] = (len(code), None, code.splitlines(keepends=True), name)
 
-        # A module may have been written since the last command.
-        invalidate_caches()
+        # A module may have been written since the last command. importlib's own function for this imports much more.
+        sys.path_importer_cache.clear()
 
         tree: Any = compile(code, name, "exec", FLAGS | ast.PyCF_ONLY_AST, dont_inherit=True)
         has_value = tree.body and isinstance(tree.body[-1], ast.Expr) and not code.rstrip().endswith(";")
@@ -160,6 +159,8 @@ def exit_code_of(given: Any) -> int:
 
 def print_error(error: BaseException) -> None:
     """Without this module's own frames."""
+    path, sys.path = sys.path, [folder for folder in sys.path if folder]
+
     try:
         described = traceback.TracebackException.from_exception(error)
         described.stack[:] = [frame for frame in described.stack if frame.filename != "<string>"]
@@ -167,6 +168,8 @@ def print_error(error: BaseException) -> None:
     except Exception:
         # The command may have closed the descriptor.
         pass
+    finally:
+        sys.path = path
 
 
 def serve() -> None:

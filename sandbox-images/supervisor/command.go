@@ -36,11 +36,17 @@ func (c *command) run() (err error) {
 		return err
 	}
 	c.reapInSession()
+
+	// The end of this command's own processes would be no news.
+	_, earlier := c.inSession()
+	hadOthers := anyIsAlive(earlier)
+
 	timer := startClock(c.plan.CPUs, c.residents, c.host.blocked, true)
 
 	// What was left running may have used up the processes.
 	if err = c.start(); errors.Is(err, errNotStarted) {
-		if c.ending.OthersEnded, err = c.clearSession(c.plan.Candidate.User, true); err == nil {
+		c.ending.OthersEnded = hadOthers
+		if err = c.clearSession(c.plan.Candidate.User, true); err == nil {
 			err = c.start()
 		}
 	}
@@ -70,6 +76,7 @@ func (c *command) run() (err error) {
 	}
 
 	if c.ending.Limit != "" || c.ending.OutOfProcesses {
+		c.ending.OthersEnded = hadOthers
 		if err := c.cutShort(isOver); err != nil {
 			return err
 		}
@@ -166,15 +173,12 @@ func (c *command) cutShort(isOver bool) error {
 		sparesKernel = c.endsBefore(time.After(timeToUnwind))
 	}
 
-	// A program's own death is no news.
 	if !isOver && c.answered == nil {
 		_ = syscall.Kill(c.target.pid, syscall.SIGKILL)
 		c.endsBefore(time.After(timeToUnwind))
 	}
 
-	foundOthers, err := c.clearSession(c.plan.Candidate.User, sparesKernel)
-	c.ending.OthersEnded = c.ending.OthersEnded || foundOthers
-	return err
+	return c.clearSession(c.plan.Candidate.User, sparesKernel)
 }
 
 // relayAll passes output on until finishRelays, and returns where that comes from.

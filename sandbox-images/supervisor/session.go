@@ -83,8 +83,20 @@ func (c *container) reapInSession() []death {
 	return deaths
 }
 
-// clearSession kills every process, or every one but the kernel. It reports whether there were any others.
-func (c *container) clearSession(user int, sparesKernel bool) (foundOthers bool, err error) {
+// inSession lists the session's processes, and those of them that are not the kernel.
+func (c *container) inSession() (all, others []int) {
+	all, _ = processes("/proc", c.residents)
+
+	for _, pid := range all {
+		if kernel := c.session.kernel; kernel == nil || pid != kernel.pid {
+			others = append(others, pid)
+		}
+	}
+	return all, others
+}
+
+// clearSession kills every process, or every one but the kernel.
+func (c *container) clearSession(user int, sparesKernel bool) (err error) {
 	// No process can fork while all are stopped. One that wakes itself again and again takes the kernel with it.
 	const mostRounds = 50
 
@@ -92,20 +104,13 @@ func (c *container) clearSession(user int, sparesKernel bool) (foundOthers bool,
 		c.reapInSession()
 		sparesKernel = sparesKernel && round < mostRounds
 
-		all, _ := processes("/proc", c.residents)
-		var others []int
-		for _, pid := range all {
-			if kernel := c.session.kernel; kernel == nil || pid != kernel.pid {
-				others = append(others, pid)
-			}
-		}
+		all, others := c.inSession()
 
 		// The kernel's own children wait for it to reap them.
 		isClear := len(all) == 0 || (sparesKernel && !anyIsAlive(others))
 		if isClear {
-			return foundOthers, signalAllOf(user, syscall.SIGCONT)
+			return signalAllOf(user, syscall.SIGCONT)
 		}
-		foundOthers = foundOthers || anyIsAlive(others)
 
 		if !sparesKernel {
 			err = signalAllOf(user, syscall.SIGKILL)
@@ -117,5 +122,5 @@ func (c *container) clearSession(user int, sparesKernel bool) (foundOthers bool,
 		time.Sleep(2 * time.Millisecond)
 	}
 
-	return foundOthers, err
+	return err
 }

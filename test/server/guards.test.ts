@@ -44,7 +44,7 @@ test("with a token, every route but two needs it, and no log has it", async () =
     }
   }
 
-  expect([Object.keys(paths).length, open]).toEqual([13, ["/healthz", "/openapi.json"]]);
+  expect([Object.keys(paths).length, open]).toEqual([18, ["/healthz", "/openapi.json"]]);
   expect((await api.get("/v1/runs")).status).toBe(200);
   expect(api.stderr()).not.toContain("canary");
 });

@@ -6,13 +6,42 @@ Verdict = Literal["passed", "failed", "crashed", "compile_error", "timeout", "me
 Trust = Literal["sealed", "shared"]
 
 
-class ExecResult(TypedDict):
+class _Ran(TypedDict):
     stdout: str
     stderr: str
     exit_code: int
     limit: Literal["timeout", "memory", "output"] | None
     seconds: float
     memory: int
+
+
+class ExecResult(_Ran, total=False):
+    # Where the output is not UTF-8.
+    stdout_base64: str
+
+    # With return_files.
+    files: dict[str, bytes]
+    files_missing: list[str]
+
+
+class Image(TypedDict):
+    mime_type: Literal["image/png"]
+    base64: str
+
+
+class _SometimesOfCommand(TypedDict, total=False):
+    stdout_base64: str
+    value: str
+
+
+class CommandResult(_Ran, _SometimesOfCommand):
+    images: list[Image]
+    lost: list[Literal["variables", "processes"]]
+
+
+class ListedFile(TypedDict):
+    path: str
+    bytes: int
 
 
 class CheckResult(TypedDict):

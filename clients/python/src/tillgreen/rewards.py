@@ -8,9 +8,10 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Literal, overload
 
-from .client import AsyncClient, Client, Json, TillgreenError, to_json
+from .client import AsyncClient, Client
 from .replies import Row
 from .trainers import Call, read_call
+from .transport import Json, TillgreenError, to_json
 
 Score = Literal["all", "share"]
 

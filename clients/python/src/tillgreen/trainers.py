@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from .client import Json
+from .transport import Json
 
 # The columns of a TRL dataset that can say what a row's task is.
 COLUMNS = ("task_id", "task", "ground_truth", "reward_model", "input_output", "verification_info")
