@@ -11,16 +11,16 @@ import sys
 # A file of the user's, such as token.py, must not stand in for what this imports.
 sys.path.remove("")
 
-import ast  # noqa: E402
-import binascii  # noqa: E402
-import io  # noqa: E402
-import json  # noqa: E402
-import linecache  # noqa: E402
-import os  # noqa: E402
-import signal  # noqa: E402
-import traceback  # noqa: E402
-import types  # noqa: E402
-from importlib.machinery import PathFinder  # noqa: E402
+import ast
+import binascii
+import io
+import json
+import linecache
+import os
+import signal
+import traceback
+import types
+from importlib.machinery import PathFinder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -95,7 +95,10 @@ class Kernel:
         signal.signal(signal.SIGINT, self.interrupt)
         images.clear()
 
-        for step in (lambda: reply.update(value=self.show(self.run(code))), keep_figures):
+        def run_and_show() -> None:
+            reply["value"] = self.show(self.run(code))
+
+        for step in (run_and_show, keep_figures):
             try:
                 self.is_running = True
                 try:

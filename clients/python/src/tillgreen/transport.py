@@ -63,7 +63,7 @@ class Server:
 
 
 class _Tries:
-    """Decides what follows each failed try of one request. One that is sent `once` is repeated only if it never arrived."""
+    """Decides what follows each failed try of a request. With `once`, it is repeated only if it never arrived."""
 
     def __init__(self, server: Server, once: bool) -> None:
         self.server = server
