@@ -13,7 +13,9 @@ export async function mcpCommand(flags: Flags, interruption: Interruption): Prom
   const idle = !options.tasks && ["trust", "dataset", "only", "exclude", "skipBadTasks"].find((key) => key in flags);
   if (idle) throw new TillgreenError((name) => `${name(idle)}: that is for the tasks of ${name("tasks")}. Name some.`);
 
-  const onEvent = (event: RunEvent): void => void ("message" in event && sayMessage(event));
+  const onEvent = (event: RunEvent): void => {
+    if ("message" in event) sayMessage(event);
+  };
   const onError = (error: unknown): void =>
     complain(error instanceof TillgreenError ? error.wordedWith(flagFor) : messageOf(error));
 

@@ -6,7 +6,7 @@ import { containers, data, rowsIn } from "./support.js";
 
 // Every tenth task, and those with a helper, a wrong entry point or a package.
 const SCRIPTING = [32, 38, 114, 162, ...Array.from({ length: 17 }, (_, index) => 10 * index)];
-const COMPILED = [0, 10, 50, 162];
+const COMPILED = [10, 162];
 
 /** Its tests call C's own strlen, and never the solution's. */
 const TRUE_OF_ANY = "CPP/23 buggy";

@@ -52,7 +52,7 @@ afterAll(() => engine.getImage(image).remove());
 const { stdout } = await exec({ code: "cat /base", language: "bash" }, { image });
 
 function instance() {
-  const test = `${FILES["tests/test_calc.sh"]}expect test_add $(add 2 3) 5\nexpect test_unlisted 1 2\nexpect test_own_path "$(touch x && pwd -P) $(cat built)" "/testbed 1"\n`;
+  const tests = `${FILES["tests/test_calc.sh"]}expect test_add $(add 2 3) 5\nexpect test_unlisted 1 2\nexpect test_own_path "$(touch x && pwd -P) $(cat built)" "/testbed 1"\n`;
 
   return {
     instance_id: "sympy__sympy-0",
@@ -60,7 +60,7 @@ function instance() {
     version: "1.1",
     base_commit: stdout.trim(),
     problem_statement: "add subtracts.",
-    test_patch: diffOf(FILES, { "tests/test_calc.sh": test }),
+    test_patch: diffOf(FILES, { "tests/test_calc.sh": tests }),
     FAIL_TO_PASS: '["test_add"]',
     PASS_TO_PASS: '["test_zero", "test_own_path"]',
   };

@@ -36,7 +36,7 @@ describe("a task's repository", () => {
       "tasks/a.yaml": task("a"),
       "other/b.jsonl": `${task("b")}\n${task("c")}\n`,
       "samples/elsewhere.json": task("a").replace('".."', '"../.."'),
-      ...Object.fromEntries([..."abc"].map((name) => [`hidden/${name}/test_it.py`, "pass"])),
+      ...Object.fromEntries(["a", "b", "c"].map((name) => [`hidden/${name}/test_it.py`, "pass"])),
     });
     const { tree } = await load([join(root, "tasks/a.yaml")]);
 

@@ -154,7 +154,7 @@ describe("SWE-bench's logs", () => {
       verdictsOf(
         "sympy",
         log,
-        [..."abcde"].map((letter) => `test_${letter}`),
+        ["a", "b", "c", "d", "e"].map((letter) => `test_${letter}`),
       ),
     ).toEqual(["passed", "failed", "missing", "failed", "passed"]);
   });

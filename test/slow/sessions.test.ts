@@ -15,7 +15,7 @@ test.each([PYTHON, JAVASCRIPT])("$language: no abuse reaches the host or another
   const { language, forgeries, abuses } = attacks;
   const limits = { language, timeout: 2, memory: "128m" } as any;
   const [attacker, other] = await Promise.all([session(limits), session()]);
-  onTestFinished(async () => void (await Promise.all([attacker.close(), other.close()])));
+  for (const open of [attacker, other]) onTestFinished(() => open.close());
 
   const onHost = fileWith("secret", "canary-host");
   await other.exec(
@@ -35,10 +35,7 @@ test.each([PYTHON, JAVASCRIPT])("$language: no abuse reaches the host or another
 
   for (const { name, code, wanted } of tricks) {
     const { stdout, stderr, value, limit } = await attacker.exec(
-      `${code.replace(/^export /gm, "")}\nadd(2, 3)`.replace(
-        /\n(?=add\(2, 3\)$)/,
-        language === "python" ? "\n" : "\n;",
-      ),
+      `${code.replaceAll("tillgreen-leftover", "session-leftover")}\n${language === "python" ? "" : ";"}add(2, 3)`,
     );
     const cleaned = await attacker.exec("rm -f full /tmp/full /dev/shm/full; echo alive", { language: "bash" });
 
@@ -47,7 +44,7 @@ test.each([PYTHON, JAVASCRIPT])("$language: no abuse reaches the host or another
       null,
       "alive\n",
     ]);
-    if (wanted) expect([name, limit]).toEqual([name, wanted]);
+    expect([name, wanted && limit]).toEqual([name, wanted]);
   }
 
   const ports = `8000 ${(listener.address() as any).port}`;
@@ -64,7 +61,7 @@ test.each([PYTHON, JAVASCRIPT])("$language: no abuse reaches the host or another
   });
 
   await attacker.close();
-  expect(processesNaming("tillgreen-leftover\0").filter(({ command }) => command.includes("session"))).toEqual([]);
+  expect(processesNaming("session-leftover\0")).toEqual([]);
 });
 
 test("after 200 sessions, with clients that vanish and a kill -9 of the server, no container is left", async () => {

@@ -53,7 +53,7 @@ function end(runner) {
  * @param {string} [detail]
  * @param {string} [file]
  */
-function addTest(name, verdict, detail = "", file = undefined) {
+function addTest(name, verdict, detail = "", file = "") {
   write({
     event: "test",
     name,

@@ -31,9 +31,7 @@ export async function conclude(
   const flaky = [...new Set(attempts.flatMap(({ tests }) => tests?.flaky ?? []))];
   const changes = permitted(workspace, best?.draft ?? {});
 
-  const refused = [
-    ...new Set(attempts.flatMap(({ draft = {} }) => forbidden(workspace, draft).map(({ path }) => path))),
-  ];
+  const refused = [...new Set(attempts.flatMap(({ draft }) => forbidden(workspace, draft).map(({ path }) => path)))];
 
   const isOutside = folder.manifest.settings.models?.generate.provider === "agent";
   const hasPassed = summary.outcomes.solved > 0;

@@ -24,8 +24,8 @@ class _Session:
         return self.server._request(f"sessions/{quote(self.id, safe='')}{route}", body, method)
 
     def _for_file(self, method: str, path: str, content: str | bytes | None = None) -> httpx.Request:
-        # With its dots and slashes as they are, a path such as ../exec would lead to another route.
-        route = "/files/" + quote(path, safe="").replace(".", "%2E")
+        # In one segment of the URL, and after ./, a path such as .. cannot lead to another route.
+        route = "/files/" + quote(path if path.startswith("/") else f"./{path}", safe="")
 
         return self._request(
             method, route, content.encode() if isinstance(content, str) else content and bytes(content)
