@@ -20,6 +20,7 @@ import os
 import signal
 import traceback
 import types
+from contextlib import suppress
 from importlib.machinery import PathFinder
 
 TYPE_CHECKING = False
@@ -30,6 +31,7 @@ LONGEST_VALUE = 20_000
 MOST_IMAGES = 20
 MOST_IMAGE_BYTES = 8 * 2**20
 IS_COROUTINE = 0x80
+VALUE = "<value>"
 FLAGS = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
 
 images: list[bytes] = []
@@ -42,6 +44,12 @@ def keep_image(png: bytes) -> None:
         print("An image was left out, since there are too many or it is too large. Save it to a file.", file=sys.stderr)
 
 
+def keep_figure(figure: Any) -> None:
+    png = io.BytesIO()
+    figure.savefig(png, format="png", bbox_inches="tight")
+    keep_image(png.getvalue())
+
+
 def keep_figures(*_arguments: Any, **_options: Any) -> None:
     """Also stands in for pyplot.show, after which a figure is often closed."""
     pyplot = sys.modules.get("matplotlib.pyplot")
@@ -50,9 +58,7 @@ def keep_figures(*_arguments: Any, **_options: Any) -> None:
 
     try:
         for number in pyplot.get_fignums():
-            png = io.BytesIO()
-            pyplot.figure(number).savefig(png, format="png", bbox_inches="tight")
-            keep_image(png.getvalue())
+            keep_figure(pyplot.figure(number))
     finally:
         pyplot.close("all")
 
@@ -82,7 +88,10 @@ class Kernel:
         sys.modules["__main__"] = types.ModuleType("__main__")
         self.names = vars(sys.modules["__main__"])
 
+        self.names["display"] = self.display
+
         self.count = 0
+        self.flags = FLAGS
         self.is_running = False
         self.loop: Any = None
 
@@ -111,6 +120,14 @@ class Kernel:
                 reply["exit_code"] = 1
                 print_error(error)
 
+                if isinstance(error, SyntaxError) and (error.text or "").lstrip().startswith(("!", "%")):
+                    os.write(2, b"There is no ! or % here. Use a command in Bash. Nothing can be installed.\n")
+
+        # The command may have put a stream with a buffer in their place.
+        for stream in (sys.stdout, sys.stderr):
+            with suppress(Exception):
+                stream.flush()
+
         return {**reply, "images": [binascii.b2a_base64(png, newline=False).decode() for png in images]}
 
     def run(self, code: str) -> Any:
@@ -123,11 +140,16 @@ class Kernel:
         sys.path_importer_cache.clear()
 
         tree: Any = compile(code, name, "exec", FLAGS | ast.PyCF_ONLY_AST, dont_inherit=True)
-        has_value = tree.body and isinstance(tree.body[-1], ast.Expr) and not code.rstrip().endswith(";")
-        last = ast.Expression(tree.body.pop().value) if has_value else None
 
-        self.evaluate(compile(tree, name, "exec", FLAGS, dont_inherit=True))
-        return last and self.evaluate(compile(last, name, "eval", FLAGS, dont_inherit=True))
+        # It is compiled as one piece, so that with an await anywhere, all of it runs in the event loop.
+        if tree.body and isinstance(last := tree.body[-1], ast.Expr) and not ends_with_semicolon(code, last):
+            tree.body[-1] = ast.copy_location(ast.Assign([ast.Name(VALUE, ast.Store())], last.value), last)
+
+        compiled = compile(ast.fix_missing_locations(tree), name, "exec", self.flags, dont_inherit=True)
+        self.flags |= compiled.co_flags & annotations.compiler_flag
+
+        self.evaluate(compiled)
+        return self.names.pop(VALUE, None)
 
     def evaluate(self, compiled: types.CodeType) -> Any:
         value = eval(compiled, self.names)
@@ -137,19 +159,42 @@ class Kernel:
         import asyncio
 
         self.loop = self.loop or asyncio.new_event_loop()
-        return self.loop.run_until_complete(value)
+        task = self.loop.create_task(value)
+
+        try:
+            return self.loop.run_until_complete(task)
+        finally:
+            # Once interrupted, it must not go on during a later command.
+            if task.cancel():
+                self.loop.run_until_complete(asyncio.wait([task]))
+
+    def display(self, *values: Any) -> None:
+        for value in values:
+            print(self.show(value))
 
     def show(self, value: Any) -> str | None:
         if value is None:
             return None
 
         self.names["_"] = value
+
+        # A figure that pyplot still has is drawn when the command ends.
+        pyplot = sys.modules.get("matplotlib.pyplot")
+        if pyplot and isinstance(value, pyplot.Figure) and value not in map(pyplot.figure, pyplot.get_fignums()):
+            keep_figure(value)
+
         png = value._repr_png_() if hasattr(type(value), "_repr_png_") else None
-        if isinstance(png, bytes):
+        if isinstance(png, bytes) and png.startswith(b"\x89PNG\r\n\x1a\n"):
             keep_image(png)
 
         text = repr(value)
         return text if len(text) <= LONGEST_VALUE else f"{text[:LONGEST_VALUE]} [... cut ...]"
+
+
+def ends_with_semicolon(code: str, last: Any) -> bool:
+    line = code.encode().splitlines()[last.end_lineno - 1]
+
+    return bool(line[last.end_col_offset :].lstrip().startswith(b";"))
 
 
 def exit_code_of(given: Any) -> int:

@@ -26,7 +26,7 @@ type command struct {
 }
 
 func (c *command) run() (err error) {
-	killsBefore, refusalsBefore := memoryKills(cgroupRoot), refusedProcesses(cgroupRoot)
+	killsBefore := memoryKills(cgroupRoot)
 
 	deadline := time.Duration(c.plan.WallSeconds * float64(time.Second))
 	watchdog := time.AfterFunc(2*deadline+closingTime, func() { os.Exit(hostLost) })
@@ -35,6 +35,12 @@ func (c *command) run() (err error) {
 	if err := c.prepareSession(plan{Candidate: c.plan.Candidate}); err != nil {
 		return err
 	}
+	for channel, finish := range c.session.between {
+		if printed := finish(); len(printed) > 0 {
+			c.host.send(message{Check: c.check, Type: "output", Role: "candidate", Channel: channel}, printed)
+		}
+	}
+	defer c.session.readBetween()
 	c.reapInSession()
 
 	// The end of this command's own processes would be no news.
@@ -43,11 +49,20 @@ func (c *command) run() (err error) {
 
 	timer := startClock(c.plan.CPUs, c.residents, c.host.blocked, true)
 
-	// What was left running may have used up the processes.
-	if err = c.start(); errors.Is(err, errNotStarted) {
-		c.ending.OthersEnded = hadOthers
-		if err = c.clearSession(c.plan.Candidate.User, true); err == nil {
-			err = c.start()
+	// What was left running may have used up the processes, or else the kernel's threads have.
+	var refusalsBefore int64
+	start := func() error {
+		refusalsBefore = refusedProcesses(cgroupRoot)
+		return c.start()
+	}
+
+	err = start()
+	for _, sparesKernel := range []bool{true, false} {
+		if errors.Is(err, errNotStarted) {
+			c.ending.OthersEnded = hadOthers
+			if err = c.clearSession(c.plan.Candidate.User, sparesKernel); err == nil {
+				err = start()
+			}
 		}
 	}
 	if errors.Is(err, errNotStarted) {

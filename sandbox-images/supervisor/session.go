@@ -17,9 +17,43 @@ type session struct {
 
 	// The kernel has ended, and the host has not yet been told.
 	hasLostKernel bool
+
+	// For each channel: stops reading it, and returns the end of what was read.
+	between map[string]func() []byte
 }
 
 type pipe struct{ ours, theirs *os.File }
+
+// How much is kept of what is printed between commands. It comes with the next one.
+const keptBetween = 16 << 10
+
+// readBetween empties the pipes, so that no process has to wait for the next command in order to print.
+func (s *session) readBetween() {
+	start := func(source *os.File) func() []byte {
+		done := make(chan []byte)
+		_ = source.SetReadDeadline(time.Time{})
+
+		go func() {
+			var kept []byte
+			buffer := make([]byte, keptBetween)
+
+			for count, err := source.Read(buffer); err == nil; count, err = source.Read(buffer) {
+				kept = append(kept, buffer[:count]...)
+				if excess := len(kept) - keptBetween; excess > 0 {
+					kept = kept[:copy(kept, kept[excess:])]
+				}
+			}
+			done <- kept
+		}()
+
+		return func() []byte {
+			_ = source.SetReadDeadline(time.Now())
+			return <-done
+		}
+	}
+
+	s.between = map[string]func() []byte{"stdout": start(s.stdout.ours), "stderr": start(s.stderr.ours)}
+}
 
 // prepareSession makes the pipes, and starts the kernel if the plan has one and it is not running.
 func (c *container) prepareSession(p plan) error {

@@ -5,7 +5,7 @@ import { problemWithPaths } from "../draft/paths.js";
 import { TillgreenError } from "../errors.js";
 import { MIB, showSize } from "../input/quantity.js";
 import { PLACES } from "../sandbox/docker/restrictions.js";
-import { isScript } from "../sandbox/files.js";
+import { foldersAbove, isScript } from "../sandbox/files.js";
 import type { Act, ActionEnding, SandboxFile } from "../sandbox/sandbox.js";
 
 /** Of one file, and of all that one program brings back. */
@@ -16,7 +16,7 @@ export type FileProblem = Exclude<NonNullable<ActionEnding["problem"]>, "no_prog
 
 const PROBLEMS: Record<FileProblem, string> = {
   missing: "does not exist",
-  not_plain: "is not a plain file, or is behind a link",
+  not_plain: "is not a plain file: it is a folder, a link or a device, or is behind a link",
   too_large: `is larger than ${showSize(MOST_FILE_BYTES)}`,
   no_room: "does not fit. Files may take a fifth of the memory limit, so remove some or raise that",
   denied: "has permissions that forbid it. Change them with chmod",
@@ -47,17 +47,19 @@ export function pathInFolder(given: string): string {
 }
 
 /** The plain files whose paths are safe to use, in order. It stops at 10,000. */
-export async function listFiles(act: Act): Promise<{ files: ListedFile[]; isCut: boolean }> {
+export async function listFiles(act: Act): Promise<{ files: ListedFile[]; isCut: boolean; unsafe: string[] }> {
   const files: ListedFile[] = [];
+  const unsafe: string[] = [];
 
   const { problem } = await act({
     type: "list",
     onOutput(_role, _channel, size, path = "") {
       if (!problemWithPaths([path]) && !path.includes("\ufffd")) files.push({ path, bytes: Number(size.toString()) });
+      else unsafe.push(path);
     },
   });
 
-  return { files: files.toSorted((a, b) => (a.path < b.path ? -1 : 1)), isCut: problem !== undefined };
+  return { files: files.toSorted((a, b) => (a.path < b.path ? -1 : 1)), isCut: problem !== undefined, unsafe };
 }
 
 export async function readFile(act: Act, path: string, bytes = MOST_FILE_BYTES): Promise<Buffer> {
@@ -96,13 +98,19 @@ export async function returnedFiles(
   globs: readonly string[],
   given: readonly SandboxFile[],
 ): Promise<Returned> {
-  const { files: all, isCut } = await listFiles(act);
+  const { files: all, isCut, unsafe } = await listFiles(act);
   const returned: Returned = { files: [], notes: isCut ? ["Only the first 10,000 files were looked at."] : [] };
   const wanted = new Set<ListedFile>();
 
   for (const glob of globs) {
-    const matches = picomatch([glob, `${glob}/**`], { nonegate: true });
-    const found = all.filter(({ path }) => path === glob || matches(path));
+    // As in a shell, * passes over a hidden file. A folder comes whole.
+    const isNamed = picomatch(glob, { nonegate: true });
+    const matches = (path: string): boolean => [...foldersAbove(path), path].some((at) => at === glob || isNamed(at));
+    const found = all.filter(({ path }) => matches(path));
+    const odd = unsafe.find(matches);
+
+    if (odd !== undefined)
+      returned.notes.push(`Files with unsafe names were left out, such as ${JSON.stringify(odd.slice(0, 200))}.`);
 
     for (const file of found) wanted.add(file);
     if (found.length === 0) returned.notes.push(`No plain file matches ${JSON.stringify(glob)}.`);

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { exec } from "../commands/exec.js";
 import { readExecOptions } from "../commands/options.js";
-import { TillgreenError } from "../errors.js";
+import { messageOf, TillgreenError } from "../errors.js";
 import { isFolder } from "../input/files.js";
 import { inline } from "../record/wording.js";
 import { EXIT } from "./exit.js";
@@ -39,10 +39,16 @@ export async function execCommand(path: string, args: string[], given: Flags, si
     else if (result.limit) complain(`The program was stopped at its ${result.limit.replace("timeout", "time")} limit.`);
 
     for (const message of result.files_missing ?? []) sayMessage({ type: "warning", message });
-    for (const [name, bytes] of returned)
-      say(`Saved ${inline(saveReturned(folder, name, bytes, returnFiles.includes(name)))}`);
-
     process.exitCode = result.exit_code;
+
+    for (const [name, bytes] of returned) {
+      try {
+        say(`Saved ${inline(saveReturned(folder, name, bytes, returnFiles.includes(name), Object.keys(encoded)))}`);
+      } catch (error) {
+        complain(messageOf(error));
+        process.exitCode = EXIT.notRun;
+      }
+    }
   } catch (error) {
     if (!(error instanceof TillgreenError)) throw error;
 

@@ -7,9 +7,15 @@ import { foldersAbove } from "../sandbox/files.js";
 
 /**
  * Writes a file that a program made into a folder, and returns its path. The program chose its name, so it replaces a
- * file only if the user gave that very name, and goes through no link.
+ * file only if the user gave that very name, and goes through no link. `others` are the paths of all that came with it.
  */
-export function saveReturned(folder: string, path: string, content: Buffer, isNamed: boolean): string {
+export function saveReturned(
+  folder: string,
+  path: string,
+  content: Buffer,
+  isNamed: boolean,
+  others: readonly string[],
+): string {
   const blocked = foldersAbove(path).find((above) => statusOf(join(folder, above))?.isDirectory() === false);
   if (blocked)
     throw new TillgreenError(
@@ -23,8 +29,10 @@ export function saveReturned(folder: string, path: string, content: Buffer, isNa
     return !status || (status.isFile() && (isNamed || readTreeFile(other, status)?.bytes.equals(content) === true));
   };
 
+  const reserved = new Set(others.filter((other) => other !== path).map((other) => join(folder, other)));
+
   let target = join(folder, path);
-  for (let number = 2; !isFree(target); number++) target = join(dir, `${name}.${number}${ext}`);
+  for (let number = 2; reserved.has(target) || !isFree(target); number++) target = join(dir, `${name}.${number}${ext}`);
 
   try {
     const spare = join(dirname(target), `.tillgreen-${process.pid}`);

@@ -39,6 +39,7 @@ export const COMMAND_OPTIONS = {
 
 export const MCP_OPTIONS = {
   ...opening,
+  timeout: withHelp(opening.timeout, "time limit of each command (default: 50s)"),
   packages: withHelp(packages, "a pip or npm package to have, besides Python's matplotlib and pandas"),
   idleTimeout: withHelp(
     opening.idleTimeout,

@@ -1,5 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import type { CallToolResult, McpServer } from "@modelcontextprotocol/server";
+import { imageDimensionsFromData } from "image-dimensions";
 import { z } from "zod";
 import type { Session } from "../commands/session.js";
 import { TillgreenError } from "../errors.js";
@@ -15,12 +16,7 @@ const LARGEST_CONTENT = 3.5 * MIB;
 const LONGEST_STREAM = 20_000;
 const LONGEST_FILE = 60_000;
 
-const IMAGES: [start: RegExp, mimeType: string][] = [
-  [/^\x89PNG/, "image/png"],
-  [/^\xff\xd8\xff/, "image/jpeg"],
-  [/^GIF8[79]a/, "image/gif"],
-  [/^RIFF....WEBP/s, "image/webp"],
-];
+const LONGEST_SIDE = 8000;
 
 type Content = CallToolResult["content"];
 
@@ -62,9 +58,9 @@ export class AgentSession {
 export function addSandboxTools(
   server: McpServer,
   session: AgentSession,
-  about: { language: Language; packages: readonly string[] },
+  about: { language: Language; packages: readonly string[]; timeout: number },
 ): void {
-  const { language: own, packages } = about;
+  const { language: own, packages, timeout } = about;
   const path = z.string().describe("Within the sandbox's folder, /work. It is no path of the user's machine");
   const notebook =
     "Python works as in a notebook: variables last, and the last expression's value and matplotlib's figures come back. ";
@@ -75,7 +71,7 @@ export function addSandboxTools(
       description:
         `Runs code in a sandbox whose files last between calls. ${own === "python" ? notebook : ""}` +
         "It has no network, so nothing can be installed, and none of the user's files: put data there with write_file. " +
-        `It has ${[LANGUAGES[own].environment, ...packages].join(", ")}.`,
+        `It has ${[LANGUAGES[own].environment, ...packages].join(", ")}. A call may take ${timeout} s.`,
       inputSchema: z.object({
         code: z.string(),
         language: z
@@ -108,7 +104,7 @@ export function addSandboxTools(
       inputSchema: z.object({
         path,
         content: z.string(),
-        encoding: z.enum(["utf8", "base64"]).optional().describe("Of content. The default is utf8"),
+        encoding: z.enum(["utf8", "utf-8", "base64"]).optional().describe("Of content. The default is utf8"),
       }),
     },
     answering(async ({ content, encoding, ...given }) => {
@@ -125,7 +121,9 @@ export function addSandboxTools(
 
 function shown({ stdout, stderr, value, images, exit_code }: CommandResult): CallToolResult {
   let room = LARGEST_CONTENT;
-  const kept = images.filter(({ base64 }) => (room -= 0.75 * base64.length) >= 0);
+  const kept = images.filter(
+    ({ base64 }) => imageTypeOf(Buffer.from(base64, "base64")) && (room -= 0.75 * base64.length) >= 0,
+  );
 
   const parts = [
     shortened(stdout, LONGEST_STREAM).trimEnd(),
@@ -146,8 +144,16 @@ function shown({ stdout, stderr, value, images, exit_code }: CommandResult): Cal
   };
 }
 
+/** Undefined for all but an image that a model takes. A request with any other would be refused whole. */
+function imageTypeOf(bytes: Buffer): string | undefined {
+  const { width = 0, height = 0, type = "" } = imageDimensionsFromData(new Uint8Array(bytes.subarray(0, MIB))) ?? {};
+  const fits = [width, height].every((side) => side > 0 && side <= LONGEST_SIDE);
+
+  return fits && ["png", "jpeg", "gif", "webp"].includes(type) ? `image/${type}` : undefined;
+}
+
 function contentOf(path: string, bytes: Buffer): Content {
-  const [, mimeType] = IMAGES.find(([start]) => start.test(bytes.toString("latin1", 0, 12))) ?? [];
+  const mimeType = imageTypeOf(bytes);
   if (!mimeType && isUtf8(bytes) && !bytes.includes(0)) return [textOf(shortened(bytes.toString(), LONGEST_FILE))];
 
   if (bytes.length > LARGEST_CONTENT)

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { McpServer } from "@modelcontextprotocol/server";
-import { serveStdio } from "@modelcontextprotocol/server/stdio";
+import { serveStdio, StdioServerTransport } from "@modelcontextprotocol/server/stdio";
+import { MOST_FILE_BYTES } from "../check/files.js";
 import type { readMcpOptions } from "../commands/session-options.js";
 import { session } from "../commands/session.js";
 import { TillgreenError } from "../errors.js";
@@ -18,6 +19,9 @@ import { AgentTasks } from "./tasks.js";
 /** An agent can install nothing, and these are what it reaches for first. */
 const USUAL_PACKAGES = ["matplotlib", "pandas"];
 
+/** Most clients give up on a call after a minute. */
+const USUAL_TIMEOUT = 50;
+
 /** An agent may be left alone over lunch. */
 const [USUAL_IDLE, USUAL_LIFETIME] = ["2h", "24h"];
 
@@ -28,7 +32,13 @@ export async function serveMcp(
   onError: (error: unknown) => void,
 ): Promise<void> {
   const { tasks: sources, trust, dataset, only, exclude, skipBadTasks, ...asked } = options;
-  const { language, image, packages: own } = sessionSettings(asked);
+  const {
+    language,
+    image,
+    packages: own,
+    limits,
+  } = sessionSettings({ ...asked, timeout: asked.timeout ?? USUAL_TIMEOUT });
+  const { timeout } = limits;
 
   const isAskedFor = (name: string): boolean =>
     own.some((other) => other.split(/[^\w.-]/, 1)[0]?.toLowerCase() === name);
@@ -52,7 +62,7 @@ export async function serveMcp(
   const sandbox = new AgentSession(async () => {
     await building;
 
-    return session({ idleTimeout: USUAL_IDLE, lifetime: USUAL_LIFETIME, ...asked, packages, ...context });
+    return session({ idleTimeout: USUAL_IDLE, lifetime: USUAL_LIFETIME, ...asked, timeout, packages, ...context });
   });
 
   let tasks: Promise<AgentTasks> | undefined;
@@ -68,14 +78,26 @@ export async function serveMcp(
 
   openTasks?.().catch(() => {});
 
-  const serving = serveStdio(() => {
-    const server = new McpServer({ name: "tillgreen", version: VERSION }, { capabilities: { tools: {} } });
+  // It also closes by itself, at a message that is larger than any file could make it.
+  class Transport extends StdioServerTransport {
+    override close(): Promise<void> {
+      over.abort();
+      return super.close();
+    }
+  }
+  const transport = new Transport(process.stdin, process.stdout, { maxBufferSize: 2 * MOST_FILE_BYTES });
 
-    addSandboxTools(server, sandbox, { language, packages });
-    if (openTasks) addTaskTools(server, openTasks);
+  const serving = serveStdio(
+    () => {
+      const server = new McpServer({ name: "tillgreen", version: VERSION }, { capabilities: { tools: {} } });
 
-    return server;
-  });
+      addSandboxTools(server, sandbox, { language, packages, timeout });
+      if (openTasks) addTaskTools(server, openTasks);
+
+      return server;
+    },
+    { transport, onerror: onError },
+  );
 
   await once(process.stdin, "end", { signal: context.signal }).catch(() => {});
   over.abort();

@@ -9,7 +9,7 @@ import { localCluster, prepareWork } from "../run/local.js";
 import { refuseBadSuites, whyNotSealed } from "../run/preflight.js";
 import { RequestQueue } from "../server/requests/queue.js";
 import { checkSample } from "../server/requests/sample.js";
-import { finder, listIds, suggestId } from "../task/ids.js";
+import { finder, listIds } from "../task/ids.js";
 import { sharePackages, withInstallableTasks } from "../task/shared-image.js";
 import type { TaskSet } from "../task/task-set.js";
 import { draftOf, type Task } from "../task/task.js";
@@ -76,8 +76,7 @@ export class AgentTasks {
 
   get(spelling: string): Task {
     const task = this.set.tasks.get(this.find(spelling) ?? spelling);
-    if (!task)
-      throw new TillgreenError(`There is no task ${JSON.stringify(spelling)}. ${suggestId(spelling, this.ids)}`);
+    if (!task) throw new TillgreenError(`There is no task ${JSON.stringify(spelling)}. list_tasks has their ids.`);
 
     if (this.unsealed.has(task.id))
       throw new TillgreenError(

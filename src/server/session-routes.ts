@@ -1,18 +1,24 @@
-import { Readable } from "node:stream";
+import { finished, Readable } from "node:stream";
+import type { HttpBindings } from "@hono/node-server";
 import type { Context } from "hono";
 import { streamSSE } from "hono/streaming";
 import { z } from "zod";
 import { readCommandOptions, readSessionOptions } from "../commands/session-options.js";
+import { MIB } from "../input/quantity.js";
 import type { SessionCall } from "../queue/mailbox.js";
 import { CommandResult } from "../session/command.js";
 import { sessionSettings } from "../session/settings.js";
 import { optionsOf, readBody } from "./bodies.js";
 import type { Route } from "./openapi.js";
+import { Refusal } from "./refusal.js";
 import { CommandRequest, SessionRequest } from "./schemas.js";
 import type { Services } from "./services.js";
 
 const BYTES = "application/octet-stream";
 const FILE = "/v1/sessions/:id/files/:path{.+}";
+
+/** A file stays in memory until its client has read it. */
+const MOST_HELD = 256 * MIB;
 
 const Files = z.object({ files: z.array(z.object({ path: z.string(), bytes: z.number() })) });
 
@@ -20,6 +26,15 @@ export function sessionRoutes(services: Services): Route[] {
   const { sessions } = services;
   const idOf = (context: Context): string => context.req.param("id") ?? "";
   const pathOf = (context: Context): string => context.req.param("path") ?? "";
+
+  let held = 0;
+  const holdUntilSent = ({ env: { outgoing } }: Context<{ Bindings: HttpBindings }>, bytes: number): void => {
+    if (bytes > MIB && held + bytes > MOST_HELD)
+      throw new Refusal("too_busy", "Too many large files are being sent. Try again soon.");
+
+    held += bytes;
+    finished(outgoing, () => (held -= bytes));
+  };
 
   const routes: Route[] = [
     {
@@ -70,8 +85,10 @@ export function sessionRoutes(services: Services): Route[] {
       path: FILE,
       summary: "A file's bytes",
       replies: { 200: ["Whatever the session's code has put there", BYTES] },
-      async handle(context, signal) {
-        const { base64 = "" } = await sessions.call(idOf(context), { type: "read", path: pathOf(context) }, signal);
+      async handle(context) {
+        const call = { type: "read", path: pathOf(context) } as const;
+        const { base64 = "" } = await sessions.call(idOf(context), call, context.req.raw.signal);
+        holdUntilSent(context, Buffer.byteLength(base64, "base64"));
 
         // It must never be shown as a page of ours.
         return context.body(Buffer.from(base64, "base64"), 200, {

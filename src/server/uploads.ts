@@ -130,7 +130,7 @@ async function* piecesOf({ body }: Request): AsyncGenerator<Uint8Array> {
 function tooLarge(maxBody: number): Refusal {
   return new Refusal(
     "too_large",
-    `A body may have up to ${showSize(maxBody)} (--max-body). Send fewer tasks or samples.`,
+    `A body may have up to ${showSize(maxBody)} (--max-body). Send less at once, or raise that.`,
   );
 }
 

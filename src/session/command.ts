@@ -42,11 +42,14 @@ const KernelReply = z.object({
 /** An argument could hold no more than 128 KiB of code. */
 const SHELL = ["bash", "-c", 'IFS= read -rd "" TILLGREEN_CODE <&4; exec 4<&-; eval "$TILLGREEN_CODE"', "bash"];
 
+/** Python's cache would miss an edit of the same size within a second, and its buffer is lost at a limit. pandas asks for the width. */
+const SETTINGS = ["MPLBACKEND=Agg", "PYTHONDONTWRITEBYTECODE=1", "PYTHONUNBUFFERED=1", "COLUMNS=200"];
+
 let kernelSource: string | undefined;
 
 /** What a session keeps running, or has nothing to start ahead for. */
 export function programOfSession(language: Language, limits: Limits): Command {
-  const { argv, env } = LANGUAGES.python.command("-c", limits, ["MPLBACKEND=Agg"]);
+  const { argv, env } = LANGUAGES.python.command("-c", limits, SETTINGS);
   if (language !== "python") return { argv: ["sh"], env: [] };
 
   kernelSource ??=
@@ -62,6 +65,9 @@ interface Place {
   act: Act;
   image: string;
   limits: Limits;
+
+  /** What has been lost, and no result has yet said. A command that is stopped has none. */
+  untold: Set<CommandResult["lost"][number]>;
 }
 
 /** Runs one command in an open container. It throws as the sandbox does. */
@@ -71,30 +77,41 @@ export async function runCommand(place: Place, command: SessionCommand, signal?:
   const program = await programFor(place, command, signal);
   if (typeof program === "string") return { ...notCompiled(program, onOutput), images: [], lost: [] };
 
+  // A listener that throws stops its command, and not the session.
+  const failed = new AbortController();
+  const stop = signal ? AbortSignal.any([signal, failed.signal]) : failed.signal;
+
   const output = { stdout: [] as Buffer[], stderr: [] as Buffer[], report: [] as Buffer[] };
   const hear = (channel: string, bytes: Buffer): void => {
     if (channel === "report") output.report.push(bytes);
     if (channel !== "stdout" && channel !== "stderr") return;
 
     output[channel].push(bytes);
-    onOutput?.(channel, bytes);
+
+    try {
+      if (!failed.signal.aborted) onOutput?.(channel, bytes);
+    } catch (error) {
+      failed.abort(error);
+    }
   };
 
   const ending = await place.act(
     { type: "command", program, code, timeout, onOutput: (_role, channel, bytes) => hear(channel, bytes) },
-    signal,
+    stop,
   );
   if (ending.problem) throw new TillgreenError(`The session's image has no ${program.argv[0]}.`);
 
   const reply = KernelReply.safeParse(jsonIn(Buffer.concat(output.report).toString())).data;
-  const lost = [
-    ...(ending.kernel_lost ? ["variables" as const] : []),
-    ...(ending.others_ended ? ["processes" as const] : []),
-  ];
+  if (ending.kernel_lost) place.untold.add("variables");
+  if (ending.others_ended) place.untold.add("processes");
+  stop.throwIfAborted();
+
+  const lost = [...place.untold].toSorted().toReversed();
+  place.untold.clear();
 
   // Whoever reads only the output must learn of it too.
-  const notice = noticeOf(ending, { ...place.limits, timeout });
-  if (notice && !signal?.aborted)
+  const notice = noticeOf(ending, lost, { ...place.limits, timeout });
+  if (notice)
     hear(
       "stderr",
       Buffer.from(`${output.stderr.at(-1)?.at(-1) === 10 || output.stderr.length === 0 ? "" : "\n"}${notice}\n`),
@@ -119,7 +136,7 @@ async function programFor(
   signal?: AbortSignal,
 ): Promise<Command | string> {
   if (language === "python") return programOfSession(language, limits);
-  if (language === "bash") return { argv: SHELL, env: [...pythonSettings(limits), "MPLBACKEND=Agg"] };
+  if (language === "bash") return { argv: SHELL, env: [...pythonSettings(limits), ...SETTINGS] };
 
   const record = LANGUAGES[language];
   const files = [{ path: record.mainFile.replace("solution", "main"), content: code }] as const;
@@ -132,14 +149,14 @@ async function programFor(
   return record.command(main.path, limits, []);
 }
 
-function noticeOf({ limit, out_of_processes, kernel_lost, others_ended }: ActionEnding, limits: Limits): string {
+function noticeOf({ limit, out_of_processes }: ActionEnding, lost: CommandResult["lost"], limits: Limits): string {
   const why = limit ? describeLimit(limit, limits) : out_of_processes ? describeProcessLimit(limits) : "";
-  if (!why && !kernel_lost && !others_ended) return "";
+  if (!why && lost.length === 0) return "";
 
   const sentences = [
     why,
-    kernel_lost && "Python has ended, so its variables and imports are lost.",
-    others_ended && "Other processes that were running have been ended.",
+    lost.includes("variables") && "Python has ended, so its variables and imports are lost.",
+    lost.includes("processes") && "Other processes that were running have been ended.",
     "The files are still there.",
   ];
 

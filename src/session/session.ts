@@ -22,6 +22,7 @@ export class LiveSession {
   private why: string | undefined;
   private turn: Promise<unknown> = Promise.resolve();
   private waiting = 0;
+  private readonly untold = new Set<CommandResult["lost"][number]>();
   private readonly timers: { idle: NodeJS.Timeout; life: NodeJS.Timeout };
 
   private constructor(
@@ -68,13 +69,13 @@ export class LiveSession {
     }
 
     return this.inTurn(
-      (act) => runCommand({ ...this.place, act, limits }, { ...given, language, timeout }, signal),
+      (act) => runCommand({ ...this.place, act, limits, untold: this.untold }, { ...given, language, timeout }, signal),
       signal,
     );
   }
 
-  async readFile(path: string): Promise<Buffer> {
-    return this.inTurn((act) => readFile(act, pathInFolder(path)));
+  async readFile(path: string, signal?: AbortSignal): Promise<Buffer> {
+    return this.inTurn((act) => readFile(act, pathInFolder(path)), signal);
   }
 
   async writeFile(path: string, content: string | Buffer): Promise<void> {
@@ -112,10 +113,7 @@ export class LiveSession {
         if (this.why !== undefined) throw new SessionEnded(this.why);
         signal?.throwIfAborted();
 
-        const value = await work(act);
-        signal?.throwIfAborted();
-
-        return value;
+        return await work(act);
       } finally {
         this.waiting -= 1;
         if (this.why === undefined) this.timers.idle.refresh();

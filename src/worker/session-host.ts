@@ -89,7 +89,7 @@ export class SessionHost {
     const { live } = this.sessions.get(id) ?? {};
     if (!live) throw new SessionEnded(this.ended.get(id) ?? "its worker no longer has it");
 
-    if (call.type === "read") return { base64: (await live.readFile(call.path)).toString("base64") };
+    if (call.type === "read") return { base64: (await live.readFile(call.path, signal)).toString("base64") };
     if (call.type === "list") return { files: await live.listFiles() };
     if (call.type === "write") await live.writeFile(call.path, Buffer.from(call.base64, "base64"));
     if (call.type === "close") live.end("it was closed");

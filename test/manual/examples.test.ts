@@ -112,7 +112,9 @@ test("the requests in docs/sessions.md get their answers", async () => {
   const script = blocksIn("docs/sessions.md", "sh")[0]!.replace("http://127.0.0.1:8484", url);
   const { stdout } = await startProgram("sh", ["-e", "-c", script], { cwd, env: { no_proxy: "*" } }).ended;
 
-  expect(stdout).toMatch(/^\{"stdout":"2 numbers.txt\\n"[^]*event: stdout[^]*event: result.*\n.*"42\\n"[^]*\n1 41\n$/);
+  expect(stdout).toMatch(
+    /^\{"stdout":"2 numbers.txt\\n"[^]*event: stdout[^]*event: result.*\n.*"42\\n"[^]*\n1 41\n\{"files"/,
+  );
 });
 
 test.each(allBlocks("js"))("a program in %s succeeds, and ends by itself", async (_page, code) => {

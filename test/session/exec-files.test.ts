@@ -28,7 +28,7 @@ test("the command line replaces only a file that was named, and writes through n
   const script = "echo new | tee named.txt other.txt >/dev/null; printf '\\377' >b.bin";
   const cwd = folderWith({
     "a.sh": script,
-    "b.sh": "mkdir away; echo x >away/x",
+    "b.sh": "mkdir away z; echo x | tee away/x z/.hidden other.txt other.3.txt",
     "out/named.txt": "old",
     "out/other.txt": "old",
   });
@@ -44,7 +44,24 @@ test("the command line replaces only a file that was named, and writes through n
   ]);
   expect([...readFileSync(join(cwd, "out/b.bin"))]).toEqual([255]);
 
-  const second = await tillgreen(["exec", "b.sh", "--return", "away/x", "--out", "out"], { cwd });
+  const second = await tillgreen(
+    [
+      "exec",
+      "b.sh",
+      "--return",
+      "away/x",
+      "--return",
+      "z",
+      "--return",
+      "othe?.txt",
+      "--return",
+      "other.3.txt",
+      "--out",
+      "out",
+    ],
+    { cwd },
+  );
   expect(second.stderr).toContain("away is a link or a file");
+  expect(["z/.hidden", "other.3.txt", "other.4.txt"].map((name) => read(cwd, "out", name)).join("")).toBe("x\nx\nx\n");
   expect(readdirSync(join(cwd, "elsewhere"))).toEqual([]);
 });

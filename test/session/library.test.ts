@@ -122,3 +122,43 @@ describe("what is no plain file of the session", () => {
     expect((await open.sh("mknod zero c 1 5 || ln /etc/passwd hard")).exit_code).not.toBe(0);
   });
 });
+
+test("a command leaves nothing undone for the next, and no loss untold", async () => {
+  const open = await opened();
+  const valueOf = async (code: string) => (await open.exec(code)).value;
+
+  await open.exec("import asyncio\nn = 0\nwhile True:\n    await asyncio.sleep(0.01); n += 1", { timeout: 0.3 });
+  expect(await valueOf("was = n\nawait asyncio.sleep(0.1)\nn - was  # none;")).toBe("0");
+
+  await open.exec(
+    "from __future__ import annotations\nimport io, sys\nsys.stdout = io.TextIOWrapper(sys.stdout.buffer)",
+  );
+  expect((await open.exec("def f(x: Unknown): pass\nprint('now')")).stdout).toBe("now\n");
+  expect(await valueOf("class Odd:\n    def _repr_png_(self): return b''\n    __repr__ = lambda _: 'odd'\nOdd()")).toBe(
+    "odd",
+  );
+
+  const throwing = open.exec("print(1)", { onOutput: () => JSON.parse("{") });
+  await expect(throwing).rejects.toThrow(SyntaxError);
+
+  await open.sh("(sleep 0.1; seq 100000; touch done) &");
+  await until(async () => (await open.listFiles()).length > 0);
+  expect((await open.sh("")).stdout).toMatch(/99999\n100000\n$/);
+
+  await expect(open.exec("sum(range(10 ** 11))", { signal: AbortSignal.timeout(200) })).rejects.toThrow(/abort/);
+  expect([(await open.exec("1")).lost, (await open.exec("1")).lost]).toEqual([["variables"], []]);
+});
+
+test("an edit is seen at once, tasks share the event loop, and threads cannot lock the shell out", async () => {
+  const open = await opened();
+
+  const edits = await open.sh('for n in 1 2 3; do echo "n = $n" >m.py; python -c "import m; print(m.n)"; done');
+  expect(edits.stdout).toBe("1\n2\n3\n");
+  expect((await open.exec("import asyncio\ntask = asyncio.create_task(asyncio.sleep(0, 7))\nawait task")).value).toBe(
+    "7",
+  );
+  expect((await open.exec("!pip install x")).stderr).toContain("Use a command in Bash");
+
+  await open.exec("import threading, time\nwhile True: threading.Thread(target=time.sleep, args=(99,)).start()");
+  expect(await open.sh("echo ok")).toMatchObject({ stdout: "ok\n", lost: ["variables"] });
+});

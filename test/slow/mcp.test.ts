@@ -51,6 +51,13 @@ test("the official client runs code, gets a plot as an image, and leaves no cont
   });
   expect(await call("read_file", { path: "/etc/passwd" })).toMatchObject({ isError: true });
 
+  expect((await call("write_file", { path: "large", content: "x".repeat(11 * 2 ** 20) })).text).toBe(
+    "Wrote 11534336 bytes.",
+  );
+  expect((await call("run_code", { code: "plt.figure(figsize=(120, 1)); plt.plot([1, 2]);" })).text).toMatch(
+    "too large to send",
+  );
+
   await client.close();
   await until(async () => (await containersOf(pid)).length === 0);
 });
