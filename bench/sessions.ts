@@ -6,9 +6,8 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { z } from "zod";
-import { specOfProgram } from "../src/languages/languages.js";
 import { searchForEngine } from "../src/sandbox/docker/engine/search.js";
-import { ensureImageFor } from "../src/sandbox/docker/images/images.js";
+import { ensureImage } from "../src/sandbox/docker/images/images.js";
 import { installSandboxes } from "./speed/peers.js";
 import { median, succeed } from "./speed/process.js";
 import { print } from "./speed/race.js";
@@ -96,22 +95,16 @@ try {
   const server = await startService(["serve", "--port", "0"], folder, env);
   await timeOurs(server.url).finally(() => server.stop());
 
-  const image = await ensureImageFor(
-    { engine: search.engine, env, notify: print },
-    specOfProgram("python", undefined, ["ipython"]),
-  );
+  const image = await ensureImage({ engine: search.engine, env, notify: print }, "python");
   await installSandboxes({ folder, env, image });
 
-  for (const kind of ["plain", "interactive"]) {
-    const script = fileURLToPath(new URL("speed/with_llm_sandbox_session.py", import.meta.url));
-    const command = [join(folder, "venv/bin/python"), script, image, kind, `${PEER_OPENINGS}`, `${PEER_COMMANDS}`];
-    const times = Times.parse(
-      JSON.parse((await succeed(command, { env, cwd: folder })).stdout.trim().split("\n").at(-1) ?? ""),
-    );
+  const script = fileURLToPath(new URL("speed/with_llm_sandbox_session.py", import.meta.url));
+  const command = [join(folder, "venv/bin/python"), script, image, `${PEER_OPENINGS}`, `${PEER_COMMANDS}`];
+  const { stdout } = await succeed(command, { env, cwd: folder });
+  const times = Times.parse(JSON.parse(stdout.trim().split("\n").at(-1) ?? ""));
 
-    report(`llm-sandbox, ${kind}: opening, and a first command`, times.opening);
-    report(`llm-sandbox, ${kind}: a command`, times.command);
-  }
+  report("llm-sandbox: opening, and a first command", times.opening);
+  report("llm-sandbox: a command", times.command);
 } finally {
   rmSync(folder, { recursive: true });
 }

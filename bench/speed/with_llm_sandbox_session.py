@@ -1,14 +1,13 @@
-"""Times llm-sandbox's two kinds of session, and prints the milliseconds of each opening and each command."""
+"""Times llm-sandbox's session, and prints the milliseconds of each opening and each command."""
 
 import json
 import sys
 import time
 from collections.abc import Callable
-from typing import Any
 
-from llm_sandbox import InteractiveSandboxSession, SandboxSession
+from llm_sandbox import SandboxSession
 
-image, kind, openings, commands = sys.argv[1:]
+image, openings, commands = sys.argv[1:]
 
 # The image is ready, so the virtual environment that it would make in each container is left out.
 BIN = "/sandbox/.sandbox-venv/bin"
@@ -22,7 +21,7 @@ def milliseconds(work: Callable[[], object]) -> float:
 
 
 def measure(count: int) -> tuple[float, list[float]]:
-    session: Any = (InteractiveSandboxSession if kind == "interactive" else SandboxSession)(
+    session = SandboxSession(
         lang="python",
         image=image,
         skip_environment_setup=True,

@@ -27,6 +27,17 @@ find /work -type f \( -name '*.java' -o -name '*.kt' -o -name '*.groovy' -o -nam
   ! -path '*/buildSrc/*' ! -path '*/build-logic/*' ! -path '*/.mvn/*' -delete
 while IFS= read -r path; do echo 'public class EmptyTest {}' >"$path"; done </tmp/tests
 
+# Unless a project names a version of Surefire, Debian's Maven takes one that passes over JUnit 5's tests. Apache's does not.
+core=/usr/share/maven/lib/maven-core-3.x.jar bindings=META-INF/plexus/components.xml
+if [ "$tool" = mvn ] && [ -f $core ]; then
+  (
+    cd "$(mktemp -d)"
+    jar xf $core $bindings
+    sed -i 's/maven-surefire-plugin:2\.17:/maven-surefire-plugin:3.2.5:/' $bindings
+    jar uf "$(readlink -f $core)" $bindings
+  )
+fi
+
 # What is still missing afterwards stops the first check, with the tool's own words.
 case "$tool" in
   *mvn*)

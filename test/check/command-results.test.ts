@@ -95,3 +95,10 @@ test.each([
 
   expect(Object.values(tally.counts)).toEqual(counts);
 });
+
+test("Maven counts as a runner when it says that it ran no test", async () => {
+  const results = new Results();
+  results.add("stdout", Buffer.from("Results :\n\nTests run: 0, Failures: 0, Errors: 0, Skipped: 0\n"));
+
+  expect(await results.read()).toMatchObject({ isKnownRunner: true, tally: { total: 0 } });
+});

@@ -7,10 +7,13 @@ import { Transcript } from "./transcript.js";
 /** The first line of the copy that sandbox-images/command/shim.sh keeps of a runner's output. */
 const COPY = /^tillgreen: (go|cargo)\n/;
 
+/** Maven loads no hook of ours, and writes no report when it finds no test. */
+const MAVEN_RAN_NONE = /^(\[INFO\] )?Tests run: 0,/m;
+
 export interface Reading {
   tally: Tally;
 
-  /** Whether one of our hooks saw a runner start. If that reports nothing, no test has run. */
+  /** Whether a runner was seen to start. If that reports nothing, no test has run. */
   isKnownRunner: boolean;
 }
 
@@ -18,8 +21,12 @@ export interface Reading {
 export class Results {
   private readonly transcript = new Transcript([tapFormat, goFormat, cargoFormat], new Tally());
   private readonly reports: Buffer[][] = [[]];
+  private hasRunNone = false;
 
   add(channel: Channel, bytes: Buffer): void {
+    if (channel !== "file" && bytes.includes("Tests run: 0,"))
+      this.hasRunNone ||= MAVEN_RAN_NONE.test(bytes.toString());
+
     if (channel !== "file") this.transcript.add(channel, bytes);
     else if (bytes.length > 0) this.reports.at(-1)?.push(bytes);
     else this.reports.push([]);
@@ -49,7 +56,7 @@ export class Results {
     // They may speak of the same tests, so they are not added up. A failure in either counts.
     const tally = witnesses.find(({ counts }) => counts.failed > 0) ?? witnesses.find(({ total }) => total > 0);
 
-    return { tally: tally ?? hooked, isKnownRunner };
+    return { tally: tally ?? hooked, isKnownRunner: isKnownRunner || this.hasRunNone };
   }
 }
 
