@@ -23,7 +23,8 @@ const SLOW = [
   "test/fix/{agents,cheats,command,model,truth}.test.ts",
   "test/repository/{images,tasks}.test.ts",
   "test/{cli/commands,manual/examples,model/recovery,package/tarball,queue/redis,web/pages,worker/worker}.test.ts",
-  "test/session/http.test.ts",
+  "test/session/*.test.ts",
+  "test/{model/chat,run/large,sandbox/pool}.test.ts",
   "test/run/{checkers,generation}.test.ts",
   "test/{run/crash,run/shared,sandbox/builds,sandbox/reuse,server/api,server/batch,server/large,server/run-code}.test.ts",
 ];

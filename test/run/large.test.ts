@@ -69,7 +69,7 @@ test("a run folder whose cases were changed gives no verdict", async () => {
   const [name] = readdirSync(join(dir, "inputs/cases"));
   writeFileSync(join(dir, "inputs/cases", name!), read(dir, "inputs/cases", name!).replace("250000", "250001"));
 
-  await expect(resume(dir)).rejects.toThrow("are not as they were stored");
+  await expect(resume(dir)).rejects.toThrow("changed after being stored");
 });
 
 test("Redis gives up the cases of tasks that have ended, and gets them again for a later sample", async () => {
