@@ -148,7 +148,7 @@ describe("a registry's password stays out of every image", { timeout: 300_000 },
       setup,
       maxAttempts: 1,
     });
-    const { project } = JSON.parse(read(dir, "run.json")).images;
+    const [project = ""] = Object.values<string>(JSON.parse(read(dir, "run.json")).images);
     removeLater(project);
 
     expect(status).toBe("green");
