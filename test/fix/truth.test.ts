@@ -200,7 +200,8 @@ test("on a shared queue, no draft takes the place of a file that was withheld fr
   const { url } = await sharedRedis();
   await worker(url, "both");
 
-  const { fix: outcome } = await fix("pytest", { cwd, replay, redis: url, maxAttempts: 2, out: folderWith() });
+  const { fix: outcome, checks } = repairOf(await fix("pytest", { cwd, replay, redis: url, maxAttempts: 2 }));
 
-  expect([outcome.applied, outcome.refused, read(cwd, "settings.py")]).toEqual([false, ["settings.py"], settings]);
+  expect(checks[1].feedback).toContain("Protected files were touched: settings.py");
+  expect([outcome.applied, read(cwd, "settings.py")]).toEqual([false, settings]);
 });
