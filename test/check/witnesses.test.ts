@@ -61,7 +61,10 @@ describe.concurrent.each(MODES)("$mode: the two witnesses", ({ checkAgainst: che
 });
 
 test("a reused container in which a candidate has been with tests serves no sealed run", async () => {
-  const solution = "def f(): return open('/proc/1/stat').read().split()[21]";
+  // Two containers can start in one tick of the clock, and a later one can get an earlier one's namespace number.
+  const solution = py`
+    import os
+    def f(): return open('/proc/1/stat').read().split()[21] + str(os.stat('/proc/self/ns/pid').st_ino)`;
   const { checkAgainst: checkIn } = MODES[1]!;
   const births = { sealed: new Set<string>(), shared: new Set<string>() };
 

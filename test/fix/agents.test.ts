@@ -6,6 +6,9 @@ import { processesNaming, startProgram, until } from "../support/cli.js";
 import { folderWith, read } from "../support/files.js";
 import { git, NODE, PYTHON, repairOf, repositoryWith } from "../support/repos.js";
 
+/** Repeats run in the same copy, and need not wait. */
+const SLOW_AT_FIRST = "test -e slept || sleep 1; touch slept; pytest";
+
 const signal = (cwd: string, name: string) => join(cwd, ".claude/signals", name);
 
 describe.each([PYTHON, NODE])("with $command", ({ command, files, source, test: testFile }) => {
@@ -86,7 +89,7 @@ test("a test that an agent changes while the check runs is not green", async () 
   const onEvent = (event: RunEvent) => {
     if (event.type === "step" && event.entry.type === "draft") writeFileSync(join(cwd, PYTHON.test), "");
   };
-  const summary = await fix("sleep 1; pytest", {
+  const summary = await fix(SLOW_AT_FIRST, {
     cwd,
     agent: "sed -i 's/a - b/a + b/' calc.py",
     maxAttempts: 2,
@@ -103,7 +106,7 @@ test("nor is a fix that it takes back meanwhile, though a log may grow", async (
       if (event.type === "step" && event.entry.type === "draft") writeFileSync(join(cwd, path), text);
     };
 
-    return fix("sleep 1; pytest", { cwd, agent: "sed -i 's/a - b/a + b/' calc.py", maxAttempts: 2, onEvent });
+    return fix(SLOW_AT_FIRST, { cwd, agent: "sed -i 's/a - b/a + b/' calc.py", maxAttempts: 2, onEvent });
   };
 
   expect(repairOf(await changing("calc.py", "broken")).row.feedback).toContain("calc.py changed meanwhile");

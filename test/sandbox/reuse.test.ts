@@ -179,8 +179,10 @@ describe("a container is replaced", () => {
     const fields = { limits: { timeout: 1, memory: "64m" } };
 
     expect(await checkAgainst(returning(1), solution, fields, where)).toMatchObject({ verdict });
+    const before = made();
+
     expect(await checkAgainst(returning(1), "def f(): return 1", fields, where)).toMatchObject(PASSED);
-    expect(made()).toBe(2);
+    expect(made()).toBe(before + 1);
   });
 });
 

@@ -6,6 +6,7 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { MAIN } from "../support/cli.js";
 import { folderWith, jsonl, rowsOf } from "../support/files.js";
+import { WHOLE } from "../support/size.js";
 import { ENDLESS, needing, TASK } from "../support/timed.js";
 
 test("pausing the command at random moments changes no verdict", async () => {
@@ -28,7 +29,7 @@ test("pausing the command at random moments changes no verdict", async () => {
   const ended = once(command, "exit");
   let pauses = 0;
 
-  for (const [running, paused] of fc.sample(fc.tuple(fc.nat(900), fc.nat(4000)), {
+  for (const [running, paused] of fc.sample(fc.tuple(fc.nat(900), fc.nat(WHOLE ? 4000 : 2000)), {
     seed: 15,
     numRuns: 40,
     unbiased: true,

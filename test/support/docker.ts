@@ -6,10 +6,12 @@ import { openSandbox } from "../../src/sandbox/docker/docker-sandbox.js";
 import { findEngine } from "../../src/sandbox/docker/engine/search.js";
 import { ensureImage, ensureImageFor } from "../../src/sandbox/docker/images/images.js";
 import { OWNER_LABEL } from "../../src/sandbox/docker/sweep.js";
-import type { Sandbox } from "../../src/sandbox/sandbox.js";
+import { type Sandbox, Starved } from "../../src/sandbox/sandbox.js";
 import { loadTaskSet } from "../../src/task/load.js";
 import type { LoadedTask } from "../../src/task/task-set.js";
 import { draftOf } from "../../src/task/task.js";
+
+const MOST_TRIES = 6;
 
 // Without an engine this throws, and every file that imports it fails.
 export const engine = await findEngine(process.env);
@@ -59,7 +61,17 @@ export async function checkTask(
   const id = await ensureImageFor(building, specOf(task));
   const suite = await plans.planned(reusing, id, task, task.tests!);
 
-  return checkDraft(where, { task, suite, draft: draftOf(task, solution), image: id, source: set?.cases.source });
+  const check = () =>
+    checkDraft(where, { task, suite, draft: draftOf(task, solution), image: id, source: set?.cases.source });
+
+  // Other test files can take the cores. A worker tries such a check again, too.
+  for (let tries = 1; ; tries++) {
+    try {
+      return await check();
+    } catch (error) {
+      if (!(error instanceof Starved) || tries === MOST_TRIES) throw error;
+    }
+  }
 }
 
 export async function expectPass(code: string, solution: string | Record<string, string>, fields: object = {}) {

@@ -8,9 +8,9 @@ import type { CheckResult } from "../verdict.js";
 import { baselineIn, listed, namesWith, newlySkipped } from "./baseline.js";
 import { describeRelapse, explain, withProtectedChanges } from "./feedback.js";
 import type { TreePlace } from "./in-container.js";
-import { runWithRepeats } from "./repeats.js";
+import { type Confirmed, runWithRepeats } from "./repeats.js";
 import { resultOf } from "./result.js";
-import type { JudgedRun, Rules } from "./run.js";
+import { type JudgedRun, type Rules, runAndJudge } from "./run.js";
 import { couldNotStart, lackOfImage } from "./start.js";
 
 export interface RepairCheck extends Omit<Rules, "baseline"> {
@@ -26,13 +26,13 @@ export async function checkRepair(place: TreePlace, check: RepairCheck, signal?:
   const baseline = standing.first && baselineIn(standing.first);
   const trial = { command: workspace.command, changes: permitted(workspace, draft), limits };
 
-  const { run, relapse, flaky, failedAlone } = await runWithRepeats(
-    place,
-    trial,
-    { ...check, baseline },
-    standing,
-    signal,
-  );
+  const [rules, touched] = [{ ...check, baseline }, forbidden(workspace, draft)];
+
+  // A draft that touches a protected file fails whatever its tests do, so there is nothing to confirm.
+  const { run, relapse, flaky, failedAlone }: Confirmed =
+    baseline && touched.length > 0
+      ? { run: await place(trial, (copy) => runAndJudge(copy, rules, signal)), flaky: [] }
+      : await runWithRepeats(place, trial, rules, standing, signal);
   if (!baseline) assertRepairable(run, check);
 
   const feedback = relapse
@@ -58,7 +58,7 @@ export async function checkRepair(place: TreePlace, check: RepairCheck, signal?:
     };
   }
 
-  return withProtectedChanges(result, workspace, forbidden(workspace, draft));
+  return withProtectedChanges(result, workspace, touched);
 }
 
 function assertRepairable(run: JudgedRun, { workspace, repository, isOnHost }: RepairCheck): void {
