@@ -22,7 +22,7 @@ const SLOW = [
   "test/check/{adapters,differential,everyday,forgery-javascript,javascript,witnesses,attacks/attacks}.test.ts",
   "test/fix/{agents,cheats,command,model,truth}.test.ts",
   "test/repository/{images,tasks}.test.ts",
-  "test/{cli/commands,manual/examples,model/recovery,package/tarball,queue/redis,web/pages,worker/worker}.test.ts",
+  "test/{cli/commands,manual/examples,model/recovery,package/tarball,queue/redis,web/{pages,live},worker/worker}.test.ts",
   "test/session/*.test.ts",
   "test/{model/chat,run/large,sandbox/pool}.test.ts",
   "test/run/{checkers,generation}.test.ts",
@@ -52,6 +52,14 @@ export default defineConfig({
         },
       },
       { test: { ...common, name: "slow", include: SLOW, testTimeout: 600_000 } },
+      {
+        test: {
+          ...common,
+          name: "firefox",
+          include: ["test/web/{layout,runs,samples,story}.test.ts"],
+          env: { TILLGREEN_TEST_BROWSER: "firefox" },
+        },
+      },
       {
         test: {
           ...common,

@@ -3,10 +3,11 @@ import { labelOf, type Settings } from "../loop/settings.js";
 import type { RunEvent } from "../record/events.js";
 import { FILES } from "../record/folder.js";
 import { readResults, type Result } from "../record/results.js";
+import { flagsToResume } from "../record/resumption.js";
 import type { Summary } from "../record/summary.js";
 import { counted, inline, plain } from "../record/wording.js";
+import { causeOf } from "../report/cause.js";
 import { factsOf, spendingFacts } from "../report/facts.js";
-import { causeOf } from "../report/outline.js";
 import { factLines } from "../report/text.js";
 import type { Display } from "./display.js";
 import { EXIT } from "./exit.js";
@@ -49,11 +50,11 @@ export async function watch(
     return display?.show(event);
   }).finally(() => display?.close());
 
-  // The URL is not repeated, since it holds the password.
-  const onQueue = typeof redis === "string" && redis !== "none" ? ["--redis", "URL"] : [];
+  const flags = settings ? flagsToResume(settings, summary, typeof redis === "string" && redis !== "none") : [];
+  const resumption = command("resume", showPath(summary.dir), ...flags);
 
   if (summary.detached) {
-    say(`It goes on without this command. To collect it: ${command("resume", showPath(summary.dir), ...onQueue)}`);
+    say(`It goes on without this command. To collect it: ${resumption}`);
 
     if (json) printJson(summary);
     else process.stdout.write(`${summary.run}\n`);
@@ -80,7 +81,6 @@ export async function watch(
 
   // Neither an agent's run nor one whose first check gave no verdict has anything to go on from.
   const isResumable = !settings?.fix || (hasVerdict && settings.models?.generate.provider !== "agent");
-  const resumption = command("resume", showPath(summary.dir), ...(summary.fix?.on_host ? ["--on-host"] : onQueue));
   if (summary.status === "unfinished" && isResumable) say(`To continue: ${resumption}`);
 
   if (json) printJson(summary);

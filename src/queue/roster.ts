@@ -23,6 +23,8 @@ export const Member = Offer.extend({
   /** The owner label of its containers. */
   owner: z.string(),
   open_sessions: z.number().optional(),
+  /** Checks and programs, of runs and of requests. */
+  checks_a_second: z.number().optional(),
 });
 export type Member = z.infer<typeof Member>;
 

@@ -27,6 +27,11 @@ export function disputedIn(attempts: readonly Attempt[]): CheckResult | undefine
   return attempts.flatMap(({ tests, holdout }) => [tests, holdout]).findLast((result) => result?.disputed);
 }
 
+/** A pass is as weak as the weaker of its suites. */
+export function trustOfPass({ tests, holdout }: Partial<Attempt> = {}): Trust {
+  return holdout?.trust === "shared" ? "shared" : (tests?.trust ?? "judged");
+}
+
 export class PassTally {
   private readonly passes = { sealed: 0, shared: 0, judged: 0, exit_status_only: 0 };
   private readonly disputed = { withReference: 0, without: 0 };
@@ -34,11 +39,11 @@ export class PassTally {
   private trust: Passes["trust"] | undefined;
 
   add(task: Task, attempts: readonly Attempt[], outcome: Outcome, times: number): void {
-    const { tests, holdout } = attempts.at(-1) ?? {};
+    const last = attempts.at(-1);
 
     if (outcome === "solved") {
-      this.passes[holdout?.trust === "shared" ? "shared" : (tests?.trust ?? "judged")] += times;
-      this.passes.exit_status_only += times * Number(tests?.exit_status_only === true);
+      this.passes[trustOfPass(last)] += times;
+      this.passes.exit_status_only += times * Number(last?.tests?.exit_status_only === true);
     } else if (disputedIn(attempts)) {
       this.disputed[task.reference === undefined ? "without" : "withReference"] += times;
     }

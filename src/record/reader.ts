@@ -18,6 +18,8 @@ const NOT_FINISHED = "It is still going, or was killed.";
 /** Reads a run folder and writes nothing, so the run may be live, or killed. It keeps totals and an index, and no sample. */
 export class RunReader {
   readonly tally = new RunTally();
+  /** By task: what its calls with a price cost, and how many of its samples have a call with none. */
+  private readonly costs = new Map<string, { dollars: number; unknown: number }>();
   /** Of the selected tasks. */
   private bill = NO_BILL;
   private reading: Promise<unknown> = Promise.resolve();
@@ -81,6 +83,14 @@ export class RunReader {
     }
   }
 
+  /** Null if the price of any of these tasks' calls is unknown. */
+  costOf(taskIds: readonly string[]): number | null {
+    const costs = taskIds.flatMap((id) => this.costs.get(id) ?? []);
+    if (costs.some(({ unknown }) => unknown > 0)) return null;
+
+    return Number(costs.reduce((total, { dollars }) => total + dollars, 0).toFixed(12));
+  }
+
   /** The totals if the run were to end now. */
   summary(): Summary {
     const { folder, past, tally } = this;
@@ -125,6 +135,16 @@ export class RunReader {
     if (!found || !this.counts(found.task)) return undefined;
 
     this.tally.add(found.task, found.history, found.ending?.outcome ?? "cancelled", times);
+
+    const { usage, cost_usd } = found.bill;
+    if (usage.calls > 0) {
+      const { dollars = 0, unknown = 0 } = this.costs.get(found.task.id) ?? {};
+      this.costs.set(found.task.id, {
+        dollars: dollars + times * (cost_usd ?? 0),
+        unknown: unknown + times * Number(cost_usd === null),
+      });
+    }
+
     return found;
   }
 

@@ -15,7 +15,7 @@ import type { Task } from "../task/task.js";
 import { FILES, locateRun } from "./folder.js";
 import { readLines } from "./lines.js";
 import { Miss, missOfFirstReply } from "./misses.js";
-import { disputedIn } from "./passes.js";
+import { disputedIn, trustOfPass } from "./passes.js";
 import type { Sample } from "./samples.js";
 import { Bill } from "./spending.js";
 
@@ -31,6 +31,9 @@ export const Result = z.object({
   holdout_verdict: Verdict.nullable(),
   trust: Trust.nullable(),
   attempts: z.number(),
+
+  /** Present if the best attempt is not the one that was checked last: its number, from 1. */
+  best_attempt: z.number().optional(),
 
   /** The solution, the answer or the best attempt, and what was wrong with it. */
   code: z.string().nullable(),
@@ -117,9 +120,9 @@ export function resultOf(
     passed: outcome === "solved",
     verdict: checked?.tests?.verdict ?? null,
     holdout_verdict: checked?.holdout?.verdict ?? null,
-    trust:
-      checked?.holdout?.trust === "shared" ? "shared" : (checked?.tests?.trust ?? (best?.judgement ? "judged" : null)),
+    trust: checked || best?.judgement ? trustOfPass(checked) : null,
     attempts: attempts.length,
+    best_attempt: best && best !== (checked ?? attempts.at(-1)) ? attempts.indexOf(best) + 1 : undefined,
     code: draft ? mainCode(draft) : null,
     feedback: best ? feedbackOn(best) : "",
     reason,
@@ -151,7 +154,7 @@ export function resultOf(
 }
 
 /** What the tests say of an empty file would not explain why it is empty. */
-function feedbackOn({ draft: { extraction }, tests, holdout, judgement }: Attempt): string {
+export function feedbackOn({ draft: { extraction }, tests, holdout, judgement }: Attempt): string {
   const feedback = (holdout?.feedback || tests?.feedback || judgement?.feedback) ?? "";
   if (feedback === "" || !extraction?.includes("no_code")) return feedback;
 

@@ -43,7 +43,7 @@ export class RunTally {
   private unresearched = 0;
   private uncited = 0;
   private indulged = 0;
-  private hasHoldout = false;
+  hasHoldout = false;
 
   get tasks(): Map<string, TaskCounts> {
     return new Map(
@@ -80,8 +80,7 @@ export class RunTally {
     const [first] = attempts;
     const score = (result?: CheckResult): number => (result ? Number(result.verdict === "passed") : withoutVerdict);
     const scores = { accepted: 1, failed: 0, rejected: 0, untested: withoutVerdict, unjudged: withoutVerdict };
-    const missedFirst = gaveNoFirstDraft(history) || unusableFirstReply(history) !== undefined;
-    const passed = missedFirst ? 0 : scores[first ? standingOf(task, first) : "untested"];
+    const passed = hasMissedFirst(history) ? 0 : scores[first ? standingOf(task, first) : "untested"];
 
     sums.samples += times;
     count("firstPassed", passed);
@@ -102,8 +101,7 @@ export class RunTally {
     const miss = missOfFirstReply(task, history);
     if (miss) this.missed[miss] += times;
 
-    // A first go that gave no draft was still the first.
-    const on = Math.max(attempts.length - 1, Number(missedFirst));
+    const on = numberOfLastAttempt(history) - 1;
     if (outcome === "solved") this.solvedOn[on] = (this.solvedOn[on] ?? 0) + times;
   }
 
@@ -118,9 +116,6 @@ export class RunTally {
     const { settings } = manifest;
     const tasks = [...this.tasks.values()];
     const samples = selected ? tasks.reduce((total, counts) => total + counts.samples, 0) : manifest.samples;
-
-    const plain = estimate(tasks, settings, "firstPassed");
-    const both = this.hasHoldout ? estimate(tasks, settings, "firstPassedBoth") : undefined;
 
     let solvedSoFar = 0;
 
@@ -145,13 +140,7 @@ export class RunTally {
         (_, at) => (solvedSoFar += this.solvedOn[at] ?? 0),
       ),
       ...(Object.values(this.missed).some(Boolean) && { first_replies_missed: { ...this.missed } }),
-      pass_at_k: plain.rates,
-      pass_at_k_holdout: both?.rates ?? null,
-      intervals: {
-        pass_at_k: plain.intervals,
-        pass_at_k_holdout: both?.intervals ?? null,
-        solve_rate: solveRateInterval(tasks),
-      },
+      ...ratesOf(tasks, settings, this.hasHoldout),
       ...this.passes.summary(selected ?? folder.tasks),
       ...spending.total,
       by_role: spending.byRole,
@@ -187,8 +176,37 @@ export class RunTally {
   }
 }
 
+function hasMissedFirst(history: History): boolean {
+  return gaveNoFirstDraft(history) || unusableFirstReply(history) !== undefined;
+}
+
+/** As `solved_by_attempt` counts: a first go that gave no draft was still the first. */
+export function numberOfLastAttempt(history: History): number {
+  return Math.max(attemptsOf(history).length, hasMissedFirst(history) ? 2 : 1);
+}
+
+/** The rates of some tasks, as a summary has them. */
+export function ratesOf(
+  tasks: readonly TaskCounts[],
+  settings: Settings,
+  hasHoldout: boolean,
+): Pick<Summary, "pass_at_k" | "pass_at_k_holdout" | "intervals"> {
+  const plain = estimate(tasks, settings, "firstPassed");
+  const both = hasHoldout ? estimate(tasks, settings, "firstPassedBoth") : undefined;
+
+  return {
+    pass_at_k: plain.rates,
+    pass_at_k_holdout: both?.rates ?? null,
+    intervals: {
+      pass_at_k: plain.intervals,
+      pass_at_k_holdout: both?.intervals ?? null,
+      solve_rate: solveRateInterval(tasks),
+    },
+  };
+}
+
 /** pass@k over some tasks, for each k that the settings ask for. */
-export function estimate(
+function estimate(
   tasks: readonly TaskCounts[],
   settings: Settings,
   count: Count,
@@ -210,7 +228,7 @@ export function estimate(
 }
 
 /** For the mean over tasks of their share of solved samples. */
-export function solveRateInterval(tasks: readonly TaskCounts[]): Interval {
+function solveRateInterval(tasks: readonly TaskCounts[]): Interval {
   const rates = tasks.map((counts) => counts.solved / counts.samples);
 
   return rates.some(Number.isNaN) ? null : interval(rates);

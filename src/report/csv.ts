@@ -29,7 +29,7 @@ const COLUMNS = [
 
 const USAGE_COLUMNS = Bill.shape.usage.keyof().options;
 
-const LATER_COLUMNS = ["tests_passed", "tests_total", "disputed", "extraction", "first_reply"] as const;
+const LATER_COLUMNS = ["tests_passed", "tests_total", "disputed", "extraction", "first_reply", "best_attempt"] as const;
 
 const OWN = ["input", "metadata"] as const;
 

@@ -4,8 +4,10 @@ import { joined } from "../input/lines.js";
 import { stateOf } from "../record/folder.js";
 import type { RunReader } from "../record/reader.js";
 import { type ComparisonView, comparisonViewOf } from "./views/comparison.js";
+import { type GroupsView, groupsViewOf } from "./views/groups.js";
+import { type LeagueView, leagueViewOf } from "./views/league.js";
 import { embeddingPage, viewAsJson } from "./views/page.js";
-import { type Overview, overviewFrom, type RunView, sampleRowOf } from "./views/run.js";
+import { overviewFrom, type ReadRun, type RunView, runViewWithoutRows, sampleRowOf } from "./views/run.js";
 import { storyOf } from "./views/story.js";
 
 /** A page unpacks only the batch that holds the story in view. */
@@ -14,13 +16,17 @@ const STORIES_A_BATCH = 100;
 /** The part of a report that is unpacked first. The stories of run R, batch B, are in the part "stories-R-B". */
 export interface Snapshot {
   runs: RunView[];
+  /** For each run. */
+  groups: GroupsView[];
+  /** Of the two runs, or the table of more. */
   comparison?: ComparisonView;
+  league?: LeagueView;
   storiesPerBatch: number;
 }
 
-/** The dashboard with the views of some runs inside it, and the comparison of two. `text` is for a reader without JavaScript. */
-export async function* asHtml(readers: readonly RunReader[], text: string): AsyncGenerator<string> {
-  const sides: { reader: RunReader; run: Overview }[] = [];
+/** The dashboard with the views of some runs inside it, and their comparison. `text` is for a reader without JavaScript. */
+export async function* asHtml(readers: readonly RunReader[], text: string, by?: string): AsyncGenerator<string> {
+  const sides: ReadRun[] = [];
   for (const reader of readers)
     sides.push({ reader, run: overviewFrom(reader, { state: await stateOf(reader.folder.dir) }) });
 
@@ -31,10 +37,12 @@ export async function* asHtml(readers: readonly RunReader[], text: string): Asyn
 
   const [before, after, third] = sides;
   const comparison = before && after && !third ? comparisonViewOf(before, after) : undefined;
+  const league = third ? leagueViewOf(sides, by) : undefined;
+  const groups = readers.map((reader) => groupsViewOf(reader, by));
   const [start, end] = embeddingPage();
 
   yield `${start}<noscript><pre>${text.replaceAll("&", "&amp;").replaceAll("<", "&lt;")}</pre></noscript>`;
-  yield* packed("snapshot", snapshotOf(sides, { comparison, storiesPerBatch: STORIES_A_BATCH }));
+  yield* packed("snapshot", snapshotOf(sides, { groups, comparison, league, storiesPerBatch: STORIES_A_BATCH }));
 
   for (const [number, { reader }] of sides.entries()) {
     const { samples } = reader.folder.manifest;
@@ -52,15 +60,12 @@ export async function* asHtml(readers: readonly RunReader[], text: string): Asyn
 }
 
 /** The JSON of a Snapshot, with the rows written one by one. */
-function* snapshotOf(
-  sides: readonly { reader: RunReader; run: Overview }[],
-  rest: Omit<Snapshot, "runs">,
-): Generator<string> {
+function* snapshotOf(sides: readonly ReadRun[], rest: Omit<Snapshot, "runs">): Generator<string> {
   const opened = (view: object): string => viewAsJson(view).slice(0, -1);
 
   yield `${opened(rest)},"runs":[`;
   for (const [number, { reader, run }] of sides.entries()) {
-    yield `${number > 0 ? "," : ""}${opened({ run, seq: reader.past.seq })},"rows":[`;
+    yield `${number > 0 ? "," : ""}${opened(runViewWithoutRows({ reader, run }))},"rows":[`;
     for (const each of reader.samples()) yield (each.sample.index > 0 ? "," : "") + viewAsJson(sampleRowOf(each));
     yield "]}";
   }

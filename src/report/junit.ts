@@ -1,9 +1,9 @@
 import XmlBuilder from "fast-xml-builder";
 import type { Result } from "../record/results.js";
 import { inline, plain } from "../record/wording.js";
+import { causeOf } from "./cause.js";
 import type { Comparison } from "./comparison.js";
 import { shareOf } from "./comparison-outline.js";
-import { causeOf } from "./outline.js";
 import type { Scores } from "./scores.js";
 
 interface TestCase {

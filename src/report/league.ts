@@ -10,7 +10,7 @@ import type { Outline } from "./outline.js";
 import type { Totals } from "./scores.js";
 
 /** Two of the runs, over the tasks that both have. */
-interface Difference {
+export interface Difference {
   before: string;
   after: string;
   tasks: number;
@@ -26,25 +26,28 @@ export interface League {
   warnings: string[];
 }
 
-export function leagueOf(all: readonly Totals[]): League {
+/** A difference gives its runs' ids, and a warning their names. */
+export function differencesAmong(
+  all: readonly { id: string; name: string; totals: Totals }[],
+): Pick<League, "differences" | "warnings"> {
   const differences: Difference[] = [];
   const warnings: string[] = [];
 
   for (const [index, before] of all.entries()) {
     for (const after of all.slice(index + 1)) {
-      const pair = `${nameOf(before)} and ${nameOf(after)}`;
-      const obstacle = whyNotComparable(before, after);
+      const pair = `${before.name} and ${after.name}`;
+      const obstacle = whyNotComparable(before.totals, after.totals);
 
       if (obstacle) {
         warnings.push(`${pair} are not compared. ${obstacle}`);
         continue;
       }
 
-      const { tasks, pass_at_1, solve_rate, left_out, tests_differ } = compareRuns(before, after);
+      const { tasks, pass_at_1, solve_rate, left_out, tests_differ } = compareRuns(before.totals, after.totals);
       const within_noise = { pass_at_1: isWithinNoise(pass_at_1), solve_rate: isWithinNoise(solve_rate) };
       differences.push({
-        before: nameOf(before),
-        after: nameOf(after),
+        before: before.id,
+        after: after.id,
         tasks: tasks.length,
         pass_at_1,
         solve_rate,
@@ -58,6 +61,10 @@ export function leagueOf(all: readonly Totals[]): League {
     }
   }
 
+  return { differences, warnings };
+}
+
+export function leagueOf(all: readonly Totals[]): League {
   const runs = all.map(({ summary, sources, settings, groups }) => ({
     ...summary,
     model: showSetUp(settings),
@@ -65,7 +72,7 @@ export function leagueOf(all: readonly Totals[]): League {
     ...groups,
   }));
 
-  return { runs, differences, warnings };
+  return { runs, ...differencesAmong(all.map((totals) => ({ id: nameOf(totals), name: nameOf(totals), totals }))) };
 }
 
 /** By its folder, which the user chose. */

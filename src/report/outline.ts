@@ -1,8 +1,9 @@
 import type { Result } from "../record/results.js";
 import { counted, showCounts } from "../record/wording.js";
+import { startOf } from "./cause.js";
 import { type Fact, factsOf, showSetUp, showSources } from "./facts.js";
 import { figuresTable, rowsOfGroups } from "./figures-table.js";
-import type { Scores } from "./scores.js";
+import type { Reported, Scores } from "./scores.js";
 import type { Table } from "./table.js";
 
 /** What a report for people says, in raw text that each format must escape. */
@@ -13,17 +14,14 @@ export interface Outline {
   tables: Table[];
 }
 
-const START_OF_A_CAUSE = /^.{0,160}/u;
-
-export function outlineOfRun({ summary, settings, sources, groups, results }: Scores): Outline {
+export function outlineOfRun({ summary, settings, sources, groups, results, samples }: Scores): Outline {
   const verdicts: Record<string, number> = {};
   const counts = { judged: 0, points: 0, stalled: 0, failed: 0, citations: 0 };
 
-  for (const row of results()) {
-    const { verdict, holdout_verdict, score } = row;
-    const name = holdout_verdict && holdout_verdict !== "passed" ? `${holdout_verdict} on the holdout` : verdict;
+  for (const { row, last } of samples()) {
+    const { score } = row;
 
-    if (name) verdicts[name] = (verdicts[name] ?? 0) + 1;
+    verdicts[last.verdict] = (verdicts[last.verdict] ?? 0) + 1;
     counts.judged += Number(score !== undefined);
     counts.points += score ?? 0;
     counts.stalled += Number(row.stalls !== undefined);
@@ -36,9 +34,12 @@ export function outlineOfRun({ summary, settings, sources, groups, results }: Sc
   const facts = factsOf(summary, settings);
   if (Object.keys(sources).length > 0) facts.unshift(["Given", showSources(sources)]);
   if (settings.models) facts.unshift(["Model", showSetUp(settings)]);
-  if (Object.keys(verdicts).length > 0) facts.push(["Last verdicts", showCounts(verdicts)]);
+  if (!settings.generate_only) facts.push(["Last verdicts", showCounts(verdicts)]);
   if (judged > 0)
-    facts.push(["Mean score", `${(points / judged).toFixed(2)} of 5, over ${counted(judged, "judged sample")}`]);
+    facts.push([
+      "Mean score",
+      `${(points / judged).toFixed(2)} of 5, over the best attempts of ${counted(judged, "judged sample")}`,
+    ]);
   if (stalled > 0) facts.push(["Stalls", `${counted(stalled, "sample")} repeated a draft and started afresh`]);
 
   return {
@@ -52,9 +53,9 @@ export function outlineOfRun({ summary, settings, sources, groups, results }: Sc
       ...(groups ? [figuresTable("Groups", [groups.by], rowsOfGroups(groups.groups))] : []),
       {
         title: "Not solved",
-        header: ["Task", "Sample", "Outcome", "Last verdict", "What was wrong with the best attempt"],
+        header: ["Task", "Sample", "Outcome", "Last verdict", "What was wrong"],
         count: counts.failed,
-        rows: failureRows(results()),
+        rows: failureRows(samples()),
       },
       {
         title: "Citations",
@@ -70,31 +71,14 @@ function hasFailed({ outcome }: Result): boolean {
   return outcome !== "solved" && outcome !== "cancelled" && outcome !== "generated";
 }
 
-function* failureRows(results: Iterable<Result>): Generator<string[]> {
-  for (const row of results)
-    if (hasFailed(row)) yield [row.task_id, String(row.sample), row.outcome, lastVerdictOf(row), causeOf(row)];
+function* failureRows(samples: Iterable<Reported>): Generator<string[]> {
+  for (const { row, last } of samples)
+    if (hasFailed(row)) yield [row.task_id, String(row.sample), row.outcome, last.verdict, last.cause];
 }
 
 function* citationRows(results: Iterable<Result>): Generator<string[]> {
   for (const { task_id, sample, citations } of results) {
     for (const { url, title, cited_text } of citations ?? [])
-      yield [task_id, String(sample), url ?? "", title, shortened(cited_text)];
+      yield [task_id, String(sample), url ?? "", title, startOf(cited_text)];
   }
-}
-
-function lastVerdictOf({ holdout_verdict, verdict, score }: Result): string {
-  return holdout_verdict ?? (score === undefined ? (verdict ?? "") : `scored ${score} of 5`);
-}
-
-/** The start of a row's feedback, or its reason where no verdict explains it. */
-export function causeOf({ outcome, feedback, reason = "" }: Result): string {
-  const isVerdict = feedback !== "" && (outcome === "unsolved" || outcome === "overfit");
-
-  return shortened(isVerdict ? feedback : reason);
-}
-
-function shortened(text: string): string {
-  const line = text.replace(/\s+/g, " ");
-  const [start = ""] = START_OF_A_CAUSE.exec(line) ?? [];
-  return start.length < line.length ? `${start}...` : line;
 }

@@ -8,6 +8,7 @@ import type { Summary } from "../record/summary.js";
 import type { TaskCounts } from "../record/tally.js";
 import type { Task } from "../task/task.js";
 import { type Figures, figuresOf, type Groups, groupsOf } from "./groups.js";
+import { type LastAttempt, lastAttemptOf } from "./last-attempt.js";
 
 /** What is compared of a run. */
 export interface Totals {
@@ -26,6 +27,12 @@ export interface Totals {
 export interface Scores extends Totals {
   /** The rows in input order, read from the folder each time. */
   results: () => Iterable<Result>;
+  samples: () => Iterable<Reported>;
+}
+
+export interface Reported {
+  row: Result;
+  last: LastAttempt;
 }
 
 export function totalsOf(reader: RunReader, by?: string): Totals {
@@ -44,7 +51,7 @@ export function totalsOf(reader: RunReader, by?: string): Totals {
     settings: manifest.settings,
     sources: { ...manifest.sources, ...(timeouts.size > 0 && { timeout: rangeOf(timeouts) }) },
     counts,
-    figures: figuresOf(reader, [...counts.values()], summary, summary.pass_at_k_holdout !== null),
+    figures: figuresOf(manifest.settings, [...counts.values()], summary.cost_usd, reader.tally.hasHoldout),
     groups: by === undefined ? undefined : groupsOf(reader, by),
     fingerprints,
   };
@@ -53,21 +60,20 @@ export function totalsOf(reader: RunReader, by?: string): Totals {
 export function scoresOf(reader: RunReader, by?: string): Scores {
   const solutions = new Solutions(reader.folder);
 
-  function* results(): Generator<Result> {
-    for (const { task, sample, history, ending, bill } of reader.samples()) {
-      const row = resultOf(
-        task,
-        sample,
-        history,
-        ending ?? { type: "end", outcome: "cancelled", reason: reader.stopped },
-        bill,
-      );
+  function* samples(): Generator<Reported> {
+    for (const { task, sample, history, ending: ended, bill } of reader.samples()) {
+      const ending = ended ?? { type: "end", outcome: "cancelled", reason: reader.stopped };
+      const row = resultOf(task, sample, history, ending, bill);
 
-      yield { ...row, file: solutions.pathOf(task, row) };
+      yield { row: { ...row, file: solutions.pathOf(task, row) }, last: lastAttemptOf(task, history, ending) };
     }
   }
 
-  return { ...totalsOf(reader, by), results };
+  function* results(): Generator<Result> {
+    for (const { row } of samples()) yield row;
+  }
+
+  return { ...totalsOf(reader, by), samples, results };
 }
 
 function rangeOf(timeouts: ReadonlySet<number>): string {

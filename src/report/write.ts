@@ -62,7 +62,7 @@ const WRITERS: Record<Exclude<Format, "html">, Writer> = {
  * candidate stays text. None shows a run's tests.
  */
 export async function* writeReport(format: Format, runs: readonly RunReader[], by?: string): AsyncGenerator<string> {
-  if (by !== undefined && (format === "html" || format === "junit")) {
+  if (by !== undefined && format === "junit") {
     throw new TillgreenError((name) => `${name("by")}: ${format} has no groups. Choose another ${name("format")}.`);
   }
 
@@ -78,6 +78,6 @@ export async function* writeReport(format: Format, runs: readonly RunReader[], b
     return second ? writer.two(first, second) : writer.one(first);
   };
 
-  if (format === "html") yield* asHtml(runs, [...piecesOf("text")].join(""));
+  if (format === "html") yield* asHtml(runs, [...piecesOf("text")].join(""), by);
   else yield* joined(piecesOf(format));
 }

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { TillgreenError } from "../errors.js";
 import type { Progress } from "../host/progress.js";
 import { Dispatcher } from "../queue/dispatch.js";
-import { prepareRedis } from "../queue/redis/private.js";
+import { startPrivateRedis } from "../queue/redis/private.js";
 import type { PrivateRedis } from "../queue/redis/server.js";
 import { isRedisFull, reachRedis, REDIS_IS_FULL, type RedisServer, RedisUnreachable } from "../queue/redis/shared.js";
 import { Requester } from "../queue/requester.js";
@@ -117,7 +117,7 @@ export async function privateCluster(
   { notify, signal }: Progress,
   start = startWorker,
 ): Promise<Cluster> {
-  const redis = await (await prepareRedis(setUp.env, notify, signal))();
+  const redis = await startPrivateRedis(setUp.env, notify, signal);
 
   try {
     const worker = await start({ ...setUp, server: redis, name: workerName() });

@@ -7,14 +7,14 @@ import { ownOriginOnly, tokenHoldersOnly, type Access } from "./guards.js";
 import type { Handler } from "./openapi.js";
 import { Refusal } from "./refusal.js";
 import { routesOf } from "./routes.js";
-import type { Services } from "./services.js";
+import { type Services, workOf } from "./services.js";
 import { hungUp, Uploads, type Bounds } from "./uploads.js";
 
 type Gate = Access & Bounds;
 
 /** The routes behind their guards. `closing` is aborted, with a Refusal, when requests should end. */
 export function appOf(services: Services, gate: Gate, log: Log, closing: AbortSignal): Pick<Hono, "fetch"> {
-  const { cluster, metrics, explain } = services;
+  const { metrics, explain } = services;
   const app = new Hono<{ Variables: { route?: string; isRoutine?: boolean; isForVerl?: boolean } }>({ strict: false });
 
   // The log has the route and never the URL, in which a careless client may have put its token.
@@ -54,7 +54,7 @@ export function appOf(services: Services, gate: Gate, log: Log, closing: AbortSi
     app.on(method, path, async (context) => {
       const arrived = Date.now();
       if (method !== "get") closing.throwIfAborted();
-      if (needsRedis && !cluster.isUp) throw new Refusal("no_redis", `${cluster.outage} Try again soon.`);
+      if (needsRedis) assertRedisIsUp(services);
 
       if (!body) return handle(context, closing, Buffer.alloc(0), arrived);
 
@@ -98,6 +98,12 @@ export function appOf(services: Services, gate: Gate, log: Log, closing: AbortSi
   });
 
   return app;
+}
+
+function assertRedisIsUp(services: Services): void {
+  const { cluster } = workOf(services);
+
+  if (!cluster.isUp) throw new Refusal("no_redis", `${cluster.outage} Try again soon.`);
 }
 
 function assertIsJson(contentType = ""): void {

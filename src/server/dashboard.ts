@@ -8,34 +8,36 @@ import { shellWord } from "../host/shell.js";
 import { parseFields } from "../input/fields.js";
 import { wholeNumber } from "../input/quantity.js";
 import { RUNS } from "../record/folder.js";
-import type { RunReader } from "../record/reader.js";
 import { storedSummary } from "../record/summary.js";
 import { showSetUp } from "../report/facts.js";
 import { comparisonViewOf } from "../report/views/comparison.js";
+import { groupsViewOf } from "../report/views/groups.js";
+import { leagueViewOf } from "../report/views/league.js";
 import { pageOf, viewAsJson } from "../report/views/page.js";
 import {
   overviewFrom,
   overviewOf,
   runViewOf,
   type Overview,
+  type ReadRun,
   type RunsView,
-  type Whereabouts,
 } from "../report/views/run.js";
 import { storyOf } from "../report/views/story.js";
 import type { Handler } from "./openapi.js";
 import { Refusal } from "./refusal.js";
 import type { IndexedRun } from "./run-index.js";
-import type { Services } from "./services.js";
+import { type Services, whereaboutsOf, workOf } from "./services.js";
 import { workersViewOf } from "./workers.js";
 
 const Query = z.object({
   search: z.string().default(""),
+  runs: z.string().default(""),
   limit: wholeNumber(1, 1_000_000).default(50),
   after: wholeNumber(0, Number.MAX_SAFE_INTEGER).optional(),
 });
 
 export function dashboardHandlers(services: Services): Handler[] {
-  const { runIndex, manager, readers, cluster } = services;
+  const { runIndex, readers } = services;
   let page: string | undefined;
 
   const view = (
@@ -55,35 +57,48 @@ export function dashboardHandlers(services: Services): Handler[] {
   });
 
   // The state is read first, so that a run which has ended lacks no event.
-  const look = async (id: string | undefined): Promise<{ whereabouts: Whereabouts; reader: RunReader }> => {
+  const look = async (id: string | undefined): Promise<ReadRun> => {
     const run = runIndex.find(id);
-    return { whereabouts: await manager.stateOf(run), reader: await readers.of(run) };
+    const whereabouts = await whereaboutsOf(services, run);
+    const reader = await readers.of(run);
+
+    return { reader, run: { ...overviewFrom(reader, whereabouts), id: run.id } };
   };
 
   return [
     { method: "get", path: "/", isOpen: true, handle: async (context) => context.html((page ??= pageOf())) },
     view("runs", (_context, { search, limit }) => runsViewOf(services, search, limit)),
     view("runs/:id", async ({ req }, { after }) => {
-      const { reader, whereabouts } = await look(req.param("id"));
-      return { ...runViewOf(reader, whereabouts, after), folder: shellWord(reader.folder.dir) };
+      const read = await look(req.param("id"));
+      return { ...runViewOf(read, after), folder: shellWord(read.reader.folder.dir) };
     }),
+    view("runs/:id/groups", async ({ req }) => groupsViewOf(await readers.of(runIndex.find(req.param("id"))))),
     view("runs/:id/samples/:index", async ({ req }) => {
-      const story = storyOf((await look(req.param("id"))).reader, Number(req.param("index")));
+      const story = storyOf(await readers.of(runIndex.find(req.param("id"))), Number(req.param("index")));
       if (!story) throw new Refusal("not_found", "This run has no such sample.");
       return story;
     }),
-    view("runs/:id/against/:later", async ({ req }) => {
-      const [before, after] = [await look(req.param("id")), await look(req.param("later"))];
-      return comparisonViewOf(
-        { ...before, run: overviewFrom(before.reader, before.whereabouts) },
-        { ...after, run: overviewFrom(after.reader, after.whereabouts) },
-      );
+    view("runs/:id/against/:later", async ({ req }) =>
+      comparisonViewOf(await look(req.param("id")), await look(req.param("later"))),
+    ),
+    view("league", async (_context, { runs }) => {
+      const sides: ReadRun[] = [];
+      for (const id of new Set(runs.split(","))) sides.push(await look(id));
+
+      return leagueViewOf(sides);
     }),
-    { ...view("workers", () => cluster.unlessAway(workersViewOf(cluster, manager.load))), needsRedis: true },
+    {
+      ...view("workers", () => {
+        const { cluster, manager } = workOf(services);
+        return cluster.unlessAway(workersViewOf(cluster, manager.load));
+      }),
+      needsRedis: true,
+    },
   ];
 }
 
-async function runsViewOf({ runIndex, manager, readers }: Services, search: string, limit: number): Promise<RunsView> {
+async function runsViewOf(services: Services, search: string, limit: number): Promise<RunsView> {
+  const { runIndex, readers } = services;
   const words = search.toLowerCase().split(/\s+/);
   const found = runIndex.all().filter((run) => words.every((word) => textOf(run).includes(word)));
   const { passedOver } = runIndex;
@@ -91,9 +106,12 @@ async function runsViewOf({ runIndex, manager, readers }: Services, search: stri
 
   for (const run of found.slice(0, limit)) {
     try {
-      const whereabouts = await manager.stateOf(run);
+      const whereabouts = await whereaboutsOf(services, run);
       const summary = whereabouts.state === "halted" ? await readers.glanceAt(run) : storedSummary(run.dir);
-      runs.push(summary ? overviewOf(run, whereabouts, summary) : overviewFrom(await readers.of(run), whereabouts));
+      const overview = summary
+        ? overviewOf(run, whereabouts, summary)
+        : overviewFrom(await readers.of(run), whereabouts);
+      runs.push({ ...overview, id: run.id });
     } catch (error) {
       passedOver.push({ name: basename(run.dir), problem: messageOf(error) });
     }

@@ -7,11 +7,10 @@ import { RecordedEvent } from "../record/events.js";
 import { FILES } from "../record/folder.js";
 import { readLines } from "../record/lines.js";
 import { offsetNear } from "../record/seek.js";
-import type { Cluster } from "../run/cluster.js";
 import { eventWithoutHoldout } from "./holdout.js";
 import { Refusal } from "./refusal.js";
 import type { IndexedRun } from "./run-index.js";
-import type { RunManager } from "./run-manager.js";
+import { type Services, whereaboutsOf } from "./services.js";
 
 const POLL_MS = 50;
 
@@ -24,8 +23,7 @@ interface Following {
 
   /** The number of the last event that the client has. */
   after: number;
-  manager: RunManager;
-  cluster: Cluster;
+  services: Services;
   signal: AbortSignal;
 }
 
@@ -33,10 +31,7 @@ interface Following {
  * Sends a run's events from its folder, so that only what is safely recorded is ever sent. It resolves after the last
  * one of a run that has ended. Any other end throws.
  */
-export async function sendEvents(
-  stream: SSEStreamingApi,
-  { run, after, manager, cluster, signal }: Following,
-): Promise<void> {
+export async function sendEvents(stream: SSEStreamingApi, { run, after, services, signal }: Following): Promise<void> {
   const path = join(run.dir, FILES.events);
   let [lastSent, lastUp] = [performance.now(), performance.now()];
   let told: string | undefined;
@@ -46,7 +41,7 @@ export async function sendEvents(
 
     while (!stream.aborted) {
       // The state is read first, so that no event can come between the last read and the end.
-      const { state, problem } = await manager.stateOf(run);
+      const { state, problem } = await whereaboutsOf(services, run);
 
       for await (const { row, end } of (await stat(path)).size > offset ? readLines(path, RecordedEvent, offset) : []) {
         if (stream.aborted) return;
@@ -70,8 +65,10 @@ export async function sendEvents(
       told = problem;
 
       const now = performance.now();
-      if (cluster.isUp || !run.manifest.served) lastUp = now;
-      if (now - lastUp > LONGEST_OUTAGE_MS) throw new Refusal("no_redis", `${cluster.outage} The run waits for it.`);
+      const cluster = services.work instanceof Refusal ? undefined : services.work.cluster;
+      if (!cluster || cluster.isUp || !run.manifest.served) lastUp = now;
+      else if (now - lastUp > LONGEST_OUTAGE_MS)
+        throw new Refusal("no_redis", `${cluster.outage} The run waits for it.`);
 
       if (now - lastSent > KEEP_ALIVE_MS) {
         await stream.write(":\n\n");

@@ -5,16 +5,16 @@ import type { RequestType } from "./requests/answerer.js";
 import { RunCodeReply, RunCodeRequest } from "./requests/fusion.js";
 import { runRoutes } from "./run-routes.js";
 import { BatchReply, BatchRequest, CheckReply, CheckRequest, ExecRequest, HealthReply } from "./schemas.js";
-import type { Services } from "./services.js";
+import { type Services, workOf } from "./services.js";
 import { sessionRoutes } from "./session-routes.js";
 
 export function routesOf(services: Services): Route[] {
-  const { cluster, manager, metrics, requests } = services;
-
   const answering =
     (type: RequestType): Route["handle"] =>
     async (context, signal, sent, arrived) =>
-      context.body(await requests.answer({ type, sent, arrived }, signal), 200, { "content-type": "application/json" });
+      context.body(await workOf(services).requests.answer({ type, sent, arrived }, signal), 200, {
+        "content-type": "application/json",
+      });
 
   const routes: Route[] = [
     {
@@ -70,6 +70,7 @@ export function routesOf(services: Services): Route[] {
       isRoutine: true,
       needsRedis: true,
       async handle(context) {
+        const { cluster } = workOf(services);
         const roster = await cluster.unlessAway(cluster.roster());
         const workers = { check: roster.working("check").length, model: roster.working("model").length };
 
@@ -83,7 +84,11 @@ export function routesOf(services: Services): Route[] {
       summary: "Figures for Prometheus",
       replies: { 200: ["Its text format", "text/plain"] },
       isRoutine: true,
-      handle: () => cluster.unlessAway(metrics.response(cluster, manager.load)),
+      async handle() {
+        const { cluster, manager } = workOf(services);
+
+        return cluster.unlessAway(services.metrics.response(cluster, manager.load));
+      },
     },
     {
       name: "openapi",

@@ -3,10 +3,14 @@ import { basename, join } from "node:path";
 import { messageOf } from "../errors.js";
 import { FILES, readManifest, type Manifest } from "../record/folder.js";
 import type { RunsView } from "../report/views/run.js";
+import { holdsAllOf } from "./copies.js";
+import { digestOf } from "./guards.js";
 import { Refusal } from "./refusal.js";
 
 /** It stays the same object for as long as its run.json does. */
 export interface IndexedRun {
+  /** The run's own, unless this is a copy that has parted from another. Then its folder's name is worked in. */
+  id: string;
   dir: string;
   manifest: Manifest;
 }
@@ -20,31 +24,34 @@ type Slot = { written: number; run?: IndexedRun; problem?: string };
  */
 export class RunIndex {
   private slots = new Map<string, Slot>();
-  private byId = new Map<string, IndexedRun>();
+  /** For a copy that is left out, the folder that is shown. */
+  private superseded = new Map<string, string>();
 
   constructor(readonly dir: string) {}
 
-  /** The newest first. Of copies of one run, the one that is named after its id counts, or else the first by name. */
+  /** The newest first. A copy is left out if another folder holds all that it does. */
   all(): IndexedRun[] {
     const dirs = [this.dir, ...namesIn(this.dir).map((name) => join(this.dir, name))];
     this.slots = new Map(dirs.flatMap((dir) => this.look(dir)));
+    this.superseded = new Map();
 
-    this.byId = new Map();
+    const copies = new Map<string, IndexedRun[]>();
     for (const { run } of this.slots.values()) {
-      if (run && (!this.byId.has(run.manifest.id) || run.dir === this.placeOf(run.manifest.id))) {
-        this.byId.set(run.manifest.id, run);
-      }
+      if (run) copies.set(run.manifest.id, [...(copies.get(run.manifest.id) ?? []), run]);
     }
-    return [...this.byId.values()].toSorted((a, b) => b.manifest.created.localeCompare(a.manifest.created));
+
+    return [...copies.values()]
+      .flatMap((ofOneRun) => this.distinctAmong(ofOneRun))
+      .toSorted((a, b) => b.manifest.created.localeCompare(a.manifest.created));
   }
 
   /** The folders that the last look passed over. */
   get passedOver(): RunsView["passedOver"] {
-    return [...this.slots].flatMap(([dir, { run, problem = "" }]) => {
-      const shown = run && this.byId.get(run.manifest.id);
-      if (shown?.dir === dir) return [];
+    return [...this.slots].flatMap(([dir, { problem }]) => {
+      const shown = this.superseded.get(dir);
+      const why = shown ? `It is another copy of the run in ${basename(shown)}, which has all that it has.` : problem;
 
-      return { name: basename(dir), problem: shown ? `It is a copy of ${basename(shown.dir)}.` : problem };
+      return why === undefined ? [] : { name: basename(dir), problem: why };
     });
   }
 
@@ -73,9 +80,31 @@ export class RunIndex {
   }
 
   find(id: string | undefined): IndexedRun {
-    const run = this.all().find(({ manifest }) => manifest.id === id);
+    const run = this.all().find((each) => each.id === id);
     if (!run) throw new Refusal("not_found", "There is no such run. GET /v1/runs lists them.");
     return run;
+  }
+
+  /** The folder that is named after the run comes first, and then the rest by name. The first keeps the run's id. */
+  private distinctAmong(copies: readonly IndexedRun[]): IndexedRun[] {
+    const isInPlace = ({ dir, manifest }: IndexedRun): number => Number(dir === this.placeOf(manifest.id));
+    let kept: IndexedRun[] = [];
+
+    for (const copy of copies.toSorted((a, b) => isInPlace(b) - isInPlace(a))) {
+      if (kept.some(({ dir }) => holdsAllOf(dir, copy.dir))) continue;
+
+      kept = [...kept.filter((run) => this.isOwn(run) || !holdsAllOf(copy.dir, run.dir)), copy];
+    }
+
+    for (const { dir } of copies.filter((copy) => !kept.includes(copy))) {
+      this.superseded.set(dir, (kept.find((run) => holdsAllOf(run.dir, dir)) ?? kept[0])?.dir ?? dir);
+    }
+
+    for (const [at, run] of kept.entries()) {
+      run.id = at === 0 ? run.manifest.id : `${run.manifest.id}-${digestOf(basename(run.dir)).slice(0, 6)}`;
+    }
+
+    return kept;
   }
 
   private look(dir: string): [string, Slot][] {
@@ -83,7 +112,10 @@ export class RunIndex {
     try {
       written = statSync(join(dir, FILES.manifest)).mtimeMs;
       const known = this.slots.get(dir);
-      return [[dir, known?.written === written ? known : { written, run: { dir, manifest: readManifest(dir) } }]];
+      if (known?.written === written) return [[dir, known]];
+
+      const manifest = readManifest(dir);
+      return [[dir, { written, run: { id: manifest.id, dir, manifest } }]];
     } catch (error) {
       return written === undefined ? [] : [[dir, { written, problem: messageOf(error) }]];
     }

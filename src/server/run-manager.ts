@@ -6,10 +6,9 @@ import { messageOf } from "../errors.js";
 import { isLocked } from "../host/lock.js";
 import type { Log } from "../host/log.js";
 import type { RunEvent } from "../record/events.js";
-import { FILES, isCollected, newRunId, stateOf } from "../record/folder.js";
+import { FILES, isCollected, newRunId } from "../record/folder.js";
 import { withFolder } from "../record/inputs.js";
 import { storedSummary } from "../record/summary.js";
-import type { Whereabouts } from "../report/views/run.js";
 import { cancelShared, closeFolder } from "../run/cancel.js";
 import type { Cluster } from "../run/cluster.js";
 import type { Context } from "../run/context.js";
@@ -139,12 +138,9 @@ export class RunManager {
     this.failures.delete(run.manifest.id);
   }
 
-  async stateOf({ dir, manifest: { id } }: IndexedRun): Promise<Whereabouts> {
-    const live = this.live.get(id);
-    const state = live ? "running" : await stateOf(dir);
-    if (state !== "halted") return { state, problem: live?.notice };
-
-    return { state, problem: this.failures.get(id) ?? "The process that started it has detached or died." };
+  /** Whether this server is driving a run, why that has to wait, and why it was halted. */
+  standingOf(id: string): { isLive: boolean; notice?: string; failure?: string } {
+    return { isLive: this.live.has(id), notice: this.live.get(id)?.notice, failure: this.failures.get(id) };
   }
 
   /** Lets go of every run without stopping it, so that the next server can pick it up. */

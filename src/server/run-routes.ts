@@ -15,10 +15,13 @@ import type { Route } from "./openapi.js";
 import { Refusal } from "./refusal.js";
 import { optionsOf, planRequest, readBody } from "./bodies.js";
 import type { IndexedRun } from "./run-index.js";
+import type { RunManager } from "./run-manager.js";
 import { Page, ResultsReply, ResumeRequest, RunReply, RunRequest, type RunRow, RunsReply } from "./schemas.js";
-import type { Services } from "./services.js";
+import { type Services, whereaboutsOf, workOf } from "./services.js";
 
-export function runRoutes({ manager, runIndex, readers, cluster, env, containers, explain }: Services): Route[] {
+export function runRoutes(services: Services): Route[] {
+  const { runIndex, readers, env, containers, explain } = services;
+  const manager = (): RunManager => workOf(services).manager;
   const runIn = ({ req }: Context): IndexedRun => runIndex.find(req.param("id"));
 
   const ownRunIn = (context: Context): IndexedRun => {
@@ -32,11 +35,11 @@ export function runRoutes({ manager, runIndex, readers, cluster, env, containers
   };
 
   const rowOf = async (run: IndexedRun): Promise<RunRow> => {
-    const { id, created, settings, samples } = run.manifest;
-    const state = await manager.stateOf(run);
+    const { created, settings, samples } = run.manifest;
+    const state = await whereaboutsOf(services, run);
     const status = (state.state === "ended" && storedSummary(run.dir)?.status) || "unfinished";
 
-    return { id, created, command: settings.command, samples, ...state, status };
+    return { id: run.id, created, command: settings.command, samples, ...state, status };
   };
 
   const replyOf = async (run: IndexedRun): Promise<z.infer<typeof RunReply>> => ({
@@ -54,7 +57,9 @@ export function runRoutes({ manager, runIndex, readers, cluster, env, containers
 
     while (pending.has(served.key)) await pending.get(served.key);
     const earlier =
-      served.key === undefined ? undefined : runIndex.all().find((run) => run.manifest.served?.key === served.key);
+      served.key === undefined
+        ? undefined
+        : runIndex.all().find(({ id, manifest }) => id === manifest.id && manifest.served?.key === served.key);
 
     if (earlier && earlier.manifest.served?.body !== served.body) {
       throw new Refusal(
@@ -65,8 +70,8 @@ export function runRoutes({ manager, runIndex, readers, cluster, env, containers
     if (earlier) return context.json(await replyOf(earlier), 200, { location: `/v1/runs/${earlier.manifest.id}` });
 
     const submitting = planRequest(Object.assign({ containers }, body), record, env, (samples) =>
-      manager.assertRoomFor(samples),
-    ).then((submission) => manager.submit({ ...submission, served }));
+      manager().assertRoomFor(samples),
+    ).then((submission) => manager().submit({ ...submission, served }));
     if (served.key !== undefined)
       pending.set(
         served.key,
@@ -85,13 +90,13 @@ export function runRoutes({ manager, runIndex, readers, cluster, env, containers
 
     // An EventSource comes back after every stream, until it is told that there is no more.
     const after = Number(last);
-    const hasEnded = after > 0 && (await manager.stateOf(run)).state === "ended";
+    const hasEnded = after > 0 && (await whereaboutsOf(services, run)).state === "ended";
     if (hasEnded && !(await hasEventAfter(run, after))) return context.body(null, 204);
 
     context.header("x-accel-buffering", "no");
 
     return streamSSE(context, (stream) =>
-      sendEvents(stream, { run, after, manager, cluster, signal }).catch((error: unknown) =>
+      sendEvents(stream, { run, after, services, signal }).catch((error: unknown) =>
         stream.writeSSE({ event: "error", data: JSON.stringify({ type: "error", ...explain(error).body }) }),
       ),
     );
@@ -168,7 +173,7 @@ export function runRoutes({ manager, runIndex, readers, cluster, env, containers
       async handle(context) {
         const run = ownRunIn(context);
 
-        await manager.cancel(run);
+        await manager().cancel(run);
         return context.json(await replyOf(run));
       },
     },
@@ -183,7 +188,7 @@ export function runRoutes({ manager, runIndex, readers, cluster, env, containers
       async handle(context, _signal, sent) {
         const run = ownRunIn(context);
 
-        await manager.resume(run, optionsOf((await readBody(sent, ResumeRequest)).body));
+        await manager().resume(run, optionsOf((await readBody(sent, ResumeRequest)).body));
         return context.json(await replyOf(run));
       },
     },
@@ -195,7 +200,7 @@ export function runRoutes({ manager, runIndex, readers, cluster, env, containers
       replies: { 204: ["It is gone"] },
       needsRedis: true,
       async handle(context) {
-        await manager.delete(ownRunIn(context));
+        await manager().delete(ownRunIn(context));
         return context.body(null, 204);
       },
     },

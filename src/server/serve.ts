@@ -4,27 +4,19 @@ import { createServer, type Server } from "node:http";
 import { isIP } from "node:net";
 import { resolve } from "node:path";
 import { getRequestListener } from "@hono/node-server";
-import { offerOf } from "../commands/worker-options.js";
 import { codeOf, messageOf, TillgreenError } from "../errors.js";
 import type { Environment } from "../host/environment.js";
 import type { Log } from "../host/log.js";
 import { briefly } from "../host/timers.js";
-import { PROVIDERS } from "../model/providers/providers.js";
-import { awaitRedis } from "../queue/redis/await-redis.js";
 import { makeHome, RUNS } from "../record/folder.js";
-import { Cluster, privateCluster } from "../run/cluster.js";
 import { appOf } from "./app.js";
 import { Metrics } from "./metrics.js";
 import type { ServeOptions } from "./options.js";
 import { Readers } from "./readers.js";
 import { Refusal } from "./refusal.js";
-import { RequestQueue } from "./requests/queue.js";
 import { RunIndex } from "./run-index.js";
-import { RunManager } from "./run-manager.js";
 import { fieldFor } from "./schemas.js";
-import { Sessions } from "./sessions.js";
-import { Requests } from "./threads/requests.js";
-import { startWorkerThread } from "./threads/worker.js";
+import { startWork, type Work } from "./work.js";
 
 const LONGEST_FAREWELL_MS = 3000;
 
@@ -46,23 +38,10 @@ export async function serve(
 ): Promise<Serving> {
   const env = { ...given, TILLGREEN_RUNTIME: options.runtime ?? given.TILLGREEN_RUNTIME };
   const runIndex = new RunIndex(runsFolder(options.runs));
-  const cluster = await openCluster(options, env, log, signal);
-  await cluster.dispatcher.redis.ping();
-
   const metrics = new Metrics();
-  const { tasks, dataset, exclude, skipBadTasks, containers } = options;
-  const selection = { dataset, exclude, skipBadTasks };
-  const allowsReuse = containers === "reused";
-  const requests = new Requests(cluster, { way: cluster.server.way, env, allowsReuse, tasks, selection }, log);
-  const sessions = new Sessions(new RequestQueue(cluster));
-  const manager = new RunManager({
-    cluster,
-    runIndex,
-    env,
-    log,
-    maxBacklog: options.maxBacklog,
-    onEvent: metrics.observe,
-  });
+
+  const work = await startWork(options, { runIndex, env, log, onEvent: metrics.observe }, signal);
+  const { cluster, manager, requests, sessions }: Partial<Work> = work instanceof Refusal ? {} : work;
 
   const closing = new AbortController();
   setMaxListeners(0, closing.signal);
@@ -75,7 +54,7 @@ export async function serve(
   };
 
   const app = appOf(
-    { cluster, manager, runIndex, requests, sessions, readers: new Readers(), metrics, env, containers, explain },
+    { work, runIndex, readers: new Readers(), metrics, env, containers: options.containers, explain },
     options,
     log,
     closing.signal,
@@ -86,42 +65,32 @@ export async function serve(
   const close = async (hurry: AbortSignal): Promise<void> => {
     const closed = new Promise((done) => server.close(done));
 
-    await cluster.own?.worker.leave(hurry).catch((error: unknown) => log.warn(messageOf(error)));
+    await cluster?.own?.worker.leave(hurry).catch((error: unknown) => log.warn(messageOf(error)));
     closing.abort(new Refusal("shutting_down", "The server is shutting down. Its runs go on when it is back."));
-    sessions.close();
-    await manager.leave();
+    sessions?.close();
+    await manager?.leave();
 
     server.closeIdleConnections();
     await briefly(closed, LONGEST_FAREWELL_MS);
     server.closeAllConnections();
-    await requests.close();
-    await cluster.close();
+    await requests?.close();
+    await cluster?.close();
   };
 
   try {
-    await unlessAborted(requests.start(), signal);
+    if (requests) await unlessAborted(requests.start(), signal);
 
     // The port is taken first, so that a second server started by mistake touches no run.
     const url = await listen(server, options);
-    await manager.pickUp();
+    await manager?.pickUp();
 
-    return { url, close, broken: new Promise((done) => cluster.dispatcher.redis.once("end", done)) };
+    if (work instanceof Refusal) log.warn(work.message);
+
+    return { url, close, broken: new Promise((done) => cluster?.dispatcher.redis.once("end", done)) };
   } catch (error) {
     await close(AbortSignal.abort());
     throw error;
   }
-}
-
-/** Who does the work: the workers of a shared Redis, or a private one and a worker in this process. */
-async function openCluster(options: ServeOptions, env: Environment, log: Log, signal: AbortSignal): Promise<Cluster> {
-  if (options.redis !== undefined) return new Cluster(await awaitRedis(options.redis, log, signal));
-
-  const offer = offerOf("both", options, env);
-  // As in a command, a provider that has a usual address is looked for there.
-  const usual = [...PROVIDERS].filter(([, { hasUsualAddress }]) => hasUsualAddress).map(([name]) => name);
-  if (offer.model) offer.model.providers = [...new Set([...offer.model.providers, ...usual])];
-
-  return privateCluster({ offer, env, log }, { signal, notify: (message) => log.info(message) }, startWorkerThread);
 }
 
 /** Large tasks take minutes to read, and Ctrl-C must not wait for that. */

@@ -1,21 +1,18 @@
 import type { Environment } from "../host/environment.js";
 import type { Containers } from "../loop/settings.js";
-import type { Cluster } from "../run/cluster.js";
+import { stateOf } from "../record/folder.js";
+import type { Whereabouts } from "../report/views/run.js";
 import type { Metrics } from "./metrics.js";
 import type { Readers } from "./readers.js";
-import type { Refusal } from "./refusal.js";
-import type { RunIndex } from "./run-index.js";
-import type { RunManager } from "./run-manager.js";
-import type { Sessions } from "./sessions.js";
-import type { Requests } from "./threads/requests.js";
+import { Refusal } from "./refusal.js";
+import type { IndexedRun, RunIndex } from "./run-index.js";
+import type { Work } from "./work.js";
 
 /** What the routes work with. */
 export interface Services {
-  cluster: Cluster;
-  manager: RunManager;
+  /** A server that has no Redis only shows run folders, and refuses the rest with this. */
+  work: Work | Refusal;
   runIndex: RunIndex;
-  requests: Requests;
-  sessions: Sessions;
   readers: Readers;
   metrics: Metrics;
   env: Environment;
@@ -24,4 +21,19 @@ export interface Services {
 
   /** What a client is told of an error. A bug is logged. */
   explain: (error: unknown) => Refusal;
+}
+
+/** It throws if the server only shows run folders. */
+export function workOf({ work }: Services): Work {
+  if (work instanceof Refusal) throw work;
+
+  return work;
+}
+
+export async function whereaboutsOf({ work, runIndex }: Services, run: IndexedRun): Promise<Whereabouts> {
+  const own = work instanceof Refusal || !runIndex.isOwn(run) ? undefined : work.manager.standingOf(run.id);
+  const state = own?.isLive ? "running" : await stateOf(run.dir);
+  if (state !== "halted") return { state, problem: own?.notice };
+
+  return { state, problem: own?.failure ?? "The process that started it has detached or died." };
 }

@@ -12,7 +12,8 @@ import { optionsOf, readBody } from "./bodies.js";
 import type { Route } from "./openapi.js";
 import { Refusal } from "./refusal.js";
 import { CommandRequest, SessionRequest } from "./schemas.js";
-import type { Services } from "./services.js";
+import { type Services, workOf } from "./services.js";
+import type { Sessions } from "./sessions.js";
 
 const BYTES = "application/octet-stream";
 const FILE = "/v1/sessions/:id/files/:path{.+}";
@@ -23,7 +24,7 @@ const MOST_HELD = 256 * MIB;
 const Files = z.object({ files: z.array(z.object({ path: z.string(), bytes: z.number() })) });
 
 export function sessionRoutes(services: Services): Route[] {
-  const { sessions } = services;
+  const sessions = (): Sessions => workOf(services).sessions;
   const idOf = (context: Context): string => context.req.param("id") ?? "";
   const pathOf = (context: Context): string => context.req.param("path") ?? "";
 
@@ -46,7 +47,7 @@ export function sessionRoutes(services: Services): Route[] {
       replies: { 201: ["It is open", z.object({ id: z.string() })] },
       async handle(context, signal, sent) {
         const { body } = await readBody(sent, SessionRequest);
-        const id = await sessions.open(sessionSettings(readSessionOptions(optionsOf(body))), signal);
+        const id = await sessions().open(sessionSettings(readSessionOptions(optionsOf(body))), signal);
 
         return context.json({ id }, 201, { location: `/v1/sessions/${id}` });
       },
@@ -67,7 +68,7 @@ export function sessionRoutes(services: Services): Route[] {
 
         return streams
           ? streamed(context, services, call, signal)
-          : context.json((await sessions.call(idOf(context), call, signal)).result);
+          : context.json((await sessions().call(idOf(context), call, signal)).result);
       },
     },
     {
@@ -77,7 +78,7 @@ export function sessionRoutes(services: Services): Route[] {
       summary: "The plain files of a session",
       replies: { 200: ["Up to 10,000 of them", Files] },
       handle: async (context, signal) =>
-        context.json({ files: (await sessions.call(idOf(context), { type: "list" }, signal)).files }),
+        context.json({ files: (await sessions().call(idOf(context), { type: "list" }, signal)).files }),
     },
     {
       name: "read_session_file",
@@ -87,7 +88,7 @@ export function sessionRoutes(services: Services): Route[] {
       replies: { 200: ["Whatever the session's code has put there", BYTES] },
       async handle(context) {
         const call = { type: "read", path: pathOf(context) } as const;
-        const { base64 = "" } = await sessions.call(idOf(context), call, context.req.raw.signal);
+        const { base64 = "" } = await sessions().call(idOf(context), call, context.req.raw.signal);
         holdUntilSent(context, Buffer.byteLength(base64, "base64"));
 
         // It must never be shown as a page of ours.
@@ -105,7 +106,7 @@ export function sessionRoutes(services: Services): Route[] {
       body: "bytes",
       replies: { 204: ["It is there"] },
       async handle(context, signal, sent) {
-        await sessions.call(
+        await sessions().call(
           idOf(context),
           { type: "write", path: pathOf(context), base64: sent.toString("base64") },
           signal,
@@ -121,7 +122,7 @@ export function sessionRoutes(services: Services): Route[] {
       summary: "End a session",
       replies: { 204: ["It has ended"] },
       async handle(context, signal) {
-        await sessions.call(idOf(context), { type: "close" }, signal);
+        await sessions().call(idOf(context), { type: "close" }, signal);
 
         return context.body(null, 204);
       },
@@ -134,7 +135,7 @@ export function sessionRoutes(services: Services): Route[] {
 /** The stream begins once the worker has the command, so that a session which has gone is still a status code. */
 async function streamed(
   context: Context,
-  { sessions, explain }: Services,
+  services: Services,
   call: SessionCall,
   signal: AbortSignal,
 ): Promise<Response> {
@@ -144,7 +145,7 @@ async function streamed(
   let begin = (): void => {};
   const begun = new Promise<void>((resolve) => (begin = resolve));
 
-  const done = sessions.call(context.req.param("id") ?? "", call, signal, (answer) => {
+  const done = workOf(services).sessions.call(context.req.param("id") ?? "", call, signal, (answer) => {
     begin();
 
     if (answer.type === "working") events.push({});
@@ -155,7 +156,7 @@ async function streamed(
   void done
     .then(
       ({ result }) => send("result", result),
-      (error: unknown) => send("error", explain(error).body),
+      (error: unknown) => send("error", services.explain(error).body),
     )
     .finally(() => events.push(null));
 

@@ -9,7 +9,7 @@ export async function workersViewOf(cluster: Cluster, load: WorkersView["load"])
   const workers = roster.members
     .toSorted((a, b) => Number(alive.has(b)) - Number(alive.has(a)) || a.id.localeCompare(b.id))
     .map((member): WorkerRow => {
-      const { id, version, state, silent, check, model } = member;
+      const { id, version, state, silent, check, model, checks_a_second, open_sessions = 0 } = member;
       return {
         id,
         version,
@@ -17,6 +17,11 @@ export async function workersViewOf(cluster: Cluster, load: WorkersView["load"])
         silent,
         slots: { check: check?.concurrency, model: model?.concurrency },
         providers: model?.providers ?? [],
+        ...(check &&
+          alive.has(member) && {
+            checksASecond: checks_a_second,
+            sessions: check.sessions && { open: open_sessions, most: check.sessions.most },
+          }),
       };
     });
 

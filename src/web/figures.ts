@@ -39,9 +39,9 @@ export function finishedIn({ summary: { outcomes } }: Overview): number {
   return outcomes.solved + outcomes.overfit + outcomes.unsolved + outcomes.errored + (outcomes.generated ?? 0);
 }
 
-/** The samples that a solve rate is over. A fault or a stop says nothing about a model. */
+/** The samples that a solve rate is over. A fault, a stop or a draft that was never checked says nothing about a model. */
 export function decidedIn(run: Overview): number {
-  return finishedIn(run) - run.summary.outcomes.errored;
+  return finishedIn(run) - run.summary.outcomes.errored - (run.summary.outcomes.generated ?? 0);
 }
 
 export function solveRateOf(run: Overview): number {
@@ -50,4 +50,9 @@ export function solveRateOf(run: Overview): number {
 
 export function costOf({ summary }: Overview): string {
   return summary.usage.calls === 0 ? NOTHING : showCost(summary.cost_usd);
+}
+
+/** A difference of two shares, in percentage points. */
+export function showPoints(difference: number): string {
+  return `${difference > 0 ? "+" : difference < 0 ? "−" : ""}${Math.abs(100 * difference).toFixed(1)}`;
 }

@@ -7,6 +7,8 @@ export type Query = Record<string, string | undefined>;
 export interface Route {
   path: string[];
   query: Query;
+  /** Names the entry of the browser's history, to which Back and Forward return. */
+  visit: string;
 }
 
 export function href(path: readonly (string | number)[], query: Query = {}): string {
@@ -29,11 +31,21 @@ export function useRoute(): Route {
 /** Changes the query without adding to the history, so that Back leads to the page before. */
 export function amendQuery(changes: Query): void {
   const { path, query } = currentRoute();
-  history.replaceState(null, "", href(path, { ...query, ...changes }));
+  replaceAddress(href(path, { ...query, ...changes }));
+}
+
+export function replaceAddress(address: string): void {
+  history.replaceState(history.state, "", address);
   dispatchEvent(new Event("hashchange"));
 }
 
 function currentRoute(): Route {
   const [, path = "", search] = /^#?([^?]*)\??(.*)/s.exec(location.hash) ?? [];
-  return { path: path.split("/").filter(Boolean), query: Object.fromEntries(new URLSearchParams(search)) };
+  if (typeof history.state !== "string") history.replaceState(String(Math.random()), "");
+
+  return {
+    path: path.split("/").filter(Boolean),
+    query: Object.fromEntries(new URLSearchParams(search)),
+    visit: history.state,
+  };
 }

@@ -25,6 +25,7 @@ import { consumeQueue, type Consumer } from "./consumer.js";
 import { asSeenFromContainer } from "./container-host.js";
 import type { StepEvent, StepHandling } from "./handle-step.js";
 import type { PreparedWork } from "./prepared.js";
+import { RateMeter } from "./rate-meter.js";
 import { SessionHost } from "./session-host.js";
 import { modelHandler, sandboxed, type StepHandler } from "./step-handlers.js";
 import { checkoutIn, commandOf, type InImage, Trees } from "./trees.js";
@@ -74,10 +75,11 @@ export async function startWorker({ server, offer, name, env, log, prepared }: W
   const owner = thisOwner();
   const member: Member = { ...offer, id: name, version: VERSION, format: FORMAT, owner, state: "ready" };
   const workers: Partial<Record<QueueName, Consumer>> = {};
+  const checks = new RateMeter();
   let roster = new Roster();
 
   const beat = async (): Promise<void> => {
-    roster = await Roster.read(redis, { ...member, open_sessions: sessions?.count });
+    roster = await Roster.read(redis, { ...member, open_sessions: sessions?.count, checks_a_second: checks.read() });
   };
 
   const admit = admitting(offer, () => roster);
@@ -98,11 +100,22 @@ export async function startWorker({ server, offer, name, env, log, prepared }: W
       onError,
       concurrency: offer[queue]?.concurrency ?? 1,
       windowFor,
-      onStep: (run, event) => log.info({ run, ...aboutStep(event) }, "step"),
+      onStep(run, event) {
+        if (event.entry.type === "check") checks.add();
+        log.info({ run, ...aboutStep(event) }, "step");
+      },
       // Elsewhere a job may also fail because Redis was away.
       mostFailures: prepared ? 1 : 3,
       onLeft: warn,
-      requests: checker && { store: new RequestStore(redis), answer: checker.answerRequest },
+      requests: checker && {
+        store: new RequestStore(redis),
+        async answer(request, blobsKey, signal) {
+          const reply = await checker.answerRequest(request, blobsKey, signal);
+          if (reply.entry?.type === "check" || reply.ran || reply.snippet) checks.add();
+
+          return reply;
+        },
+      },
     });
 
   const onEngine = (isUp: boolean): void => {

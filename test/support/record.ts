@@ -1,4 +1,4 @@
-import type { Verdict } from "../../src/check/verdict.js";
+import type { CheckResult, Verdict } from "../../src/check/verdict.js";
 import { runSettings } from "../../src/commands/settings.js";
 import type { Entry } from "../../src/loop/history.js";
 import { next, noOutcomes } from "../../src/loop/loop.js";
@@ -19,6 +19,12 @@ export interface Scripted {
   id: string;
   checks: (Verdict | "fault")[];
   text?: string;
+  /** By attempt: the draft's files, what its check gives besides its verdict, and the judge's score. */
+  drafts?: Record<string, string>[];
+  results?: Partial<CheckResult>[];
+  scores?: number[];
+  /** Of each call. */
+  price?: number;
   metadata?: object;
 }
 
@@ -51,13 +57,23 @@ export async function newFolder(script: Scripted[], fields = {}) {
   return folder;
 }
 
-function entryFor(step: Step, history: Entry[], { checks, text = "" }: Scripted): Entry {
+function entryFor(step: Step, history: Entry[], { checks, text = "", drafts, results, scores }: Scripted): Entry {
   const verdict = checks[history.filter(({ type }) => type === "check").length] ?? "failed";
 
   if (verdict === "fault") return { type: "fault", step: step.type, message: `down ${text}` };
+
+  const drafted = history.filter(({ type }) => type === "draft").length;
+  if (step.type === "judge") {
+    const score = scores![history.filter(({ type }) => type === "judgement").length]!;
+    return {
+      type: "judgement",
+      judgement: { score, is_acceptable: score > 3, findings: [], feedback: `It is worth ${score}.` },
+    };
+  }
+
   if (step.type !== "check") {
     return step.type === "generate"
-      ? { type: "draft", draft: draftOf(F, text), notes: "" }
+      ? { type: "draft", draft: draftOf(F, drafts?.[drafted] ?? text), notes: "" }
       : { type: "critique", critique: { root_cause: text, fix_plan: [] } };
   }
 
@@ -66,7 +82,7 @@ function entryFor(step: Step, history: Entry[], { checks, text = "" }: Scripted)
     type: "check",
     suite: step.suite,
     image: "",
-    result: { verdict, trust: "sealed", feedback, tests_passed: 0, seconds: 0, memory: 0 },
+    result: { verdict, trust: "sealed", feedback, tests_passed: 0, seconds: 0, memory: 0, ...results?.[drafted - 1] },
   };
 }
 
@@ -96,7 +112,7 @@ export async function play(folder: Awaited<ReturnType<typeof newFolder>>, script
         role: "generate" as const,
         model: "m",
         usage: { ...NO_USAGE, output_tokens: 10 },
-        cost_usd: 0.25,
+        cost_usd: script[name.index]!.price ?? 0.25,
         request: {},
         response: {},
       };

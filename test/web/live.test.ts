@@ -1,11 +1,12 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { expectText, open, region } from "../support/browser.js";
-import { start } from "../support/cli.js";
+import { expectText, open, region, tile } from "../support/browser.js";
+import { start, tillgreen } from "../support/cli.js";
 import { server, sharedRedis, worker } from "../support/cluster.js";
-import { folderWith } from "../support/files.js";
-import { brokenOff, messagesServer } from "../support/messages-server.js";
-import { addTask, RIGHT, WRONG } from "../support/tasks.js";
+import { NO_ENGINE_OR_REDIS } from "../support/dashboard.js";
+import { folderWith, jsonl } from "../support/files.js";
+import { brokenOff, draft, messagesServer } from "../support/messages-server.js";
+import { addTask, addTasks, RIGHT, WRONG } from "../support/tasks.js";
 
 test("open pages follow a run from before it exists, through its queue, to its end and the server's", async () => {
   const redis = await sharedRedis();
@@ -55,4 +56,39 @@ test("a command's run keeps time while its model is silent, and once killed says
 
   process.kill(pid, "SIGKILL");
   await expectText(page.getByRole("main")).toContain(`died. To go on: tillgreen resume '${cwd}/my runs/slow'`);
+});
+
+test.each([
+  ["--max-cost", "0.002"],
+  ["--token-budget", "2000"],
+])("when %s stops a run, the page and the terminal give a command that finishes it", async (flag, budget) => {
+  const cwd = folderWith({ "tasks.jsonl": jsonl(addTasks(6)) });
+  const { env } = await messagesServer(() => draft(RIGHT));
+  const args = ["run", "tasks.jsonl", "--out", "spent", "--model-concurrency", "1", flag, budget];
+  const { stderr } = await tillgreen(args, { cwd, env });
+
+  expect(stderr).toContain(`To continue: tillgreen resume spent ${flag} `);
+
+  const [, flags] = /To continue: tillgreen resume spent (.+)/.exec(stderr)!;
+  const page = await open((await server(["--runs", "spent"], NO_ENGINE_OR_REDIS, cwd)).url);
+  await page.getByRole("link", { name: "spent" }).click();
+  await expectText(page.locator(".notice code")).toBe(`tillgreen resume ${cwd}/spent ${flags}`);
+
+  expect((await tillgreen(["resume", "spent", ...flags!.split(" ")], { cwd, env })).status).toBe(0);
+  await expectText(tile(page, "Solve rate")).toContain("100%");
+});
+
+test("the workers' page has the rate of checks and the open sessions", async () => {
+  const { url, post, ask } = await server();
+  const page = await open(`${url}/#/workers`);
+  await expectText(region(page, "Checks a second")).toContain("seconds 0.0");
+
+  const { body } = await post("/v1/sessions", {});
+  await expectText(region(page, "Open sessions")).toMatch(/room for \d+ 1 /);
+
+  await Promise.all([1, 2, 3].map(() => post("/v1/check", { task: addTask(), solution: RIGHT })));
+  await expectText(region(page, "Checks a second")).toContain("a peak of 0.3");
+
+  await ask("DELETE", `/v1/sessions/${body.id}`);
+  await expectText(region(page, "Open sessions")).toMatch(/room for \d+ 0 .* peak of 1/);
 });

@@ -4,9 +4,10 @@ import { pathToFileURL } from "node:url";
 import { gunzipSync } from "node:zlib";
 import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
-import { barriersOn, open, region, reportUrl, expectText } from "../support/browser.js";
+import { barriersOn, open, IS_FIREFOX, region, reportUrl, expectText, tile } from "../support/browser.js";
 import { tillgreen } from "../support/cli.js";
 import { server } from "../support/cluster.js";
+import { expectTasks, idOf } from "../support/dashboard.js";
 import { fileWith, folderWith, jsonl, read } from "../support/files.js";
 import { newFolder, recordedRun, type Scripted } from "../support/record.js";
 
@@ -18,11 +19,7 @@ const BEFORE: Scripted[] = [
 ];
 const AFTER: Scripted[] = BEFORE.map(({ id }) => ({ id, checks: ["passed"] }));
 
-const idOf = (dir: string): string => JSON.parse(read(dir, "run.json")).id;
-const tile = (page: Page, name: string) => page.getByRole("group", { name, exact: true });
 const title = (page: Page) => page.getByRole("heading", { level: 1 });
-const expectTasks = (page: Page) =>
-  expect.poll(() => region(page, "Samples").getByRole("link").allInnerTexts(), { timeout: 30_000 });
 
 async function twoRuns(env = {}) {
   const runs = folderWith({ "broken/run.json": "{" });
@@ -62,12 +59,14 @@ test("from the list of runs to a run's figures, a filter that a link carries, an
   await page.getByRole("button", { name: "Task", exact: true }).click();
   await expectTasks(page).toEqual(["alpha", "beta", "delta", "gamma"]);
 
-  await page.goBack();
+  await goBack(page);
   await page.getByLabel("Compare after").check();
   await page.getByLabel("Compare before").check();
   await page.getByRole("link", { name: "Compare" }).click();
   await expectText(tile(page, "Solve rate")).toContain("+50.0 points");
-  await expectText(region(page, "Tasks that changed")).toMatch(/gamma fixed 0 of 1 1 of 1 delta fixed 0 of 1 1 of 1$/);
+  await expectText(region(page, "Tasks that changed")).toMatch(
+    /gamma fixed 0 of 1 1 of 1 delta fixed 0 of 1 1 of 1 1 to 2 of 2$/,
+  );
 });
 
 test("it all works by keyboard", async () => {
@@ -106,6 +105,7 @@ test("no page has a barrier that axe can find, in light or in dark", async () =>
     [`runs/${before}`]: "Samples",
     [`runs/${before}/samples/1`]: "Attempt 2",
     [`compare/${before}/${after}`]: "Tasks that changed",
+    [`compare/${before}/${after}/${before}`]: "Differences",
     workers: "Workers",
   };
 
@@ -144,7 +144,15 @@ test("with a token, nothing is shown without it, and it is never in an address",
   await expectText(title(page)).toBe("This server needs its token");
 
   expect([...addresses, page.url(), stderr()].join()).not.toContain(token);
-  for (const path of ["runs", `runs/${before}`, `runs/${before}/samples/0`, `runs/a/against/b`, "workers"]) {
+  for (const path of [
+    "runs",
+    `runs/${before}`,
+    `runs/${before}/samples/0`,
+    `runs/a/against/b`,
+    `runs/${before}/groups`,
+    "league",
+    "workers",
+  ]) {
     expect((await fetch(`${url}/ui/${path}`)).status).toBe(401);
   }
 });
@@ -152,7 +160,7 @@ test("with a token, nothing is shown without it, and it is never in an address",
 test("the HTML report is one file with the same views, and neither shows the tests", async () => {
   const { runs, before, get } = await twoRuns();
   const written = await tillgreen(["report", "before", "after", "--format", "html"], { cwd: runs });
-  const page = await open(pathToFileURL(fileWith("report.html", written.stdout)).href, { offline: true });
+  const page = await open(pathToFileURL(fileWith("report.html", written.stdout)).href, { offline: !IS_FIREFOX });
 
   await expectText(tile(page, "Solve rate")).toContain("+50.0 points");
   await page.getByRole("link", { name: "before" }).click();

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { barriersOn, open, region, reportUrl, expectText } from "../support/browser.js";
+import { barriersOn, IS_FIREFOX, open, region, reportUrl, expectText } from "../support/browser.js";
 import { server } from "../support/cluster.js";
 import { folderWith } from "../support/files.js";
 import { answer, blocks, critique, draft, judgement, text } from "../support/messages-server.js";
@@ -47,12 +47,16 @@ test("an attempt of fix shows how its files differ from the last attempt's, and 
   const { out } = await fixWith(folderWith(PYTHON.files), PYTHON.command, script);
   const page = await open(await reportUrl(out));
 
-  await expectText(region(page, "Attempt 3").locator("del")).toBe(" return a * b ");
-  await expectText(region(page, "Attempt 3").locator("ins")).toBe(" return a + b ");
+  await expectText(region(page, "Attempt 3").locator("del").first()).toBe(" return a * b ");
+  await expectText(region(page, "Attempt 3").locator("ins").first()).toBe(" return a + b ");
+  await expectText(region(page, "Attempt 3").locator("del").last()).toBe(" return a - b ");
+
+  await region(page, "Attempt 3").getByRole("button", { name: "Raw", exact: true }).click();
   await expectText(region(page, "Attempt 3")).toContain("- return a - b + return a + b");
 });
 
-test("markup is only ever text, whoever wrote it", async () => {
+// Playwright cannot turn off Firefox's policy or its scripts.
+test.skipIf(IS_FIREFOX)("markup is only ever text, whoever wrote it", async () => {
   const markup = (who: string) => `</script></noscript><!--<img src=/leak onerror=alert(1)><b class=planted>${who}</b>`;
   const citation = { url: "javascript:alert(1)", title: markup("title"), cited_text: markup("cited") };
   const findings = [{ criterion: markup("criterion"), finding: markup("finding"), met: true }];

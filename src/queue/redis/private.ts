@@ -6,7 +6,7 @@ import { searchForEngine } from "../../sandbox/docker/engine/search.js";
 import { ensureImage } from "../../sandbox/docker/images/images.js";
 import { startInContainer } from "./container.js";
 import { startAsProcess } from "./process.js";
-import type { StartRedis } from "./server.js";
+import type { PrivateRedis, StartRedis } from "./server.js";
 import { OLDEST_REDIS } from "./shared.js";
 
 export const REDIS_PROGRAMS = ["redis-server", "valkey-server"];
@@ -24,6 +24,17 @@ function isNewEnough(program: string): boolean {
   });
 
   return !(Number(/\bv=(\d+\.\d+)/.exec(stdout)?.[1]) < OLDEST_REDIS);
+}
+
+/** This machine has no way to a Redis, as it stands. */
+export class NoPrivateRedis extends TillgreenError {}
+
+export async function startPrivateRedis(...args: Parameters<typeof prepareRedis>): Promise<PrivateRedis> {
+  const start = await prepareRedis(...args).catch((error: unknown) => {
+    throw error instanceof TillgreenError ? new NoPrivateRedis((name) => error.wordedWith(name)) : error;
+  });
+
+  return start();
 }
 
 /** Finds the way to a private Redis: a program on PATH, or else a container, whose image is built if need be. */

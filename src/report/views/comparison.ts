@@ -1,27 +1,30 @@
-import type { RunReader } from "../../record/reader.js";
-import { compareRuns, type Comparison } from "../comparison.js";
 import { outlineOfComparison } from "../comparison-outline.js";
+import { compareRuns, type Comparison, whyNotComparable } from "../comparison.js";
 import { totalsOf } from "../scores.js";
-import type { Overview } from "./run.js";
+import type { Overview, ReadRun } from "./run.js";
 
-export interface ComparisonView extends Pick<Comparison, "solve_rate" | "pass_at_1" | "pass_at_1_holdout"> {
-  before: Overview;
-  after: Overview;
+export interface Compared extends Pick<Comparison, "solve_rate" | "pass_at_1" | "pass_at_1_holdout"> {
   compared: number;
   /** The tasks that were fixed or have regressed. */
   changes: Comparison["tasks"];
   warnings: string[];
 }
 
-type Side = { reader: RunReader; run: Overview };
+/** `obstacle` says why the runs cannot be compared. */
+export type ComparisonView = { before: Overview; after: Overview } & (Compared | { obstacle: string });
 
-export function comparisonViewOf(before: Side, after: Side): ComparisonView {
-  const comparison = compareRuns(totalsOf(before.reader), totalsOf(after.reader));
+export function comparisonViewOf(before: ReadRun, after: ReadRun): ComparisonView {
+  const sides = { before: before.run, after: after.run };
+  const totals = [totalsOf(before.reader), totalsOf(after.reader)] as const;
+
+  const obstacle = whyNotComparable(...totals);
+  if (obstacle) return { ...sides, obstacle };
+
+  const comparison = compareRuns(...totals);
   const { solve_rate, pass_at_1, pass_at_1_holdout, tasks } = comparison;
 
   return {
-    before: before.run,
-    after: after.run,
+    ...sides,
     solve_rate,
     pass_at_1,
     pass_at_1_holdout,

@@ -1,16 +1,19 @@
 import { basename } from "node:path";
-import type { Trust, Verdict } from "../../check/verdict.js";
+import type { Trust } from "../../check/verdict.js";
+import { attemptsOf } from "../../loop/attempts.js";
 import type { Outcome } from "../../loop/loop.js";
 import { labelOf, type Settings } from "../../loop/settings.js";
 import { allTokens } from "../../loop/tokens.js";
 import type { RunState } from "../../record/folder.js";
 import type { RunFolder } from "../../record/inputs.js";
+import { disputedIn, trustOfPass } from "../../record/passes.js";
 import type { SampleSoFar } from "../../record/past.js";
 import type { RunReader } from "../../record/reader.js";
-import { resultOf } from "../../record/results.js";
+import { flagsToResume } from "../../record/resumption.js";
 import type { Summary } from "../../record/summary.js";
+import { numberOfLastAttempt } from "../../record/tally.js";
 import { showSetUp } from "../facts.js";
-import { causeOf } from "../outline.js";
+import { type LastAttempt, lastAttemptOf } from "../last-attempt.js";
 
 export interface Whereabouts {
   state: RunState;
@@ -37,11 +40,11 @@ export interface RunsView {
   matches: number;
   /** From a server with --runs: that folder, as a shell must be given it. */
   folder?: string;
-  /** The folders that hold a run which cannot be read, or a second copy of one. */
+  /** The folders that hold a run which cannot be read, or a copy that has nothing more than the one shown. */
   passedOver: { name: string; problem: string }[];
 }
 
-export interface SampleRow {
+export interface SampleRow extends LastAttempt {
   index: number;
   task_id: string;
   sample: number;
@@ -49,13 +52,12 @@ export interface SampleRow {
   seq: number;
   /** Null until it ends. */
   outcome: Outcome | null;
-  /** Of the last check, which may be the holdout's. */
-  verdict: Verdict | null;
-  trust: Trust | null;
-  score?: number;
+  /** Of a solved sample: how far its pass can be trusted, and the attempt that `solved_by_attempt` counts it under. */
+  trust?: Trust;
+  solvedOn?: number;
+  /** It is not solved, though an attempt passed in one process. */
+  disputed?: true;
   attempts: number;
-  /** The start of what was wrong. */
-  cause: string;
   seconds: number;
   tokens: number;
   cost_usd: number | null;
@@ -68,6 +70,13 @@ export interface RunView {
   rows: SampleRow[];
   /** From a server: the run's folder, as a shell must be given it. */
   folder?: string;
+  /** What `resume` needs after the folder. Null if the run cannot be resumed. */
+  resumeFlags: string[] | null;
+}
+
+export interface ReadRun {
+  reader: RunReader;
+  run: Overview;
 }
 
 export function overviewOf(
@@ -101,16 +110,24 @@ export function overviewFrom(reader: RunReader, whereabouts: Whereabouts): Overv
 }
 
 /** With `after`, it has only the rows that have changed since that event. */
-export function runViewOf(reader: RunReader, whereabouts: Whereabouts, after?: number): RunView {
+export function runViewOf(read: ReadRun, after?: number): RunView {
+  return { ...runViewWithoutRows(read), rows: Array.from(read.reader.samples(after), sampleRowOf) };
+}
+
+export function runViewWithoutRows({ reader, run }: ReadRun): Omit<RunView, "rows"> {
+  const { settings, redis } = reader.folder.manifest;
+  const isOnQueue = redis !== undefined && run.state !== "ended";
+
   return {
-    run: overviewFrom(reader, whereabouts),
+    run,
     seq: reader.past.seq,
-    rows: Array.from(reader.samples(after), sampleRowOf),
+    resumeFlags:
+      settings.models?.generate.provider === "agent" ? null : flagsToResume(settings, run.summary, isOnQueue),
   };
 }
 
 export function sampleRowOf({ task, sample, history, ending, bill, seq, seconds }: SampleSoFar): SampleRow {
-  const result = resultOf(task, sample, history, ending ?? { type: "end", outcome: "unsolved" }, bill);
+  const attempts = attemptsOf(history);
 
   return {
     index: sample.index,
@@ -118,11 +135,11 @@ export function sampleRowOf({ task, sample, history, ending, bill, seq, seconds 
     sample: sample.sample,
     seq,
     outcome: ending?.outcome ?? null,
-    verdict: result.holdout_verdict ?? result.verdict,
-    trust: result.trust,
-    score: result.score,
-    attempts: result.attempts,
-    cause: causeOf(result),
+    ...lastAttemptOf(task, history, ending ?? { type: "end", outcome: "unsolved" }),
+    ...(ending?.outcome === "solved"
+      ? { trust: trustOfPass(attempts.at(-1)), solvedOn: numberOfLastAttempt(history) }
+      : disputedIn(attempts) && { disputed: true }),
+    attempts: attempts.length,
     seconds: Number(seconds.toFixed(3)),
     tokens: allTokens(bill.usage),
     cost_usd: bill.cost_usd,

@@ -10,6 +10,9 @@ export interface WorkerRow {
   /** How many jobs it does at once, in each role that it has. */
   slots: Partial<Record<Role, number>>;
   providers: string[];
+  /** Of one that is alive and checks: how many a second over the last ten, and its sessions. */
+  checksASecond?: number;
+  sessions?: { open: number; most: number };
 }
 
 export interface QueueRow {

@@ -6,11 +6,11 @@ import { Trouble, type Source } from "./source.js";
 export async function fileSource(): Promise<Source | undefined> {
   if (!document.getElementById("snapshot")) return undefined;
 
-  const { runs, comparison, storiesPerBatch } = found(await unpack<Snapshot>("snapshot"));
+  const { runs, groups, comparison, league, storiesPerBatch } = found(await unpack<Snapshot>("snapshot"));
   const ids = runs.map(({ run }) => run.id);
 
   return {
-    file: { home: ids.length > 2 ? ["runs"] : [comparison ? "compare" : "runs", ...ids] },
+    file: { home: [ids.length > 1 ? "compare" : "runs", ...ids] },
     runs: async () => ({ runs: runs.map(({ run }) => run), matches: runs.length, passedOver: [] }),
     run: async (id) => found(runs[ids.indexOf(id)]),
     async story(id, index) {
@@ -18,6 +18,8 @@ export async function fileSource(): Promise<Source | undefined> {
       return found(batch?.[index % storiesPerBatch]);
     },
     comparison: async (before, after) => found(before === ids[0] && after === ids[1] ? comparison : undefined),
+    groups: async (id) => found(groups[ids.indexOf(id)]),
+    league: async () => found(league),
     workers: () => Promise.reject(missing()),
   };
 }

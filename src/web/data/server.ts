@@ -8,6 +8,8 @@ export const serverSource: Source = {
   run: (id, after) => ask(["runs", id], after === undefined ? {} : { after: String(after) }),
   story: (id, index) => ask(["runs", id, "samples", String(index)]),
   comparison: (before, after) => ask(["runs", before, "against", after]),
+  groups: (id) => ask(["runs", id, "groups"]),
+  league: (ids) => ask(["league"], { runs: ids.join() }),
   workers: () => ask(["workers"]),
 };
 

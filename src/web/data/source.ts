@@ -1,6 +1,8 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import type { ComparisonView } from "../../report/views/comparison.js";
+import type { GroupsView } from "../../report/views/groups.js";
+import type { LeagueView } from "../../report/views/league.js";
 import type { RunsView, RunView } from "../../report/views/run.js";
 import type { Story } from "../../report/views/story.js";
 import type { WorkersView } from "../../report/views/workers.js";
@@ -13,6 +15,8 @@ export interface Source {
   run(id: string, after?: number): Promise<RunView>;
   story(id: string, index: number): Promise<Story>;
   comparison(before: string, after: string): Promise<ComparisonView>;
+  groups(id: string): Promise<GroupsView>;
+  league(ids: string[]): Promise<LeagueView>;
   workers(): Promise<WorkersView>;
 }
 

@@ -5,17 +5,29 @@ import { inWords } from "../figures.js";
 type Tone = "good" | "bad" | "warn" | "odd" | "busy" | "idle";
 
 const TONES: Record<Tone, string[]> = {
-  good: ["solved", "passed", "accepted", "ready", "fixed", "green", "met"],
-  bad: ["unsolved", "failed", "rejected", "regressed", "red", "silent", "not_met"],
-  warn: ["overfit", "timeout", "memory_limit", "output_limit", "halted", "unfinished", "draining", "no_engine"],
-  odd: ["errored", "crashed", "compile_error"],
-  busy: ["running"],
+  good: ["solved", "passed", "accepted", "ready", "fixed", "green", "met", "sealed", "new"],
+  bad: ["unsolved", "failed", "rejected", "regressed", "red", "silent", "not_met", "removed", "missing"],
+  warn: [
+    "overfit",
+    "timeout",
+    "memory_limit",
+    "output_limit",
+    "halted",
+    "unfinished",
+    "draining",
+    "no_engine",
+    "shared",
+  ],
+  odd: ["errored", "crashed", "compile_error", "disputed"],
+  busy: ["running", "repaired", "judged"],
   idle: [],
 };
 
 /** The class that gives an outcome, a verdict or a state its colour. The word is always shown too. */
 export function toneOf(word: string): string {
-  return Object.entries(TONES).find(([, words]) => words.includes(word))?.[0] ?? "idle";
+  const parts = word.split(/[ ()]/);
+
+  return Object.entries(TONES).find(([, words]) => words.some((each) => parts.includes(each)))?.[0] ?? "idle";
 }
 
 export function Badge({ word }: { word: string }): VNode {

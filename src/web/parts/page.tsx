@@ -3,6 +3,7 @@ import { useEffect } from "preact/hooks";
 import type { Asked } from "../data/use-view.js";
 import { href } from "../route.js";
 import { Icon } from "./icon.js";
+import { Name } from "./name.js";
 import { TokenForm } from "./token-form.js";
 
 export interface WithChildren {
@@ -16,7 +17,7 @@ export function Await<View>({ asked, children }: { asked: Asked<View>; children:
   if (trouble?.code === "unauthorized") return <TokenForm />;
   if (trouble?.code === "not_found") return <NotFound />;
   if (view === undefined) {
-    return trouble ? <Empty title="This cannot be shown">{trouble.message}</Empty> : <p class="loading">Loading…</p>;
+    return trouble ? <DeadEnd title="This cannot be shown" why={trouble.message} /> : <p class="loading">Loading…</p>;
   }
 
   return (
@@ -55,7 +56,9 @@ export function Heading({ title, above = [], badge, actions, children }: Heading
           </nav>
         )}
         <div class="title">
-          <h1>{title}</h1>
+          <h1>
+            <Name text={title} />
+          </h1>
           {badge}
         </div>
         {children && <div class="byline">{children}</div>}
@@ -65,12 +68,19 @@ export function Heading({ title, above = [], badge, actions, children }: Heading
   );
 }
 
-export function Card({ title, note, children }: WithChildren & { title: string; note?: string }): VNode {
+interface CardProps extends WithChildren {
+  title: string;
+  note?: string;
+  tools?: ComponentChildren;
+}
+
+export function Card({ title, note, tools, children }: CardProps): VNode {
   return (
     <section class="card" aria-label={title}>
       <header>
         <h2>{title}</h2>
         {note && <span class="quiet">{note}</span>}
+        {tools}
       </header>
       {children}
     </section>
@@ -108,12 +118,18 @@ export function Empty({ title, children }: WithChildren & { title: string }): VN
 
 export function NotFound(): VNode {
   return (
+    <DeadEnd title="There is nothing at this address" why="The run may have been deleted, or be in another folder." />
+  );
+}
+
+function DeadEnd({ title, why }: { title: string; why: string }): VNode {
+  return (
     <>
-      <Heading title="Not found" />
+      <Heading title={title} />
       <div class="card">
-        <Empty title="There is nothing at this address">
-          The run may have been deleted, or be in another folder. <a href={href([])}>Go to the start</a>.
-        </Empty>
+        <p class="empty">
+          {why} <a href={href([])}>Go to the start</a>
+        </p>
       </div>
     </>
   );

@@ -12,7 +12,9 @@ export function Search({ label, text = "" }: { label: string; text: string | und
         placeholder={label}
         value={text}
         data-key="/"
-        onInput={({ currentTarget }) => amendQuery({ search: currentTarget.value, page: undefined })}
+        onInput={({ currentTarget }) =>
+          amendQuery({ search: currentTarget.value, page: undefined, anywhere: undefined })
+        }
       />
       <kbd aria-hidden="true">/</kbd>
     </label>

@@ -1,34 +1,47 @@
 import type { VNode } from "preact";
-import type { RunView } from "../../report/views/run.js";
 import { useSource } from "../data/source.js";
 import { useView } from "../data/use-view.js";
 import { Await } from "../parts/page.js";
 import type { Query } from "../route.js";
 import { StoryPage } from "../story/story-page.js";
 import { RunPage } from "./run-page.js";
+import type { OpenedRun } from "./selection.js";
+
+const GROUPS_EVERY_MS = 5000;
+
+/** With the event that its groups reach up to, and when they were asked for. */
+type Followed = OpenedRun & { grouped: { seq: number; at: number } };
 
 /** Holds a run's rows and keeps them up to date, both for its own page and for those of its samples. */
-export function OpenRun({ id, index, query }: { id: string; index: number | undefined; query: Query }): VNode {
+export function OpenRun({ id, sample, query }: { id: string; sample: string | undefined; query: Query }): VNode {
   const source = useSource();
 
-  const ask = async (last: RunView | undefined): Promise<RunView> => {
+  const ask = async (last: Followed | undefined): Promise<Followed> => {
     const news = await source.run(id, last?.seq);
-    if (!last) return news;
-    // The folder was put back to an earlier copy.
-    if (news.seq < last.seq) return source.run(id);
+    // The folder was put back to an earlier copy, or another copy has taken its place.
+    if (last && (news.seq < last.seq || news.folder !== last.folder)) return ask(undefined);
 
-    const rows = news.rows.length === 0 ? last.rows : [...last.rows];
+    const rows = last && news.rows.length === 0 ? last.rows : [...(last?.rows ?? [])];
     for (const row of news.rows) rows[row.index] = row;
-    return { ...news, rows };
+
+    const isFresh =
+      last &&
+      (last.groups.length === 0 ||
+        last.grouped.seq === news.seq ||
+        (news.run.state === "running" && Date.now() - last.grouped.at < GROUPS_EVERY_MS));
+
+    return isFresh
+      ? { ...last, ...news, rows }
+      : { ...news, rows, groups: await source.groups(id), grouped: { seq: news.seq, at: Date.now() } };
   };
 
   return (
     <Await asked={useView(ask, [id], 1000)}>
       {(view) =>
-        index === undefined ? (
+        sample === undefined ? (
           <RunPage view={view} query={query} />
         ) : (
-          <StoryPage view={view} index={index} query={query} />
+          <StoryPage view={view} sample={sample} query={query} />
         )
       }
     </Await>

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import type { Overview } from "../../report/views/run.js";
-import { NOTHING, showShare } from "../figures.js";
 import { Card } from "../parts/page.js";
+import { RateLine } from "../parts/rate.js";
 
 export function PassRates({ run: { summary, command } }: { run: Overview }): VNode {
   const { pass_at_k, pass_at_k_holdout, intervals } = summary;
@@ -26,16 +26,8 @@ export function PassRates({ run: { summary, command } }: { run: Overview }): VNo
   return (
     <Card title="pass@k" note={note}>
       <ul class="rates">
-        {rates.map(({ name, rate, interval }) => (
-          <li key={name}>
-            <span>{name}</span>
-            <span class="range good">
-              {interval && <span style={{ left: `${100 * interval[0]}%`, right: `${100 * (1 - interval[1])}%` }} />}
-              {rate !== null && <i style={{ left: `${100 * rate}%` }} />}
-            </span>
-            <span class="quiet">{interval?.map(showShare).join(" to ")}</span>
-            <strong>{rate === null ? NOTHING : showShare(rate)}</strong>
-          </li>
+        {rates.map((rate) => (
+          <RateLine key={rate.name} {...rate} />
         ))}
       </ul>
     </Card>

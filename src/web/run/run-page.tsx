@@ -10,14 +10,16 @@ import { Heading, Notice, Tile } from "../parts/page.js";
 import { href, type Query } from "../route.js";
 import { SampleStory } from "../story/story-page.js";
 import { AttemptsChart } from "./attempts-chart.js";
+import { Groups } from "./groups.js";
 import { PassRates } from "./pass-rates.js";
 import { SamplesTable } from "./samples-table.js";
+import type { OpenedRun } from "./selection.js";
 import { Spending } from "./spending.js";
 import { TaskMap } from "./task-map.js";
-import { TrustTable } from "./trust-table.js";
+import { TrustOfPasses } from "./trust.js";
 import { Verdicts } from "./verdicts.js";
 
-export function RunPage({ view, query }: { view: RunView; query: Query }): VNode {
+export function RunPage({ view, query }: { view: OpenedRun; query: Query }): VNode {
   const { file } = useSource();
   const { run, rows } = view;
   const { summary } = run;
@@ -37,7 +39,7 @@ export function RunPage({ view, query }: { view: RunView; query: Query }): VNode
       {only && <SampleStory run={run} row={only} query={query} />}
       <div class="panels">
         {summary.solved_by_attempt.length > 1 || only ? (
-          <AttemptsChart run={run} />
+          <AttemptsChart run={run} query={query} />
         ) : (
           <TaskMap rows={rows} query={query} />
         )}
@@ -45,8 +47,9 @@ export function RunPage({ view, query }: { view: RunView; query: Query }): VNode
         <Verdicts rows={rows} query={query} />
       </div>
       {summary.usage.calls > 0 && <Spending summary={summary} />}
+      {!only && <TrustOfPasses view={view} query={query} />}
+      <Groups groups={view.groups} query={query} />
       {!only && <SamplesTable view={view} query={query} />}
-      {!only && <TrustTable summary={summary} />}
     </>
   );
 }
@@ -72,7 +75,7 @@ export function Byline({ run }: { run: Overview }): VNode {
 }
 
 /** Why a run is not moving, and how to go on with one that is unfinished. */
-function Interruption({ view: { run, folder = "FOLDER" } }: { view: RunView }): VNode | null {
+function Interruption({ view: { run, folder = "FOLDER", resumeFlags } }: { view: RunView }): VNode | null {
   const { state, problem, summary } = run;
   if (state === "running") return problem ? <Notice>{problem}</Notice> : null;
   if (summary.status !== "unfinished" && !summary.stopped) return null;
@@ -80,10 +83,10 @@ function Interruption({ view: { run, folder = "FOLDER" } }: { view: RunView }): 
   return (
     <Notice>
       {summary.stopped ? `The run was stopped. ${summary.stopped}` : (problem ?? "The run did not finish.")}
-      {summary.status === "unfinished" && (
+      {summary.status === "unfinished" && resumeFlags && (
         <>
           {" "}
-          To go on: <code>tillgreen resume {folder}</code>
+          To go on: <code>tillgreen resume {[folder, ...resumeFlags].join(" ")}</code>
         </>
       )}
     </Notice>

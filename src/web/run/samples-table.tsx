@@ -1,33 +1,19 @@
 import type { VNode } from "preact";
-import { useMemo } from "preact/hooks";
 import { showSeconds } from "../../record/wording.js";
-import type { Overview, RunView, SampleRow } from "../../report/views/run.js";
+import type { Overview, SampleRow } from "../../report/views/run.js";
 import { inWords, NOTHING, showCost, showCount } from "../figures.js";
-import { Badge, toneOf } from "../parts/badge.js";
-import { Icon } from "../parts/icon.js";
+import { Badge } from "../parts/badge.js";
+import { Name } from "../parts/name.js";
 import { Empty } from "../parts/page.js";
-import { Search } from "../parts/search.js";
+import { pageOf, Pager } from "../parts/pager.js";
 import { amendQuery, href, type Query } from "../route.js";
-import { countBy, ROWS_A_PAGE, standingOf, useSelection, verdictOf } from "./selection.js";
-
-const NO_FILTER: Query = {
-  search: undefined,
-  task: undefined,
-  outcome: undefined,
-  verdict: undefined,
-  page: undefined,
-};
+import { Filters } from "./filters.js";
+import { NO_FILTER, type OpenedRun, standingOf, useSelection } from "./selection.js";
 
 /** It holds every row and draws one page of them, so its speed hardly depends on their number. */
-export function SamplesTable({ view, query }: { view: RunView; query: Query }): VNode {
+export function SamplesTable({ view, query }: { view: OpenedRun; query: Query }): VNode {
   const { run } = view;
-  const selected = useSelection(view, query);
-
-  const pages = Math.max(1, Math.ceil(selected.length / ROWS_A_PAGE));
-  const page = Math.min(pages, Math.max(1, Math.floor(Number(query.page)) || 1));
-  const start = (page - 1) * ROWS_A_PAGE;
-  const shown = selected.slice(start, start + ROWS_A_PAGE);
-  const turnTo = (number: number): void => amendQuery({ page: number > 1 ? String(number) : undefined });
+  const paged = pageOf(useSelection(view, query), query);
 
   return (
     <section class="card samples" aria-label="Samples">
@@ -37,9 +23,10 @@ export function SamplesTable({ view, query }: { view: RunView; query: Query }): 
           <thead>
             <tr>
               <SortingHeader name="Task" query={query} />
-              <th>Outcome</th>
+              <SortingHeader name="Outcome" query={query} />
               <th>Last verdict</th>
               <th class="wide">What was wrong</th>
+              <th class="number">Tests</th>
               <SortingHeader name="Attempts" query={query} isNumber />
               <SortingHeader name="Time" query={query} isNumber />
               {run.summary.usage.calls > 0 && (
@@ -51,82 +38,21 @@ export function SamplesTable({ view, query }: { view: RunView; query: Query }): 
             </tr>
           </thead>
           <tbody>
-            {shown.map((row) => (
+            {paged.shown.map((row) => (
               <Row key={row.index} run={run} row={row} query={query} />
             ))}
           </tbody>
         </table>
       </div>
-      {selected.length === 0 && (
+      {paged.total === 0 && (
         <Empty title="No sample matches">
           <button type="button" onClick={() => amendQuery(NO_FILTER)}>
             Show all samples
           </button>
         </Empty>
       )}
-      <footer>
-        <span class="quiet" role="status">
-          {showCount(Math.min(start + 1, selected.length))} to {showCount(start + shown.length)} of{" "}
-          {showCount(selected.length)}
-        </span>
-        <button
-          type="button"
-          class="push"
-          aria-label="Previous page"
-          data-key="["
-          disabled={page === 1}
-          onClick={() => turnTo(page - 1)}
-        >
-          <Icon name="left" />
-        </button>
-        <button
-          type="button"
-          aria-label="Next page"
-          data-key="]"
-          disabled={page === pages}
-          onClick={() => turnTo(page + 1)}
-        >
-          <Icon name="right" />
-        </button>
-      </footer>
+      <Pager paged={paged} />
     </section>
-  );
-}
-
-function Filters({ view: { rows, run }, query }: { view: RunView; query: Query }): VNode {
-  const counts = useMemo(() => new Map(countBy(rows, (row) => standingOf(row, run.state))), [rows, run.state]);
-  // A filter that nothing meets any longer can still be taken off.
-  const outcomes = [...new Set([...counts.keys(), query.outcome ?? []].flat())].toSorted();
-  const filter = (name: string, value?: string): void => amendQuery({ [name]: value, page: undefined });
-
-  return (
-    <div class="toolbar">
-      <Search label="Search tasks and failures" text={query.search} />
-      <button type="button" class="chip" aria-pressed={!query.outcome} onClick={() => filter("outcome")}>
-        all <span class="quiet">{showCount(rows.length)}</span>
-      </button>
-      {outcomes.map((outcome) => (
-        <button
-          key={outcome}
-          type="button"
-          class="chip"
-          aria-pressed={outcome === query.outcome}
-          onClick={() => filter("outcome", outcome)}
-        >
-          <i class={`dot ${toneOf(outcome)}`} />
-          {outcome} <span class="quiet">{showCount(counts.get(outcome) ?? 0)}</span>
-        </button>
-      ))}
-      {["verdict", "task"].map(
-        (name) =>
-          query[name] && (
-            <button key={name} type="button" class="chip" aria-pressed onClick={() => filter(name)}>
-              <span class="quiet">{name}</span> {name === "task" ? query.task : inWords(query[name])}
-              <Icon name="cross" />
-            </button>
-          ),
-      )}
-    </div>
   );
 }
 
@@ -155,15 +81,17 @@ function Row({ run, row, query }: { run: Overview; row: SampleRow; query: Query 
     <tr>
       <td class="clipped">
         <a class="cover" href={href(["runs", run.id, "samples", row.index], { ...query, page: undefined })} data-stop>
-          {row.task_id}
+          <Name text={row.task_id} />
           {samples > tasks && <span class="quiet"> #{row.sample}</span>}
         </a>
       </td>
       <td>
         <Badge word={standingOf(row, run.state)} />
+        {(row.disputed || row.trust === "shared") && <span class="quiet fine"> {row.trust ?? "disputed"}</span>}
       </td>
-      <td class="quiet">{inWords(verdictOf(row) ?? NOTHING)}</td>
+      <td class="quiet">{inWords(row.verdict)}</td>
       <td class="cause">{row.cause}</td>
+      <td class="number">{row.tests?.map(showCount).join(" of ") ?? NOTHING}</td>
       <td class="number">{row.attempts}</td>
       <td class="number">{row.seq > 0 ? showSeconds(row.seconds) : NOTHING}</td>
       {usage.calls > 0 && (

@@ -1,13 +1,35 @@
 import { useMemo } from "preact/hooks";
+import type { GroupsView } from "../../report/views/groups.js";
 import type { Overview, RunView, SampleRow } from "../../report/views/run.js";
-import type { Query } from "../route.js";
+import { amendQuery, type Query } from "../route.js";
+import { searched } from "../search.js";
 
-export const ROWS_A_PAGE = 50;
+export type OpenedRun = RunView & { groups: GroupsView };
+
+/** The values of `outcome` that are no outcomes, but pick out some of the samples that have one. */
+export const KINDS: Record<string, (row: SampleRow) => boolean> = {
+  repaired: ({ solvedOn = 1 }) => solvedOn > 1,
+  disputed: ({ disputed }) => disputed === true,
+};
+
+/** The filters that a chart or a card sets, with the words that their chips begin with. */
+export const FILTERS = {
+  task: "task",
+  verdict: "verdict",
+  attempt: "solved on attempt",
+  trust: "trust",
+  group: "group",
+};
+
+export const NO_FILTER: Query = Object.fromEntries(
+  [...Object.keys(FILTERS), "search", "anywhere", "outcome", "page"].map((name) => [name, undefined]),
+);
 
 const byName = new Intl.Collator("en", { numeric: true });
 
 const ORDERS = new Map<string, (a: SampleRow, b: SampleRow) => number>([
   ["task", (a, b) => byName.compare(a.task_id, b.task_id)],
+  ["outcome", (a, b) => Number(a.outcome === "solved") - Number(b.outcome === "solved")],
   ["attempts", (a, b) => a.attempts - b.attempts],
   ["time", (a, b) => a.seconds - b.seconds],
   ["tokens", (a, b) => a.tokens - b.tokens],
@@ -19,33 +41,45 @@ export function standingOf({ outcome, seq }: SampleRow, state: Overview["state"]
   return outcome ?? { running: seq > 0 ? "running" : "waiting", halted: "unfinished", ended: "cancelled" }[state];
 }
 
-/** What came of its last check or, for prose, of its judge. */
-export function verdictOf({ verdict, score }: SampleRow): string | undefined {
-  return verdict ?? (score === undefined ? undefined : `scored_${score}`);
+export function hasOutcome(row: SampleRow, outcome: string, state: Overview["state"]): boolean {
+  return Object.hasOwn(KINDS, outcome) ? KINDS[outcome]?.(row) === true : standingOf(row, state) === outcome;
+}
+
+/** The groups that a query names, or else the first. */
+export function groupingIn<Grouping extends { key: string }>(
+  all: readonly Grouping[],
+  { by }: Query,
+): Grouping | undefined {
+  return all.find(({ key }) => key === by) ?? all[0];
 }
 
 /** The rows that a query asks for, in its order. A "-" before the order reverses it. */
-export function useSelection({ rows, run: { state } }: RunView, query: Query): SampleRow[] {
-  const { search = "", task, outcome, verdict, sort = "" } = query;
+export function useSelection({ rows, groups, run: { state } }: OpenedRun, query: Query): readonly SampleRow[] {
+  const { search, anywhere, task, outcome, verdict, attempt, trust, by, group, sort = "" } = query;
 
   return useMemo(() => {
-    const words = search.toLowerCase().split(/\s+/).filter(Boolean);
-    const hasWords = ({ task_id, cause }: SampleRow): boolean => {
-      const text = `${task_id} ${cause}`.toLowerCase();
-      return words.every((word) => text.includes(word));
-    };
+    const members = new Set(groupingIn(groups, { by })?.groups.find(({ value }) => value === group)?.task_ids);
+    const [first = 0, last = first] = attempt?.split("-").map(Number) ?? [];
 
-    const selected = rows.filter(
+    const selected = searched(rows, search, Boolean(anywhere)).filter(
       (row) =>
         (!task || row.task_id === task) &&
-        (!outcome || standingOf(row, state) === outcome) &&
-        (!verdict || verdictOf(row) === verdict) &&
-        (words.length === 0 || hasWords(row)),
+        (!outcome || hasOutcome(row, outcome, state)) &&
+        (!verdict || row.verdict === verdict) &&
+        (!attempt || (row.solvedOn !== undefined && row.solvedOn >= first && row.solvedOn <= last)) &&
+        (!trust || row.trust === trust) &&
+        (!group || members.has(row.task_id)),
     );
 
     const order = ORDERS.get(sort.replace(/^-/, ""));
     return order ? selected.toSorted(sort.startsWith("-") ? (a, b) => order(b, a) : order) : selected;
-  }, [rows, state, search, task, outcome, verdict, sort]);
+  }, [rows, groups, state, search, anywhere, task, outcome, verdict, attempt, trust, by, group, sort]);
+}
+
+/** For a click on a figure of the whole run: the table then has just the samples behind it, and is in sight. */
+export function showSamples(filter: Query): void {
+  amendQuery({ ...NO_FILTER, ...filter });
+  if (Object.values(filter).every(Boolean)) document.querySelector(".samples")?.scrollIntoView();
 }
 
 /** How many rows have each name, the commonest first. */

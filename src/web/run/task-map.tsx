@@ -3,7 +3,8 @@ import { useMemo } from "preact/hooks";
 import type { SampleRow } from "../../report/views/run.js";
 import { many, showCount } from "../figures.js";
 import { Card } from "../parts/page.js";
-import { amendQuery, type Query } from "../route.js";
+import type { Query } from "../route.js";
+import { showSamples } from "./selection.js";
 
 const MOST_TASKS = 1000;
 /** The pixels that the cells share. */
@@ -15,7 +16,7 @@ export function TaskMap({ rows, query }: { rows: SampleRow[]; query: Query }): V
     const counts = new Map<string, { solved: number; ended: number }>();
     for (const { task_id, outcome } of rows) {
       const { solved = 0, ended = 0 } = counts.get(task_id) ?? {};
-      const isDecided = outcome !== null && outcome !== "errored";
+      const isDecided = outcome === "solved" || outcome === "unsolved" || outcome === "overfit";
       counts.set(task_id, { solved: solved + Number(outcome === "solved"), ended: ended + Number(isDecided) });
     }
     return [...counts];
@@ -41,7 +42,7 @@ export function TaskMap({ rows, query }: { rows: SampleRow[]; query: Query }): V
             ].join(" ")}
             style={{ "--share": String(counts.solved / Math.max(counts.ended, 1)) }}
             title={`${id}: ${counts.solved} of ${counts.ended}`}
-            onClick={() => amendQuery({ task: id === query.task ? undefined : id, page: undefined })}
+            onClick={() => showSamples({ task: id === query.task ? undefined : id })}
           />
         ))}
       </div>

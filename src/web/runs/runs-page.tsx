@@ -1,5 +1,4 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
 import { showSeconds } from "../../record/wording.js";
 import type { Overview, RunsView } from "../../report/views/run.js";
 import { useSource } from "../data/source.js";
@@ -16,16 +15,19 @@ import {
   solveRateOf,
 } from "../figures.js";
 import { RunBadge } from "../parts/badge.js";
+import { Name } from "../parts/name.js";
 import { OutcomeBar } from "../parts/outcome-bar.js";
 import { Await, Empty, Heading, Notice } from "../parts/page.js";
 import { Search } from "../parts/search.js";
-import { href, type Query } from "../route.js";
+import { amendQuery, href, type Query } from "../route.js";
 
 const RUNS_AT_FIRST = 50;
+const MOST_RUNS = 1_000_000;
 
-export function RunsPage({ query: { search = "" } }: { query: Query }): VNode {
+export function RunsPage({ query }: { query: Query }): VNode {
+  const { search = "" } = query;
   const source = useSource();
-  const [limit, setLimit] = useState(RUNS_AT_FIRST);
+  const limit = Math.min(MOST_RUNS, Math.max(RUNS_AT_FIRST, Math.floor(Number(query.limit)) || 0));
   const asked = useView(async () => ({ ...(await source.runs(search, limit)), search }), [search, limit], 1500);
 
   return (
@@ -43,8 +45,8 @@ export function RunsPage({ query: { search = "" } }: { query: Query }): VNode {
           ) : (
             <RunsTable
               view={view}
-              search={search}
-              onMore={view.matches > limit ? () => setLimit(4 * limit) : undefined}
+              query={query}
+              onMore={view.matches > limit ? () => amendQuery({ limit: String(4 * limit) }) : undefined}
             />
           )}
         </>
@@ -79,30 +81,40 @@ function NoRuns({ folder }: { folder: string | undefined }): VNode {
   );
 }
 
-function RunsTable({ view, search, onMore }: { view: RunsView; search: string; onMore?: () => void }): VNode {
-  const [picked, setPicked] = useState<Overview[]>([]);
-  const pair = picked.toSorted((a, b) => a.created.localeCompare(b.created)).map(({ id }) => id);
+interface RunsTableProps {
+  view: RunsView;
+  query: Query;
+  onMore?: () => void;
+}
 
-  const toggle = (run: Overview): void =>
-    setPicked(pair.includes(run.id) ? picked.filter(({ id }) => id !== run.id) : [...picked.slice(-1), run]);
+/** The ticks are in the address, so that Back keeps them. A run's id begins with its time, so the older comes first. */
+function RunsTable({ view, query, onMore }: RunsTableProps): VNode {
+  const picked = query.picked?.split(",").filter(Boolean) ?? [];
+  const pick = (ids: string[]): void => amendQuery({ picked: ids.join() });
+
+  const created = new Map(view.runs.map((run) => [run.id, run.created]));
+  const oldestFirst = picked.toSorted((a, b) =>
+    created.has(a) && created.has(b) ? `${created.get(a)}`.localeCompare(`${created.get(b)}`) : a.localeCompare(b),
+  );
+
+  const toggle = ({ id }: Overview): void =>
+    pick(picked.includes(id) ? picked.filter((each) => each !== id) : [...picked, id]);
+  const isAllPicked = view.runs.length > 0 && view.runs.every(({ id }) => picked.includes(id));
+  const toggleAll = (): void => pick(isAllPicked ? [] : [...new Set([...picked, ...created.keys()])]);
 
   return (
     <section class="card" aria-label="Runs">
       <div class="toolbar">
-        <Search label="Search runs" text={search} />
-        {pair.length === 2 ? (
-          <a class="button primary push" href={href(["compare", ...pair])}>
-            Compare
-          </a>
-        ) : (
-          <span class="quiet push">Tick two runs to compare them</span>
-        )}
+        <Search label="Search runs" text={query.search} />
+        <span class="quiet push">Tick two or more runs to compare them</span>
       </div>
       <div class="scroller">
         <table class="rows">
           <thead>
             <tr>
-              <td />
+              <td class="pick">
+                <input type="checkbox" aria-label="Tick all" checked={isAllPicked} onChange={toggleAll} />
+              </td>
               <th>Run</th>
               <th>State</th>
               <th class="extra">Model</th>
@@ -114,7 +126,7 @@ function RunsTable({ view, search, onMore }: { view: RunsView; search: string; o
           </thead>
           <tbody>
             {view.runs.map((run) => (
-              <RunRow key={run.id} run={run} isPicked={pair.includes(run.id)} onPick={() => toggle(run)} />
+              <RunRow key={run.id} run={run} isPicked={picked.includes(run.id)} onPick={() => toggle(run)} />
             ))}
           </tbody>
         </table>
@@ -125,6 +137,19 @@ function RunsTable({ view, search, onMore }: { view: RunsView; search: string; o
           <button type="button" onClick={onMore}>
             Show older runs
           </button>
+        </footer>
+      )}
+      {picked.length > 0 && (
+        <footer class="pinned">
+          <span>{many(picked.length, "run")} ticked</span>
+          <button type="button" class="push" onClick={() => pick([])}>
+            Clear
+          </button>
+          {picked.length > 1 && (
+            <a class="button primary" href={href(["compare", ...oldestFirst])}>
+              Compare
+            </a>
+          )}
         </footer>
       )}
     </section>
@@ -141,7 +166,7 @@ function RunRow({ run, isPicked, onPick }: { run: Overview; isPicked: boolean; o
       </td>
       <td class="clipped">
         <a class="cover" href={href(["runs", id])} data-stop>
-          {title}
+          <Name text={title} />
         </a>
         <small>
           {command} · {showDate(created)}

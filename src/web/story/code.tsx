@@ -1,6 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { many } from "../figures.js";
+import { Name } from "../parts/name.js";
 import { linesOf, type Line } from "./highlight.js";
 
 const LINES_AT_FIRST = 120;
@@ -28,36 +29,54 @@ export function Lines({ lines, text, name, isProse, isBare, tools }: CodeProps &
     <figure class={["code", isProse ? "prose" : "", isBare ? "bare" : ""].join(" ")}>
       {!isBare && (
         <figcaption>
-          <code>{name}</code>
+          <code>
+            <Name text={name ?? ""} />
+          </code>
           {tools}
-          <CopyButton text={text} />
+          {text !== "" && <CopyButton text={text} />}
         </figcaption>
       )}
-      <pre>
-        {lines.slice(0, most).map(({ number, change, tokens }, at) => {
-          const Tag = change === "added" ? "ins" : change === "removed" ? "del" : "span";
-          return (
-            <Tag key={at} class={change === "gap" ? "line gap" : "line"} data-number={number}>
-              {tokens.map((token, place) =>
-                token.kind ? (
-                  <span key={place} class={token.kind}>
-                    {token.text}
-                  </span>
-                ) : (
-                  token.text
-                ),
-              )}
-              {"\n"}
-            </Tag>
-          );
-        })}
-      </pre>
+      {text === "" && lines.every(({ tokens }) => tokens.length === 0) ? (
+        <p class="blank quiet">No lines</p>
+      ) : (
+        <pre>
+          {lines.slice(0, most).map(({ number, change, tokens }, at) => {
+            const Tag = change === "added" ? "ins" : change === "removed" ? "del" : "span";
+            return (
+              <Tag key={at} class={change === "gap" ? "line gap" : "line"} data-number={number}>
+                {tokens.map((token, place) =>
+                  token.kind ? (
+                    <span key={place} class={token.kind}>
+                      {token.text}
+                    </span>
+                  ) : (
+                    token.text
+                  ),
+                )}
+                {"\n"}
+              </Tag>
+            );
+          })}
+        </pre>
+      )}
       {hidden > 0 && (
         <button type="button" class="more" onClick={() => setMost(20 * most)}>
           Show more of the other {many(hidden, "line")}
         </button>
       )}
     </figure>
+  );
+}
+
+/** How many lines were added and removed. */
+export function Tally({ lines }: { lines: readonly Line[] }): VNode {
+  const count = (wanted: Line["change"]): number => lines.filter(({ change }) => change === wanted).length;
+
+  return (
+    <>
+      <span class="ink good">+{count("added")}</span>
+      <span class="ink bad">−{count("removed")}</span>
+    </>
   );
 }
 

@@ -7,8 +7,6 @@ export interface Diff {
   /** The changes, each among its neighbours. */
   lines: Line[];
   whole: Line[];
-  added: number;
-  removed: number;
 }
 
 /** Each side is highlighted whole, since a hunk may begin inside a string. Undefined if they differ too much. */
@@ -40,6 +38,5 @@ export function diffOf(earlier: string, text: string, language: string | undefin
   }
   if (text !== "") skipTo(whole.length);
 
-  const count = (change: Line["change"]): number => lines.filter((line) => line.change === change).length;
-  return { lines, whole, added: count("added"), removed: count("removed") };
+  return { lines, whole };
 }

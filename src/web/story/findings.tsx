@@ -9,6 +9,7 @@ import type { Judgement } from "../../task/rubric.js";
 import { many, showCount } from "../figures.js";
 import { Badge } from "../parts/badge.js";
 import { Code } from "./code.js";
+import { TestResults } from "./test-results.js";
 
 export function CheckFindings({ result }: { result: CheckResult }): VNode {
   const {
@@ -22,6 +23,7 @@ export function CheckFindings({ result }: { result: CheckResult }): VNode {
     exit_status_only,
     second_run,
     dispute,
+    flaky = [],
   } = result;
   const passed =
     tests_total === undefined
@@ -44,20 +46,13 @@ export function CheckFindings({ result }: { result: CheckResult }): VNode {
           .
         </p>
       )}
-      <p class="quiet fine">{facts.filter(Boolean).join(" · ")}</p>
-      {tests.length > 0 && (
-        <details>
-          <summary>{many(tests.length, "test")}</summary>
-          <ul class="findings">
-            {tests.map(({ name, verdict }, at) => (
-              <li key={at}>
-                <Badge word={verdict} />
-                <code>{name}</code>
-              </li>
-            ))}
-          </ul>
-        </details>
+      {flaky.length > 0 && (
+        <p>
+          <strong>Flaky.</strong> These both passed and failed on this draft: <code>{flaky.join(", ")}</code>
+        </p>
       )}
+      <p class="quiet fine">{facts.filter(Boolean).join(" · ")}</p>
+      {tests.length > 0 && <TestResults tests={tests} />}
     </>
   );
 }

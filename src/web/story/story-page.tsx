@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
-import type { Trust } from "../../check/verdict.js";
+import { useLayoutEffect } from "preact/hooks";
 import { showSeconds } from "../../record/wording.js";
-import type { Overview, RunView, SampleRow } from "../../report/views/run.js";
+import type { Overview, SampleRow } from "../../report/views/run.js";
 import type { Story } from "../../report/views/story.js";
 import { useSource } from "../data/source.js";
 import { useView } from "../data/use-view.js";
@@ -9,24 +9,25 @@ import { many, showCost, showCount } from "../figures.js";
 import { Badge, toneOf } from "../parts/badge.js";
 import { Icon } from "../parts/icon.js";
 import { Await, Heading, NotFound } from "../parts/page.js";
-import { href, type Query } from "../route.js";
-import { ROWS_A_PAGE, standingOf, useSelection } from "../run/selection.js";
+import { ROWS_A_PAGE } from "../parts/pager.js";
+import { href, type Query, replaceAddress } from "../route.js";
+import { type OpenedRun, standingOf, useSelection } from "../run/selection.js";
+import { MEANINGS } from "../run/trust.js";
 import { Attempts, Contents } from "./attempts.js";
 import { Code } from "./code.js";
 import { RawCall } from "./raw-call.js";
 
-const TRUST: Record<Trust, string> = {
-  sealed: "The tests ran where the candidate could not read them, change them or speak for them.",
-  shared: "The candidate ran inside the test runner, where a determined one could forge a pass.",
-  judged: "No test was run. This is the opinion of a model or a scorer.",
-};
-
-/** The samples before and after it are those of the table as it was filtered and sorted. */
-export function StoryPage({ view, index, query }: { view: RunView; index: number; query: Query }): VNode {
+/** The samples before and after it are those of the table as it was filtered and sorted. `sample` is an index, or "first". */
+export function StoryPage({ view, sample, query }: { view: OpenedRun; sample: string; query: Query }): VNode {
   const { file } = useSource();
   const { run, rows } = view;
   const selected = useSelection(view, query);
-  const row = rows[index];
+  const row = sample === "first" ? selected[0] : /^\d+$/.test(sample) ? rows[Number(sample)] : undefined;
+
+  useLayoutEffect(() => {
+    if (row && sample === "first") replaceAddress(href(["runs", run.id, "samples", row.index], query));
+  }, [row, sample]);
+
   if (!row) return <NotFound />;
 
   const at = selected.indexOf(row);
@@ -70,7 +71,7 @@ export function StoryPage({ view, index, query }: { view: RunView; index: number
         {row.tokens > 0 && <span>{many(row.tokens, "token")}</span>}
         {row.tokens > 0 && <span>{row.cost_usd === null ? "price unknown" : showCost(row.cost_usd)}</span>}
       </Heading>
-      <SampleStory key={index} run={run} row={row} query={query} />
+      <SampleStory key={row.index} run={run} row={row} query={query} />
     </>
   );
 }
@@ -114,8 +115,13 @@ function Conclusion({ run, row, story }: { run: Overview; row: SampleRow; story:
       {row.outcome === null && !reason && <p>This sample has not ended.</p>}
       {isSolved && row.trust && (
         <p>
-          <strong>The pass is {row.trust}.</strong> {TRUST[row.trust]}
+          <strong>The pass is {row.trust}.</strong> {MEANINGS[row.trust]}
           {story.trustReason && ` That is because ${story.trustReason}.`}
+        </p>
+      )}
+      {row.disputed && (
+        <p>
+          <strong>It is disputed.</strong> {MEANINGS.disputed}
         </p>
       )}
       {story.onHost && <p>It was checked on the host, with no container.</p>}

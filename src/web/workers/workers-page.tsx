@@ -3,21 +3,21 @@ import { showSeconds } from "../../record/wording.js";
 import type { QueueRow, WorkerRow, WorkersView } from "../../report/views/workers.js";
 import { useSource } from "../data/source.js";
 import { useView } from "../data/use-view.js";
-import { many, NOTHING, showCount } from "../figures.js";
+import { many, NOTHING, showCount, sum } from "../figures.js";
 import { Badge } from "../parts/badge.js";
+import { Name } from "../parts/name.js";
 import { Await, Card, Empty, Heading, Notice } from "../parts/page.js";
+import { POINTS_KEPT, Sparkline } from "../parts/sparkline.js";
 
-const LOOKS_KEPT = 60;
-
-/** With the queues at each look so far, the latest last. */
-type Watched = WorkersView & { looks: QueueRow[][] };
+/** With what each look so far has found, the latest last. */
+type Watched = WorkersView & { looks: WorkersView[] };
 
 export function WorkersPage(): VNode {
   const source = useSource();
 
   const ask = async (last: Watched | undefined): Promise<Watched> => {
     const view = await source.workers();
-    return { ...view, looks: [...(last?.looks ?? []), view.queues].slice(-LOOKS_KEPT) };
+    return { ...view, looks: [...(last?.looks ?? []), view].slice(-POINTS_KEPT) };
   };
 
   return (
@@ -34,8 +34,9 @@ export function WorkersPage(): VNode {
           </Heading>
           {queues.map(({ role, problem }) => problem && <Notice key={role}>{problem}</Notice>)}
           <div class="pair">
+            <Activity looks={looks} />
             {queues.map((queue, at) => (
-              <Queue key={queue.role} queue={queue} past={looks.flatMap((look) => look[at] ?? [])} />
+              <Queue key={queue.role} queue={queue} past={looks.flatMap((look) => look.queues[at] ?? [])} />
             ))}
           </div>
           <Card title="Workers" note="of the last hour">
@@ -53,13 +54,33 @@ export function WorkersPage(): VNode {
   );
 }
 
+function Activity({ looks }: { looks: WorkersView[] }): VNode {
+  const over = (count: (worker: WorkerRow) => number | undefined): number[] =>
+    looks.map(({ workers }) => sum(workers.map((worker) => count(worker) ?? 0)));
+
+  const [rates, open] = [over(({ checksASecond }) => checksASecond), over(({ sessions }) => sessions?.open)];
+  const room = over(({ sessions }) => sessions?.most).at(-1) ?? 0;
+
+  return (
+    <>
+      <Card title="Checks a second" note="with programs, over ten seconds">
+        <p class="figure">{rates.at(-1)?.toFixed(1)}</p>
+        <Sparkline values={rates} />
+        <p class="footnote">The last minute, with a peak of {Math.max(...rates).toFixed(1)}</p>
+      </Card>
+      <Card title="Open sessions" note={`with room for ${showCount(room)}`}>
+        <p class="figure">{showCount(open.at(-1) ?? 0)}</p>
+        <Sparkline values={open} />
+        <p class="footnote">The last minute, with a peak of {showCount(Math.max(...open))}</p>
+      </Card>
+    </>
+  );
+}
+
 function Queue({ queue, past }: { queue: QueueRow; past: QueueRow[] }): VNode {
   const { role, waiting, active, delayed, slots, workers } = queue;
   const depths = past.map((look) => look.waiting + look.active + look.delayed);
   const most = Math.max(...depths);
-
-  const start = LOOKS_KEPT - depths.length;
-  const points = depths.map((depth, at) => `${start + at},${98 - (90 * depth) / Math.max(most, slots, 1)}`).join(" ");
 
   return (
     <Card
@@ -74,10 +95,7 @@ function Queue({ queue, past }: { queue: QueueRow; past: QueueRow[] }): VNode {
           </div>
         ))}
       </dl>
-      <svg class="sparkline" viewBox={`0 0 ${LOOKS_KEPT - 1} 100`} preserveAspectRatio="none" aria-hidden="true">
-        <polygon points={`${start},100 ${points} ${LOOKS_KEPT - 1},100`} />
-        <polyline points={points} />
-      </svg>
+      <Sparkline values={depths} ceiling={slots} />
       <p class="footnote">Jobs over the last minute, with a peak of {showCount(most)}</p>
     </Card>
   );
@@ -93,20 +111,26 @@ function WorkersTable({ workers }: { workers: WorkerRow[] }): VNode {
             <th>State</th>
             <th class="number">Check slots</th>
             <th class="number">Model slots</th>
+            <th class="number">Checks a second</th>
+            <th class="number">Sessions</th>
             <th>Providers</th>
             <th>Version</th>
             <th class="number">Last heard</th>
           </tr>
         </thead>
         <tbody>
-          {workers.map(({ id, state, slots, providers, version, silent }) => (
+          {workers.map(({ id, state, slots, providers, version, silent, checksASecond, sessions }) => (
             <tr key={id}>
-              <td class="clipped strong">{id}</td>
+              <td class="clipped strong">
+                <Name text={id} />
+              </td>
               <td>
                 <Badge word={state} />
               </td>
               <td class="number">{slots.check ?? NOTHING}</td>
               <td class="number">{slots.model ?? NOTHING}</td>
+              <td class="number">{checksASecond?.toFixed(1) ?? NOTHING}</td>
+              <td class="number">{sessions ? `${sessions.open} of ${sessions.most}` : NOTHING}</td>
               <td class="quiet">{providers.join(", ") || (slots.model ? "recordings only" : NOTHING)}</td>
               <td class="quiet">{version}</td>
               <td class="number">{silent < 5 ? "just now" : `${showSeconds(silent)} ago`}</td>

@@ -1,0 +1,18 @@
+import type { Result } from "../record/results.js";
+
+const START_OF_A_CAUSE = /^.{0,160}/u;
+
+/** The start of a row's feedback, or its reason where no verdict explains it. */
+export function causeOf({ outcome, feedback, reason = "" }: Pick<Result, "outcome" | "feedback" | "reason">): string {
+  const isVerdict = feedback !== "" && (outcome === "unsolved" || outcome === "overfit");
+
+  return startOf(isVerdict ? feedback : reason);
+}
+
+/** On one line. */
+export function startOf(text: string): string {
+  const line = text.replace(/\s+/g, " ");
+  const [start = ""] = START_OF_A_CAUSE.exec(line) ?? [];
+
+  return start.length < line.length ? `${start}...` : line;
+}
