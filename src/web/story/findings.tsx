@@ -39,6 +39,7 @@ export function CheckFindings({ result }: { result: CheckResult }): VNode {
 
   return (
     <>
+      {tests.length > 0 && <TestResults tests={tests} />}
       {feedback && <Code text={feedback} isBare />}
       {dispute !== undefined && (
         <p>
@@ -52,7 +53,6 @@ export function CheckFindings({ result }: { result: CheckResult }): VNode {
         </p>
       )}
       <p class="quiet fine">{facts.filter(Boolean).join(" · ")}</p>
-      {tests.length > 0 && <TestResults tests={tests} />}
     </>
   );
 }
