@@ -99,11 +99,11 @@ async function flock({ fd }: FileHandle, isShared: boolean): Promise<boolean> {
     stdio: ["ignore", "ignore", "pipe", fd],
     detached: true,
   });
-  let complaint = "";
-  child.stderr?.on("data", (piece: Buffer) => (complaint += piece.toString()));
+  let stderr = "";
+  child.stderr?.on("data", (piece: Buffer) => (stderr += piece.toString()));
 
   const [status]: unknown[] = await once(child, "close");
-  if (status === 0 || (status === 1 && complaint === "")) return status === 0;
+  if (status === 0 || (status === 1 && stderr === "")) return status === 0;
 
-  throw new Error(complaint.trim() || "flock failed");
+  throw new Error(stderr.trim() || "flock failed");
 }

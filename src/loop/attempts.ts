@@ -69,14 +69,14 @@ export function bestAttempt(task: Pick<Task, "tests" | "rubric">, attempts: read
 
 /** If the last draft repeats an earlier one, a sentence that says so. */
 export function stallIn(attempts: readonly Attempt[]): string | undefined {
-  const gists = attempts.map(({ draft }) => gistOf(draft));
-  const first = gists.indexOf(gists.at(-1) ?? "");
+  const drafts = attempts.map(({ draft }) => normalized(draft));
+  const first = drafts.indexOf(drafts.at(-1) ?? "");
 
-  return first < gists.length - 1 ? `attempt ${gists.length} repeated attempt ${first + 1}` : undefined;
+  return first < drafts.length - 1 ? `attempt ${drafts.length} repeated attempt ${first + 1}` : undefined;
 }
 
 /** A draft without its blank lines, the spaces that end a line, and the order of its files. */
-function gistOf({ files }: Draft): string {
+function normalized({ files }: Draft): string {
   const linesOf = (content: string): string[] =>
     content
       .split("\n")

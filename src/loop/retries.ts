@@ -78,7 +78,7 @@ export function backOff(interim: readonly Interim[]): number {
 }
 
 /** The default room for a reply doubles each time that one is cut off. */
-export function roomFor(maxTokens: number, interim: readonly Interim[]): number {
+export function maxTokensFor(maxTokens: number, interim: readonly Interim[]): number {
   const cutOff = interim.filter((entry) => entry.type === "unusable" && entry.cut_off);
 
   return Math.max(maxTokens, Math.min(maxTokens * 2 ** cutOff.length, MOST_TOKENS));

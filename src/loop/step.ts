@@ -4,7 +4,7 @@ import type { Notes } from "../task/research.js";
 import { type Attempt, attemptsOf, stallIn } from "./attempts.js";
 import { pendingCall, toolRounds, type Turn, turnsOf } from "./conversation.js";
 import { hintsOf, type History, type Interim, interimOf, notesOf, type Role, type ToolCall } from "./history.js";
-import { backOff, faultsIn, omissionsIn, roomFor, waitsIn } from "./retries.js";
+import { backOff, faultsIn, omissionsIn, maxTokensFor, waitsIn } from "./retries.js";
 import type { Settings } from "./settings.js";
 
 export interface ModelStep {
@@ -41,20 +41,20 @@ export interface ModelStep {
   without: string[] | undefined;
 }
 
-interface Sandboxed {
+interface SandboxStep {
   delay: number;
 
   /** This code has already made a container vanish, so a second time is its own doing. */
   vanishedBefore: boolean;
 }
 
-export interface CheckStep extends Sandboxed {
+export interface CheckStep extends SandboxStep {
   type: "check";
   suite: SuiteName;
   draft: Draft;
 }
 
-export interface ToolStep extends Sandboxed {
+export interface ToolStep extends SandboxStep {
   type: "tool";
   /** Who made the call. */
   role: Role;
@@ -68,7 +68,7 @@ export interface ToolStep extends Sandboxed {
 export type Step = ModelStep | CheckStep | ToolStep;
 
 export function checkStep(suite: SuiteName, draft: Draft, history: History): CheckStep {
-  return { type: "check", suite, draft, ...sandboxed(interimOf(history, "check")) };
+  return { type: "check", suite, draft, ...sandboxStep(interimOf(history, "check")) };
 }
 
 /** The next step of a role's conversation: a tool that the model has called, or else a request. */
@@ -87,7 +87,7 @@ export function conversationStep(
   const turns = turnsOf(interim);
 
   const call = pendingCall(turns);
-  if (call) return { type: "tool", role, call, place: turns.at(-1)?.results.length ?? 0, ...sandboxed(interim) };
+  if (call) return { type: "tool", role, call, place: turns.at(-1)?.results.length ?? 0, ...sandboxStep(interim) };
 
   const attempts = attemptsOf(history);
 
@@ -105,7 +105,7 @@ export function conversationStep(
   return {
     type: role,
     delay: backOff(interim),
-    maxTokens: max_tokens_is_cap ? max_tokens : roomFor(max_tokens, interim),
+    maxTokens: max_tokens_is_cap ? max_tokens : maxTokensFor(max_tokens, interim),
     attempts,
     hints: hintsOf(history),
     notes: notesOf(history),
@@ -121,6 +121,6 @@ export function conversationStep(
   };
 }
 
-function sandboxed(interim: readonly Interim[]): Sandboxed {
+function sandboxStep(interim: readonly Interim[]): SandboxStep {
   return { delay: backOff(interim), vanishedBefore: faultsIn(interim).some(({ vanished }) => vanished) };
 }

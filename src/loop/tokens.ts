@@ -1,4 +1,4 @@
-// Apart from the schema, so that the dashboard can count without it.
+// Kept apart from usage.ts, so that the dashboard can count tokens without bundling its schema.
 
 import type { Usage } from "./usage.js";
 

@@ -8,7 +8,7 @@ import { WrittenJudgement, type Finding } from "../task/rubric.js";
 import type { Task } from "../task/task.js";
 import { within } from "./deadline.js";
 
-interface Occasion {
+interface CallContext {
   taskId: string;
 
   /** Aborted when the run stops, or after ten minutes. */
@@ -22,7 +22,7 @@ export interface Tool<Input = unknown> {
   schema: z.ZodType<Input>;
 
   /** What it returns goes to the model, as JSON unless it is text. So does the message of what it throws. */
-  run(input: Input, occasion: Occasion): unknown;
+  run(input: Input, context: CallContext): unknown;
 }
 
 export interface Scored {
@@ -37,7 +37,7 @@ export interface Scored {
 /** Takes the judge's place, and gives a whole number from 1 to 5. If it throws, that is a fault, and it is called again. */
 export type Scorer = (
   draft: string,
-  about: Occasion & { prompt: string; criteria: string[]; files: Record<string, string> },
+  about: CallContext & { prompt: string; criteria: string[]; files: Record<string, string> },
 ) => number | Scored | Promise<number | Scored>;
 
 /** What was passed to the library. None of it can travel to another process. */
@@ -63,7 +63,7 @@ export function tool<Input>(definition: Tool<Input>): Tool<Input> {
 
 export async function callTool(called: Tool, call: ToolCall, taskId: string, stop: AbortSignal): Promise<Entry> {
   try {
-    return await patiently(stop, async (signal) => {
+    return await withDeadline(stop, async (signal) => {
       const input = await called.schema.safeParseAsync(call.input);
       if (!input.success) return invalidInput(call, input.error);
 
@@ -71,7 +71,7 @@ export async function callTool(called: Tool, call: ToolCall, taskId: string, sto
       return toolResult(call, typeof output === "string" ? output : (JSON.stringify(output, asPlainData) ?? ""));
     });
   } catch (error) {
-    // That we stopped is nothing for the model to hear.
+    // If the run was stopped, the model must not be told that its tool failed.
     return stop.aborted ? { type: "fault", step: "tool", message: "stopped" } : toolError(call, messageOf(error));
   }
 }
@@ -83,7 +83,7 @@ export async function score(scorer: Scorer, task: Task, draft: Draft, stop: Abor
   const about = { taskId: task.id, prompt: task.prompt, criteria: [...(task.rubric?.criteria ?? [])], files };
 
   try {
-    const given = await patiently(stop, async (signal) => scorer(mainCode(draft), { ...about, signal }));
+    const given = await withDeadline(stop, async (signal) => scorer(mainCode(draft), { ...about, signal }));
     const scored = typeof given === "number" ? { score: given } : (given ?? null);
 
     return { type: "judgement", judgement: parseFields(Scored, scored, (path) => ["its result", ...path].join(".")) };
@@ -93,7 +93,7 @@ export async function score(scorer: Scorer, task: Task, draft: Draft, stop: Abor
 }
 
 /** A function that ignores its signal cannot be stopped, but must not keep a run from stopping. */
-function patiently<Value>(stop: AbortSignal, call: (signal: AbortSignal) => Promise<Value>): Promise<Value> {
+function withDeadline<Value>(stop: AbortSignal, call: (signal: AbortSignal) => Promise<Value>): Promise<Value> {
   return within(LONGEST_WAIT_MS, stop, (signal) => {
     signal.throwIfAborted();
 

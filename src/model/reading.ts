@@ -11,12 +11,12 @@ import { Finding, Score, WrittenJudgement } from "../task/rubric.js";
 import { type Brief, draftOf } from "../task/task.js";
 import { endsTooSoon, jsonAmid, startsAsJson, withLineBreaks } from "./json-reply.js";
 
-// What decides nothing is no reason to pay for a reply again.
+// A malformed field that decides nothing gets a default, so that the reply need not be paid for again.
 const NOTES = { notes: GeneratorReply.shape.notes.catch("") };
 const Code = GeneratorReply.extend(NOTES);
 const Files = FilesReply.extend(NOTES);
-const Diagnosis = CriticReply.extend({ fix_plan: CriticReply.shape.fix_plan.catch([]) });
-const Ruling = WrittenJudgement.extend({
+const LenientCritique = CriticReply.extend({ fix_plan: CriticReply.shape.fix_plan.catch([]) });
+const LenientJudgement = WrittenJudgement.extend({
   score: z.preprocess((score) => (typeof score === "string" && /^\d$/.test(score) ? Number(score) : score), Score),
   findings: z
     .array(z.unknown())
@@ -52,7 +52,7 @@ export function substanceOf(written: string, isLoose: boolean, isBare = false): 
 }
 
 function judgementIn(json: unknown, { attempts }: Asked): Entry {
-  const { data, error } = Ruling.safeParse(json);
+  const { data, error } = LenientJudgement.safeParse(json);
   if (!data) return unusable("judge", `the reply had no valid ${String(error.issues[0]?.path[0] ?? "judgement")}`);
 
   const squeezed = (text: string): string => text.replace(/\s/g, "");
@@ -64,7 +64,7 @@ function judgementIn(json: unknown, { attempts }: Asked): Entry {
 }
 
 function critiqueIn(json: unknown): Entry {
-  const { data } = Diagnosis.safeParse(json);
+  const { data } = LenientCritique.safeParse(json);
 
   return data?.root_cause.trim()
     ? { type: "critique", critique: data }

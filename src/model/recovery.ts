@@ -49,7 +49,7 @@ export class Recovery {
     const error = ownErrorIn(thrown);
 
     if (error instanceof ServerError) {
-      return certainFailure(error, server, request) ?? this.toUncertain(error, request, extras);
+      return certainFailure(error, server, request) ?? this.answerToUncertain(error, request, extras);
     }
     if (error instanceof WebPage) {
       return { type: "fault", message: `${server.name} sent a web page instead of a reply. ${server.advice.address}` };
@@ -76,7 +76,7 @@ export class Recovery {
   }
 
   /** Leaves out what the error names, or else each unproven extra in turn, and last of all the prompt. */
-  private toUncertain(error: ServerError, request: ModelRequest, { used }: Extras): ModelAnswer {
+  private answerToUncertain(error: ServerError, request: ModelRequest, { used }: Extras): ModelAnswer {
     const { server, abilities } = this;
     const { without = [] } = request;
     const [detail, clues] = [detailOf(error, server), cluesIn(error, request)];
@@ -118,7 +118,7 @@ export class Recovery {
         ? fatal(server, "refused access", detail, server.advice.access)
         : rejection(server, detail);
     }
-    if (hasProbed) return aboutThePrompt(request, detail);
+    if (hasProbed) return promptRejection(request, detail);
 
     const unproven = used.find((extra) => !extra.isOnlyByName && !abilities.hasTaken(extra));
     return retryWithout(unproven && error.status !== 403 ? unproven.name : PROMPT);
@@ -151,7 +151,7 @@ export class Recovery {
 }
 
 /** In a conversation the server may dislike how we sent a turn back, which must not count against the model. */
-function aboutThePrompt({ turns }: ModelRequest, detail: string): ModelAnswer {
+function promptRejection({ turns }: ModelRequest, detail: string): ModelAnswer {
   return turns.length > 0
     ? { type: "fault", message: `the provider turned this conversation down (${detail})` }
     : { type: "refused", message: `the provider turned this prompt down (${detail})` };

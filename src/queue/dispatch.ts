@@ -196,7 +196,7 @@ export class Dispatcher {
         jobId: `step-${run}-${epoch}-${index}-${position}`,
         delay: Math.ceil(step.delay * (1000 + 250 * Math.random())),
 
-        // A request that is finding out what a model refuses goes first, so that the others need not.
+        // A retry that tests which feature a model refuses goes first, so that other requests can use what it learns.
         lifo: "without" in step && step.without !== undefined,
       },
     );

@@ -1,5 +1,5 @@
 // A session stays with one worker, so calls about it go to that worker's own list and not through a queue. The worker
-// answers on the caller's list, and meanwhile says now and then that it is still at it.
+// answers on the caller's list, and sends a heartbeat there while the call is in progress.
 
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Redis } from "ioredis";
@@ -12,7 +12,7 @@ import type { RedisServer } from "./redis/shared.js";
 
 export const SIGN_OF_LIFE_MS = 1000;
 
-/** How long Redis keeps letters that nobody fetches, and remembers an owner that has fallen silent. */
+/** How long Redis keeps messages that nobody fetches, and the key of an owner that has stopped renewing it. */
 export const KEPT_FOR_MS = 8000;
 
 export const SessionCall = z.discriminatedUnion("type", [
@@ -60,19 +60,19 @@ const POST = "redis.call('RPUSH', KEYS[1], ARGV[1]) redis.call('PEXPIRE', KEYS[1
 
 const keyOf = (name: string): string => `tillgreen:mailbox:${name}`;
 
-/** It exists for as long as the process of that name is there to own sessions. */
+/** This key exists for as long as the process of that name, which owns sessions, is alive. */
 export const keyOfOwner = (name: string): string => `tillgreen:owner:${name}`;
 
 export function post(redis: Redis, to: string, letter: CallLetter | AnswerLetter): Promise<unknown> {
   return redis.eval(POST, 1, keyOf(to), JSON.stringify(letter), KEPT_FOR_MS);
 }
 
-/** Hands over each letter for a name, on a connection of its own, until the signal is aborted. */
+/** Hands over each message for a name, on a connection of its own, until the signal is aborted. */
 export function listen<Letter>(
   server: RedisServer,
   name: string,
   schema: z.ZodType<Letter>,
-  hear: (letter: Letter) => void,
+  onMessage: (letter: Letter) => void,
   signal: AbortSignal,
 ): void {
   const listener = server.connect();
@@ -84,7 +84,7 @@ export function listen<Letter>(
         (await listener.blpop(keyOf(name), 0).catch(() => sleep(SIGN_OF_LIFE_MS, null, { signal }))) ?? [];
       const { data } = schema.safeParse(jsonIn(json));
 
-      if (data) hear(data);
+      if (data) onMessage(data);
     }
   };
   loop().catch(() => {});

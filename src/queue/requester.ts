@@ -51,7 +51,7 @@ export class Requester {
 
     return this.tasks.with(request.task, source, async (key) => {
       const reply = await this.exchange({ ...request, task: key }, signal);
-      if (reply.entry?.type === "fault") this.tasks.doubt(key);
+      if (reply.entry?.type === "fault") this.tasks.invalidate(key);
 
       return reply;
     });
@@ -104,13 +104,13 @@ export class Requester {
     const { signal } = this.closed;
     const listener = this.server.connect();
 
-    const hear = async (): Promise<void> => {
+    const receive = async (): Promise<void> => {
       while (!signal.aborted) {
-        const heard = await listener.blpop(this.inbox, 0).catch(() => sleep(RENEW_EVERY_MS, null, { signal }));
-        if (heard) this.waiting.get(keyOfRequest(heard[1]))?.();
+        const notice = await listener.blpop(this.inbox, 0).catch(() => sleep(RENEW_EVERY_MS, null, { signal }));
+        if (notice) this.waiting.get(keyOfRequest(notice[1]))?.();
       }
     };
-    hear().catch(() => {});
+    receive().catch(() => {});
 
     // If Redis has gone for good, each caller finds that out for itself.
     const wakeAll = (): void => {

@@ -19,7 +19,7 @@ import { Limits } from "../sandbox/limits.js";
 import { Task } from "../task/task.js";
 import { demandOf, type SandboxDemand } from "./policy.js";
 
-/** How long Redis keeps a request, its task or an inbox that nobody looks after. */
+/** How long Redis keeps a request, its task or an inbox that nobody renews. */
 export const KEPT_MS = 30_000;
 
 /** It may run in a container that has served other such requests. */
@@ -111,7 +111,7 @@ export function keyOfRequest(id: string): string {
   return `tillgreen:errand:${id}`;
 }
 
-/** ARGV: the reply, the request's id, how long an inbox is kept. After a removal, a Redis that is full lets it go on. */
+/** ARGV: the reply, the request's id, how long an inbox is kept. It deletes first, since a full Redis then allows the other writes. */
 const ANSWER = `
 local inbox = redis.call('HGET', KEYS[1], 'inbox')
 if redis.call('HDEL', KEYS[1], 'request') == 0 then return end

@@ -9,7 +9,7 @@ import { Offer, refusalBy, type Demand } from "./policy.js";
 export const HEARTBEAT_MS = 2000;
 const ALIVE_FOR_SECONDS = 8;
 
-/** A worker that is being restarted is still waited for, by work that no other will take. */
+/** Work that only one worker offers waits this long for it, since it may be restarting. */
 const EXPECTED_BACK_FOR_SECONDS = 60;
 
 const SMALLEST_WINDOW = 4;
@@ -32,7 +32,7 @@ export type Member = z.infer<typeof Member>;
 export type Listed = Member & { silent: number };
 
 /** ARGV: a member's id and JSON, or nothing. All times are the server's, so hosts need not agree on theirs. */
-const ROLL_CALL = `
+const READ_ROSTER = `
 local now = tonumber(redis.call('TIME')[1])
 if ARGV[1] then
   -- After a removal, a Redis that is full lets the script go on.
@@ -51,9 +51,9 @@ return listed`;
 export class Roster {
   constructor(readonly members: readonly Listed[] = []) {}
 
-  /** A worker gives its own entry, as a sign of life. */
+  /** A worker passes its own entry, which is its heartbeat. */
   static async read(redis: Redis, own?: Member): Promise<Roster> {
-    const reply = await redis.eval(ROLL_CALL, 1, "tillgreen:workers", ...(own ? [own.id, JSON.stringify(own)] : []));
+    const reply = await redis.eval(READ_ROSTER, 1, "tillgreen:workers", ...(own ? [own.id, JSON.stringify(own)] : []));
     const rows = z.array(z.tuple([z.number(), z.string()])).parse(reply);
 
     return new Roster(

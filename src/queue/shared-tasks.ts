@@ -40,14 +40,11 @@ export class SharedTasks {
     shared.users += 1;
 
     try {
-      // Another request's upload fails if that request has gone, along with its cases.
-      while (
-        shared.upload &&
-        (await shared.upload.then(
-          () => false,
-          () => true,
-        ))
-      );
+      // An upload by another request fails if that request was aborted and its cases closed. This one then uploads.
+      while (shared.upload) {
+        const [result] = await Promise.allSettled([shared.upload]);
+        if (result.status === "fulfilled") break;
+      }
 
       await (shared.upload ??= this.upload(key, task, source).catch((error: unknown) => {
         shared.upload = undefined;
@@ -61,7 +58,7 @@ export class SharedTasks {
   }
 
   /** Has the next user upload it again, since Redis may have lost it. */
-  doubt(key: string): void {
+  invalidate(key: string): void {
     const shared = this.byKey.get(key);
     if (shared) shared.upload = undefined;
   }

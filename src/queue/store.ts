@@ -219,7 +219,7 @@ export class RunStore {
 
   /**
    * Forgets the events before number `seq`. Only the folder's writer may, once they are on disk. That one stays, to show
-   * after an outage whether Redis and the folder still tell the same story.
+   * after an outage whether Redis and the folder still agree.
    */
   async trim(seq: number): Promise<void> {
     await Promise.all([

@@ -12,7 +12,7 @@ import { type RunningWorker, startWorker, workerName, type WorkerSetUp } from ".
 
 const PATIENCE_MS = 2000;
 const PING_EVERY_MS = 500;
-const MOST_SILENT_ROUNDS = 6;
+const MOST_UNANSWERED_ROUNDS = 6;
 
 /** The Redis and the worker that this process has started for itself. */
 interface Own {
@@ -28,7 +28,7 @@ export class Cluster {
   readonly requester: Requester;
 
   /** For how many rounds a ping has gone unanswered. A Redis that hangs still holds its connections. */
-  private silence = 0;
+  private unansweredRounds = 0;
   private readonly pinging: NodeJS.Timeout;
 
   constructor(
@@ -38,9 +38,9 @@ export class Cluster {
     this.dispatcher = new Dispatcher(server.connect());
     this.requester = new Requester(server, this.dispatcher);
 
-    const heard = (): number => (this.silence = 0);
+    const onAnswer = (): number => (this.unansweredRounds = 0);
     const ping = (): void => {
-      if (this.silence++ === 0) this.dispatcher.redis.ping().then(heard, heard);
+      if (this.unansweredRounds++ === 0) this.dispatcher.redis.ping().then(onAnswer, onAnswer);
     };
 
     this.pinging = setInterval(ping, PING_EVERY_MS).unref();
@@ -52,7 +52,7 @@ export class Cluster {
   }
 
   get isUp(): boolean {
-    return this.dispatcher.redis.status === "ready" && this.silence <= MOST_SILENT_ROUNDS;
+    return this.dispatcher.redis.status === "ready" && this.unansweredRounds <= MOST_UNANSWERED_ROUNDS;
   }
 
   get outage(): string {
@@ -81,7 +81,7 @@ export class Cluster {
     return Roster.read(this.dispatcher.redis);
   }
 
-  /** Commands wait out an outage. This gives up on them if Redis is away, and any signal is aborted. */
+  /** Redis commands wait through an outage. This rejects once Redis has been down for two seconds, and the signal, if given, is aborted. */
   async unlessAway<Value>(work: Promise<Value>, signal = AbortSignal.abort(), advice = ""): Promise<Value> {
     const settled = new AbortController();
 
@@ -97,7 +97,7 @@ export class Cluster {
   }
 
   async close(): Promise<void> {
-    // A worker's farewell fails if Redis dies meanwhile, and the rest must still be closed.
+    // Stopping the worker fails if Redis dies meanwhile, and the rest must still be closed.
     await this.own?.worker.leave(AbortSignal.abort()).catch(() => {});
     clearInterval(this.pinging);
     this.requester.close();

@@ -26,7 +26,7 @@ const LEAST_AHEAD = 256;
 /** If the tasks in Redis average more than this, it gets only as many samples as keep the workers busy. */
 const TASK_BYTES_A_SAMPLE = 8 * MIB;
 
-/** Redis no longer has what this epoch gave it, or tells another story than the folder does. */
+/** Redis no longer has what this epoch gave it, or disagrees with the folder. */
 export class EpochLost extends Error {}
 
 /** Feeds a run's samples from its folder to Redis, and its events from Redis to its folder. */
@@ -63,7 +63,7 @@ export class Collector {
       while (!signal.aborted && (await this.submitSome(() => this.hasRoom)));
 
       const collected = await this.collect(POLL_MS);
-      // Only where no step waits for the disk, as one that was paid for does, and the end is not near.
+      // Pause to batch events only if the end is not near and no model is called, since a paid step waits for the disk.
       const mayGather = this.callsNoModel && writer.live.size > 2 * this.window;
       if (mayGather && collected > 0 && collected < writer.live.size / 2) await sleep(GATHER_MS);
     }

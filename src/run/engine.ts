@@ -7,7 +7,7 @@ import type { ProjectFiles } from "../sandbox/docker/images/project-image.js";
 import { type ImageSpec, specName } from "../sandbox/image-spec.js";
 import { SandboxFault } from "../sandbox/sandbox.js";
 import type { ReadyEngine } from "../worker/prepared.js";
-import type { Context } from "./context.js";
+import { type Context, progressOf } from "./context.js";
 
 /** Finds the engine, and builds whatever image it lacks. */
 export async function prepareEngine(
@@ -20,7 +20,7 @@ export async function prepareEngine(
   const warning = warningAbout(await examineEngine(engine, runtime));
   if (warning) onEvent({ type: "warning", message: warning });
 
-  const notify = (message: string): void => onEvent({ type: "notice", message });
+  const { notify } = progressOf({ onEvent });
   const images: Record<string, string> = {};
 
   for (const spec of specs)

@@ -10,7 +10,7 @@ import { type LoadedTask, TaskSet } from "../task/task-set.js";
 import { Task } from "../task/task.js";
 import { Cluster } from "./cluster.js";
 
-/** Of the tasks in one request, as JSON. */
+/** The most that one request holds. The bytes are those of its tasks' JSON and trees. */
 const BATCH = { bytes: 8 * MIB, tasks: 2000 };
 
 const UNEXAMINED =
@@ -60,11 +60,9 @@ export async function examineTests(
     if (batches.has(image)) batch.tasks.push(task);
     batches.set(image, batch);
 
-    if (
-      (batch.bytes += JSON.stringify(task).length + (task.repository?.tree?.bytes ?? 0)) < BATCH.bytes &&
-      batch.tasks.length < BATCH.tasks
-    )
-      continue;
+    batch.bytes += JSON.stringify(task).length + (task.repository?.tree?.bytes ?? 0);
+    if (batch.bytes < BATCH.bytes && batch.tasks.length < BATCH.tasks) continue;
+
     batches.delete(image);
     await send(batch.tasks);
   }

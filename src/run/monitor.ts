@@ -20,7 +20,7 @@ export class RunMonitor {
   private readonly demands: Demand[];
   private timer: NodeJS.Timeout | undefined;
   private isBusy = false;
-  private told = "";
+  private announced = "";
   private trouble = { text: "", rounds: 0 };
   private idle = { seq: 0, rounds: 0 };
 
@@ -30,7 +30,7 @@ export class RunMonitor {
     private readonly store: RunStore,
     private readonly run: { collector: Collector; writer: RunWriter; context: Context },
   ) {
-    // A command's own worker is there for as long as the command, and speaks for itself.
+    // A command's own worker is there for as long as the command, and reports its own problems.
     const { settings } = folder.manifest;
     const isOwn = cluster.localWork !== undefined;
 
@@ -41,7 +41,7 @@ export class RunMonitor {
 
   async start(): Promise<void> {
     await this.cluster.dispatcher.requeue(this.store);
-    this.tell(await this.survey());
+    this.announce(await this.findObstacles());
 
     // The collector meets the same errors, and reports them.
     this.timer = setInterval(() => void this.round().catch(() => {}), ROUND_MS).unref();
@@ -59,7 +59,7 @@ export class RunMonitor {
     this.isBusy = true;
 
     try {
-      this.notice(await this.survey());
+      this.notice(await this.findObstacles());
 
       const { seq } = this.run.writer;
       this.idle = { seq, rounds: seq === this.idle.seq ? this.idle.rounds + 1 : 0 };
@@ -72,7 +72,7 @@ export class RunMonitor {
   }
 
   /** Returns why the run must wait, or nothing. */
-  private async survey(): Promise<string> {
+  private async findObstacles(): Promise<string> {
     const roster = await this.cluster.roster();
 
     // Workers set the window in Redis.
@@ -90,12 +90,12 @@ export class RunMonitor {
   private notice(text: string): void {
     this.trouble = { text, rounds: text === this.trouble.text ? this.trouble.rounds + 1 : 1 };
 
-    if (this.timer && (text === "" || this.trouble.rounds >= ROUNDS_BEFORE_TELLING)) this.tell(text);
+    if (this.timer && (text === "" || this.trouble.rounds >= ROUNDS_BEFORE_TELLING)) this.announce(text);
   }
 
-  private tell(text: string): void {
-    if (text !== this.told) this.run.context.onEvent({ type: "notice", message: text || GOING_ON });
-    this.told = text;
+  private announce(text: string): void {
+    if (text !== this.announced) this.run.context.onEvent({ type: "notice", message: text || GOING_ON });
+    this.announced = text;
   }
 }
 

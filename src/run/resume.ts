@@ -36,28 +36,31 @@ const CHANGED = "It was resumed with changes.";
 /** Continues a run in this process, from its folder alone. No step that is in it is done again. */
 export function resumeHere(
   dir: string,
-  read: Resumption,
+  resumption: Resumption,
   prepare: Preparer = ({ manifest: { settings }, tasks }, isOver) =>
-    prepareWork(isOver ? { ...settings, models: null } : settings, { tasks, source: blobsIn({ dir }) }, read),
+    prepareWork(isOver ? { ...settings, models: null } : settings, { tasks, source: blobsIn({ dir }) }, resumption),
 ): Promise<Summary> {
   return withFolder(dir, async (stored) => {
     const past = await readPast(dir);
-    const { kept, reopened, isOver } = await planEpoch(stored, past, read);
-    const folder = withSettings(kept, {
-      concurrency: read.concurrency ?? kept.manifest.settings.concurrency,
-      model_concurrency: read.modelConcurrency ?? kept.manifest.settings.model_concurrency,
+    const { updated, reopened, isOver } = await planEpoch(stored, past, resumption);
+    const folder = withSettings(updated, {
+      concurrency: resumption.concurrency ?? updated.manifest.settings.concurrency,
+      model_concurrency: resumption.modelConcurrency ?? updated.manifest.settings.model_concurrency,
     });
 
-    return withCluster(localCluster(folder.manifest.settings, await prepare(kept, isOver), read), async (cluster) => {
-      await keep(stored, kept, undefined);
+    return withCluster(
+      localCluster(folder.manifest.settings, await prepare(updated, isOver), resumption),
+      async (cluster) => {
+        await saveManifest(stored, updated, undefined);
 
-      return driveRun(folder, cluster, read, reopened);
-    });
+        return driveRun(folder, cluster, resumption, reopened);
+      },
+    );
   });
 }
 
 /** Takes up a run that is live and unchanged. Any other is collected, and goes on from its folder in a new epoch. */
-export function resumeShared(dir: string, cluster: Cluster, read: Resumption): Promise<Summary> {
+export function resumeShared(dir: string, cluster: Cluster, resumption: Resumption): Promise<Summary> {
   return withFolder(dir, async (stored) => {
     const { id: run, redis, settings } = stored.manifest;
     const { address } = cluster.server;
@@ -67,22 +70,22 @@ export function resumeShared(dir: string, cluster: Cluster, read: Resumption): P
     const standing = await standingAfter(store, past.last);
     if (!standing && redis !== undefined && redis !== address && !isCollected(dir)) throw elsewhere(dir, redis);
 
-    const isUnchanged = isDeepStrictEqual(settings, { ...settings, ...read.changesTo(settings) });
-    if (standing?.open && isUnchanged && read.hint === undefined) return driveRun(stored, cluster, read);
+    const isUnchanged = isDeepStrictEqual(settings, { ...settings, ...resumption.changesTo(settings) });
+    if (standing?.open && isUnchanged && resumption.hint === undefined) return driveRun(stored, cluster, resumption);
 
     // A live run is stopped only once it is known that it can go on.
     if (standing) await readAhead(past, store);
 
-    const { kept, isOver } = await planEpoch(stored, past, read);
-    if (!isOver) await assertWorkersAllow(kept.manifest.settings, kept.tasks, cluster);
+    const { updated, isOver } = await planEpoch(stored, past, resumption);
+    if (!isOver) await assertWorkersAllow(updated.manifest.settings, updated.tasks, cluster);
 
     if (standing) {
       await store.stop(CHANGED);
-      await driveRun(stored, cluster, { env: read.env, signal: read.signal, onEvent() {} });
+      await driveRun(stored, cluster, { env: resumption.env, signal: resumption.signal, onEvent() {} });
     }
 
-    const reopened = reopenings(standing ? await readPast(dir) : past, kept, read.hint);
-    return driveRun(await keep(stored, kept, address), cluster, read, reopened);
+    const reopened = reopenings(standing ? await readPast(dir) : past, updated, resumption.hint);
+    return driveRun(await saveManifest(stored, updated, address), cluster, resumption, reopened);
   });
 }
 
@@ -105,13 +108,13 @@ export function elsewhere(dir: string, redis: string): TillgreenError {
 async function planEpoch(
   stored: RunFolder,
   past: Past,
-  read: Resumption,
-): Promise<{ kept: RunFolder; reopened: Reopening[]; isOver: boolean }> {
-  const kept = withSettings(stored, read.changesTo(stored.manifest.settings));
-  const { settings, samples } = kept.manifest;
+  resumption: Resumption,
+): Promise<{ updated: RunFolder; reopened: Reopening[]; isOver: boolean }> {
+  const updated = withSettings(stored, resumption.changesTo(stored.manifest.settings));
+  const { settings, samples } = updated.manifest;
 
-  const reopened = reopenings(past, kept, read.hint);
-  if (read.hint !== undefined && !reopened.some(({ entry }) => entry.hint !== undefined)) {
+  const reopened = reopenings(past, updated, resumption.hint);
+  if (resumption.hint !== undefined && !reopened.some(({ entry }) => entry.hint !== undefined)) {
     throw new TillgreenError(
       (name) =>
         `${name("hint")}: no sample is left to hear it. It goes to those that have failed an attempt and have another, ` +
@@ -122,20 +125,20 @@ async function planEpoch(
   // A run with nothing left to do needs no key and no functions.
   const isOver = reopened.length === 0 && past.ended === samples;
   await assertPriced(settings);
-  if (!isOver) assertSameFunctions(settings, read);
+  if (!isOver) assertSameFunctions(settings, resumption);
 
-  return { kept, reopened, isOver };
+  return { updated, reopened, isOver };
 }
 
 /** Stores the new settings, and which shared Redis has the run now. */
-async function keep(stored: RunFolder, kept: RunFolder, redis: string | undefined): Promise<RunFolder> {
-  const manifest = { ...kept.manifest, redis };
+async function saveManifest(stored: RunFolder, updated: RunFolder, redis: string | undefined): Promise<RunFolder> {
+  const manifest = { ...updated.manifest, redis };
 
   if (redis !== stored.manifest.redis || !isDeepStrictEqual(manifest.settings, stored.manifest.settings)) {
-    await writing(kept, () => writeJson(join(kept.dir, FILES.manifest), manifest));
+    await writing(updated, () => writeJson(join(updated.dir, FILES.manifest), manifest));
   }
 
-  return { ...kept, manifest };
+  return { ...updated, manifest };
 }
 
 /** Functions cannot be stored, so they must be passed again. New ones would make the samples incomparable. */

@@ -1,3 +1,4 @@
+import { messageOf, TillgreenError } from "../errors.js";
 import type { Limits } from "./limits.js";
 
 export type Role = "candidate" | "tests";
@@ -87,17 +88,18 @@ export interface Programs extends WarmStart {
   repeats?: { inputs: readonly Uint8Array[]; onEnding: (ending: Ending) => void };
 
   /**
-   * Makes the time limit one for each lap. A lap ends with each line in the report of the tests, or else of the
-   * candidate. Once `seconds` are spent, the lap that is under way is the last. The Ending has the longest.
+   * Applies the time limit to each lap instead of the whole execution. A lap ends with each line in the report of the
+   * tests, or else of the candidate. Once `seconds` are spent in all, the current lap is the last. The Ending's time is
+   * that of the longest lap.
    */
   laps?: { seconds: number };
 
   onOutput: (role: Role, channel: Channel, bytes: Buffer, path?: string) => void;
 
-  /** Asked after each output. With a yes, the programs have a tenth of their time limit left, or until the next yes. */
+  /** Called after each output. Each time it returns true, the programs are given only a tenth of their time limit from then. */
   isToHurry?: () => boolean;
 
-  /** Asked after each output and each repeat. With a yes, the programs are soon killed, and their Ending means nothing. */
+  /** Called after each output and each repeat. If it returns true, the programs are soon killed, and their Ending means nothing. */
   isToStop?: () => boolean;
 }
 
@@ -113,7 +115,7 @@ export interface Exit {
   signal: number;
 }
 
-/** How an execution ended, as the supervisor or the engine saw it. Nothing here is a candidate's word. */
+/** How an execution ended, as the supervisor or the engine saw it. None of it is reported by the candidate. */
 export interface Ending {
   limit: "memory" | "output" | "time" | null;
   candidate: Exit | null;
@@ -133,7 +135,7 @@ export type Action = { onOutput?: Programs["onOutput"] } & (
   | { type: "open"; program: Command }
   /** A kernel is sent the code, and answers with one line. Any other program can read it from descriptor 4. */
   | { type: "command"; program: Command; code: string; timeout: number }
-  /** Gives the size of each plain file, in digits, as its one piece. */
+  /** Sends one piece of output for each plain file, which holds its size in decimal digits. */
   | { type: "list" }
   | { type: "get"; path: string; bytes: number }
   | { type: "put"; path: string; content: Uint8Array; executable?: boolean }
@@ -179,6 +181,13 @@ export class SandboxFault extends Error {
   ) {
     super(message);
   }
+}
+
+/** A sandbox throws only these two kinds. Any other error, such as the engine's, becomes a fault. */
+export function asSandboxError(error: unknown): SandboxFault | TillgreenError {
+  if (error instanceof SandboxFault || error instanceof TillgreenError) return error;
+
+  return new SandboxFault(`the sandbox failed: ${messageOf(error).trim()}`);
 }
 
 /** The programs met the wall-clock stop within their limit, because the machine kept them waiting. */

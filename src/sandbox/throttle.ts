@@ -1,7 +1,7 @@
 import { Starved } from "./sandbox.js";
 
 /** After so many starved tries, the next one has the sandbox to itself. */
-const TRIES_IN_COMPANY = 2;
+const TRIES_BEFORE_RUNNING_ALONE = 2;
 
 /** While nothing starves, the limit grows by one this often. */
 const RECOVERY_MS = 5000;
@@ -10,7 +10,7 @@ interface Turn {
   isAlone: boolean;
 
   /** The most that ran at once while it did. */
-  crowd: number;
+  mostAtOnce: number;
   begin: () => void;
 }
 
@@ -30,8 +30,8 @@ export class Throttle {
       try {
         return await work();
       } catch (error) {
-        if (!(error instanceof Starved) || turn.crowd === 1) throw error;
-        this.lower(Math.ceil(turn.crowd / 4));
+        if (!(error instanceof Starved) || turn.mostAtOnce === 1) throw error;
+        this.lower(Math.ceil(turn.mostAtOnce / 4));
       } finally {
         this.running.delete(turn);
         this.admit();
@@ -66,7 +66,7 @@ export class Throttle {
         resolve(turn);
       };
 
-      const turn: Turn = { isAlone: tries >= TRIES_IN_COMPANY, crowd: 0, begin };
+      const turn: Turn = { isAlone: tries >= TRIES_BEFORE_RUNNING_ALONE, mostAtOnce: 0, begin };
       signal?.addEventListener("abort", giveUp);
       this.waiting.push(turn);
       this.admit();
@@ -78,7 +78,7 @@ export class Throttle {
       this.waiting.shift();
       this.running.add(next);
 
-      for (const turn of this.running) turn.crowd = Math.max(turn.crowd, this.running.size);
+      for (const turn of this.running) turn.mostAtOnce = Math.max(turn.mostAtOnce, this.running.size);
       next.begin();
     }
   }

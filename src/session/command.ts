@@ -47,7 +47,7 @@ const SETTINGS = ["MPLBACKEND=Agg", "PYTHONDONTWRITEBYTECODE=1", "PYTHONUNBUFFER
 
 let kernelSource: string | undefined;
 
-/** What a session keeps running, or has nothing to start ahead for. */
+/** The program that a session opens with: Python's kernel, or for another language a shell that is not started ahead. */
 export function programOfSession(language: Language, limits: Limits): Command {
   const { argv, env } = LANGUAGES.python.command("-c", limits, SETTINGS);
   if (language !== "python") return { argv: ["sh"], env: [] };
@@ -60,21 +60,25 @@ export function programOfSession(language: Language, limits: Limits): Command {
   return { argv: [...argv, kernelSource], env, start: "kernel" };
 }
 
-interface Place {
+interface CommandContext {
   sandbox: Sandbox;
   act: Act;
   image: string;
   limits: Limits;
 
-  /** What has been lost, and no result has yet said. A command that is stopped has none. */
-  untold: Set<CommandResult["lost"][number]>;
+  /** What has been lost but not yet reported. An aborted command has no result, so the next one reports its losses. */
+  unreportedLosses: Set<CommandResult["lost"][number]>;
 }
 
 /** Runs one command in an open container. It throws as the sandbox does. */
-export async function runCommand(place: Place, command: SessionCommand, signal?: AbortSignal): Promise<CommandResult> {
+export async function runCommand(
+  context: CommandContext,
+  command: SessionCommand,
+  signal?: AbortSignal,
+): Promise<CommandResult> {
   const { code, language, timeout, onOutput } = command;
 
-  const program = await programFor(place, command, signal);
+  const program = await programFor(context, command, signal);
   if (typeof program === "string") return { ...notCompiled(program, onOutput), images: [], lost: [] };
 
   // A listener that throws stops its command, and not the session.
@@ -82,7 +86,7 @@ export async function runCommand(place: Place, command: SessionCommand, signal?:
   const stop = signal ? AbortSignal.any([signal, failed.signal]) : failed.signal;
 
   const output = { stdout: [] as Buffer[], stderr: [] as Buffer[], report: [] as Buffer[] };
-  const hear = (channel: string, bytes: Buffer): void => {
+  const collect = (channel: string, bytes: Buffer): void => {
     if (channel === "report") output.report.push(bytes);
     if (channel !== "stdout" && channel !== "stderr") return;
 
@@ -95,24 +99,24 @@ export async function runCommand(place: Place, command: SessionCommand, signal?:
     }
   };
 
-  const ending = await place.act(
-    { type: "command", program, code, timeout, onOutput: (_role, channel, bytes) => hear(channel, bytes) },
+  const ending = await context.act(
+    { type: "command", program, code, timeout, onOutput: (_role, channel, bytes) => collect(channel, bytes) },
     stop,
   );
   if (ending.problem) throw new TillgreenError(`The session's image has no ${program.argv[0]}.`);
 
   const reply = KernelReply.safeParse(jsonIn(Buffer.concat(output.report).toString())).data;
-  if (ending.kernel_lost) place.untold.add("variables");
-  if (ending.others_ended) place.untold.add("processes");
+  if (ending.kernel_lost) context.unreportedLosses.add("variables");
+  if (ending.others_ended) context.unreportedLosses.add("processes");
   stop.throwIfAborted();
 
-  const lost = [...place.untold].toSorted().toReversed();
-  place.untold.clear();
+  const lost = [...context.unreportedLosses].toSorted().toReversed();
+  context.unreportedLosses.clear();
 
   // Whoever reads only the output must learn of it too.
-  const notice = noticeOf(ending, lost, { ...place.limits, timeout });
+  const notice = noticeOf(ending, lost, { ...context.limits, timeout });
   if (notice)
-    hear(
+    collect(
       "stderr",
       Buffer.from(`${output.stderr.at(-1)?.at(-1) === 10 || output.stderr.length === 0 ? "" : "\n"}${notice}\n`),
     );
@@ -129,9 +133,9 @@ export async function runCommand(place: Place, command: SessionCommand, signal?:
   };
 }
 
-/** A string is what the compiler said. Any other language's command is a whole program, in a file of our own. */
+/** Returns the compiler's errors as a string. Outside Python and Bash, a command is a whole program, written to a hidden file. */
 async function programFor(
-  { sandbox, act, image, limits }: Place,
+  { sandbox, act, image, limits }: CommandContext,
   { code, language }: SessionCommand,
   signal?: AbortSignal,
 ): Promise<Command | string> {

@@ -22,7 +22,7 @@ export class LiveSession {
   private why: string | undefined;
   private turn: Promise<unknown> = Promise.resolve();
   private waiting = 0;
-  private readonly untold = new Set<CommandResult["lost"][number]>();
+  private readonly unreportedLosses = new Set<CommandResult["lost"][number]>();
   private readonly timers: { idle: NodeJS.Timeout; life: NodeJS.Timeout };
 
   private constructor(
@@ -69,7 +69,12 @@ export class LiveSession {
     }
 
     return this.inTurn(
-      (act) => runCommand({ ...this.place, act, limits, untold: this.untold }, { ...given, language, timeout }, signal),
+      (act) =>
+        runCommand(
+          { ...this.place, act, limits, unreportedLosses: this.unreportedLosses },
+          { ...given, language, timeout },
+          signal,
+        ),
       signal,
     );
   }

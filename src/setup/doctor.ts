@@ -21,7 +21,7 @@ import { probeLimits } from "./probes.js";
 import { unneededIn } from "./prune.js";
 
 export interface Finding {
-  /** Programs depend on it. */
+  /** Scripts read this name, so it must not change. */
   name: string;
   /** With a note, some uses need a further step. With a problem, code cannot be run, or not safely. */
   status: "ok" | "note" | "problem";

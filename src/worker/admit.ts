@@ -3,8 +3,11 @@ import { type Demand, Offer, refusalBy } from "../queue/policy.js";
 import { HEARTBEAT_MS, Roster } from "../queue/roster.js";
 import { LeftForOthers } from "./consumer.js";
 
-/** A demand stops its run only once nobody has offered it for some heartbeats, since the roster may be behind. */
-export function admitting(offer: Offer, roster: () => Roster): (demand: Demand) => void {
+/**
+ * Returns a function that throws unless this worker offers what a job demands. The job is left for other workers, and
+ * stops its run only once none has offered it for some heartbeats, since the roster may be out of date.
+ */
+export function admissionCheck(offer: Offer, roster: () => Roster): (demand: Demand) => void {
   const unmet = new Map<string, { since: number; last: number }>();
 
   return (demand) => {

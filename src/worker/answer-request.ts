@@ -30,9 +30,9 @@ export async function answerRequest(
     const most = { ...ceilings, memory: Math.min(ceilings.memory, request.memory ?? Infinity) };
     const lowered: Sandbox = {
       ...sandbox,
-      execute: (execution) => sandbox.execute({ ...execution, limits: within(most, execution.limits) }, signal),
+      execute: (execution) => sandbox.execute({ ...execution, limits: cappedAt(most, execution.limits) }, signal),
       withContainer: (containerSpec, use) =>
-        sandbox.withContainer({ ...containerSpec, limits: within(most, containerSpec.limits) }, use, signal),
+        sandbox.withContainer({ ...containerSpec, limits: cappedAt(most, containerSpec.limits) }, use, signal),
     };
     return examineTasks(lowered, image, request.tasks, signal, checking).catch(refuseLargeTests);
   }
@@ -57,7 +57,7 @@ function refuseLargeTests(error: unknown): Reply {
 }
 
 /** To an engine, a limit of 0 or less is none at all. */
-function within(ceilings: Limits, limits: Limits): Limits {
+function cappedAt(ceilings: Limits, limits: Limits): Limits {
   return Limits.parse(
     Object.fromEntries(
       Limits.keyof().options.map((name) => [

@@ -31,7 +31,7 @@ export interface Checking extends Required<Helpers> {
   readImage: (task: Task) => Promise<Checkout>;
 }
 
-/** It throws as the sandbox does, so it is for use inside `sandboxed`. */
+/** It throws as the sandbox does, so it is for use inside `catchingFaults`. */
 export function checkHandler(checking: Checking): StepHandler {
   const { sandbox, images, workspaceFor } = checking;
 

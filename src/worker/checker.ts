@@ -41,7 +41,7 @@ const SESSIONS: PoolUse = { owner: "  ", reuses: false, isLoop: true };
 
 const WellFormed = z.object({ ...writtenLimits, image: imageName.optional() });
 
-interface Surroundings {
+interface CheckerOptions {
   blobs: BlobCache;
   trees: Trees;
   redis: Redis;
@@ -49,7 +49,7 @@ interface Surroundings {
   log: Log;
   policy: NonNullable<Offer["check"]>;
 
-  /** The engine and the images of a worker that serves one command. With nobody to leave a step to, its trouble is a fault. */
+  /** The engine and the images of a worker that serves one command. No other worker could take its steps, so an engine failure is a fault. */
   prepared?: ReadyEngine;
   /** Aborted when the worker has ended. */
   signal: AbortSignal;
@@ -61,7 +61,7 @@ interface Surroundings {
   onEngine: (isUp: boolean) => void;
 }
 
-/** A worker's side of an engine. While that is down, its steps are left for others and are nobody's fault. */
+/** Runs a worker's checks, requests and sessions on its engine. While that is down, jobs are left for other workers with no fault recorded. */
 export class Checker {
   private docker: { engine: Engine; sandbox: DockerSandbox; images: Images } | undefined;
   private problem: string | undefined = "";
@@ -70,12 +70,12 @@ export class Checker {
   /** The owners of the containers that serve requests, which no run's end retires. */
   private readonly requestOwners = new Set([FRESH_REQUESTS.owner, REUSING_REQUESTS.owner, SESSIONS.owner]);
 
-  constructor(private readonly around: Surroundings) {}
+  constructor(private readonly options: CheckerOptions) {}
 
   readonly handle: StepHandler = (step, state, signal) => {
     const { run, task, settings, blobsKey } = state;
 
-    return this.meet(demandOf(task, settings.runtime), poolUseOf(run, settings), blobsKey, signal, (checking) =>
+    return this.withChecking(demandOf(task, settings.runtime), poolUseOf(run, settings), blobsKey, signal, (checking) =>
       checkHandler(checking)(step, state, signal),
     ).catch((error: unknown) => toFault(error, step.type));
   };
@@ -87,8 +87,8 @@ export class Checker {
     this.requestOwners.add(use.owner);
 
     try {
-      return await this.meet(demandOfRequest(request), use, blobsKey, signal, (checking) =>
-        answerRequest(request, checking, this.around.policy.ceilings, signal),
+      return await this.withChecking(demandOfRequest(request), use, blobsKey, signal, (checking) =>
+        answerRequest(request, checking, this.options.policy.ceilings, signal),
       );
     } catch (error) {
       return {
@@ -101,13 +101,13 @@ export class Checker {
   };
 
   readonly openSession: SessionHosting["open"] = (settings, onEnd, signal) =>
-    this.meet(demandOfSession(settings), SESSIONS, "", signal, ({ sandbox, images }) =>
+    this.withChecking(demandOfSession(settings), SESSIONS, "", signal, ({ sandbox, images }) =>
       LiveSession.open(sandbox, { image: imageOf(specOfSession(settings), images), settings, onEnd }, signal),
     );
 
   /** Starts a container for a run's first check, while its model is still writing. */
   expect({ run, task, settings }: SampleState): void {
-    const { prepared } = this.around;
+    const { prepared } = this.options;
     if (!prepared || !task.tests || task.repository) return;
 
     this.docker?.sandbox
@@ -116,9 +116,9 @@ export class Checker {
   }
 
   /** Finds out whether the engine answers. */
-  async look(): Promise<boolean> {
-    const { log, onEngine } = this.around;
-    const problem = await this.reach().then(() => undefined, messageOf);
+  async pollEngine(): Promise<boolean> {
+    const { log, onEngine } = this.options;
+    const problem = await this.connectToEngine().then(() => undefined, messageOf);
 
     if (problem !== this.problem) {
       this.problem = problem;
@@ -136,7 +136,7 @@ export class Checker {
     const sandbox = this.docker?.sandbox;
 
     for (const run of sandbox?.owners().filter((owner) => !this.requestOwners.has(owner)) ?? []) {
-      const standing = await new RunStore(this.around.redis, { run, epoch: 0 }).standing();
+      const standing = await new RunStore(this.options.redis, { run, epoch: 0 }).standing();
       if (!standing?.open) sandbox?.retire(run);
     }
   }
@@ -152,8 +152,8 @@ export class Checker {
     await this.docker?.sandbox.close();
   }
 
-  private async reach(): Promise<void> {
-    const { redis, env, log, policy, signal, prepared } = this.around;
+  private async connectToEngine(): Promise<void> {
+    const { redis, env, log, policy, signal, prepared } = this.options;
     if (prepared && this.docker) return;
 
     if (this.docker) {
@@ -172,7 +172,7 @@ export class Checker {
   }
 
   private checkingWith(own: Pick<Checking, "sandbox" | "source" | "images">, signal: AbortSignal): Checking {
-    const { trees } = this.around;
+    const { trees } = this.options;
 
     const inImage = (task: Assignment): InImage => {
       const image = imageOf(specOf(task), own.images);
@@ -190,7 +190,7 @@ export class Checker {
   }
 
   /** It throws as a sandbox does, or LeftForOthers. */
-  private async meet<Value>(
+  private async withChecking<Value>(
     demand: SandboxDemand,
     poolUse: PoolUse,
     blobsKey: string,
@@ -198,18 +198,18 @@ export class Checker {
     use: (checking: Checking) => Promise<Value>,
   ): Promise<Value> {
     assertWellFormed(demand);
-    if (!this.around.prepared) this.around.admit(demand);
+    if (!this.options.prepared) this.options.admit(demand);
 
     if (!this.docker || this.problem !== undefined) throw new LeftForOthers("The engine is down.");
     const { images } = this.docker;
-    const reuses = poolUse.reuses && this.around.policy.containers !== "fresh";
+    const reuses = poolUse.reuses && this.options.policy.containers !== "fresh";
     const sandbox = this.docker.sandbox.pooledFor({ ...poolUse, reuses });
     const specs = [demand.spec, ...(demand.helperSpecs ?? [])];
     const forget = (): void => specs.forEach((spec) => images.forget(spec));
-    const source = this.around.blobs.sourceAt(blobsKey);
+    const source = this.options.blobs.sourceAt(blobsKey);
     const checking = (ids: Record<string, string>): Checking =>
       this.checkingWith({ sandbox, source, images: ids }, signal);
-    if (this.around.prepared) return use(checking(this.around.prepared.images));
+    if (this.options.prepared) return use(checking(this.options.prepared.images));
 
     const attempt = async (mayRetry: boolean): Promise<Value> => {
       const ids: Record<string, string> = {};
@@ -232,7 +232,7 @@ export class Checker {
     };
 
     return attempt(true).catch(async (error: unknown) => {
-      if (signal.aborted || (await this.look())) throw error;
+      if (signal.aborted || (await this.pollEngine())) throw error;
 
       forget();
       throw new LeftForOthers("The engine went down during a check.");

@@ -8,7 +8,7 @@ import type { Reply, RequestStore, SandboxRequest } from "../queue/requests.js";
 import { FORMAT } from "../record/folder.js";
 import { handleStep, MOST_STALLS, type StepHandling } from "./handle-step.js";
 
-/** A dead worker's job is another's within the lock and two looks for stalled jobs. */
+/** Another worker gets a dead worker's job within one lock duration and two checks for stalled jobs. */
 const TIMES = { lockDuration: 6000, lockRenewTime: 2000, stalledInterval: 2000, runRetryDelay: 1000 };
 
 const AnyFormat = z.object({ format: z.number() });
@@ -56,7 +56,8 @@ export function consumeQueue(options: ConsumerOptions): Consumer {
 
   // A lock can lapse while Redis is away. If the job comes back here, it joins the call that is still being paid for.
   const doOnce = (job: Job<unknown>): Promise<void> => {
-    const work = byId.get(job.id) ?? doPatiently(job, options, stopping.signal).finally(() => byId.delete(job.id));
+    const work =
+      byId.get(job.id) ?? retryWhileRedisIsFull(job, options, stopping.signal).finally(() => byId.delete(job.id));
 
     byId.set(job.id, work);
     return work;
@@ -116,7 +117,11 @@ export function consumeQueue(options: ConsumerOptions): Consumer {
 }
 
 /** A full Redis is no failure of the job's. Doing it again repeats no step, since a step's entry is stored regardless. */
-async function doPatiently(job: Job<unknown>, options: ConsumerOptions, stopping: AbortSignal): Promise<void> {
+async function retryWhileRedisIsFull(
+  job: Job<unknown>,
+  options: ConsumerOptions,
+  stopping: AbortSignal,
+): Promise<void> {
   for (;;) {
     try {
       return await doJob(job, options, stopping);
@@ -141,14 +146,14 @@ async function doJob(
   if (format > FORMAT) throw new LeftForOthers(`A job is in format ${format}, and this version reads up to ${FORMAT}.`);
 
   const job = AnyJob.parse(data);
-  const hopeless = attemptsMade >= options.mostFailures && `A step failed unexpectedly: ${failedReason}`;
+  const tooManyFailures = attemptsMade >= options.mostFailures && `A step failed unexpectedly: ${failedReason}`;
 
   if ("errand" in job) {
     const id = job.errand;
     if (!requests) return;
 
     const { store, answer } = requests;
-    const fatal = stalledCounter >= MOST_STALLS ? `${stalledCounter} workers died doing this.` : hopeless;
+    const fatal = stalledCounter >= MOST_STALLS ? `${stalledCounter} workers died doing this.` : tooManyFailures;
     if (fatal) return store.answer(id, { fatal, is_fault: true });
 
     const loaded = await store.load(id);
@@ -163,7 +168,7 @@ async function doJob(
   }
 
   const store = dispatcher.storeOf(job);
-  if (hopeless) return store.stop(hopeless);
+  if (tooManyFailures) return store.stop(tooManyFailures);
 
   const wasDone = await whileWanted(
     () => store.isAt(job.index, job.position),

@@ -14,9 +14,9 @@ const REMEMBERED_MS = 60_000;
 /** So that the jobs of one run do not each repeat a build that fails. */
 const FAILURE_REMEMBERED_MS = 2000;
 
-const TURN_MS = 6000;
+const LOCK_MS = 6000;
 
-const WHILE_OURS = `
+const RENEW_LOCK = `
 if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('PEXPIRE', KEYS[1], ARGV[2]) end`;
 
 /** An engine's images. One that is missing is built or pulled once, however many jobs and workers want it. */
@@ -37,7 +37,7 @@ export class Images {
       this.known.get(name) ??
       this.remember(
         name,
-        this.inTurn(name, () => ensureImageFor(this.context, spec, projectFilesIn(source))),
+        this.withBuildLock(name, () => ensureImageFor(this.context, spec, projectFilesIn(source))),
       );
 
     return new Promise((resolve, reject) => {
@@ -63,18 +63,18 @@ export class Images {
   }
 
   /** Workers that share an engine take turns, so the later ones find the image there. */
-  private async inTurn(name: string, ensure: () => Promise<string>): Promise<string> {
+  private async withBuildLock(name: string, ensure: () => Promise<string>): Promise<string> {
     const { engine, signal } = this.context;
     const { ID = "" } = z.object({ ID: z.string().optional() }).parse(await engine.info());
     const [key, token] = [`tillgreen:building:${ID}:${name}`, randomUUID()];
 
-    // A command that is sent again after an outage may find the turn already ours.
-    while (!(await this.redis.set(key, token, "PX", TURN_MS, "NX")) && (await this.redis.get(key)) !== token) {
+    // A command that is sent again after an outage may find the lock already ours.
+    while (!(await this.redis.set(key, token, "PX", LOCK_MS, "NX")) && (await this.redis.get(key)) !== token) {
       await sleep(50, undefined, { signal });
     }
 
-    const keepFor = (ms: number): void => void this.redis.eval(WHILE_OURS, 1, key, token, ms).catch(() => {});
-    const renewal = setInterval(keepFor, TURN_MS / 3, TURN_MS);
+    const keepFor = (ms: number): void => void this.redis.eval(RENEW_LOCK, 1, key, token, ms).catch(() => {});
+    const renewal = setInterval(keepFor, LOCK_MS / 3, LOCK_MS);
 
     try {
       return await ensure();

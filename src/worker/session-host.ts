@@ -10,7 +10,7 @@ import type { RedisServer } from "../queue/redis/shared.js";
 import { type LiveSession, SessionEnded } from "../session/session.js";
 import type { SessionSettings } from "../session/settings.js";
 
-/** Redis may have restarted, and an owner takes a moment to say so again. */
+/** How many checks in a row may miss an owner's key. After Redis restarts, an owner takes a moment to write it again. */
 const MOST_ABSENCES = 3;
 
 type Refused = Extract<SessionAnswer, { type: "refused" }>;
@@ -39,8 +39,8 @@ export class SessionHost {
     const { server, name, onError } = hosting;
     const { signal } = this.closed;
 
-    listen(server, name, CallLetter, (letter) => void this.hear(letter).catch(onError), signal);
-    repeat(SIGN_OF_LIFE_MS, signal, async () => this.sayWorking(), onError);
+    listen(server, name, CallLetter, (letter) => void this.receive(letter).catch(onError), signal);
+    repeat(SIGN_OF_LIFE_MS, signal, async () => this.sendHeartbeats(), onError);
     repeat(SIGN_OF_LIFE_MS, signal, () => this.endOrphans(), onError);
   }
 
@@ -54,12 +54,12 @@ export class SessionHost {
     for (const { stop } of this.calls.values()) stop.abort();
   }
 
-  private async hear(letter: CallLetter): Promise<void> {
+  private async receive(letter: CallLetter): Promise<void> {
     const { id, from, session, call } = letter;
 
     if (call.type === "cancel") return this.calls.get(id)?.stop.abort();
 
-    // A letter that is posted again after an outage must not run its command twice.
+    // A message that is sent again after an outage must not run its command twice.
     if (this.calls.has(id)) return;
 
     const stop = new AbortController();
@@ -67,7 +67,7 @@ export class SessionHost {
     this.calls.set(id, { from, stop });
 
     try {
-      const done = await this.do(letter, (given) => void answer(given).catch(this.hosting.onError), stop.signal);
+      const done = await this.dispatch(letter, (given) => void answer(given).catch(this.hosting.onError), stop.signal);
 
       await answer({ type: "done", ...done });
     } catch (error) {
@@ -79,7 +79,7 @@ export class SessionHost {
     }
   }
 
-  private async do(
+  private async dispatch(
     { from, session: id, call }: CallLetter,
     tell: (answer: SessionAnswer) => void,
     signal: AbortSignal,
@@ -135,7 +135,7 @@ export class SessionHost {
     return {};
   }
 
-  private sayWorking(): void {
+  private sendHeartbeats(): void {
     const { redis, onError } = this.hosting;
     if (redis.status !== "ready") return;
 

@@ -52,12 +52,12 @@ export function modelHandler(model: Model, functions: Functions): ModelHandler {
   };
 }
 
-type Means = Functions & { workspace: () => Promise<Workspace> };
+type Resources = Functions & { workspace: () => Promise<Workspace> };
 
 async function answer(
   step: ModelStep,
   state: SampleState,
-  { model, scorer, workspace }: Means & { model: Model },
+  { model, scorer, workspace }: Resources & { model: Model },
   signal: AbortSignal,
 ): Promise<StepResult> {
   const { task, sample, settings } = state;
@@ -130,7 +130,7 @@ async function callModel(
 async function useTool(
   step: ToolStep,
   state: SampleState,
-  { tools = [], workspace }: Means,
+  { tools = [], workspace }: Resources,
   signal: AbortSignal,
 ): Promise<StepResult> {
   const { task, settings } = state;
@@ -151,7 +151,7 @@ export function attemptsIn({ sample, entries }: SampleState): Attempt[] {
   return attemptsOf(historyOf(sample, entries));
 }
 
-export function sandboxed(handle: StepHandler): StepHandler {
+export function catchingFaults(handle: StepHandler): StepHandler {
   return (step, state, signal) => handle(step, state, signal).catch((error: unknown) => toFault(error, step.type));
 }
 

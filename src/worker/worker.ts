@@ -19,7 +19,7 @@ import { FORMAT } from "../record/folder.js";
 import { thisOwner } from "../sandbox/docker/sweep.js";
 import { specName } from "../sandbox/image-spec.js";
 import { VERSION } from "../version.js";
-import { admitting } from "./admit.js";
+import { admissionCheck } from "./admit.js";
 import { Checker } from "./checker.js";
 import { consumeQueue, type Consumer } from "./consumer.js";
 import { asSeenFromContainer } from "./container-host.js";
@@ -27,12 +27,12 @@ import type { StepEvent, StepHandling } from "./handle-step.js";
 import type { PreparedWork } from "./prepared.js";
 import { RateMeter } from "./rate-meter.js";
 import { SessionHost } from "./session-host.js";
-import { modelHandler, sandboxed, type StepHandler } from "./step-handlers.js";
+import { modelHandler, catchingFaults, type StepHandler } from "./step-handlers.js";
 import { checkoutIn, commandOf, type InImage, Trees } from "./trees.js";
 
-const LOOK_EVERY_MS = 1000;
+const POLL_EVERY_MS = 1000;
 const TIDY_EVERY_MS = 5000;
-const LONGEST_FAREWELL_MS = 5000;
+const SHUTDOWN_TIMEOUT_MS = 5000;
 
 export interface WorkerSetUp {
   server: RedisServer;
@@ -74,19 +74,19 @@ export async function startWorker({ server, offer, name, env, log, prepared }: W
 
   const owner = thisOwner();
   const member: Member = { ...offer, id: name, version: VERSION, format: FORMAT, owner, state: "ready" };
-  const workers: Partial<Record<QueueName, Consumer>> = {};
+  const consumers: Partial<Record<QueueName, Consumer>> = {};
   const checks = new RateMeter();
   let roster = new Roster();
 
-  const beat = async (): Promise<void> => {
+  const heartbeat = async (): Promise<void> => {
     roster = await Roster.read(redis, { ...member, open_sessions: sessions?.count, checks_a_second: checks.read() });
   };
 
-  const admit = admitting(offer, () => roster);
+  const admit = admissionCheck(offer, () => roster);
 
   // Another process may have set the window from a later roster than ours.
   const windowFor: StepHandling["windowFor"] = async (settings, present) => {
-    if (roster.windowFor(settings) !== present) await beat();
+    if (roster.windowFor(settings) !== present) await heartbeat();
     return roster.windowFor(settings);
   };
 
@@ -123,9 +123,12 @@ export async function startWorker({ server, offer, name, env, log, prepared }: W
 
     member.state = isUp ? "ready" : "no_engine";
     if (isUp)
-      workers.check ??= start("check", prepared?.check ? sandboxed(prepared.check(checker.handle)) : checker.handle);
-    workers.check?.setTaking(isUp);
-    beat().catch(onError);
+      consumers.check ??= start(
+        "check",
+        prepared?.check ? catchingFaults(prepared.check(checker.handle)) : checker.handle,
+      );
+    consumers.check?.setTaking(isUp);
+    heartbeat().catch(onError);
   };
 
   const policy = prepared && !prepared.docker ? undefined : offer.check;
@@ -158,11 +161,11 @@ export async function startWorker({ server, offer, name, env, log, prepared }: W
     });
 
   if (checker) member.state = "no_engine";
-  await beat();
-  await checker?.look();
-  await beat();
+  await heartbeat();
+  await checker?.pollEngine();
+  await heartbeat();
 
-  if (prepared?.check && !checker) workers.check = start("check", sandboxed(prepared.check(undefined)));
+  if (prepared?.check && !checker) consumers.check = start("check", catchingFaults(prepared.check(undefined)));
 
   if (offer.model) {
     let isFirst = true;
@@ -184,14 +187,14 @@ export async function startWorker({ server, offer, name, env, log, prepared }: W
       );
     };
 
-    workers.model = start("model", sandboxed(handle));
+    consumers.model = start("model", catchingFaults(handle));
   }
 
-  repeat(HEARTBEAT_MS, ended.signal, beat, onError);
+  repeat(HEARTBEAT_MS, ended.signal, heartbeat, onError);
 
   if (checker) {
-    repeat(LOOK_EVERY_MS, ended.signal, () => checker.look(), onError);
-    repeat(LOOK_EVERY_MS, ended.signal, () => checker.retire(), onError);
+    repeat(POLL_EVERY_MS, ended.signal, () => checker.pollEngine(), onError);
+    repeat(POLL_EVERY_MS, ended.signal, () => checker.retire(), onError);
     repeat(TIDY_EVERY_MS, ended.signal, () => checker.tidy((other) => roster.isGone(other)), onError);
   }
 
@@ -199,19 +202,19 @@ export async function startWorker({ server, offer, name, env, log, prepared }: W
   log.info({ redis: server.address, version: VERSION, ...offer }, "joined");
 
   const leave = async (hurry: AbortSignal): Promise<void> => {
-    const all = Object.values(workers);
+    const all = Object.values(consumers);
     const hurried = new Promise<void>((resolve) =>
       hurry.aborted ? resolve() : hurry.addEventListener("abort", () => resolve()),
     );
 
     member.state = "draining";
-    beat().catch(onError);
+    heartbeat().catch(onError);
 
     if (!hurry.aborted) log.info("draining");
-    if (!hurry.aborted) await Promise.race([Promise.all(all.map((worker) => worker.drain())), hurried]);
+    if (!hurry.aborted) await Promise.race([Promise.all(all.map((consumer) => consumer.drain())), hurried]);
 
     if (hurry.aborted) log.info("handing jobs back");
-    await briefly(Promise.all(all.map((worker) => worker.stop())), LONGEST_FAREWELL_MS);
+    await briefly(Promise.all(all.map((consumer) => consumer.stop())), SHUTDOWN_TIMEOUT_MS);
 
     sessions?.close();
     ended.abort();
@@ -221,8 +224,8 @@ export async function startWorker({ server, offer, name, env, log, prepared }: W
     member.state = "left";
     if (redis.status === "ready")
       await briefly(
-        beat().then(() => dispatcher.close()),
-        LONGEST_FAREWELL_MS,
+        heartbeat().then(() => dispatcher.close()),
+        SHUTDOWN_TIMEOUT_MS,
       );
 
     redis.disconnect();
@@ -243,7 +246,7 @@ const untilOnDisk: NonNullable<StepHandling["onDisk"]> = async (seq, store, sign
   }
 };
 
-/** Nothing of a task, a draft or a reply. */
+/** What the log says of a step. It holds nothing of a task, a draft or a reply. */
 function aboutStep({ index, attempt, entry, seconds }: StepEvent): object {
   return {
     index,

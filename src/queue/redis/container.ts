@@ -15,22 +15,22 @@ import { argumentsFor, connectionBy, START_TIMEOUT_MS, type PrivateRedis } from 
 
 const SOCKET = "/tmp/redis.sock";
 
-/** Nobody's on the host, and no sandbox's. A host process of the same user could open the socket through /proc. */
+/** A user id that neither the host nor a sandbox uses. A host process of the same user could open the socket through /proc. */
 const USER = 61003;
 
 /**
  * The container ends when the server does, which is killed when stdin closes. The engine closes that however we end.
- * The shell must not make way for the server, since nothing inside can kill PID 1.
+ * The shell must not `exec` the server, since nothing inside can kill PID 1.
  */
 const WATCHDOG = `exec 3<&0; { read -r _ <&3; kill -9 0; } & redis-server "$@" </dev/null; exit`;
 
 export async function startInContainer(engine: Engine, image: string): Promise<PrivateRedis> {
   const name = `tillgreen-redis-${randomUUID()}`;
   const abortSignal = AbortSignal.timeout(REQUEST_TIMEOUT_MS);
-  let lifeline: Duplex | undefined;
+  let attached: Duplex | undefined;
 
   const stop = async (): Promise<void> => {
-    lifeline?.destroy();
+    attached?.destroy();
     await Promise.allSettled([
       engine.getContainer(name).wait({ condition: "removed", abortSignal: AbortSignal.timeout(5000) }),
     ]);
@@ -39,8 +39,8 @@ export async function startInContainer(engine: Engine, image: string): Promise<P
 
   try {
     const container = await engine.createContainer({ ...settingsFor(image), name, abortSignal });
-    lifeline = await attachTo(engine, name);
-    const ready = whenReady(lifeline);
+    attached = await attachTo(engine, name);
+    const ready = whenReady(attached);
     await Promise.all([ready, container.start({ abortSignal })]);
   } catch (error) {
     await remove(engine, name);
@@ -96,7 +96,7 @@ function settingsFor(image: string): ContainerCreateOptions {
 }
 
 /** Reads the server's log, now and for as long as it runs. */
-function whenReady(lifeline: Duplex): Promise<void> {
+function whenReady(attached: Duplex): Promise<void> {
   return new Promise((resolve, reject) => {
     const read = stdoutOf();
     let log = "";
@@ -104,7 +104,7 @@ function whenReady(lifeline: Duplex): Promise<void> {
     const giveUp = (): void => reject(new Error(`it said: ${log.trim() || "nothing"}`));
     setTimeout(giveUp, REQUEST_TIMEOUT_MS + START_TIMEOUT_MS).unref();
 
-    lifeline.on("close", giveUp).on("data", (bytes: Buffer) => {
+    attached.on("close", giveUp).on("data", (bytes: Buffer) => {
       log = (log + read(bytes).toString()).slice(-1000);
       if (/ready to accept connections/i.test(log)) resolve();
     });

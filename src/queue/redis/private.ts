@@ -26,7 +26,7 @@ function isNewEnough(program: string): boolean {
   return !(Number(/\bv=(\d+\.\d+)/.exec(stdout)?.[1]) < OLDEST_REDIS);
 }
 
-/** This machine has no way to a Redis, as it stands. */
+/** This machine cannot start a private Redis, as a process or in a container. */
 export class NoPrivateRedis extends TillgreenError {}
 
 export async function startPrivateRedis(...args: Parameters<typeof prepareRedis>): Promise<PrivateRedis> {

@@ -15,7 +15,7 @@ import {
 } from "../sandbox.js";
 import { attachTo, REQUEST_TIMEOUT_MS } from "./engine/attach.js";
 import { ping, statusOf, type Engine } from "./engine/engine.js";
-import { Conversation, wallSeconds, type Silence } from "./protocol.js";
+import { SupervisorClient, wallSeconds, type Disconnected } from "./protocol.js";
 import { restrictedContainer } from "./restrictions.js";
 import { ownerLabels } from "./sweep.js";
 
@@ -27,7 +27,7 @@ const BACKSTOP_GRACE_SECONDS = 10;
 /** The exit code of a supervisor whose host stopped listening. */
 const HOST_LOST = 75;
 
-/** No candidate can signal the supervisor. Whoever stops, kills or removes its container does. */
+/** Exit codes of a container that was stopped, killed or removed from outside. No candidate can signal the supervisor. */
 const SIGKILLED = 137;
 const SIGTERMED = [2, 143];
 
@@ -40,7 +40,7 @@ export class Container {
   isSettled = false;
 
   private readonly settled: Promise<void>;
-  private readonly conversation: Promise<Conversation>;
+  private readonly supervisor: Promise<SupervisorClient>;
   private attached: Duplex | undefined;
   private hasHungUp = false;
 
@@ -51,40 +51,40 @@ export class Container {
     runtime: string | undefined,
     warmStart?: WarmStart,
   ) {
-    this.conversation = this.start(containerSpec, runtime, warmStart);
-    this.settled = Promise.allSettled([this.conversation]).then(() => void (this.isSettled = true));
+    this.supervisor = this.start(containerSpec, runtime, warmStart);
+    this.settled = Promise.allSettled([this.supervisor]).then(() => void (this.isSettled = true));
   }
 
   /**
    * Throws as a sandbox does, or what the engine answered.
    * `onStart` is called when the programs start. Until then, nothing that goes wrong can be their doing.
    */
-  async execute(programs: Programs, limits: Limits, onStart: () => void): Promise<Ending | Silence> {
-    const conversation = await this.conversation;
+  async execute(programs: Programs, limits: Limits, onStart: () => void): Promise<Ending | Disconnected> {
+    const supervisor = await this.supervisor;
 
     const timeout = limits.timeout + (programs.laps?.seconds ?? 0);
 
-    return this.within(2 * wallSeconds({ ...limits, timeout }), (renew) => {
+    return this.withBackstop(2 * wallSeconds({ ...limits, timeout }), (renew) => {
       const { repeats } = programs;
       const onEnding = (ending: Ending): void => {
         renew();
         repeats?.onEnding(ending);
       };
 
-      return conversation.run({ ...programs, repeats: repeats && { ...repeats, onEnding } }, limits, onStart);
+      return supervisor.run({ ...programs, repeats: repeats && { ...repeats, onEnding } }, limits, onStart);
     });
   }
 
   /** It throws a SandboxFault if the container has ended, whatever ended it. */
   async act(action: Action, limits: Limits, signal?: AbortSignal): Promise<ActionEnding> {
-    const conversation = await this.conversation;
+    const supervisor = await this.supervisor;
     const timeout = action.type === "command" ? action.timeout : limits.timeout;
 
     this.keepProcessAlive(true);
-    const result = await this.within(2 * wallSeconds({ ...limits, timeout }), () =>
-      conversation.act(action, limits, signal),
+    const result = await this.withBackstop(2 * wallSeconds({ ...limits, timeout }), () =>
+      supervisor.act(action, limits, signal),
     );
-    if ("complaints" in result) throw new SandboxFault("its container has ended");
+    if ("stderr" in result) throw new SandboxFault("its container has ended");
 
     return result;
   }
@@ -99,8 +99,8 @@ export class Container {
    * Unless it is `switching` to other programs, the supervisor then starts the same ones ahead.
    */
   scrub({ switching = false } = {}): Promise<boolean> {
-    return this.conversation
-      .then((conversation) => this.within(0, () => conversation.scrub(switching)))
+    return this.supervisor
+      .then((supervisor) => this.withBackstop(0, () => supervisor.scrub(switching)))
       .catch(() => false);
   }
 
@@ -112,29 +112,29 @@ export class Container {
   /** Gives it a moment to end after a hang-up, since the engine starts a process to kill one that has not. */
   async ended(): Promise<void> {
     await this.settled;
-    await this.exit(EXIT_GRACE_MS);
+    await this.waitForExit(EXIT_GRACE_MS);
   }
 
-  /** Asks the engine what became of a container whose supervisor fell silent. If it cannot say, that is its fault. */
-  async diagnoseExit({ complaints }: Silence, candidateStarted: boolean): Promise<Ending> {
-    await this.exit(REQUEST_TIMEOUT_MS);
+  /** Asks the engine what became of a container whose supervisor disconnected. If the engine cannot say, that is a fault. */
+  async diagnoseExit({ stderr }: Disconnected, candidateStarted: boolean): Promise<Ending> {
+    await this.waitForExit(REQUEST_TIMEOUT_MS);
 
     const container = this.engine.getContainer(this.name);
     const { State } = await container.inspect({ abortSignal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) });
     if (State.OOMKilled && candidateStarted) return OUT_OF_MEMORY;
 
-    const wasStopped = [HOST_LOST, SIGKILLED, ...SIGTERMED].includes(State.ExitCode) && complaints.trim() === "";
+    const wasStopped = [HOST_LOST, SIGKILLED, ...SIGTERMED].includes(State.ExitCode) && stderr.trim() === "";
     const wasCutOff = this.hasHungUp || State.Running || State.ExitCode === 0;
     const isSuspect = candidateStarted && !wasStopped && !wasCutOff && !(await ping(this.engine));
 
-    const detail = complaints.trim() ? `: ${complaints.trim().split("\n")[0]}` : "";
+    const detail = stderr.trim() ? `: ${stderr.trim().split("\n")[0]}` : "";
     throw new SandboxFault(
       `the container ended without a closing message (status ${State.ExitCode})${detail}`,
       isSuspect,
     );
   }
 
-  private async exit(withinMs: number): Promise<void> {
+  private async waitForExit(withinMs: number): Promise<void> {
     const abortSignal = AbortSignal.timeout(withinMs);
 
     await Promise.allSettled([
@@ -144,7 +144,7 @@ export class Container {
     ]);
   }
 
-  private within<Value>(seconds: number, work: (renew: () => void) => Promise<Value>): Promise<Value> {
+  private withBackstop<Value>(seconds: number, work: (renew: () => void) => Promise<Value>): Promise<Value> {
     // Ticks are counted, and not time, so that a host which was frozen first reads what has come meanwhile.
     let ticksLeft = seconds + BACKSTOP_GRACE_SECONDS;
     const backstop = setInterval(() => --ticksLeft < 0 && this.hangUp(), 1000);
@@ -156,7 +156,7 @@ export class Container {
     containerSpec: ContainerSpec,
     runtime: string | undefined,
     warmStart?: WarmStart,
-  ): Promise<Conversation> {
+  ): Promise<SupervisorClient> {
     await this.create(containerSpec, runtime);
     const attached = (this.attached = await attachTo(this.engine, this.name));
 
@@ -167,10 +167,10 @@ export class Container {
 
     await this.engine.getContainer(this.name).start({ abortSignal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) });
 
-    const conversation = new Conversation(attached, containerSpec);
-    if (warmStart?.candidate.start) conversation.standBy(warmStart);
+    const supervisor = new SupervisorClient(attached, containerSpec);
+    if (warmStart?.candidate.start) supervisor.standBy(warmStart);
 
-    return conversation;
+    return supervisor;
   }
 
   private async create(containerSpec: ContainerSpec, runtime: string | undefined): Promise<void> {

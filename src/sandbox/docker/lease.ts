@@ -1,5 +1,5 @@
-import { messageOf, TillgreenError } from "../../errors.js";
 import {
+  asSandboxError,
   OUT_OF_MEMORY,
   SandboxFault,
   type Act,
@@ -29,8 +29,8 @@ export class Lease {
   private held: { container: Container; warmStart: WarmStart; hasWaited: boolean } | undefined;
   private hasStarted = false;
 
-  /** After a limit or a fault, the container is not worth a scrub. */
-  private isSpoilt = false;
+  /** Set after a limit or a fault. The container is then discarded without a scrub. */
+  private mustDiscard = false;
 
   constructor(
     private readonly source: ContainerSource,
@@ -45,7 +45,8 @@ export class Lease {
     signal?.throwIfAborted();
     if (!filesFit(programs, containerSpec.limits)) return OUT_OF_MEMORY;
 
-    if (this.held && programs.exposesTests && !this.held.warmStart.exposesTests) await this.makeWayForTests(programs);
+    if (this.held && programs.exposesTests && !this.held.warmStart.exposesTests)
+      await this.prepareToExposeTests(programs);
 
     if (!this.held) {
       const waiting = source.take(containerSpec, programs);
@@ -62,13 +63,10 @@ export class Lease {
     try {
       return await this.executeIn(container, programs, hasWaited);
     } catch (error) {
-      this.isSpoilt = true;
+      this.mustDiscard = true;
       signal?.throwIfAborted();
 
-      if (!hasWaited || this.hasStarted) {
-        const isExplained = error instanceof SandboxFault || error instanceof TillgreenError;
-        throw isExplained ? error : new SandboxFault(`the sandbox failed: ${messageOf(error).trim()}`);
-      }
+      if (!hasWaited || this.hasStarted) throw asSandboxError(error);
     } finally {
       signal?.removeEventListener("abort", container.hangUp);
     }
@@ -76,12 +74,12 @@ export class Lease {
     // It died while it waited, which says nothing of the candidate or of the engine as it is now.
     source.giveBack(container, containerSpec, warmStart, false);
     this.held = { container: source.make(containerSpec), warmStart, hasWaited: false };
-    this.isSpoilt = false;
+    this.mustDiscard = false;
 
     return this.execute(programs);
   }
 
-  /** For what the last execution has left. */
+  /** Acts on the files and processes that the last execution left. */
   readonly act: Act = (action, signal) => {
     if (!this.held) throw new SandboxFault("nothing has run in the container");
 
@@ -92,37 +90,37 @@ export class Lease {
     if (!this.held) return;
 
     const { container, warmStart } = this.held;
-    const isClean = this.source.reuses && !this.isSpoilt && (await container.scrub());
+    const isClean = this.source.reuses && !this.mustDiscard && (await container.scrub());
 
     this.source.giveBack(container, this.containerSpec, warmStart, isClean);
   }
 
   /** A container that is to serve again must not see tests. One that is thrown away anyway only needs a scrub. */
-  private async makeWayForTests(warmStart: WarmStart): Promise<void> {
+  private async prepareToExposeTests(warmStart: WarmStart): Promise<void> {
     const { held } = this;
 
-    if (held && !this.source.reuses && !this.isSpoilt && (await held.container.scrub({ switching: true }))) {
+    if (held && !this.source.reuses && !this.mustDiscard && (await held.container.scrub({ switching: true }))) {
       held.warmStart = warmStart;
       return;
     }
 
     await this.end();
     this.held = undefined;
-    this.isSpoilt = this.hasStarted = false;
+    this.mustDiscard = this.hasStarted = false;
   }
 
   private async executeIn(container: Container, programs: Programs, hasWaited: boolean): Promise<Ending> {
     const result = await container.execute(programs, this.containerSpec.limits, () => (this.hasStarted = true));
     this.signal?.throwIfAborted();
 
-    if ("complaints" in result) {
-      this.isSpoilt = true;
+    if ("stderr" in result) {
+      this.mustDiscard = true;
 
       if (hasWaited && !this.hasStarted) throw new SandboxFault("the container had ended");
       return container.diagnoseExit(result, this.hasStarted);
     }
 
-    this.isSpoilt ||= result.limit !== null;
+    this.mustDiscard ||= result.limit !== null;
     return result;
   }
 }

@@ -52,12 +52,12 @@ export function encodeMessage(header: object, body: Uint8Array): Buffer {
   return Buffer.concat([prefix, encoded, body]);
 }
 
-/** The supervisor's messages in a stream attached to its container. What it writes to stderr goes to `onComplaint`. */
+/** The supervisor's messages in a stream attached to its container. What it writes to stderr goes to `onStderr`. */
 export async function* readMessages(
   attached: AsyncIterable<Buffer>,
-  onComplaint: (text: string) => void,
+  onStderr: (text: string) => void,
 ): AsyncGenerator<Message> {
-  const read = stdoutOf(onComplaint);
+  const read = stdoutOf(onStderr);
   const messages = splitter((prefix) => prefix.readUInt32BE(0) + prefix.readUInt32BE(4));
 
   for await (const bytes of attached) yield* messages(read(bytes)).map(decodeMessage);

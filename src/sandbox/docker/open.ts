@@ -1,5 +1,12 @@
-import { messageOf, TillgreenError } from "../../errors.js";
-import { type Act, type Command, type ContainerSpec, type OpenContainer, SandboxFault } from "../sandbox.js";
+import { TillgreenError } from "../../errors.js";
+import {
+  type Act,
+  asSandboxError,
+  type Command,
+  type ContainerSpec,
+  type OpenContainer,
+  SandboxFault,
+} from "../sandbox.js";
 import type { Container } from "./container.js";
 import type { ContainerSource } from "./lease.js";
 
@@ -27,8 +34,7 @@ export async function openContainer(
       close();
       signal?.throwIfAborted();
 
-      const isExplained = error instanceof SandboxFault || error instanceof TillgreenError;
-      throw isExplained ? error : new SandboxFault(`the sandbox failed: ${messageOf(error).trim()}`);
+      throw asSandboxError(error);
     }
   };
 

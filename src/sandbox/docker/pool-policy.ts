@@ -3,7 +3,7 @@ import type { Container } from "./container.js";
 import type { ContainerSource } from "./lease.js";
 import type { PoolKind, Pool } from "./pool.js";
 
-/** Starting a container takes the cores that a check needs, so a short one is let finish first. */
+/** Starting a container takes the cores that a check needs, so a short check gets this long to finish first. */
 const RESTOCK_AFTER_MS = 50;
 
 const KINDS_REMEMBERED = 256;
@@ -16,7 +16,7 @@ export interface PoolUse {
   /** Whether a container serves many checks, with a scrub after each. */
   reuses: boolean;
 
-  /** Whether any check is likely to be followed by one like it. Otherwise that is believed from the second on. */
+  /** Whether any check is likely to be followed by one like it. If not, containers are started ahead only from the second of a kind. */
   isLoop: boolean;
 }
 
@@ -35,7 +35,7 @@ export class PoolPolicy implements ContainerSource {
   readonly reuses: boolean;
   readonly make: SharedPool["make"];
 
-  /** For each container in use, what is to start its successor. */
+  /** For each container in use, the function that starts its replacement. */
   private readonly restocking = new Map<Container, () => void>();
 
   constructor(
@@ -76,7 +76,7 @@ export class PoolPolicy implements ContainerSource {
   giveBack(container: Container, containerSpec: ContainerSpec, warmStart: WarmStart, isClean: boolean): void {
     if (isClean) return this.shared.pool.add(this.kindOf(containerSpec, warmStart), container);
 
-    // The verdict is let reach the queue first.
+    // Deferred, so that the verdict reaches the queue first.
     const restock = this.restocking.get(container);
     setImmediate(() => this.restocking.has(container) && restock?.());
 

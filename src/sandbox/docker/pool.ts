@@ -43,33 +43,33 @@ export class Pool<Member> {
   take({ owner, key }: PoolKind): Member | undefined {
     const found = this.idle.find((each) => each.owner === owner && each.key === key);
 
-    return found && this.leave(found);
+    return found && this.remove(found);
   }
 
   /** Adds a new member, if there is room or another kind's has gone stale. */
   stock(kind: PoolKind, make: () => Member): void {
-    const stale = this.rivalsOf(kind).find(
+    const stale = this.competitorsOf(kind).find(
       ({ owner, key, since }) =>
         (owner !== kind.owner || key !== kind.key) && performance.now() - since > STALE_AFTER_MS,
     );
 
-    if (this.rivalsOf(kind).length >= this.size && stale) this.discard(this.leave(stale));
-    if (this.rivalsOf(kind).length < this.size) this.add(kind, make());
+    if (this.competitorsOf(kind).length >= this.size && stale) this.discard(this.remove(stale));
+    if (this.competitorsOf(kind).length < this.size) this.add(kind, make());
   }
 
   /** Adds a member that has just been of use. The oldest makes room for it. */
   add(kind: PoolKind, member: Member): void {
-    const expiry = setTimeout(() => this.discard(this.leave(added)), LONGEST_IDLE_MS).unref();
+    const expiry = setTimeout(() => this.discard(this.remove(added)), LONGEST_IDLE_MS).unref();
     const added = { ...kind, member, since: performance.now(), expiry };
 
     this.idle.push(added);
 
-    const rivals = this.rivalsOf(kind);
-    if (rivals.length > KINDS_KEPT * this.size) this.discard(this.leave(rivals[0] ?? added));
+    const rivals = this.competitorsOf(kind);
+    if (rivals.length > KINDS_KEPT * this.size) this.discard(this.remove(rivals[0] ?? added));
   }
 
   retire(owner: string): void {
-    for (const each of this.idle) if (each.owner === owner) this.discard(this.leave(each));
+    for (const each of this.idle) if (each.owner === owner) this.discard(this.remove(each));
   }
 
   /** Discards every member, and any that is added later. */
@@ -78,14 +78,14 @@ export class Pool<Member> {
     for (const owner of this.owners) this.retire(owner);
   }
 
-  private rivalsOf({ exposesTests }: PoolKind): Idle<Member>[] {
+  private competitorsOf({ exposesTests }: PoolKind): Idle<Member>[] {
     return this.idle.filter((each) => each.exposesTests === exposesTests);
   }
 
-  private leave(leaving: Idle<Member>): Member {
-    clearTimeout(leaving.expiry);
-    this.idle = this.idle.filter((each) => each !== leaving);
+  private remove(removed: Idle<Member>): Member {
+    clearTimeout(removed.expiry);
+    this.idle = this.idle.filter((each) => each !== removed);
 
-    return leaving.member;
+    return removed.member;
   }
 }

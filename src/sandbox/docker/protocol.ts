@@ -36,27 +36,27 @@ export function wallSeconds(limits: Limits): number {
   return Math.max(limits.timeout * WALL_CLOCK_FACTOR, SHORTEST_WALL_SECONDS);
 }
 
-/** The line closed before the supervisor's closing message. */
-export interface Silence {
-  complaints: string;
+/** The connection closed before the supervisor's closing message. */
+export interface Disconnected {
+  stderr: string;
 }
 
 /** Has the supervisor of an attached container run executions, one at a time. */
-export class Conversation {
+export class SupervisorClient {
   private hurry: NodeJS.Timeout | undefined;
   private readonly messages: AsyncGenerator<Message>;
-  private readonly silence: Silence = { complaints: "" };
+  private readonly disconnected: Disconnected = { stderr: "" };
 
   constructor(
     private readonly attached: Duplex,
     private readonly container: Pick<ContainerSpec, "isReused" | "home"> = {},
   ) {
     this.messages = readMessages(untilClosed(attached), (text) => {
-      this.silence.complaints = (this.silence.complaints + text).slice(0, 500);
+      this.disconnected.stderr = (this.disconnected.stderr + text).slice(0, 500);
     });
   }
 
-  /** There is no reply. What goes wrong now is told when the programs are to run. */
+  /** There is no reply. Any failure is reported later, when the programs are to run. */
   standBy({ candidate, tests, startsMany }: WarmStart): void {
     const plan = {
       start: candidate.start,
@@ -68,7 +68,7 @@ export class Conversation {
     this.send({ type: "stand_by", plan });
   }
 
-  async run(programs: Programs, limits: Limits, onStart: () => void): Promise<Ending | Silence> {
+  async run(programs: Programs, limits: Limits, onStart: () => void): Promise<Ending | Disconnected> {
     const check = randomUUID();
     const send = (header: object, body?: Uint8Array): void => this.send({ check, ...header }, body);
 
@@ -114,7 +114,7 @@ export class Conversation {
 
         case "fault":
           if (message.missing) throw new TillgreenError(`The image has ${message.reason}. Name one that has.`);
-          throw new SandboxFault(`the supervisor failed: ${message.reason}\n${this.silence.complaints}`.trim());
+          throw new SandboxFault(`the supervisor failed: ${message.reason}\n${this.disconnected.stderr}`.trim());
 
         case "end": {
           clearTimeout(this.hurry);
@@ -140,10 +140,10 @@ export class Conversation {
       }
     }
 
-    return this.silence;
+    return this.disconnected;
   }
 
-  async act(action: Action, limits: Limits, signal?: AbortSignal): Promise<ActionEnding | Silence> {
+  async act(action: Action, limits: Limits, signal?: AbortSignal): Promise<ActionEnding | Disconnected> {
     const check = randomUUID();
     const stop = (): void => this.send({ check, type: "stop" });
 
@@ -165,7 +165,7 @@ export class Conversation {
         action.onOutput?.(message.role, message.channel, message.body, message.path);
       }
 
-      return this.silence;
+      return this.disconnected;
     } finally {
       signal?.removeEventListener("abort", stop);
     }
@@ -179,7 +179,7 @@ export class Conversation {
     return !next.done && next.value.check === check && next.value.type === "scrubbed" && next.value.clean;
   }
 
-  /** In one write, since each wakes three processes on its way. */
+  /** Sends all in one write, since every write wakes three processes on its way to the supervisor. */
   private async sendPrograms(check: string, programs: Programs, limits: Limits): Promise<void> {
     const { fixed, candidate, tests, input, repeats } = programs;
     const files = [...under("fixed", fixed), ...under("candidate", candidate.files), ...under("tests", tests?.files)];
@@ -229,7 +229,7 @@ function planOf({ candidate, tests, input, repeats, collect, laps }: Programs, l
 }
 
 function planOfAction(action: Action, limits: Limits, home?: string): object {
-  // For files, a program only says whose they are.
+  // An action on files runs no program. This placeholder only gives the supervisor the user and the folder.
   const program: Command = "program" in action ? action.program : { argv: ["./none"], env: [] };
   const timeout = action.type === "command" ? action.timeout : limits.timeout;
 
@@ -263,7 +263,7 @@ function under(folder: string, files: readonly SandboxFile[] = []): SandboxFile[
   return files.map((file) => ({ ...file, path: `${folder}/${file.path}` }));
 }
 
-/** None is empty, which would mean the end. */
+/** No piece is empty, since an empty one marks the end of the input. */
 function* piecesOf(bytes: Uint8Array): Generator<Uint8Array> {
   for (let start = 0; start < bytes.length; start += LARGEST_PIECE) yield bytes.subarray(start, start + LARGEST_PIECE);
 }

@@ -4,9 +4,9 @@ import { remove, sweep } from "./sweep.js";
 
 /** Removes containers without keeping anybody waiting. It begins with those of dead owners. */
 export class Removals {
-  private readonly chores = new Set<Promise<void>>();
+  private readonly pending = new Set<Promise<void>>();
 
-  /** An engine that was away could not remove these, and no sweep will while we live. */
+  /** Containers that the engine failed to remove. A sweep skips them for as long as this process lives. */
   private readonly leftOver = new Set<string>();
 
   constructor(private readonly engine: Engine) {
@@ -24,13 +24,13 @@ export class Removals {
   }
 
   async finish(): Promise<void> {
-    while (this.chores.size > 0) await Promise.all(this.chores);
+    while (this.pending.size > 0) await Promise.all(this.pending);
     await this.retry();
   }
 
-  private inBackground(chore: Promise<void>): void {
-    const tracked = chore.finally(() => this.chores.delete(tracked));
-    this.chores.add(tracked);
+  private inBackground(removal: Promise<void>): void {
+    const tracked = removal.finally(() => this.pending.delete(tracked));
+    this.pending.add(tracked);
   }
 
   private async remove(name: string): Promise<void> {

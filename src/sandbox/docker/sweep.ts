@@ -7,14 +7,14 @@ import { statusOf, type Engine } from "./engine/engine.js";
 
 export const OWNER_LABEL = "tillgreen.owner";
 
-const REQUEST_TIMEOUT_MS = 30_000;
+const CLEANUP_TIMEOUT_MS = 30_000;
 
 /** No live owner leaves a container stopped for this long. */
 const ABANDONED_AFTER_SECONDS = 3600;
 
-/** The owner is "place/pid/birth": where the pid has a meaning, and which process of that pid is meant. */
+/** The owner is "scope/pid/start time". The scope is a hash of the host, its boot and the pid namespace. */
 export function thisOwner(pid = process.pid): string {
-  return `${place()}/${pid}/${birthOf(pid)}`;
+  return `${pidScope()}/${pid}/${startTimeOf(pid)}`;
 }
 
 export function ownerLabels(pid = process.pid): Record<string, string> {
@@ -30,7 +30,7 @@ export async function sweep(engine: Engine, isGone: (owner: string) => boolean =
     .listContainers({
       all: true,
       filters: { label: [OWNER_LABEL] },
-      abortSignal: AbortSignal.timeout(REQUEST_TIMEOUT_MS),
+      abortSignal: AbortSignal.timeout(CLEANUP_TIMEOUT_MS),
     })
     .catch(() => []);
 
@@ -41,7 +41,7 @@ export async function sweep(engine: Engine, isGone: (owner: string) => boolean =
 
 /** Returns whether the container is known to be gone, and never throws. */
 export function remove(engine: Engine, container: string): Promise<boolean> {
-  const options = { force: true, v: true, abortSignal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) };
+  const options = { force: true, v: true, abortSignal: AbortSignal.timeout(CLEANUP_TIMEOUT_MS) };
 
   return engine
     .getContainer(container)
@@ -56,21 +56,21 @@ function isAbandoned({ Labels, State, Created }: ContainerInfo, isGone: (owner: 
   // An image of ours passes an empty label on to the containers that its user starts.
   const owner = Labels[OWNER_LABEL];
   if (!owner) return false;
-  if (owner.startsWith(`${place()}/`)) return isOwnerGone(owner, Created);
+  if (owner.startsWith(`${pidScope()}/`)) return isOwnerGone(owner, Created);
 
   // If an owner elsewhere has died, its supervisors have stopped.
   return ["exited", "created", "dead"].includes(State) && (isOwnerGone(owner, Created) || isGone(owner));
 }
 
-/** An owner elsewhere cannot be looked up, so that goes by when it made something, in seconds since 1970. */
+/** An owner in another scope cannot be looked up, so it counts as gone an hour after `madeAt`, in Unix seconds. */
 export function isOwnerGone(owner: string, madeAt: number): boolean {
-  const [ownerPlace, pid, birth] = owner.split("/");
+  const [ownerScope, pid, startTime] = owner.split("/");
 
-  if (ownerPlace !== place()) return Date.now() / 1000 - madeAt > ABANDONED_AFTER_SECONDS;
+  if (ownerScope !== pidScope()) return Date.now() / 1000 - madeAt > ABANDONED_AFTER_SECONDS;
   if (!exists(Number(pid))) return true;
 
-  const birthNow = birthOf(Number(pid));
-  return birthNow !== "" && birthNow !== birth;
+  const startTimeNow = startTimeOf(Number(pid));
+  return startTimeNow !== "" && startTimeNow !== startTime;
 }
 
 function exists(pid: number): boolean {
@@ -82,7 +82,7 @@ function exists(pid: number): boolean {
   }
 }
 
-function place(): string {
+function pidScope(): string {
   const parts = [
     hostname(),
     orNothing(() => readFileSync("/proc/sys/kernel/random/boot_id", "utf8")),
@@ -93,7 +93,7 @@ function place(): string {
 }
 
 /** When a process started, where the system says. One that has ended but is not yet reaped has no such time. */
-function birthOf(pid: number): string {
+function startTimeOf(pid: number): string {
   const stat = orNothing(() => readFileSync(`/proc/${pid}/stat`, "utf8"));
   const [state, ...later] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
 

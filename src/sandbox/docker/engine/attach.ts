@@ -35,7 +35,7 @@ async function hijack(engine: Engine, request: Omit<Parameters<typeof dial>[1], 
   const attached = await dial(engine, { ...request, method: "POST", hijack: true, isStream: true, abortSignal });
   if (!(attached instanceof Duplex)) throw new SandboxFault("the engine did not hand over the container's stdin");
 
-  // Reading reports the same errors. Unheard, one would end the process.
+  // Reading reports the same errors. Without a listener, one would end the process.
   attached.on("error", () => {});
   return attached;
 }

@@ -11,11 +11,11 @@ const LINES_KEPT = 200;
 const LINES_QUOTED = 25;
 const LONGEST_LINE = 300;
 
-const BOOKKEEPING = /^(--->|Remov(ing|ed) intermediate container |Successfully (built|tagged) )/;
+const BUILDER_NOISE = /^(--->|Remov(ing|ed) intermediate container |Successfully (built|tagged) )/;
 const NO_CONNECTION =
   /failure resolving|failure in name resolution|could not (connect|resolve)|connection (refused|timed out)|ProxyError|certificate.verify.failed|ECONNREFUSED|ENOTFOUND|EAI_AGAIN|no such host/i;
 const NO_ACCESS = /\b40[13] (Error|Unauthorized|Forbidden)|\bE40[13]\b/;
-const COMPLAINT = /^(E:|error\b|fatal\b|npm (ERR!|error)|ERR_|\w+Error\b)|not found$/i;
+const ERROR_LINE = /^(E:|error\b|fatal\b|npm (ERR!|error)|ERR_|\w+Error\b)|not found$/i;
 
 const Line = z.object({
   stream: z.string().optional(),
@@ -25,7 +25,7 @@ const Line = z.object({
   errorDetail: z.object({ message: z.string().optional() }).optional(),
 });
 
-/** The engine or a program in it has failed. The message is its own last word. */
+/** The engine or a program in it has failed. The message is its own final error. */
 export class StepFailed extends Error {}
 
 export class BuildLog {
@@ -61,17 +61,17 @@ export class BuildLog {
   }
 
   /** The cause first, then the remedy, then the end of the log. */
-  failure(what: string, lastWord: string, advice: string): TillgreenError {
+  failure(what: string, finalError: string, advice: string): TillgreenError {
     this.write("\n");
 
     const { lines } = this;
-    const obstacle = lines.find((line) => NO_CONNECTION.test(line) || NO_ACCESS.test(line));
-    const complaints = lines.filter((line) => COMPLAINT.test(line)).slice(0, 2);
+    const networkError = lines.find((line) => NO_CONNECTION.test(line) || NO_ACCESS.test(line));
+    const errors = lines.filter((line) => ERROR_LINE.test(line)).slice(0, 2);
 
     // The engine's words say more than the log only when no program got as far as failing.
-    const hasRun = /non-zero code|exit code/.test(lastWord);
-    const cause = hasRun ? (obstacle ?? (complaints.join(" ") || lines.at(-1)) ?? lastWord) : this.masked(lastWord);
-    const remedy = hasRun && obstacle ? remedyFor(obstacle) : advice;
+    const hasRun = /non-zero code|exit code/.test(finalError);
+    const cause = hasRun ? (networkError ?? (errors.join(" ") || lines.at(-1)) ?? finalError) : this.masked(finalError);
+    const remedy = hasRun && networkError ? remedyFor(networkError) : advice;
     const end = lines.length > 1 ? ["Its log ends:", ...lines.slice(-LINES_QUOTED)] : [];
 
     return new TillgreenError([`${what}: ${cause.trim()}`, remedy, ...end].filter(Boolean).join("\n"));
@@ -79,7 +79,7 @@ export class BuildLog {
 
   private add(written: string): void {
     const line = this.masked(stripVTControlCharacters(written)).trim().slice(0, LONGEST_LINE);
-    if (line === "" || BOOKKEEPING.test(line)) return;
+    if (line === "" || BUILDER_NOISE.test(line)) return;
 
     // What an earlier step complained of did not stop it.
     if (/^Step \d+\/\d+ : /.test(line)) this.lines = [];
@@ -97,8 +97,8 @@ export class BuildLog {
   }
 }
 
-function remedyFor(obstacle: string): string {
-  return NO_ACCESS.test(obstacle)
+function remedyFor(networkError: string): string {
+  return NO_ACCESS.test(networkError)
     ? "Check the user and password for that registry."
     : "Check the engine's network, and HTTP_PROXY and HTTPS_PROXY.";
 }

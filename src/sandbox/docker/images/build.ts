@@ -71,7 +71,7 @@ export async function ensureBuilt(
   const { mode, variables, secrets } = await networkFor(engine, proxySettings(env, context.notify));
   const BUILD = `${thisOwner()}/${randomUUID()}`;
 
-  return making(context, recipe, secrets, async (log) => {
+  return makeImage(context, recipe, secrets, async (log) => {
     try {
       const progress = await engine.buildImage(Readable.from([await tarOf(recipe.files)]), {
         t: recipe.tag,
@@ -90,7 +90,7 @@ export async function ensureBuilt(
 }
 
 /** Has `make` give the engine an image, shows its progress, and returns the id. */
-export async function making(
+export async function makeImage(
   { engine, notify, signal }: BuildContext,
   { name, tag, advice }: Target,
   secrets: readonly string[],

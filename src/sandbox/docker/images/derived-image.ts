@@ -94,22 +94,25 @@ function ownStages({ toolchain, needs }: ImageSpec, { Id, Config }: ImageInspect
   const start =
     Object.keys(Config.Volumes ?? {}).length === 0
       ? [stage(Id)]
-      : [`FROM ${Id} AS own`, stage("scratch"), "COPY --from=own / /", ...(Config.Env ?? []).map(setting)];
+      : [`FROM ${Id} AS own`, stage("scratch"), "COPY --from=own / /", ...(Config.Env ?? []).map(envInstruction)];
 
   const stages = [`FROM ${ours} AS ours`, ...start, "USER 0:0"];
   if (needs === "supervisor") return [...stages, "COPY --from=ours /supervisor /opt/tillgreen/supervisor"];
 
   const tool = toolchain.program;
-  stages.push("COPY --from=ours /opt/tillgreen /opt/tillgreen", requiring(`command -v ${tool}`, `${tool} on its PATH`));
+  stages.push(
+    "COPY --from=ours /opt/tillgreen /opt/tillgreen",
+    failUnless(`command -v ${tool}`, `${tool} on its PATH`),
+  );
 
   const adapter = needs === "adapter" ? toolchain.adapterNeeds : undefined;
-  if (adapter) stages.push(requiring(adapter.test, adapter.what));
+  if (adapter) stages.push(failUnless(adapter.test, adapter.what));
   if (adapter?.setUp) stages.push(`RUN ${adapter.setUp}`);
 
   return stages;
 }
 
-function setting(variable: string): string {
+function envInstruction(variable: string): string {
   const [name, ...value] = variable.split("=");
 
   return `ENV ${name}="${value
@@ -118,11 +121,11 @@ function setting(variable: string): string {
     .replaceAll("\n", " ")}"`;
 }
 
-function requiring(test: string, what: string): string {
+function failUnless(test: string, what: string): string {
   return `RUN ${test} >/dev/null || { echo "The image needs ${what}."; exit 1; }`;
 }
 
-export function providing(tool: string, debianPackage: string): string {
+export function installIfMissing(tool: string, debianPackage: string): string {
   return `RUN ${tool} --version || { ${aptInstall(debianPackage)}; }`;
 }
 

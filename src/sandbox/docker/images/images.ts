@@ -2,7 +2,7 @@ import { type ImageSpec, specName } from "../../image-spec.js";
 import { readSources, SOURCES } from "../../sources.js";
 import { ensureBase } from "./base-image.js";
 import { type BuildContext, ensureBuilt, type Recipe, tagFor } from "./build.js";
-import { ensureOwn, ensureWithTools, providing } from "./derived-image.js";
+import { ensureOwn, ensureWithTools, installIfMissing } from "./derived-image.js";
 import { ensureWithPackages } from "./package-image.js";
 import { ensureProjectImage, type ProjectFiles } from "./project-image.js";
 
@@ -46,7 +46,7 @@ async function ensureWithoutProject(context: BuildContext, spec: ImageSpec): Pro
 
   const about = { name: specName({ ...spec, packages: [] }), advice: NEEDS_DEBIAN };
   const start = await (image === undefined
-    ? ensureWithTools(context, ours, needsNpm ? [providing("npm", "npm")] : [], about)
+    ? ensureWithTools(context, ours, needsNpm ? [installIfMissing("npm", "npm")] : [], about)
     : ensureOwn(context, spec, image, ours));
 
   return packages.length === 0 ? start : ensureWithPackages(context, spec, start);

@@ -7,7 +7,7 @@ import type { Container } from "dockerode";
 import { attachTo, startIn } from "../engine/attach.js";
 import { stdoutOf } from "../line.js";
 import { OWNER_LABEL, ownerLabels, remove } from "../sweep.js";
-import { IMAGE_LABEL, making, type BuildContext, type Target } from "./build.js";
+import { IMAGE_LABEL, makeImage, type BuildContext, type Target } from "./build.js";
 import { StepFailed, type BuildLog } from "./build-log.js";
 import { networkFor, proxySettings, registrySettings, type BuildNetwork } from "./build-network.js";
 
@@ -36,7 +36,7 @@ export async function install(
 
   const stopAll = async (): Promise<void> => {
     await Promise.all([...started.keys()].map((name) => remove(engine, name)));
-    for (const lifeline of started.values()) lifeline?.destroy();
+    for (const attached of started.values()) attached?.destroy();
   };
   const interrupt = (): void => void stopAll();
 
@@ -67,7 +67,7 @@ export async function install(
   signal?.addEventListener("abort", interrupt);
 
   try {
-    return await making(context, target, network.secrets, (log) => make((image) => start(image, log)));
+    return await makeImage(context, target, network.secrets, (log) => make((image) => start(image, log)));
   } finally {
     signal?.removeEventListener("abort", interrupt);
     await stopAll();

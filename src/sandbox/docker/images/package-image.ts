@@ -4,7 +4,7 @@ import { tarOf } from "../tar.js";
 import { imageId, tagFor, type BuildContext } from "./build.js";
 import { StepFailed } from "./build-log.js";
 import { authorities } from "./build-network.js";
-import { ensureWithTools, providing } from "./derived-image.js";
+import { ensureWithTools, installIfMissing } from "./derived-image.js";
 import { type BuildContainer, install } from "./installer.js";
 
 const PACKAGES = "/opt/tillgreen-packages";
@@ -12,7 +12,7 @@ const AUTHORITIES = "/authorities.pem";
 
 const PIP = {
   name: "pip",
-  tool: providing("python3 -m pip", "python3-pip"),
+  tool: installIfMissing("python3 -m pip", "python3-pip"),
   argv: ["python3", "-m", "pip", "install", `--cert=${AUTHORITIES}`, "--prefer-binary", `--target=${PACKAGES}`],
   installed: PACKAGES,
   into: "/opt",
@@ -29,7 +29,7 @@ const MOST_PACKAGES_NAMED = 5;
 /** Node looks in /node_modules from every folder. */
 const NPM = {
   name: "npm",
-  tool: providing("npm", "npm"),
+  tool: installIfMissing("npm", "npm"),
   argv: ["npm", "install", `--prefix=${PACKAGES}`, "--no-save", "--ignore-scripts", "--no-audit", "--no-fund"],
   installed: `${PACKAGES}/node_modules`,
   into: "/",

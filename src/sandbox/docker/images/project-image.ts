@@ -5,7 +5,7 @@ import { readSources } from "../../sources.js";
 import { tarOf } from "../tar.js";
 import { authorities } from "./build-network.js";
 import { type BuildContext, imageId, tagFor } from "./build.js";
-import { aptInstall, ensureWithTools, providing } from "./derived-image.js";
+import { aptInstall, ensureWithTools, installIfMissing } from "./derived-image.js";
 import { install } from "./installer.js";
 
 export const KEPT = "/opt/tillgreen-project";
@@ -41,7 +41,7 @@ export async function ensureProjectImage(
   const withTools = await ensureWithTools(
     context,
     start,
-    [...tools.map((tool) => providing(tool, TOOLS[tool])), ...apt],
+    [...tools.map((tool) => installIfMissing(tool, TOOLS[tool])), ...apt],
     {
       name: "this project's tools",
       advice: "Check the names given to --apt, or name an image that has the tools with --image.",

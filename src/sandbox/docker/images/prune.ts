@@ -14,7 +14,7 @@ const NAMES = imageNames();
 
 const OUR_TAG = new RegExp(`^tillgreen/(${[...NAMES, "derived", "project"].join("|")}):[0-9a-f]{16}$`);
 
-/** Setting our label, or a step that ends a stage which the first release left without one. Those may hold a password. */
+/** The last step of an untagged image of ours: our label, or a step of a stage that the first release did not label. Such a stage may hold a password. */
 const OUR_LAST_STEP = new RegExp(`${IMAGE_LABEL}|/opt/tillgreen-(packages|project)|-o /supervisor `);
 
 const History = z.array(
