@@ -19,7 +19,7 @@ export const BadSuite = z.object({
 });
 export type BadSuite = z.infer<typeof BadSuite>;
 
-/** Those that do not fit their task's limits, which takes no sandbox to see. */
+/** The suites that do not fit their task's limits. Finding them needs no sandbox. */
 export function oversizedSuites(task: Checkable): BadSuite[] {
   return namedSuitesOf(task).flatMap(([name, suite]) => {
     const problem = kindOf(suite).problemWithSize(suite, task);

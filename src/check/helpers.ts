@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
-import { LRUCache } from "lru-cache";
 import type { Assignment } from "../draft/assignment.js";
 import { MIB } from "../input/quantity.js";
 import type { Workspace } from "../repository/workspace.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
 import { compile, type Compiled, type Source } from "./compile.js";
+import { LoadingCache } from "./loading-cache.js";
 
 /** What a check needs besides its task: for a program of the task's own, such as a checker, and for its repository. */
 export interface Helpers {
@@ -16,28 +16,13 @@ export interface Helpers {
 
 /** Has a worker compile each such program once, however many checks want it at the same time. */
 export class CompiledHelpers {
-  private readonly finished = new LRUCache<string, Compiled>({ maxSize: 128 * MIB, sizeCalculation: bytesOf });
-  private readonly underWay = new Map<string, Promise<Compiled>>();
+  private readonly cache = new LoadingCache(128 * MIB, bytesOf);
 
   /** It throws as the sandbox does. */
-  async of(sandbox: Sandbox, source: Source, signal?: AbortSignal): Promise<Compiled> {
+  of(sandbox: Sandbox, source: Source, signal?: AbortSignal): Promise<Compiled> {
     const key = createHash("sha256").update(JSON.stringify(source)).digest("hex");
 
-    // Another check's failure or cancellation is not this one's.
-    while (this.underWay.has(key)) await Promise.allSettled([this.underWay.get(key)]);
-
-    const known = this.finished.get(key);
-    if (known) return known;
-
-    const compiling = compile(sandbox, source, signal)
-      .then((compiled) => {
-        this.finished.set(key, compiled);
-        return compiled;
-      })
-      .finally(() => this.underWay.delete(key));
-    this.underWay.set(key, compiling);
-
-    return compiling;
+    return this.cache.get(key, () => compile(sandbox, source, signal));
   }
 }
 

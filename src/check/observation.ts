@@ -79,7 +79,7 @@ export class Observation {
   /** Why the draft was not run at all. */
   refusal: string | undefined;
 
-  /** How far the tests came: to their end, to a wire that made no sense, or to neither. */
+  /** How far the tests came: to their end, to a message that could not be read, or to neither. */
   progress: "finished" | "broken" | "unfinished" = "unfinished";
 
   /** The call or assertion that was under way when the check ended early. */

@@ -26,8 +26,8 @@ export class Tail {
   }
 }
 
-/** Tells whether a stream ever held a short text, wherever its pieces ended. */
-export class Lookout {
+/** Tells whether a stream ever matched a pattern, also where a short match spans two chunks. */
+export class PatternWatcher {
   hasSeen = false;
   private recent = "";
 

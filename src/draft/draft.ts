@@ -48,7 +48,7 @@ export type Drafted = Pick<
  */
 export function readDraft(task: Drafted, written: WrittenDraft, isProgram: boolean, start = ""): Draft {
   if (typeof written !== "string") {
-    // A sample gives its patch so.
+    // A sample may give its patch as { patch: text }.
     const { patch, ...others } = written;
     if (task.repository && patch !== undefined && Object.keys(others).length === 0) return readPatch(patch);
 

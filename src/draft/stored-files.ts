@@ -21,7 +21,7 @@ const MOST_BYTES = 64 * 1024 * 1024;
 const MOST_FILES = 10_000;
 
 /** What tools leave in a folder, and no test needs. */
-const LITTER = /^(\.git|\.tillgreen.*|node_modules|__pycache__|\.pytest_cache|\.venv|\.DS_Store)$/;
+const IGNORED = /^(\.git|\.tillgreen.*|node_modules|__pycache__|\.pytest_cache|\.venv|\.DS_Store)$/;
 
 /** Reads a file, or all that is under a folder, to be placed at `path`. A link is read as what it points to. */
 export function readStoredFiles(source: string, path: string): StoredFile[] {
@@ -33,7 +33,7 @@ export function readStoredFiles(source: string, path: string): StoredFile[] {
 
     if (status.isDirectory()) {
       const real = realpathSync(from);
-      const names = above.includes(real) ? [] : readdirSync(from).filter((name) => !LITTER.test(name));
+      const names = above.includes(real) ? [] : readdirSync(from).filter((name) => !IGNORED.test(name));
 
       for (const name of names.toSorted()) visit(join(from, name), to ? `${to}/${name}` : name, [...above, real]);
       return;

@@ -6,7 +6,7 @@ import { Float, isPlainObject, plainData } from "./value.js";
 // to the front and keeps only the last of two equal keys. So such literals are put in marked strings before it runs.
 // Parsers that are written in JavaScript need up to 35 times a text's size in memory, or change some strings.
 
-/** Marks are short, since there may be millions. In a text that has the short one, no input can know the long one. */
+/** The usual mark is short, since there may be millions. A text that contains it gets the long one, which is random. */
 const SHORT_MARK = "\x7f";
 const LONG_MARK = `${randomUUID()}:`;
 const MARKED_INTEGER = new RegExp(`"${LONG_MARK}(-?\\d+)"`, "g");
@@ -22,7 +22,7 @@ export interface MarkedJson {
   mark: string | undefined;
   /** The offset of each of the outermost object's keys in the original text. */
   keys: Map<string, number>;
-  /** What JSON.parse would take in silence. */
+  /** A problem that JSON.parse would not report, such as a repeated key. */
   flaw?: { offset: number; problem: string };
 }
 

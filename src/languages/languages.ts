@@ -33,7 +33,7 @@ export function languageOfFile(path: string): Language | undefined {
 }
 
 /** Whether a file in one language can be a solution or a test in the other, as with JavaScript and TypeScript. */
-export function areKin(one: Language | undefined, other: Language): boolean {
+export function shareToolchain(one: Language | undefined, other: Language): boolean {
   return one !== undefined && LANGUAGES[one].toolchain === LANGUAGES[other].toolchain;
 }
 

@@ -158,7 +158,8 @@ async function readTaskFile(
 ): Promise<void> {
   const announced = new Set<Dataset>();
   const onDataset = (dataset: Dataset): void => {
-    if (announced.size === announced.add(dataset).size) return;
+    if (announced.has(dataset)) return;
+    announced.add(dataset);
 
     const { rows } = reading.earlier;
     const numbers = dataset.numbersRows && rows > 0 ? ` Its rows without an id are numbered from ${rows}.` : "";

@@ -18,7 +18,7 @@ const Suite = z.object({ files: z.string().optional().catch(undefined) });
 const Mention = z.object({ repository: z.object({ path: z.string() }), tests: Suite, holdout: Suite.optional() });
 type Mention = z.infer<typeof Mention>;
 
-/** Each task of a file asks about the same neighbours. */
+/** Every task in a file looks at the same files beside it, so those are read once. */
 const onDisk = new LRUCache<string, Mention[]>({ max: 10_000 });
 
 /** A tree without the tasks for it, whether they are in it or beside `file`, and without the folders of tests that they name. */

@@ -44,7 +44,8 @@ async function loadInto(
   const { limit = Infinity, dataset } = selection;
   const where = selection.where?.length ? new MetadataFilter(selection.where) : undefined;
   const [entries, filteredOut]: [TaskEntry[], TaskEntry[]] = [[], []];
-  // Until all ids are known, a bare 12 only perhaps means Set/12. So the tasks that count towards the limit are between two counts.
+  // Whether `only: 12` means Set/12 is known only once all ids are. Until then, `surely` and `perhaps` are a lower and
+  // an upper bound on how many tasks count towards the limit.
   const seen = { surely: 0, perhaps: 0, bad: 0 };
   /** A bad task that is certain to be selected ends the reading, once it is known whether there are others. */
   let blocker: TaskEntry | undefined;

@@ -47,7 +47,10 @@ export class TaskSet {
 
   private readonly readerAt = cachedReader((span): LoadedTask => JSON.parse(this.spool.read(span).toString()));
 
-  /** A bad task is skipped or refused, and "advise" also says how to skip it. An unscorable one is always skipped. `cases` is for tasks that are made of another set's. */
+  /**
+   * A bad task is skipped or refused, and "advise" refuses it and says how to skip it. An unscorable one is always
+   * skipped. Pass another set's `cases` if these tasks are derived from that set's.
+   */
   constructor(
     readonly onBad: "skip" | "advise" | "refuse" = "refuse",
     cases?: CaseSpool,

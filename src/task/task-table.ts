@@ -52,7 +52,7 @@ export class TaskTable<Item extends Task = Task> implements Iterable<Item> {
   }
 }
 
-/** A task that is larger still is kept alone. */
+/** A larger task is still cached, and evicts all others. */
 const CACHE_BYTES = 8 * MIB;
 
 /** Reads tasks that are stored as JSON, and remembers the latest. */

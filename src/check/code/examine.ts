@@ -20,7 +20,7 @@ const Reading = z.union([
 
 type Reading = z.infer<typeof Reading>;
 
-/** Tests that have a problem are run all the same, and then show it. */
+/** The plan for tests that could not be inspected. They are run anyway, so that the run reports their problem. */
 const UNREADABLE = { reason: "its tests have a problem", tests: [], literal: false, classes: [], methods: null };
 
 /** Compiles test programs in one container, and then plans each. */
@@ -63,7 +63,7 @@ async function problemWithoutNetwork(
     : undefined;
 }
 
-/** Plans one that was not examined ahead of its run, within its task's memory. */
+/** Plans a test program that was not examined ahead of its run, within its task's memory. */
 export async function planLate(sandbox: Sandbox, placed: Placed<CodeSuite>, signal?: AbortSignal): Promise<CodeSuite> {
   const { task, suite } = placed;
   const limits = { ...task.limits, timeout: INSPECTION_LIMITS.timeout, output: INSPECTION_LIMITS.output };

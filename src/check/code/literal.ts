@@ -1,9 +1,9 @@
-// Recognises tests that mean the same in two processes as in one. Whatever is not known here makes a program not such.
+// Recognises tests that mean the same in two processes as in one. Any construct that is not listed here rules a program out.
 
 import type { Language } from "../../languages/languages.js";
 import { argumentsOf, calleeOf, nameOf, nodesOf, pathOf, type Node } from "./tree.js";
 
-/** Tables of this size are looped over, and not worth parsing to find that out. */
+/** A longer program loops over a table of cases, so it is ruled out without being parsed. */
 const LONGEST_PROGRAM = 200_000;
 
 const ATOM = /^(Number|String|Boolean|BooleanLiteral|None|null|PropertyDefinition|\w+Op|not|and|or|in|if|else)$/;
@@ -75,7 +75,7 @@ function isKeyword(argument: Node, next: Node | undefined): boolean {
   return argument.name === "VariableName" && next?.name === "AssignOp";
 }
 
-/** Of a statement that defines one function, whose parameters are plain names. */
+/** The body of the function that a statement defines, if its parameters are plain names. */
 function bodyOf(statement: Node): Node | undefined {
   const isVariable = statement.name === "VariableDeclaration" && statement.children.length === 4;
   const definition = isVariable ? statement.children[3] : statement;
@@ -85,7 +85,7 @@ function bodyOf(statement: Node): Node | undefined {
   const parameters = definition.children.find(({ name }) => name === "ParamList")?.children ?? [];
   const body = definition.children.at(-1);
 
-  // Those of a test function are fixtures.
+  // The parameters of a test function are pytest fixtures.
   const isPlain = nameOf(statement).startsWith("test")
     ? parameters.length === 0
     : parameters.every(({ name }) => name.startsWith("Variable"));

@@ -3,7 +3,7 @@
 import { Assignment } from "../../draft/assignment.js";
 import { type Draft, mainCode, readDraft } from "../../draft/draft.js";
 import { moduleOf } from "../../draft/paths.js";
-import { areKin, languageOfFile } from "../../languages/languages.js";
+import { languageOfFile, shareToolchain } from "../../languages/languages.js";
 import type { Sandbox } from "../../sandbox/sandbox.js";
 import type { Placed } from "../kinds/kind.js";
 import { verdictOn } from "../observation.js";
@@ -24,9 +24,9 @@ export interface Outline {
 
 type Planning = Placed<CodeSuite>;
 type Decision = Pick<TestPlan, "trust" | "reason"> & Partial<Pick<TestPlan, "methods">>;
-type Hear = (run: (codeRun: CodeRun) => Promise<Witnessed>) => Promise<Witnessed>;
+type InContainer = (run: (codeRun: CodeRun) => Promise<Witnessed>) => Promise<Witnessed>;
 
-/** For each second of the time limit. More calls than this would spend a good part of it on the way. */
+/** Calls across the seal for each second of the time limit. With more, their overhead would use much of that limit. */
 const CROSSINGS_A_SECOND = 2000;
 
 const LONGEST_NAME = 200;
@@ -41,18 +41,20 @@ export async function planCode(
   const { task, suite, containerSpec } = planning;
   const reference = task.reference === undefined ? undefined : readDraft(task, task.reference, false);
 
-  const hear: Hear = (run) =>
+  const inContainer: InContainer = (run) =>
     sandbox.schedule(
       () => sandbox.withContainer(containerSpec, (execute) => run({ execute, task, suite }), signal),
       signal,
     );
 
-  // A dataset's tests can be megabytes long, and all is known of them.
+  // A dataset's tests can be megabytes long, and their trust is already known, so they are not parsed.
   const usage = usageOf({ ...task, module: moduleOf(task) }, suite.dataset && reference ? [] : sourcesOf(task, suite));
   const classes = task.language === "python" ? classesFor(task, usage, reference) : [];
 
-  const { trust, reason, methods = null } = await decideTrust(planning, { usage, classes, reference }, hear);
-  const collected = outline.has_runner ? (await hear((codeRun) => runShared(codeRun, reference, true))).collected : [];
+  const { trust, reason, methods = null } = await decideTrust(planning, { usage, classes, reference }, inContainer);
+  const collected = outline.has_runner
+    ? (await inContainer((codeRun) => runShared(codeRun, reference, true))).collected
+    : [];
 
   return {
     trust,
@@ -67,7 +69,7 @@ export async function planCode(
 async function decideTrust(
   { task, suite }: Planning,
   { usage, classes, reference }: { usage: Usage; classes: string[]; reference: Draft | undefined },
-  hear: Hear,
+  inContainer: InContainer,
 ): Promise<Decision> {
   const given = suite.trust && {
     trust: suite.trust,
@@ -81,7 +83,7 @@ async function decideTrust(
 
   if (reference) {
     const most_crossings = given ? undefined : CROSSINGS_A_SECOND * task.limits.timeout;
-    const sealed = await hear((codeRun) =>
+    const sealed = await inContainer((codeRun) =>
       runSealed(codeRun, reference, { classes, methods: [], learn: true, most_crossings }),
     );
 
@@ -90,9 +92,13 @@ async function decideTrust(
     }
 
     // Tests that never reach the solution pass anything in one process.
-    const isIdle = sealed.seen.failures[0]?.error?.startsWith("the tests never called");
+    const neverCallsSolution = sealed.seen.failures[0]?.error?.startsWith("the tests never called");
 
-    if (!given && !isIdle && verdictOn(await hear((codeRun) => runShared(codeRun, reference))) === "passed") {
+    if (
+      !given &&
+      !neverCallsSolution &&
+      verdictOn(await inContainer((codeRun) => runShared(codeRun, reference))) === "passed"
+    ) {
       const cause = sealed.end?.how === "refused" ? ` (${sealed.end.problem})` : "";
       return { trust: "shared", reason: `the reference passes in one process and not sealed${cause}` };
     }
@@ -122,7 +128,7 @@ function classesFor({ prompt, entry_point }: Assignment, usage: Usage, reference
 }
 
 function sourcesOf({ language }: Assignment, { code, files = [] }: CodeSuite): string[] {
-  const isSource = (path: string): boolean => areKin(languageOfFile(path), language);
+  const isSource = (path: string): boolean => shareToolchain(languageOfFile(path), language);
 
   return [code, ...files.filter(({ path }) => isSource(path)).map(({ content }) => content)];
 }

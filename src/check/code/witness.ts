@@ -63,12 +63,12 @@ export type Rules = Pick<TestPlan, "classes" | "methods"> & { learn?: boolean; m
 /** The tests run as another user than the candidate, and call it through stand-ins. */
 export async function runSealed(codeRun: CodeRun, draft: Draft, rules: Rules): Promise<Witnessed> {
   const { execute, task, suite } = codeRun;
-  const { job, witnessed, hear, isToHurry, finish } = prepare(codeRun, false);
+  const { job, witnessed, onMessage, isToHurry, finish } = prepare(codeRun, false);
   const { seen } = witnessed;
 
   const reports = {
-    tests: new ReportReader(TestsReport, NOTES_BYTES, hear),
-    candidate: new ReportReader(CandidateNote, NOTES_BYTES, hear),
+    tests: new ReportReader(TestsReport, NOTES_BYTES, onMessage),
+    candidate: new ReportReader(CandidateNote, NOTES_BYTES, onMessage),
   };
 
   const { classes, methods, learn = false, most_crossings = null } = rules;
@@ -106,9 +106,9 @@ export async function runSealed(codeRun: CodeRun, draft: Draft, rules: Rules): P
 /** The tests run in the candidate's process, beside their files, which are root's. With `collect` they are only listed. */
 export async function runShared(codeRun: CodeRun, draft: Draft | undefined, collect = false): Promise<Witnessed> {
   const { execute, task, suite } = codeRun;
-  const { job, witnessed, hear, isToHurry, finish } = prepare(codeRun, collect);
+  const { job, witnessed, onMessage, isToHurry, finish } = prepare(codeRun, collect);
 
-  const report = new ReportReader(SharedReport, collect ? REPORT_BYTES : NOTES_BYTES, hear);
+  const report = new ReportReader(SharedReport, collect ? REPORT_BYTES : NOTES_BYTES, onMessage);
   const files = draft?.files.filter(({ path }, at) => at === 0 || task.language !== "python" || !steersRunner(path));
   const paths = files?.map(({ path }) => path) ?? [];
 
@@ -143,7 +143,7 @@ function lapsOf({ all_laps }: CodeSuite): Programs["laps"] {
 interface Prepared {
   job: Pick<Assignment, "entry_point" | "preamble"> & { module: string } & Record<string, unknown>;
   witnessed: Omit<Witnessed, "ending">;
-  hear: (message: z.infer<typeof SharedReport>) => void;
+  onMessage: (message: z.infer<typeof SharedReport>) => void;
   isToHurry: () => boolean;
   finish: (ending: Ending, exitCode: number | undefined, isGarbled: boolean) => Witnessed;
 }
@@ -165,7 +165,7 @@ function prepare({ task, suite }: CodeRun, collect: boolean): Prepared {
     return hurriedAt > before;
   };
 
-  const hear: Prepared["hear"] = (message) => {
+  const onMessage: Prepared["onMessage"] = (message) => {
     if (message.type === "end") witnessed.end = message.token === token ? message : undefined;
     else if (message.type === "failure") seen.fail(message);
     else if (message.type === "under_way") seen.underWay = message;
@@ -197,5 +197,5 @@ function prepare({ task, suite }: CodeRun, collect: boolean): Prepared {
   };
 
   const job = { module: moduleOf(task), entry_point, preamble, language, code: suite.code, collect, token };
-  return { job, witnessed, hear, isToHurry, finish };
+  return { job, witnessed, onMessage, isToHurry, finish };
 }

@@ -16,7 +16,10 @@ export const DID_NOT_BUILD =
   /(^|"Output":")FAIL(\s|\\t).*\[(build|setup) failed\]|^error: could not compile |^\[ERROR\] COMPILATION ERROR|^> Compilation failed/m;
 
 /** Runs a command somewhere, and passes on what it prints and the reports that it leaves. It throws as a sandbox does. */
-export type CommandPlace = (hear: (channel: Channel, bytes: Buffer) => void, signal?: AbortSignal) => Promise<Ending>;
+export type CommandPlace = (
+  onOutput: (channel: Channel, bytes: Buffer) => void,
+  signal?: AbortSignal,
+) => Promise<Ending>;
 
 export interface CommandRun extends Reading {
   ending: Ending;
@@ -36,14 +39,14 @@ export function containerPlace(
   limits: Limits,
   { argv, env = [], fixed, files }: CommandProgram,
 ): CommandPlace {
-  return (hear, signal) =>
+  return (onOutput, signal) =>
     execute(
       {
         exposesTests: true,
         fixed,
         candidate: { argv, env: [...pythonSettings(limits), ...goSettings(limits), ...env], files, reportBytes: 0 },
         collect: REPORTS,
-        onOutput: (_role, channel, bytes) => hear(channel, bytes),
+        onOutput: (_role, channel, bytes) => onOutput(channel, bytes),
       },
       signal,
     );
@@ -95,9 +98,9 @@ export function judgeCommand(
   if (candidate.code !== 0)
     return { verdict: DID_NOT_BUILD.test(output) ? "compile_error" : "failed", headline: ended };
 
-  const dodge = hollowSuccess(tally, isKnownRunner || deciders !== undefined) ?? objection();
+  const problem = hollowSuccess(tally, isKnownRunner || deciders !== undefined) ?? objection();
 
-  return dodge ? { verdict: "failed", headline: dodge } : { verdict: "passed", headline: "" };
+  return problem ? { verdict: "failed", headline: problem } : { verdict: "passed", headline: "" };
 }
 
 /** Why a command that exited with 0 and failed no test has still not passed, if it has not. */

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { jsonIn } from "../../input/text.js";
-import type { Tally } from "./tally.js";
+import type { RunnerResult, Tally } from "./tally.js";
 
 /** What the hooks in sandbox-images/command append to their journal, one to a line. */
 const Entry = z.discriminatedUnion("event", [
@@ -17,6 +17,11 @@ const Entry = z.discriminatedUnion("event", [
 ]);
 
 export const UNFINISHED = "It ended before it had reported.";
+
+/** Whether each failure says why it failed. If not, feedback needs the command's output, which also mentions tests that passed. */
+export function haveDetails(failures: readonly RunnerResult[]): boolean {
+  return failures.length > 0 && failures.every(({ detail }) => detail !== "" && detail !== UNFINISHED);
+}
 
 export function isJournal(report: string): boolean {
   return Entry.safeParse(jsonIn(report.split("\n", 1)[0] ?? "")).success;

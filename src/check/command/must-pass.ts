@@ -104,7 +104,7 @@ export function reachIn(tally: Tally, names: readonly string[]): number[] {
 
 /**
  * A name that stands for several tests passes only if all of them do. No runner reports those that it never came to, so a
- * glob must reach as many as with the reference. Without one, the run must have left nothing out.
+ * glob must match as many tests as it did with the reference. Without a reference, the run must have left nothing out.
  */
 export function decidersIn(
   tally: Tally,
@@ -128,7 +128,7 @@ export function decidersIn(
 
 const MOST_NAMED = 10;
 
-const FATES = {
+const VERDICT_PHRASES = {
   passed: "passed",
   failed: "failed",
   skipped: "was skipped",
@@ -143,7 +143,9 @@ export function whyNotDecided(deciders: readonly Decider[], { verdicts }: Tally)
   const others = deciders.filter(({ verdict }) => verdict !== "passed");
   if (others.length === 0) return undefined;
 
-  const lines = others.slice(0, MOST_NAMED).map(({ name, verdict }) => `  ${name.slice(0, 200)} ${FATES[verdict]}`);
+  const lines = others
+    .slice(0, MOST_NAMED)
+    .map(({ name, verdict }) => `  ${name.slice(0, 200)} ${VERDICT_PHRASES[verdict]}`);
   const rest = others.length > lines.length ? [`  [... and ${others.length - lines.length} more ...]`] : [];
   const reported = others.some(({ verdict }) => verdict === "missing") ? [...verdicts.keys()].slice(0, 3) : [];
   if (reported.length > 0)

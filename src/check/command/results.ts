@@ -50,10 +50,10 @@ export class Results {
       }
     }
 
-    // A solution prints too, so the output counts only where no hook has spoken.
+    // A solution can print fake results, so the output is read only if none of our hooks has reported.
     const witnesses = isKnownRunner ? [hooked, junit] : [junit, this.transcript.finish()];
 
-    // They may speak of the same tests, so they are not added up. A failure in either counts.
+    // They may report the same tests, so they are not added up. A failure in either counts.
     const tally = witnesses.find(({ counts }) => counts.failed > 0) ?? witnesses.find(({ total }) => total > 0);
 
     return { tally: tally ?? hooked, isKnownRunner: isKnownRunner || this.hasRunNone };

@@ -27,7 +27,7 @@ export class Tally {
   /** The tests in each file, where a runner's names leave that out. */
   readonly files = new Map<string, string[]>();
 
-  /** How many of the failures are no test of their own, but a hook's, a group's or a test's second. */
+  /** How many of the failures are not tests: a hook's, a group's, or the second failure of one test. */
   besides = 0;
 
   get total(): number {

@@ -228,7 +228,7 @@ function judge(
   const returned = show(answer.value);
   const failure: Failure = { returned, wanted: wanted() };
 
-  // In a long value the eye needs help.
+  // In a long value the difference is hard to spot, so its place is named.
   if ("got" in difference && difference.path.length > 0 && returned.length > 60) {
     const place = difference.path.map((step) => `[${show(step)}]`).join("");
     failure.difference = `at ${place}: got ${show(difference.got)}, expected ${show(difference.wanted)}`;
@@ -238,7 +238,7 @@ function judge(
 }
 
 /** A call that is repeated thousands of times is compared with its first few repetitions only. */
-const MOST_RIVALS = 20;
+const MOST_COMPARED = 20;
 
 async function contradictions(
   task: Assignment,
@@ -246,7 +246,7 @@ async function contradictions(
   source: BlobSource,
 ): Promise<string[]> {
   const adapter = adapterFor(task.language);
-  const wish = (item: Case): string =>
+  const expectation = (item: Case): string =>
     "raises" in item ? `raise ${item.raises}` : `return ${showValue(adapter, item.returns)}`;
   const earlier = new Map<string, { place: string; item: Case; allowed: number }[]>();
   const found: string[] = [];
@@ -263,9 +263,11 @@ async function contradictions(
 
       if (rival) {
         const call = showCall(adapter, task.entry_point, item.args);
-        found.push(`${rival.place} wants ${call} to ${wish(rival.item)}, but ${place} wants it to ${wish(item)}`);
+        found.push(
+          `${rival.place} wants ${call} to ${expectation(rival.item)}, but ${place} wants it to ${expectation(item)}`,
+        );
       }
-      if (sameCall.length < MOST_RIVALS) earlier.set(key, [...sameCall, { place, item, allowed }]);
+      if (sameCall.length < MOST_COMPARED) earlier.set(key, [...sameCall, { place, item, allowed }]);
     }
   }
 

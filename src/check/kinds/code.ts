@@ -74,7 +74,7 @@ export function readProgram(reading: SuiteReading): CodeSuite {
 
   const stored = readTestFiles(reading);
   const code =
-    written.code ?? readUnder(reading, "code_file", () => readText(resolve(folder ?? "", written.code_file ?? "")));
+    written.code ?? readUnder(reading, ["code_file"], () => readText(resolve(folder ?? "", written.code_file ?? "")));
 
   if (code.trim() === "") throw reading.refuse("names an empty file", "code_file");
   assertLeavesRoom(reading, stored ?? [], [mainPathOf(task)]);

@@ -10,7 +10,7 @@ import { isScript } from "../../sandbox/files.js";
 import type { Sandbox } from "../../sandbox/sandbox.js";
 import { containerPlace, judgeCommand, runTestCommand } from "../command/checker.js";
 import { hooksFor, RUN_SCRIPT } from "../command/hooks.js";
-import { UNFINISHED } from "../command/journal.js";
+import { haveDetails } from "../command/journal.js";
 import { decidersIn, mustPass, reachIn, StoredMustPass, StoredReach } from "../command/must-pass.js";
 import type { Tally } from "../command/tally.js";
 import { Observation, type Observed, verdictOn } from "../observation.js";
@@ -183,9 +183,7 @@ async function tryCommand(
 
   if (verdict === "compile_error") seen.loadProblem = { type: "compile_error", text: "" };
   if (verdict === "failed" && seen.failures.length === 0) seen.fail({ error: headline });
-  // The output also speaks of tests that passed, so it is shown only if the results do not say enough.
-  if (failures.length > 0 && failures.every(({ detail }) => detail !== "" && detail !== UNFINISHED))
-    seen.output.command.clear();
+  if (haveDetails(failures)) seen.output.command.clear();
 
   return { ending, seen, tally };
 }

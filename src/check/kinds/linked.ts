@@ -9,7 +9,7 @@ import { NO_ENDING, type Sandbox, type SandboxFile } from "../../sandbox/sandbox
 import { compile, syntaxErrorsIn } from "../compile.js";
 import { describeExit } from "../feedback.js";
 import { Observation, type Observed } from "../observation.js";
-import { Lookout } from "../streams.js";
+import { PatternWatcher } from "../streams.js";
 import { codeKind, readProgram } from "./code.js";
 import type { Kind, Trial } from "./kind.js";
 import { problemWithRoom } from "./parts.js";
@@ -90,7 +90,7 @@ async function tryLinked(sandbox: Sandbox, trial: Trial<LinkedSuite>, signal?: A
   const [program] = compiled.files;
   const { argv, env } = LANGUAGES[language].command(program.path, task.limits, linker.env ?? []);
   const files = isCompiled(language) ? [program, ...data] : compiled.files;
-  const end = new Lookout(new RegExp(token));
+  const end = new PatternWatcher(new RegExp(token));
   let failedAt: string | undefined;
 
   const ending = await sandbox.withContainer(

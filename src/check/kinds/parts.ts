@@ -6,6 +6,7 @@ import { problemWithPaths } from "../../draft/paths.js";
 import { readStoredFiles, storedFile, type StoredFile } from "../../draft/stored-files.js";
 import { messageOf } from "../../errors.js";
 import { words } from "../../input/fields.js";
+import type { Path } from "../../input/file-record.js";
 import { isFolder } from "../../input/files.js";
 import { GIB, MIB, quantity, showSize } from "../../input/quantity.js";
 import { diskSpace } from "../../sandbox/docker/restrictions.js";
@@ -38,7 +39,7 @@ export const VALUES_STAY_OUTSIDE: SuiteTrust = {
   reason: "the expected values never enter the container",
 };
 
-/** What is left for the draft, and for what goes with the tests into their file. */
+/** The room that is kept free for the draft, and for the rest of the job file that holds the tests. */
 const SPARE_BYTES = 128 * 1024;
 
 export function readTestFiles(reading: SuiteReading): StoredFile[] | undefined {
@@ -52,7 +53,7 @@ export function readTestFiles(reading: SuiteReading): StoredFile[] | undefined {
     const path = resolve(folder, written);
     if (!isFolder(path))
       throw reading.refuse(`${path} is not a folder. Name one, or map each path to its text`, "files");
-    stored = readUnder(reading, "files", () => readStoredFiles(path, ""));
+    stored = readUnder(reading, ["files"], () => readStoredFiles(path, ""));
   } else if (written) {
     stored = Object.entries(written).map(([path, content]) => storedFile(path.replace(/^\.\//, ""), content));
   }
@@ -64,11 +65,11 @@ export function readTestFiles(reading: SuiteReading): StoredFile[] | undefined {
 }
 
 /** Reads what a key names, and blames that key for a failure. */
-export function readUnder<Content>(reading: SuiteReading, key: string, read: () => Content): Content {
+export function readUnder<Content>(reading: SuiteReading, key: Path, read: () => Content): Content {
   try {
     return read();
   } catch (error) {
-    throw reading.refuse(messageOf(error), key);
+    throw reading.refuse(messageOf(error), ...key);
   }
 }
 
@@ -94,7 +95,7 @@ export function importInstructions({ entry_point }: Pick<Assignment, "entry_poin
   );
 }
 
-/** That the tests do not fit within the limits must not be held against a candidate. */
+/** Why tests of this size do not fit in the container, if they do not. That must not be held against a candidate. */
 export function problemWithRoom(bytes: number, limits: Limits, role: Role): string | undefined {
   return bytes + SPARE_BYTES > diskSpace(limits)[role]
     ? `are too large for a memory limit of ${showSize(limits.memory)}, so raise limits.memory`
@@ -104,12 +105,12 @@ export function problemWithRoom(bytes: number, limits: Limits, role: Role): stri
 /** Works on as many items at once as there are cores. Nothing is still going when it rejects. */
 export async function mapOnAllCores<Item, Mapped>(
   items: readonly Item[],
-  map: (item: Item, index: number) => Promise<Mapped>,
+  map: (item: Item) => Promise<Mapped>,
 ): Promise<Mapped[]> {
   const mapped: Mapped[] = [];
   const queue = items.entries();
   const work = async (): Promise<void> => {
-    for (const [index, item] of queue) mapped[index] = await map(item, index);
+    for (const [index, item] of queue) mapped[index] = await map(item);
   };
 
   const settled = await Promise.allSettled(Array.from({ length: availableParallelism() }, work));

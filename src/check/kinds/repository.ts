@@ -22,7 +22,7 @@ import { files, mapOnAllCores, readTestFiles } from "./parts.js";
 /** What a real suite needs. A worker allows as much unless it is told otherwise. */
 export const ROOMY_LIMITS: Limits = { timeout: 300, memory: 4 * GIB, cpus: 1, pids: 1024, output: 64 * MIB };
 
-/** A program that the shell looks for on PATH. One in the tree may be a draft's to write. */
+/** A missing program or test runner. A path into the tree does not match, since a draft may be meant to write that file. */
 const NO_PROGRAM = /^sh: (?:\d+: )?([\w.+-]+): not found$|^\S*python[\d.]*: No module named (pytest|tox|nox)$/m;
 
 /** A shell command that runs a test runner in the task's repository, after a draft has changed that. */

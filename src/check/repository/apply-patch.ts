@@ -43,10 +43,10 @@ export interface Patching {
 }
 
 /**
- * Forgives what happens to a patch on its way: colours, CRLF, wrong counts, white space, missing prefixes, and compiled
- * files that got into it. It forgives no other context.
+ * A patch, and ways to apply it, that tolerate the usual damage: colours, CRLF, wrong line counts, changed white space,
+ * missing a/ and b/ prefixes, and .pyc files. Apart from white space, its context lines must still match.
  */
-export function forgiving(given: string): Pick<Patching, "patch" | "ways"> {
+export function lenientPatching(given: string): Pick<Patching, "patch" | "ways"> {
   const plain = given.startsWith("\u001B[") ? stripVTControlCharacters(given) : given;
   const patch = /^(diff --git|\+\+\+) .*(?<ending>\r?)/m.exec(plain)?.groups?.ending
     ? plain.replaceAll("\r\n", "\n")

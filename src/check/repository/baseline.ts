@@ -20,7 +20,10 @@ export function baselineIn({ counts = { tests: 0, skipped: 0 }, names, tests = [
   };
 }
 
-/** A baseline that stopped early, as at an import error, could not tell which of the other tests skip themselves. */
+/**
+ * Says how a run did less than its baseline, if it did. Skips may grow by as many as there are new tests, since a
+ * baseline that stopped early, as at an import error, never saw the tests that skip themselves.
+ */
 export function shortfall(tally: Tally, before: Baseline): string | undefined {
   const now = countsOf(tally);
   const some = (count: number): string => `${count} ${count === 1 ? "test" : "tests"}`;
@@ -36,13 +39,21 @@ export function shortfall(tally: Tally, before: Baseline): string | undefined {
   return dodged && `${dodged} failed at first, and is now skipped.`;
 }
 
-/** Where some tests may go on failing: whether any that passed has broken, or gone. A name may hold a random value. */
+/** Where some tests may go on failing: says which of those that passed at first now fail or are gone, if any. */
 export function breakage(tally: Tally, { passed = [] }: Baseline): string | undefined {
-  const left = new Map<string, number>();
-  for (const name of tally.passes) left.set(name, (left.get(name) ?? 0) + 1);
+  // Several tests may have one name, so each pass now is matched with only one pass at first.
+  const unmatched = new Map<string, number>();
+  for (const name of tally.passes) unmatched.set(name, (unmatched.get(name) ?? 0) + 1);
 
-  // Each pass makes up for one of its name.
-  const lost = passed.filter((name) => (left.set(name, (left.get(name) ?? 0) - 1).get(name) ?? 0) < 0);
+  const lost: string[] = [];
+  for (const name of passed) {
+    const count = unmatched.get(name) ?? 0;
+
+    if (count === 0) lost.push(name);
+    else unmatched.set(name, count - 1);
+  }
+
+  // A name may hold a random value, so one that is gone counts only if fewer tests pass in all.
   const hasFewer = tally.passes.length < passed.length;
   const broken = lost.filter((name) => hasFewer || tally.verdicts.has(name));
 

@@ -8,7 +8,7 @@ import { foldersAbove, isScript } from "../../sandbox/files.js";
 import { type Sandbox, TaskUnusable } from "../../sandbox/sandbox.js";
 import type { Placed } from "../kinds/kind.js";
 import type { CheckResult } from "../verdict.js";
-import { applyPatch, forgiving, SWE_BENCH_WAYS } from "./apply-patch.js";
+import { applyPatch, lenientPatching, SWE_BENCH_WAYS } from "./apply-patch.js";
 import { describeProtected, explain } from "./feedback.js";
 import { inContainer, lackOfRoom } from "./in-container.js";
 import { refusal, resultOf } from "./result.js";
@@ -97,7 +97,7 @@ async function changesOf(
     );
 
   const patch = mainCode(draft);
-  const manner = suite.swe_bench ? { patch, ways: SWE_BENCH_WAYS } : forgiving(patch);
+  const manner = suite.swe_bench ? { patch, ways: SWE_BENCH_WAYS } : lenientPatching(patch);
   const patching = { tree: base, committed: inImage?.committed, ...manner };
 
   return applyPatch(sandbox, { ...patching, images: helpers?.images ?? {} }, signal);

@@ -4,7 +4,7 @@ import { isSecret } from "../../repository/tree/secrets.js";
 import { textOf } from "../../repository/tree/text.js";
 import { fileAfter } from "../../repository/tree/tree.js";
 import type { Workspace } from "../../repository/workspace.js";
-import { UNFINISHED } from "../command/journal.js";
+import { haveDetails } from "../command/journal.js";
 import type { RunnerResult } from "../command/tally.js";
 import { readable } from "../feedback.js";
 import { Observation } from "../observation.js";
@@ -19,8 +19,9 @@ const MOST_FAILURES_ADDED = 5;
 export function explain(run: JudgedRun, workspace: Workspace, hidden: readonly Change[]): string {
   const { verdict, headline, tally, ending, printed, excerpt, relative } = run;
   const failures = tally.results.filter((result) => result.verdict === "failed");
-  const isDodge = verdict === "failed" && failures.length === 0 && ending.candidate?.code === 0 && !run.deciders;
-  const opening = isDodge ? `${headline} That is no pass.` : headline;
+  const isRejectedSuccess =
+    verdict === "failed" && failures.length === 0 && ending.candidate?.code === 0 && !run.deciders;
+  const opening = isRejectedSuccess ? `${headline} That is no pass.` : headline;
 
   const joined = (...parts: string[]): string => workspace.withoutSecrets(parts.filter(Boolean).join("\n\n").trimEnd());
 
@@ -31,15 +32,13 @@ export function explain(run: JudgedRun, workspace: Workspace, hidden: readonly C
     return joined(opening, excerpt, relative(describe(unprinted)));
   }
 
-  // The output also speaks of tests that passed, so it is shown only if the results do not say enough.
-  const saysEnough = failures.length > 0 && failures.every(({ detail }) => detail !== "" && detail !== UNFINISHED);
   const seen = new Observation();
   seen.withholdLines(
     hidden.map((change) => textOf(fileAfter(change)) ?? ""),
     hidden.map(({ path }) => workspace.read(path) ?? ""),
   );
 
-  return joined(opening, seen.censor()(saysEnough ? relative(describe(failures)) : excerpt));
+  return joined(opening, seen.censor()(haveDetails(failures) ? relative(describe(failures)) : excerpt));
 }
 
 function describe(failures: readonly RunnerResult[]): string {

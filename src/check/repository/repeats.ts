@@ -8,10 +8,10 @@ import { type JudgedRun, type Rules, runAndJudge } from "./run.js";
 
 const LEAST_REPEATS = 11;
 
-/** How long repeats may take that confirm nothing, and only look for a flaky test. */
+/** The time allowed for repeats that only look for a flaky test, and are not needed to confirm a fix. */
 const SEARCH_SECONDS = 20;
 
-/** A run that has got this far without a pass looks for one, whatever its cap. */
+/** If this attempt fails too, or an earlier one that is the last, its failing tests are repeated to find flaky ones. */
 const LATEST_SEARCH = 5;
 
 /** The names go into an environment variable. */
@@ -49,7 +49,7 @@ export async function runWithRepeats(
   const judge = (copy: TreeCopy, repeated?: readonly string[]): Promise<JudgedRun> =>
     runAndJudge(copy, rules, signal, repeated);
 
-  const patience = (run: JudgedRun): (() => boolean) => (first ? () => true : forAWhile(run));
+  const timeBudgetAfter = (run: JudgedRun): (() => boolean) => (first ? () => true : searchBudgetAfter(run));
 
   const found = await place(trial, async (copy): Promise<Confirmed & { isDoubtful?: boolean }> => {
     const run = await judge(copy);
@@ -70,7 +70,7 @@ export async function runWithRepeats(
         ? !repeat.ending.limit && watched.every((name) => repeat.tally.verdicts.get(name) === "passed")
         : repeat.verdict === "passed";
 
-    for (let count = 0, hasTime = patience(run); count < times && hasTime(); count++) {
+    for (let count = 0, hasTime = timeBudgetAfter(run); count < times && hasTime(); count++) {
       const repeat = await judge(copy, watched);
       if (!hasHeld(repeat)) return { ...relapsed(run, repeat), isDoubtful: count === 0 };
     }
@@ -80,7 +80,7 @@ export async function runWithRepeats(
   if (!found.isDoubtful) return found;
 
   // Some tests pass only once in the same copy, or only beside the others. So now each repeat is a whole check.
-  for (let count = 0, hasTime = patience(found.run); count < times && (count === 0 || hasTime()); count++) {
+  for (let count = 0, hasTime = timeBudgetAfter(found.run); count < times && (count === 0 || hasTime()); count++) {
     const repeat = await place(trial, judge);
     if (repeat.verdict !== "passed") return relapsed(found.run, repeat);
   }
@@ -90,8 +90,8 @@ export async function runWithRepeats(
 
 /** Repeating a test without the others shows nothing if it fails only beside them. */
 async function failingAlone(run: JudgedRun, repeat: (names: string[]) => Promise<JudgedRun>): Promise<string[]> {
-  const failed = namesWith("failed", run.tally);
-  if (failed.length === 0 || run.tally.besides > 0 || !canBeNamed(failed)) return [];
+  const failed = repeatableFailures(run);
+  if (failed.length === 0) return [];
 
   return namesWith("failed", (await repeat(failed)).tally);
 }
@@ -108,6 +108,13 @@ function toRepeat({ tally }: JudgedRun, { baseline, suite: { must_pass } }: Rule
     : [];
 }
 
+/** The tests that failed. It is empty if they cannot be run again by name, or if something besides a test failed too. */
+function repeatableFailures({ tally }: JudgedRun): string[] {
+  const failed = namesWith("failed", tally);
+
+  return tally.besides === 0 && canBeNamed(failed) ? failed : [];
+}
+
 function canBeNamed(names: readonly string[]): boolean {
   return names.join("\n").length <= LONGEST_NAMES && !names.some((name) => /^$|[\n\0]/.test(name));
 }
@@ -120,13 +127,17 @@ function relapsed(run: JudgedRun, relapse: JudgedRun): Confirmed {
 
 /** A test may fail only beside the others, so the repeats are compared only with each other. */
 async function flakyAmongFailures(run: JudgedRun, repeat: (names: string[]) => Promise<JudgedRun>): Promise<string[]> {
-  const failed = namesWith("failed", run.tally);
-  if (failed.length === 0 || run.tally.besides > 0 || !canBeNamed(failed)) return [];
+  const failed = repeatableFailures(run);
+  if (failed.length === 0) return [];
 
   const seen = new Map(failed.map((name) => [name, new Set<string | undefined>()]));
   const mixed = (): string[] => failed.filter((name) => seen.get(name)?.has("passed") && seen.get(name)?.has("failed"));
 
-  for (let count = 0, hasTime = forAWhile(run); count < LEAST_REPEATS && mixed().length === 0 && hasTime(); count++) {
+  for (
+    let count = 0, hasTime = searchBudgetAfter(run);
+    count < LEAST_REPEATS && mixed().length === 0 && hasTime();
+    count++
+  ) {
     const { tally, ending } = await repeat(failed);
     if (ending.limit) break;
 
@@ -136,8 +147,8 @@ async function flakyAmongFailures(run: JudgedRun, repeat: (names: string[]) => P
   return mixed();
 }
 
-/** Says whether there is time for another run like this one. */
-function forAWhile({ ending }: JudgedRun): () => boolean {
+/** Returns a function that says whether there is still time for another run as long as this one. */
+function searchBudgetAfter({ ending }: JudgedRun): () => boolean {
   const deadline = performance.now() + 1000 * (SEARCH_SECONDS - ending.seconds);
 
   return () => performance.now() < deadline;

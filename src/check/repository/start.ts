@@ -44,7 +44,10 @@ const LACKS = new RegExp(
   "m",
 );
 
-/** Why a failure before any draft is the image's, if it is. A test that fails may print anything, so none may have. */
+/**
+ * What the image lacks, if that explains a failure before any draft. A failing test may print anything, so a
+ * toolchain's complaint counts only if no test has failed.
+ */
 export function lackOfImage({ too_old }: Repository, tally: Tally, output: string): string | undefined {
   if (/EROFS: read-only file system, \w+ '\S*node_modules\//.test(output))
     return "A tool writes into node_modules, which is read-only unless the memory limit is ten times its size or more.";
@@ -69,8 +72,8 @@ export function couldNotStart(
   );
   if (status === 0 || tally.counts.passed > 0 || hasFoundTests) return false;
 
-  const [, speaker] = NO_PROGRAM.exec(output) ?? [];
-  const script = speaker && posix.normalize(speaker);
+  const [, reporter] = NO_PROGRAM.exec(output) ?? [];
+  const script = reporter && posix.normalize(reporter);
 
   // A script under test may be what misspelt a command.
   if (script && base.has(script) && !protection.covers(script)) return false;

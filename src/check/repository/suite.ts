@@ -10,7 +10,7 @@ export const Baseline = z.object({
   tests: z.number(),
   skipped: z.number(),
   failed: z.array(z.string()),
-  /** Only where some tests may go on failing. */
+  /** Stored only with `must_pass`, where other tests may go on failing. */
   passed: z.array(z.string()).optional(),
   /** Those of `failed` that also failed when they ran without the others. */
   failed_alone: z.array(z.string()).optional(),
@@ -38,7 +38,3 @@ export const RepositorySuite = z.object({
   is_repair: z.boolean().optional(),
 });
 export type RepositorySuite = z.infer<typeof RepositorySuite>;
-
-export function hasHiddenTests({ files, swe_bench }: RepositorySuite): boolean {
-  return files.length > 0 || swe_bench !== undefined;
-}

@@ -1,4 +1,3 @@
-import { LRUCache } from "lru-cache";
 import type { Assignment } from "../../draft/assignment.js";
 import { TillgreenError } from "../../errors.js";
 import { GIB, KIB, MIB } from "../../input/quantity.js";
@@ -8,8 +7,9 @@ import { type Checkout, type Workspace, workspaceOf } from "../../repository/wor
 import { KEPT_FROM_THE_IMAGE } from "../../sandbox/docker/images/derived-image.js";
 import { DEFAULT_LIMITS } from "../../sandbox/limits.js";
 import type { Sandbox } from "../../sandbox/sandbox.js";
+import { LoadingCache } from "../loading-cache.js";
 
-/** A tree that is larger still is kept alone. */
+/** A larger tree is still cached, and evicts all others. */
 const CACHE_BYTES = 256 * MIB;
 
 /** set-aside.sh has made this archive. */
@@ -22,11 +22,9 @@ interface Loaded {
 
 /** The repositories that a worker has at hand. Each is loaded once, however many steps want it at the same time. */
 export class Workspaces {
-  private readonly loaded = new LRUCache<string, Loaded>({
-    maxSize: CACHE_BYTES,
-    sizeCalculation: ({ checkout }) => Math.min(CACHE_BYTES, 1 + sizeOf(checkout.base)),
-  });
-  private readonly underWay = new Map<string, Promise<Loaded>>();
+  private readonly cache = new LoadingCache<Loaded>(CACHE_BYTES, ({ checkout }) =>
+    Math.min(CACHE_BYTES, 1 + sizeOf(checkout.base)),
+  );
 
   /** `key` names the content of the tree that `load` gives. */
   async of(key: string, load: () => Promise<Checkout>, task: Assignment, command: string): Promise<Workspace> {
@@ -41,24 +39,8 @@ export class Workspaces {
     return workspace;
   }
 
-  async load(key: string, load: () => Promise<Checkout>): Promise<Loaded> {
-    // Another step's failure or cancellation is not this one's.
-    while (this.underWay.has(key)) await Promise.allSettled([this.underWay.get(key)]);
-
-    const known = this.loaded.get(key);
-    if (known) return known;
-
-    const loading = load()
-      .then((checkout) => {
-        const loaded = { checkout, workspaces: new Map() };
-        this.loaded.set(key, loaded);
-
-        return loaded;
-      })
-      .finally(() => this.underWay.delete(key));
-    this.underWay.set(key, loading);
-
-    return loading;
+  load(key: string, load: () => Promise<Checkout>): Promise<Loaded> {
+    return this.cache.get(key, async () => ({ checkout: await load(), workspaces: new Map() }));
   }
 }
 

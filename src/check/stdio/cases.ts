@@ -5,7 +5,7 @@ import { type Language, LANGUAGES, saysOutOfMemory } from "../../languages/langu
 import { type Channel, type Ending, NO_ENDING } from "../../sandbox/sandbox.js";
 import { describeExit } from "../feedback.js";
 import { type Failure, LIMIT_VERDICTS, type Observation } from "../observation.js";
-import { Lookout, Tail } from "../streams.js";
+import { PatternWatcher, Tail } from "../streams.js";
 import { textDifference } from "../text-compare.js";
 import type { Verdict } from "../verdict.js";
 import type { Judge } from "./checker.js";
@@ -44,7 +44,7 @@ export class CaseRun {
   hasErred = false;
 
   private readonly answer: Answer;
-  private readonly uncaught: Lookout;
+  private readonly uncaught: PatternWatcher;
 
   constructor(
     readonly item: StdioCase,
@@ -53,7 +53,7 @@ export class CaseRun {
   ) {
     // Right output can be longer than the expected one, by white space and by digits within a tolerance.
     this.answer = new Answer(suite.checker ? Infinity : 2 ** 20 + 32 * item.output.length);
-    this.uncaught = new Lookout(suite.ignores_exit_code ? LANGUAGES[language].uncaught : undefined);
+    this.uncaught = new PatternWatcher(suite.ignores_exit_code ? LANGUAGES[language].uncaught : undefined);
   }
 
   get hasEndedWell(): boolean {

@@ -8,7 +8,7 @@ import type { Limits } from "../../sandbox/limits.js";
 import { CheckerFailed, type Ending, type Sandbox, type SandboxFile } from "../../sandbox/sandbox.js";
 import { describeExit, describeLimit, readable } from "../feedback.js";
 import type { Helpers } from "../helpers.js";
-import { Lookout, Tail } from "../streams.js";
+import { PatternWatcher, Tail } from "../streams.js";
 import type { Checker, StdioCase } from "./suite.js";
 
 /** For each case. They are within a compiler's, which is what a worker is asked to allow. */
@@ -62,7 +62,7 @@ export async function withChecker<Value>(
     (execute) =>
       use(async ({ input, output: answer }, output) => {
         const said = new Tail(MESSAGE_KEPT);
-        const [uncaught, assertion] = [new Lookout(LANGUAGES[language].uncaught), new Lookout(ASSERTION)];
+        const [uncaught, assertion] = [new PatternWatcher(LANGUAGES[language].uncaught), new PatternWatcher(ASSERTION)];
         const own = Object.entries({ input, answer, output }).map(([name, content]) => ({
           path: `${FOLDER}/${name}`,
           content,
@@ -73,7 +73,7 @@ export async function withChecker<Value>(
           candidate: { argv: ["sh", "-c", script, "sh", ...argv], env, files: [...unsent, ...own], reportBytes: 0 },
           onOutput(_role, channel, bytes) {
             said.add(bytes);
-            if (channel === "stderr") for (const lookout of [uncaught, assertion]) lookout.add(bytes);
+            if (channel === "stderr") for (const watcher of [uncaught, assertion]) watcher.add(bytes);
           },
         });
         unsent = [];

@@ -5,14 +5,13 @@ import { dirname, posix, resolve } from "node:path";
 import { z } from "zod";
 import { problemWithPaths } from "../../draft/paths.js";
 import { storedFile, type StoredFile } from "../../draft/stored-files.js";
-import { messageOf } from "../../errors.js";
 import { fields, taking, words } from "../../input/fields.js";
 import type { Path } from "../../input/file-record.js";
 import { readLines } from "../../input/text.js";
 import { Float } from "../../input/value.js";
 import { languageOfFile, LANGUAGES, writtenLanguage } from "../../languages/languages.js";
 import type { SuiteReading } from "../kinds/kind.js";
-import { textsByPath, tolerance } from "../kinds/parts.js";
+import { readUnder, textsByPath, tolerance } from "../kinds/parts.js";
 import { type Checker, Protocol, sizeOf, type StdioCase, type StdioSuite } from "./suite.js";
 
 /** A file's numbers arrive as they were written. A library caller's float has no one spelling. */
@@ -66,12 +65,12 @@ export async function readStdio(reading: SuiteReading): Promise<StdioSuite> {
     throw reading.refuse("does nothing beside a checker, which decides alone. Take it out", needless);
 
   const checker = written && readChecker(reading, written);
-  const cases = await reading.keep(blobsIn(reading, checker !== undefined), sizeOf);
+  const cases = await reading.keep(casesIn(reading, checker !== undefined), sizeOf);
 
   return { kind: "stdio", cases, ...rules, checker };
 }
 
-function* blobsIn(reading: SuiteReading, hasChecker: boolean): Generator<StdioCase> {
+function* casesIn(reading: SuiteReading, hasChecker: boolean): Generator<StdioCase> {
   let index = 0;
 
   for (const written of reading.each("stdio", writtenCase)) {
@@ -132,12 +131,9 @@ function addHeaders(reading: SuiteReading, folder: string, texts: Map<string, st
   }
 }
 
-function textIn({ folder, refuse }: SuiteReading, path: string, key: Path): string {
+function textIn(reading: SuiteReading, path: string, key: Path): string {
+  const { folder, refuse } = reading;
   if (folder === undefined) throw refuse("names a file. Send its text instead", ...key);
 
-  try {
-    return readLines(resolve(folder, path));
-  } catch (error) {
-    throw refuse(messageOf(error), ...key);
-  }
+  return readUnder(reading, key, () => readLines(resolve(folder, path)));
 }

@@ -133,19 +133,20 @@ function signsOfProgram(language: Language): [Sign, ...Sign[]] {
       ? doesSomething(statements)
       : MAIN.test(bareOf(statements)) && !statements.some(({ names, isStub }) => isStub && names.includes("main"));
 
-  const converses = (statements: readonly Statement[]): boolean =>
+  // A script must also print.
+  const readsInput = (statements: readonly Statement[]): boolean =>
     READS.test(bareOf(statements)) && (!isScripting(language) || WRITES.test(bareOf(statements)));
 
   const isWhole: Sign = (candidate, earlier) => {
     if (FEEDS_INPUT.test(candidate.code) || isExcerpt(candidate, earlier)) return false;
 
     // A line that only calls an earlier program is an example of its use.
-    const lenders = converses(candidate.statements) ? earlier : earlier.filter((other) => !other.isWhole);
+    const lenders = readsInput(candidate.statements) ? earlier : earlier.filter((other) => !other.isWhole);
     const program = [...borrowedBy(candidate.statements, lenders, language), ...candidate.statements];
 
     return (
       runs(program) &&
-      converses(program) &&
+      readsInput(program) &&
       (isScripting(language) ? candidate.statements.some(isStep) : runs(candidate.statements))
     );
   };

@@ -28,7 +28,7 @@ export function isCode(language: Language, text: string, start = ""): boolean {
   );
 }
 
-/** Whether a text surely leaves no string or comment open. False may mean nothing. */
+/** Whether a text surely leaves no string or comment open. False only means that this is not certain. */
 export function isComplete(language: Language, code: string): boolean {
   let isClean = true;
 

@@ -163,7 +163,7 @@ function isFollowedBy(node: SyntaxNode, name: string): boolean {
   return node.parent?.getChildren(name).some(({ from }) => from >= node.to) ?? false;
 }
 
-/** The same goes for C++, and for the names of Rust's types. */
+/** In C++, and for Rust's types, only its place shows whether a name is being declared. */
 function isDeclared(node: SyntaxNode): boolean {
   const parent = node.parent?.name ?? "";
 

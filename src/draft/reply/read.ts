@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { areKin, languageNamed, LANGUAGES, type Language } from "../../languages/languages.js";
+import { languageNamed, LANGUAGES, shareToolchain, type Language } from "../../languages/languages.js";
 import { blocksOf, fencedBlocks, type Block } from "./blocks.js";
 import { choose, chooseBySigns, type Goal } from "./choose.js";
 import { isCode } from "./code.js";
@@ -113,5 +113,5 @@ function inLanguage(blocks: readonly Block[], { language, start }: Goal): Block[
 }
 
 function isLabelFor(label: string, wanted: Language): boolean {
-  return areKin(languageNamed(NEAR_LABELS.get(label) ?? label), wanted);
+  return shareToolchain(languageNamed(NEAR_LABELS.get(label) ?? label), wanted);
 }

@@ -9,14 +9,14 @@ export interface Section {
   isAnswer: boolean;
 }
 
-export interface Spoken {
+export interface ReplyParts {
   sections: Section[];
   removed: Set<"thoughts" | "unfinished_thoughts" | "tags">;
 }
 
 /** What a reply says outside its thoughts and before its end token. */
-export function sectionsOf(reply: string, marks: readonly Mark[]): Spoken {
-  const removed: Spoken["removed"] = new Set();
+export function sectionsOf(reply: string, marks: readonly Mark[]): ReplyParts {
+  const removed: ReplyParts["removed"] = new Set();
   let sections: Section[] = [];
   let openThoughts: string[] = [];
   let fences: Mark[] = [];
@@ -66,9 +66,9 @@ export function sectionsOf(reply: string, marks: readonly Mark[]): Spoken {
  * Prose or JSON without the thoughts that it starts with and the end token that it ends with. No parser can say whether
  * any other tag is part of such a text, so those stay.
  */
-export function textAfterThoughts(reply: string): { text: string; removed: Spoken["removed"] } {
+export function textAfterThoughts(reply: string): { text: string; removed: ReplyParts["removed"] } {
   const marks = marksIn(reply);
-  const removed: Spoken["removed"] = new Set();
+  const removed: ReplyParts["removed"] = new Set();
 
   const isOpened = marks[0]?.kind === "thoughts_start" && reply.slice(0, marks[0].from).trim() === "";
   const end = marks.find(({ kind }) => kind === "thoughts_end");

@@ -23,7 +23,7 @@ const Row = z.object({
   atol: z.preprocess((given) => (given instanceof Float ? given.value : given), z.number().min(0)).default(0),
 });
 
-/** For an input. Its harness gives a task a minute in all, and here the reference has to run too. */
+/** The time limit is for each input. Its harness gives a task a minute in all, and here the reference has to run too. */
 const LIMITS = { ...DEFAULT_LIMITS, timeout: 4, memory: 4 * GIB, output: 16 * MIB };
 const SECONDS_IN_ALL = 120;
 
