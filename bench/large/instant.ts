@@ -1,7 +1,7 @@
 import { eachCase } from "../../src/check/case-list.js";
 import { StdioCase } from "../../src/check/stdio/suite.js";
 import { planCheck } from "../../src/commands/check.js";
-import { readCheckOptions } from "../../src/commands/options.js";
+import { readCheckOptions } from "../../src/commands/options/check.js";
 import { mainCode } from "../../src/draft/draft.js";
 import { openProviders } from "../../src/model/providers/providers.js";
 import { BlobCache } from "../../src/queue/blobs.js";

@@ -1,7 +1,7 @@
 import { CommanderError } from "commander";
+import { flagFor } from "../commands/options/flag-names.js";
 import { codeOf, TillgreenError } from "../errors.js";
 import { EXIT } from "./exit.js";
-import { flagFor } from "./flags.js";
 import { Interruption } from "./interruption.js";
 import { program } from "./program.js";
 import { complain, say } from "./terminal.js";

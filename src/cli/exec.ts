@@ -1,11 +1,12 @@
 import { existsSync } from "node:fs";
 import { exec } from "../commands/exec.js";
-import { readExecOptions } from "../commands/options.js";
+import { readExecOptions } from "../commands/options/exec.js";
+import { flagFor } from "../commands/options/flag-names.js";
 import { messageOf, TillgreenError } from "../errors.js";
 import { isFolder } from "../input/files.js";
 import { inline } from "../record/wording.js";
 import { EXIT } from "./exit.js";
-import { flagFor, type Flags } from "./flags.js";
+import type { Flags } from "./flags.js";
 import { saveReturned } from "./returned.js";
 import { complain, printJson, say, sayMessage, writerTo } from "./terminal.js";
 

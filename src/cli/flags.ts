@@ -1,28 +1,15 @@
 import { type Command, Option } from "commander";
 import { z } from "zod";
-import { declaredIn, option } from "../commands/option.js";
-import { EXEC_OPTIONS, RUN_OPTIONS } from "../commands/options.js";
+import { flagFor } from "../commands/options/flag-names.js";
+import { declaredIn, option } from "../commands/options/option.js";
 
 /** What commander collected, by the library's names. The library checks each value, so that both give the same messages. */
 export type Flags = Record<string, unknown>;
 
-/** The flags that are not an option's name in kebab case. */
-const RENAMED = new Map(
-  [RUN_OPTIONS, EXEC_OPTIONS]
-    .flatMap(declaredIn)
-    .flatMap(({ name, flag }): [string, string][] => (flag ? [[name, flag]] : [])),
-);
-
-export function flagFor(name: string): string {
-  return RENAMED.get(name) ?? `--${name.replace(/[A-Z]/g, "-$&").toLowerCase()}`;
-}
-
 /** Gives a command a flag for each option that is declared with one. */
 export function addFlags(command: Command, shape: z.ZodRawShape): Command {
-  for (const { name, value = "", help, isRepeatable, isHidden = false } of declaredIn(shape)) {
-    const flag = new Option(`${flagFor(name)} ${value}`.trim(), isRepeatable ? `${help} (repeatable)` : help).hideHelp(
-      isHidden,
-    );
+  for (const { name, value = "", help, isRepeatable } of declaredIn(shape)) {
+    const flag = new Option(`${flagFor(name)} ${value}`.trim(), isRepeatable ? `${help} (repeatable)` : help);
 
     flag.attributeName = () => name;
     command.addOption(isRepeatable ? flag.argParser((given, earlier?: string[]) => [...(earlier ?? []), given]) : flag);

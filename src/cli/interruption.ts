@@ -24,7 +24,7 @@ export class Interruption {
     }
   }
 
-  /** Whether the command was cut short. A signal is how a service is meant to end. */
+  /** Whether the command was cut short. That is never so for a service, whose normal end is a signal. */
   get wasCutShort(): boolean {
     return this.signal.aborted && this.stages.length === 1;
   }

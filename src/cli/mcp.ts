@@ -1,8 +1,9 @@
-import { readMcpOptions } from "../commands/session-options.js";
+import { flagFor } from "../commands/options/flag-names.js";
+import { readMcpOptions } from "../commands/options/session.js";
 import { messageOf, TillgreenError } from "../errors.js";
 import { serveMcp } from "../mcp/serve.js";
 import type { RunEvent } from "../record/events.js";
-import { flagFor, type Flags } from "./flags.js";
+import type { Flags } from "./flags.js";
 import type { Interruption } from "./interruption.js";
 import { complain, sayMessage } from "./terminal.js";
 
@@ -10,8 +11,10 @@ import { complain, sayMessage } from "./terminal.js";
 export async function mcpCommand(flags: Flags, interruption: Interruption): Promise<void> {
   const options = readMcpOptions(flags);
 
-  const idle = !options.tasks && ["trust", "dataset", "only", "exclude", "skipBadTasks"].find((key) => key in flags);
-  if (idle) throw new TillgreenError((name) => `${name(idle)}: that is for the tasks of ${name("tasks")}. Name some.`);
+  const needsTasks =
+    !options.tasks && ["trust", "dataset", "only", "exclude", "skipBadTasks"].find((key) => key in flags);
+  if (needsTasks)
+    throw new TillgreenError((name) => `${name(needsTasks)}: that is for the tasks of ${name("tasks")}. Name some.`);
 
   const onEvent = (event: RunEvent): void => {
     if ("message" in event) sayMessage(event);

@@ -1,18 +1,15 @@
 import { Command } from "commander";
 import { z } from "zod";
-import {
-  CANCEL_OPTIONS,
-  CHECK_OPTIONS,
-  EXEC_OPTIONS,
-  FIX_OPTIONS,
-  REPORT_OPTIONS,
-  RESUME_OPTIONS,
-  RUN_OPTIONS,
-  VALIDATE_OPTIONS,
-} from "../commands/options.js";
-import { SERVE_OPTIONS } from "../commands/serve-options.js";
-import { MCP_OPTIONS } from "../commands/session-options.js";
-import { WORKER_OPTIONS } from "../commands/worker-options.js";
+import { CANCEL_OPTIONS } from "../commands/options/cancel.js";
+import { CHECK_OPTIONS, VALIDATE_OPTIONS } from "../commands/options/check.js";
+import { EXEC_OPTIONS } from "../commands/options/exec.js";
+import { FIX_OPTIONS } from "../commands/options/fix.js";
+import { REPORT_OPTIONS } from "../commands/options/report.js";
+import { RESUME_OPTIONS } from "../commands/options/resume.js";
+import { RUN_OPTIONS } from "../commands/options/run.js";
+import { SERVE_OPTIONS } from "../commands/options/serve.js";
+import { MCP_OPTIONS } from "../commands/options/session.js";
+import { WORKER_OPTIONS } from "../commands/options/worker.js";
 import { plain } from "../record/wording.js";
 import { VERSION } from "../version.js";
 import { addFlags, type Flags, ownFlag } from "./flags.js";

@@ -61,11 +61,11 @@ export async function concludeRepair(
   if (patch && !fix.applied && !isOutside) say(`To apply it: ${applyCommand(where, showPath(patch))}`);
 }
 
-function adviceOn(mended: readonly string[]): string {
-  const flags = mended.slice(0, MOST_SUGGESTED).map((name) => `--must-pass ${shellWord(inline(name))}`);
+function adviceOn(turnedGreen: readonly string[]): string {
+  const flags = turnedGreen.slice(0, MOST_SUGGESTED).map((name) => `--must-pass ${shellWord(inline(name))}`);
 
   return (
-    `The best attempt turned ${counted(mended.length, "test")} green, and all that still fail did so from the start. ` +
+    `The best attempt turned ${counted(turnedGreen.length, "test")} green, and all that still fail did so from the start. ` +
     `If those are not this fix's to mend, add: ${flags.join(" ")}`
   );
 }

@@ -35,11 +35,11 @@ export function saveReturned(
   for (let number = 2; reserved.has(target) || !isFree(target); number++) target = join(dir, `${name}.${number}${ext}`);
 
   try {
-    const spare = join(dirname(target), `.tillgreen-${process.pid}`);
+    const temporary = join(dirname(target), `.tillgreen-${process.pid}`);
 
     mkdirSync(dirname(target), { recursive: true });
-    writeFileSync(spare, content, { flag: "wx" });
-    renameSync(spare, target);
+    writeFileSync(temporary, content, { flag: "wx" });
+    renameSync(temporary, target);
   } catch (error) {
     throw new TillgreenError(
       `${inline(path)} could not be saved (${inline(messageOf(error))}). Choose another folder with --out.`,

@@ -22,7 +22,7 @@ export function story(): Display {
       if (!isIntroduced) say(`\n${colour.bold(inline(event.task_id))}`);
       isIntroduced = true;
 
-      const { headline, details = "" } = tell(event.entry);
+      const { headline, details = "" } = describeEntry(event.entry);
       say(`  attempt ${event.attempt}  ${headline}  ${colour.dim(showSeconds(event.seconds))}`);
 
       sayQuoted(details);
@@ -32,7 +32,7 @@ export function story(): Display {
   };
 }
 
-function tell(entry: Entry): { headline: string; details?: string } {
+function describeEntry(entry: Entry): { headline: string; details?: string } {
   switch (entry.type) {
     case "research": {
       const { citations, errors } = entry.notes;
@@ -50,7 +50,7 @@ function tell(entry: Entry): { headline: string; details?: string } {
       const where = files.length > 1 ? ` in ${files.length} files` : "";
       const afresh = entry.stall ? `, written afresh since ${entry.stall}` : "";
 
-      const size = changes ? touching(changes) : `${counted(lines, "line")}${where}`;
+      const size = changes ? describeChanges(changes) : `${counted(lines, "line")}${where}`;
 
       return { headline: `draft     ${size}${afresh}`, details: entry.notes };
     }
@@ -60,7 +60,7 @@ function tell(entry: Entry): { headline: string; details?: string } {
       const paint = verdict === "passed" ? colour.green : colour.red;
       return {
         headline: `${entry.suite === "tests" ? "check  " : "holdout"}   ${paint(verdict)}`,
-        details: shortened(feedback),
+        details: cutMiddleLines(feedback),
       };
     }
 
@@ -117,14 +117,14 @@ function tell(entry: Entry): { headline: string; details?: string } {
   }
 }
 
-function touching(changes: readonly Change[]): string {
+function describeChanges(changes: readonly Change[]): string {
   if (changes.length === 0) return "no change";
 
   return changes.length > 3 ? counted(changes.length, "file") : inline(changes.map(({ path }) => path).join(", "));
 }
 
 /** The output of a real suite is long, and the run folder has all that a writer was told. */
-function shortened(feedback: string): string {
+function cutMiddleLines(feedback: string): string {
   const lines = feedback.split("\n");
   const half = LINES_OF_FEEDBACK / 2;
 

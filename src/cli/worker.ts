@@ -1,9 +1,10 @@
-import { checking, offerOf, readWorkerOptions } from "../commands/worker-options.js";
+import { flagFor } from "../commands/options/flag-names.js";
+import { CHECK_WORKER_OPTIONS, offerOf, readWorkerOptions } from "../commands/options/worker.js";
 import { TillgreenError } from "../errors.js";
 import { openLog } from "../host/log.js";
 import { awaitRedis } from "../queue/redis/await-redis.js";
 import { startWorker, workerName } from "../worker/worker.js";
-import { flagFor, type Flags } from "./flags.js";
+import type { Flags } from "./flags.js";
 import type { Interruption } from "./interruption.js";
 
 export async function workerCommand(flags: Flags, interruption: Interruption): Promise<void> {
@@ -13,7 +14,7 @@ export async function workerCommand(flags: Flags, interruption: Interruption): P
 
   const forOthers: string[] = {
     check: ["modelConcurrency"],
-    model: Object.keys(checking).filter((key) => key !== "concurrency"),
+    model: Object.keys(CHECK_WORKER_OPTIONS).filter((key) => key !== "concurrency"),
     both: [],
   }[role];
   const stray = forOthers.find((name) => name in flags);

@@ -3,7 +3,7 @@ import { findRun, isCollected, locateRun, Manifest, readManifest } from "../reco
 import { cancelShared, closeFolder } from "../run/cancel.js";
 import type { Cancellation } from "../run/cancellation.js";
 import { sharedCluster, withCluster } from "../run/cluster.js";
-import { type CancelOptions, readCancelOptions } from "./options.js";
+import { type CancelOptions, readCancelOptions } from "./options/cancel.js";
 import { sharedRedisIn } from "./queue.js";
 
 /** Stops a run on a shared queue, given its id or its folder. Its containers and model calls end within seconds. */

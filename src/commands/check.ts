@@ -15,7 +15,7 @@ import { listIds } from "../task/ids.js";
 import { readCandidates, type SampleSource } from "../task/samples.js";
 import { noteImports, sharePackages } from "../task/shared-image.js";
 import { TaskSet } from "../task/task-set.js";
-import { type CheckOptions, readCheckOptions } from "./options.js";
+import { type CheckOptions, readCheckOptions } from "./options/check.js";
 import { submit } from "./queue.js";
 import { checkSettings } from "./settings.js";
 import { adjustTasks, selectionOf, sourcesOf, Warnings, withTasks } from "./tasks.js";

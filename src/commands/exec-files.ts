@@ -7,7 +7,7 @@ import { fields, parseFields } from "../input/fields.js";
 import { readText } from "../input/text.js";
 import { Language, languageOfFile, LANGUAGES, writtenLanguage } from "../languages/languages.js";
 import type { SandboxFile } from "../sandbox/sandbox.js";
-import type { ExecOptions } from "./options.js";
+import type { ExecOptions } from "./options/exec.js";
 
 /** The path of a program, or its text. */
 export type ExecSource = string | { code: string; language?: Language };
@@ -61,7 +61,7 @@ function languageOfPath(path: string): Language {
   );
 }
 
-/** A program keeps its name where that is harmless.  */
+/** A program keeps its name where that is harmless. */
 function nameFor(language: Language, path = ""): string {
   const name = basename(path);
   const { extensions, mainFile, renamesPrograms } = LANGUAGES[language];
@@ -69,7 +69,7 @@ function nameFor(language: Language, path = ""): string {
   return isPlain && !renamesPrograms ? name : mainFile.replace("solution", "main");
 }
 
-/** A file stays where it is to the program. One from elsewhere goes beside it. */
+/** A file's path in the sandbox: relative to the program's folder if it is under that, and otherwise its bare name. */
 function placeOf(file: string, folder: string): string {
   const parts = relative(folder, file).split(sep);
 

@@ -6,7 +6,7 @@ import { prepareEngine, withSandbox } from "../run/engine.js";
 import { imageOf, needsHostsFile, problemWithPackages } from "../sandbox/image-spec.js";
 import { DEFAULT_LIMITS, withLimits } from "../sandbox/limits.js";
 import { type ExecSource, readProgram } from "./exec-files.js";
-import { type ExecOptions, readExecOptions } from "./options.js";
+import { type ExecOptions, readExecOptions } from "./options/exec.js";
 
 export interface ExecResult extends Omit<Reply, "files"> {
   /** Present if any were asked for: each file's bytes by its path. */
@@ -21,10 +21,10 @@ export async function exec(source: ExecSource, options: ExecOptions = {}): Promi
   const limits = withLimits(DEFAULT_LIMITS, read);
   const { language, files } = readProgram(source, read);
 
-  const badPackages = problemWithPackages(specOfProgram(language, read.image, read.packages));
+  const spec = specOfProgram(language, read.image, read.packages);
+  const badPackages = problemWithPackages(spec);
   if (badPackages) throw new TillgreenError((name) => `${name("packages")}: ${badPackages}.`);
 
-  const spec = specOfProgram(language, read.image, read.packages);
   const ready = await prepareEngine(read, [spec], runtimeIn(read));
   const containerSpec = { image: imageOf(spec, ready.images), limits, hostsFile: needsHostsFile(spec) };
 

@@ -1,4 +1,4 @@
-// From the options in generation-options.ts to a run's settings.
+// From the options in options/generation.ts to a run's settings.
 
 import { runsScratchCode } from "../draft/assignment.js";
 import { takesSeveralFiles } from "../draft/paths.js";
@@ -9,8 +9,8 @@ import type { Provider } from "../model/providers/provider.js";
 import { PROVIDERS } from "../model/providers/providers.js";
 import type { TaskTable } from "../task/task-table.js";
 import { briefOf } from "../task/task.js";
-import { readTemplate } from "./generation-options.js";
-import type { readRunOptions } from "./options.js";
+import { readTemplate } from "./options/generation.js";
+import type { readRunOptions } from "./options/run.js";
 
 type Options = Partial<ReturnType<typeof readRunOptions>>;
 type Name = keyof Options;
@@ -22,7 +22,7 @@ const COMPLETION_TOKENS = 1024;
 const BARE: Name[] = ["bareDrafts", "system", "promptTemplate", "completion"];
 
 /** An option, those that make no sense beside it, and why. */
-const MISFITS: [Name, Name[], string][] = [
+const CONFLICTS: [Name, Name[], string][] = [
   [
     "replay",
     ["topP", "seed", "stop", "extraBody", "system", "promptTemplate", "completion"],
@@ -97,7 +97,7 @@ export function warningAboutSampling(options: Options, { models }: Settings): st
 }
 
 export function assertCanGenerate(options: Options, writer: Provider | undefined, tasks: TaskTable): void {
-  for (const [option, others, reason] of MISFITS) {
+  for (const [option, others, reason] of CONFLICTS) {
     const other = isGiven(options, option) && others.find((name) => isGiven(options, name));
     if (other)
       throw new TillgreenError((name) => `${name(other)}: with ${name(option)} ${reason}. Leave one of them out.`);

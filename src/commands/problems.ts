@@ -20,7 +20,7 @@ export interface Problem {
 }
 
 /** What is kept of one check. */
-export interface Shown extends Pick<CheckResult, "feedback" | "seconds" | "other_output"> {
+export interface ProbeResult extends Pick<CheckResult, "feedback" | "seconds" | "other_output"> {
   verdict: Verdict | "checker_failed";
 }
 
@@ -29,8 +29,8 @@ export interface Trial {
   id: string;
   name: SuiteName;
   timeout: number;
-  references: Shown[];
-  stub: Shown;
+  references: ProbeResult[];
+  stub: ProbeResult;
 }
 
 /** The share of its time limit that a reference may take. A right answer can well be twice as slow. */

@@ -8,14 +8,14 @@ import { localCluster, prepareWork } from "../run/local.js";
 import { assertCanBegin, type Submission, submitRun } from "../run/submit.js";
 import { withInstallableTasks } from "../task/shared-image.js";
 
-type Placing = Pick<Context, "env"> & { redis?: string; detach?: boolean } & Functions & {
+type QueueOptions = Pick<Context, "env"> & { redis?: string; detach?: boolean } & Functions & {
     concurrency?: number;
     modelConcurrency?: number;
     save?: string;
   };
 
 /** The URL of the shared Redis that options ask for, if any. It throws if the rest of them do not suit that choice. */
-export function sharedRedisIn(options: Placing): string | undefined {
+export function sharedRedisIn(options: QueueOptions): string | undefined {
   const { redis, env, detach, scorer, tools = [] } = options;
   const url = chosenRedis(redis, env);
 
@@ -51,7 +51,10 @@ export function sharedRedisIn(options: Placing): string | undefined {
 }
 
 /** Starts a run on the queue that the options ask for, and sees it through. */
-export async function submit(submission: Submission, options: Context & Placing & { out?: string }): Promise<Summary> {
+export async function submit(
+  submission: Submission,
+  options: Context & QueueOptions & { out?: string },
+): Promise<Summary> {
   const { settings, set } = submission;
 
   try {

@@ -3,7 +3,7 @@ import { TillgreenError } from "../errors.js";
 import { locateRun } from "../record/folder.js";
 import { RunReader } from "../record/reader.js";
 import { writeReport } from "../report/write.js";
-import { readReportOptions, type ReportOptions } from "./options.js";
+import { readReportOptions, type ReportOptions } from "./options/report.js";
 
 /** A report on one run or more, each given by its id or its folder. It only reads, so they may still be going. */
 export async function report(run: string | readonly string[], options: ReportOptions = {}): Promise<string> {

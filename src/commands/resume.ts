@@ -6,11 +6,11 @@ import { Summary } from "../record/summary.js";
 import { sharedCluster, withCluster } from "../run/cluster.js";
 import { elsewhere, resumeHere, resumeShared, type Resumption } from "../run/resume.js";
 import { resumeRepair } from "./fix/resume.js";
-import { readResumeOptions, type ResumeOptions } from "./options.js";
+import { readResumeOptions, type ResumeOptions } from "./options/resume.js";
 import { sharedRedisIn } from "./queue.js";
 import { assertCanSave, saveSolution } from "./save.js";
 
-export type ReadResumeOptions = ReturnType<typeof readResumeOptions>;
+type ReadResumeOptions = ReturnType<typeof readResumeOptions>;
 
 /** Continues a run of any command. */
 export async function resumeAny(run: string, options: ResumeOptions): Promise<Summary> {

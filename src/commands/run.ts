@@ -9,7 +9,7 @@ import { USUAL_MIN_SCORE } from "../task/rubric.js";
 import { noteImports, sharePackages } from "../task/shared-image.js";
 import type { LoadedTask } from "../task/task-set.js";
 import { warningAboutSampling } from "./generation.js";
-import { readRunOptions, type RunOptions } from "./options.js";
+import { readRunOptions, type RunOptions } from "./options/run.js";
 import { submit } from "./queue.js";
 import { isRun, loadRecordingsFrom, recordingFinder } from "./recordings.js";
 import { assertCanSave, saveSolution } from "./save.js";

@@ -1,7 +1,7 @@
 import { TillgreenError } from "../errors.js";
 import type { RunEvent } from "../record/events.js";
 import type { Summary } from "../record/summary.js";
-import type { CommonOptions } from "./options.js";
+import type { CommonOptions } from "./options/common.js";
 
 /**
  * A run that is under way. Await it for its summary, and iterate over it, once, for its events. The loop ends when the

@@ -10,7 +10,7 @@ import { SandboxFault } from "../sandbox/sandbox.js";
 import type { CommandResult } from "../session/command.js";
 import { LiveSession } from "../session/session.js";
 import { sessionSettings, specOfSession, USUAL_LIFETIME } from "../session/settings.js";
-import { type CommandOptions, readCommandOptions, readSessionOptions, type SessionOptions } from "./session-options.js";
+import { type CommandOptions, readCommandOptions, readSessionOptions, type SessionOptions } from "./options/session.js";
 
 /** A sandbox that lasts between commands. Once it has ended, each method but `close` rejects with a SessionEnded. */
 export interface Session {

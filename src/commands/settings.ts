@@ -5,8 +5,8 @@ import { definitionOf } from "../loop/tools.js";
 import { providerNamed, PROVIDERS } from "../model/providers/providers.js";
 import { TaskTable } from "../task/task-table.js";
 import { assertCanGenerate, generationSettings, samplingFor, withGenerationDefaults } from "./generation.js";
-import type { NamedModel } from "./model-options.js";
-import type { readRunOptions } from "./options.js";
+import type { NamedModel } from "./options/models.js";
+import type { readRunOptions } from "./options/run.js";
 
 type Options = Partial<ReturnType<typeof readRunOptions>>;
 

@@ -18,8 +18,8 @@ import type { TaskSource } from "../task/entries.js";
 import { sharePackages, withInstallableTasks } from "../task/shared-image.js";
 import { LeftOut, type LoadedTask, TaskSet } from "../task/task-set.js";
 import { draftOf, type Task } from "../task/task.js";
-import { readValidateOptions, type ValidateOptions } from "./options.js";
-import { type Problem, problemsShownBy, type Shown, type Trial, wordsFor } from "./problems.js";
+import { readValidateOptions, type ValidateOptions } from "./options/check.js";
+import { type Problem, problemsShownBy, type ProbeResult, type Trial, wordsFor } from "./problems.js";
 import { checkSettings } from "./settings.js";
 import { adjustTasks, Warnings, withTasks } from "./tasks.js";
 
@@ -130,11 +130,15 @@ function probesOf(task: LoadedTask): Probe[] {
   );
 }
 
+function probedId(id: string, name: SuiteName): string {
+  return `${id} (${name})`;
+}
+
 /** Each suite becomes a task of its own, so that a holdout is tried whatever the tests say. */
 function probedTask(task: LoadedTask, name: SuiteName): LoadedTask {
   return {
     ...task,
-    id: `${task.id} (${name})`,
+    id: probedId(task.id, name),
     tests: task[name],
     holdout: undefined,
     rubric: undefined,
@@ -161,7 +165,7 @@ async function runProbes(
   };
 
   for (const probe of probes) {
-    const id = `${probe.id} (${probe.name})`;
+    const id = probedId(probe.id, probe.name);
     probed.tasks.set(id, () => probedTask(taskOf(probe), probe.name));
     counts.set(id, (counts.get(id) ?? 0) + 1);
   }
@@ -180,7 +184,7 @@ async function runProbes(
     }
   }
 
-  const shown = new Map<number, Shown>();
+  const results = new Map<number, ProbeResult>();
   let fault: string | undefined;
   const onEvent = (event: RunEvent): void => {
     const probe = "index" in event && probes[event.index];
@@ -188,10 +192,15 @@ async function runProbes(
     if (probe && event.type === "step" && event.entry.type === "check") {
       const { verdict, feedback, seconds, other_output } = event.entry.result;
 
-      shown.set(event.index, { verdict, seconds, other_output, feedback: probe.candidate === "stub" ? "" : feedback });
+      results.set(event.index, {
+        verdict,
+        seconds,
+        other_output,
+        feedback: probe.candidate === "stub" ? "" : feedback,
+      });
     }
     if (probe && event.type === "step" && event.entry.type === "fault" && event.entry.is_final)
-      shown.set(event.index, { verdict: "checker_failed", seconds: 0, feedback: event.entry.message });
+      results.set(event.index, { verdict: "checker_failed", seconds: 0, feedback: event.entry.message });
     if (event.type === "stopped" || (event.type === "ended" && event.outcome === "errored")) fault ??= event.reason;
     options.onEvent(event);
   };
@@ -208,14 +217,14 @@ async function runProbes(
   }
 
   options.signal?.throwIfAborted();
-  if (shown.size < probes.length) throw new TillgreenError(`The tasks could not all be checked: ${fault}`);
+  if (results.size < probes.length) throw new TillgreenError(`The tasks could not all be checked: ${fault}`);
 
   const trials: Trial[] = [];
-  let references: Shown[] = [];
+  let references: ProbeResult[] = [];
 
   // A suite's stub comes after its references.
   for (const [index, { candidate, ...probe }] of probes.entries()) {
-    const result = shown.get(index);
+    const result = results.get(index);
 
     if (result && candidate !== "stub") references.push(result);
     else if (result) {

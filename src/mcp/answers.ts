@@ -1,5 +1,6 @@
 import type { CallToolResult, ServerContext } from "@modelcontextprotocol/server";
 import { messageOf } from "../errors.js";
+import { cutMiddle } from "../record/wording.js";
 
 /** A client that asks for progress goes on waiting for as long as it gets some, as while an image is built. */
 const PROGRESS_EVERY_MS = 5000;
@@ -8,14 +9,9 @@ export function textOf(text: string): { type: "text"; text: string } {
   return { type: "text", text };
 }
 
-/** Keeps both ends, since an agent pays for all that it reads. */
+/** An agent pays for all that it reads, so a long text loses its middle. */
 export function shortened(text: string, longest: number): string {
-  if (text.length <= longest) return text;
-
-  return `${text.slice(0, longest / 2)}\n[... ${text.length - longest} characters are cut ...]\n${text.slice(-longest / 2)}`.replace(
-    /\p{Cs}/gu,
-    "\ufffd",
-  );
+  return cutMiddle(text, longest, `[... ${text.length - longest} characters are cut ...]`);
 }
 
 /** Makes a tool's handler. Whatever it throws is told to the agent, which may be able to put it right. */

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { McpServer } from "@modelcontextprotocol/server";
 import { serveStdio, StdioServerTransport } from "@modelcontextprotocol/server/stdio";
 import { MOST_FILE_BYTES } from "../check/files.js";
-import type { readMcpOptions } from "../commands/session-options.js";
+import type { readMcpOptions } from "../commands/options/session.js";
 import { session } from "../commands/session.js";
 import { TillgreenError } from "../errors.js";
 import { runtimeIn } from "../host/environment.js";

@@ -63,7 +63,7 @@ export class Past {
   /** Events that only Redis has. They are indexed as if they followed in the file. */
   private readonly ahead = new Spool();
 
-  /** Each event is read as `shown` gives it. */
+  /** Every event passes through `shown` as it is read, which may redact it. */
   constructor(
     dir: string,
     private readonly shown = (event: RecordedEvent): RecordedEvent => event,
@@ -99,7 +99,7 @@ export class Past {
     this.index(event, this.bytes);
   }
 
-  /** Adds an event that is not in the file. Nothing that is may follow. */
+  /** Adds an event that is not in the file. After this, `add` and `readOn` must not be called. */
   addAhead(event: RecordedEvent): void {
     this.ahead.append(JSON.stringify(event));
     this.index(event, this.bytes + this.ahead.size);

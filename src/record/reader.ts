@@ -31,7 +31,7 @@ export class RunReader {
     private readonly selected?: ReadonlySet<string>,
   ) {}
 
-  /** Each event is read as `shown` gives it. */
+  /** Every event passes through `shown` as it is read, which may redact it. */
   static async open(dir: string, shown?: (event: RecordedEvent) => RecordedEvent): Promise<RunReader> {
     return new RunReader(await readFolder(dir), await new Past(dir, shown).readOn()).countAll();
   }
@@ -58,7 +58,7 @@ export class RunReader {
 
   /** Reads what has been written since the last time. */
   catchUp(): Promise<this> {
-    const done = this.reading.then(() => this.readNews());
+    const done = this.reading.then(() => this.readNewEvents());
     this.reading = done.catch(() => {});
 
     return done.then(() => this);
@@ -148,7 +148,7 @@ export class RunReader {
     return found;
   }
 
-  private async readNews(): Promise<void> {
+  private async readNewEvents(): Promise<void> {
     const { folder, past } = this;
     const path = join(folder.dir, FILES.events);
     const { size } = await stat(path).catch((error: unknown) => Promise.reject(unreadable(path, error)));

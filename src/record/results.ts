@@ -108,7 +108,7 @@ export function resultOf(
 
   const disputed = outcome === "solved" ? undefined : disputedIn(attempts);
 
-  // What the tests' files stood in the way of was never checked, and is no part of a solution.
+  // A draft's file that clashes with one of the tests' was never checked, so it is no part of the solution.
   const admitted = best && admit(task, task.tests, best.draft);
   const draft = typeof admitted === "object" ? admitted : best?.draft;
   const written = draft && writtenDraft(task, draft);

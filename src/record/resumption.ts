@@ -19,7 +19,7 @@ export function flagsToResume(settings: Settings, summary: SoFar, isOnQueue: boo
   return [...place, ...raisedBudgets(settings, summary)];
 }
 
-/** If one budget is spent: each that is too low for the whole run, as far as its start can tell. */
+/** Once a budget is spent: flags that raise each budget which looks too low, going by what the run has used so far. */
 function raisedBudgets(settings: Settings, summary: SoFar): string[] {
   const spent = spentOn(summary);
   if (exhaustedBudget(settings, spent) === undefined) return [];

@@ -42,7 +42,7 @@ export class RunTally {
   private sanitized = 0;
   private unresearched = 0;
   private uncited = 0;
-  private indulged = 0;
+  private acceptedWithUnmetCriterion = 0;
   hasHoldout = false;
 
   get tasks(): Map<string, TaskCounts> {
@@ -96,7 +96,8 @@ export class RunTally {
     if (attempts.some(({ draft }) => draft.extraction?.includes("sanitized"))) this.sanitized += times;
     if (task.research && first && !notesOf(history)) this.unresearched += times;
     if (notesOf(history)?.citations.length === 0) this.uncited += times;
-    if (outcome === "solved" && attempts.at(-1)?.judgement?.findings.some(({ met }) => !met)) this.indulged += times;
+    if (outcome === "solved" && attempts.at(-1)?.judgement?.findings.some(({ met }) => !met))
+      this.acceptedWithUnmetCriterion += times;
 
     const miss = missOfFirstReply(task, history);
     if (miss) this.missed[miss] += times;
@@ -160,8 +161,8 @@ export class RunTally {
         `Thoughts, tags or other blocks were left out of ${counted(this.extracted, "sample")}: see "extraction" in the rows.`,
       this.sanitized > 0 &&
         `Code that the entry point does not need was left out of ${counted(this.sanitized, "sample")}.`,
-      this.indulged > 0 &&
-        `The judge accepted ${counted(this.indulged, "sample")} in which it found a criterion unmet.`,
+      this.acceptedWithUnmetCriterion > 0 &&
+        `The judge accepted ${counted(this.acceptedWithUnmetCriterion, "sample")} in which it found a criterion unmet.`,
       this.unresearched > 0 &&
         `Research came to nothing for ${counted(this.unresearched, "sample")}, which did without.`,
       this.uncited > 0 && `Research cited no source for ${counted(this.uncited, "sample")}.`,

@@ -20,6 +20,14 @@ export function inline(text: string): string {
     .join(" ");
 }
 
+/** Keeps `longest` characters, half from each end: the start shows what a program set out to print, and the end how it failed. */
+export function cutMiddle(text: string, longest: number, mark = "[... cut ...]"): string {
+  if (text.length <= longest) return text;
+
+  // A cut may fall inside a surrogate pair, and half of one is not valid Unicode.
+  return `${text.slice(0, longest / 2)}\n${mark}\n${text.slice(-longest / 2)}`.replace(/\p{Cs}/gu, "\ufffd");
+}
+
 export function showSeconds(seconds: number): string {
   if (seconds < 1) return `${Math.round(seconds * 1000)} ms`;
   if (seconds < 60) return `${seconds.toFixed(1)} s`;

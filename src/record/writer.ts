@@ -93,7 +93,7 @@ export class RunWriter {
       .map((event) => ({ event, bytes: Buffer.from(`${JSON.stringify(event)}\n`) }));
     if (lines.length === 0) return;
 
-    // Some network file systems take a lock and tell no other host of it.
+    // On some network file systems a lock is not seen by other hosts, so a second writer is possible.
     if ((await this.files.events.stat()).size > this.past.bytes) {
       throw new TillgreenError(
         `Another process has written to ${this.folder.dir}, so this one stops. Let that one finish.`,
@@ -138,7 +138,7 @@ export class RunWriter {
     await Promise.allSettled([this.files.events.close(), this.files.results.close(), this.files.generated?.close()]);
   }
 
-  /** Writes the rows that no unfinished sample comes before, or all of them, given an ending for those. */
+  /** Writes rows in input order, up to the first unfinished sample. Given an ending for those, it writes all rows. */
   private async writeRows(unfinished?: Ending): Promise<void> {
     const { folder, past } = this;
     let unwritten = "";

@@ -19,7 +19,7 @@ export const UNTOUCHED: Draft = { ...patchDraft(""), changes: [] };
 export interface Checkout {
   base: Tree;
 
-  /** For one that is in an image: the files that its commit has otherwise, and the room that all of it takes. */
+  /** For one that is in an image: the committed version of each file that differs there, and the space that the tree takes. */
   inImage?: { committed: Tree; room: number };
 }
 

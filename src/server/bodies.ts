@@ -1,7 +1,8 @@
 import { isUtf8 } from "node:buffer";
 import type { z } from "zod";
 import { planCheck } from "../commands/check.js";
-import { CHECK_OPTIONS, readCheckOptions, readRunOptions } from "../commands/options.js";
+import { CHECK_OPTIONS, readCheckOptions } from "../commands/options/check.js";
+import { readRunOptions } from "../commands/options/run.js";
 import { planRun } from "../commands/run.js";
 import { TillgreenError } from "../errors.js";
 import { yieldIfBusy } from "../host/timers.js";

@@ -2,7 +2,7 @@ import { closeSync, openSync, readSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { FILES, isCollected } from "../record/folder.js";
 
-/** Events have their times, so two runs that parted do not agree in this many bytes at the same place. */
+/** Events carry timestamps, so two copies that have diverged never agree on this many bytes at the same offset. */
 const COMPARED_BYTES = 4096;
 
 /** Whether one folder of a run holds all that another does: it is the same, or has gone on from there. */

@@ -26,7 +26,7 @@ import { storyOf } from "../report/views/story.js";
 import type { Handler } from "./openapi.js";
 import { Refusal } from "./refusal.js";
 import type { IndexedRun } from "./run-index.js";
-import { type Services, whereaboutsOf, workOf } from "./services.js";
+import { type Services, loadRunState, workOf } from "./services.js";
 import { workersViewOf } from "./workers.js";
 
 const Query = z.object({
@@ -57,19 +57,19 @@ export function dashboardHandlers(services: Services): Handler[] {
   });
 
   // The state is read first, so that a run which has ended lacks no event.
-  const look = async (id: string | undefined): Promise<ReadRun> => {
+  const readRun = async (id: string | undefined): Promise<ReadRun> => {
     const run = runIndex.find(id);
-    const whereabouts = await whereaboutsOf(services, run);
+    const runState = await loadRunState(services, run);
     const reader = await readers.of(run);
 
-    return { reader, run: { ...overviewFrom(reader, whereabouts), id: run.id } };
+    return { reader, run: { ...overviewFrom(reader, runState), id: run.id } };
   };
 
   return [
     { method: "get", path: "/", isOpen: true, handle: async (context) => context.html((page ??= pageOf())) },
     view("runs", (_context, { search, limit }) => runsViewOf(services, search, limit)),
     view("runs/:id", async ({ req }, { after }) => {
-      const read = await look(req.param("id"));
+      const read = await readRun(req.param("id"));
       return { ...runViewOf(read, after), folder: shellWord(read.reader.folder.dir) };
     }),
     view("runs/:id/groups", async ({ req }) => groupsViewOf(await readers.of(runIndex.find(req.param("id"))))),
@@ -79,11 +79,11 @@ export function dashboardHandlers(services: Services): Handler[] {
       return story;
     }),
     view("runs/:id/against/:later", async ({ req }) =>
-      comparisonViewOf(await look(req.param("id")), await look(req.param("later"))),
+      comparisonViewOf(await readRun(req.param("id")), await readRun(req.param("later"))),
     ),
     view("league", async (_context, { runs }) => {
       const sides: ReadRun[] = [];
-      for (const id of new Set(runs.split(","))) sides.push(await look(id));
+      for (const id of new Set(runs.split(","))) sides.push(await readRun(id));
 
       return leagueViewOf(sides);
     }),
@@ -106,11 +106,9 @@ async function runsViewOf(services: Services, search: string, limit: number): Pr
 
   for (const run of found.slice(0, limit)) {
     try {
-      const whereabouts = await whereaboutsOf(services, run);
-      const summary = whereabouts.state === "halted" ? await readers.glanceAt(run) : storedSummary(run.dir);
-      const overview = summary
-        ? overviewOf(run, whereabouts, summary)
-        : overviewFrom(await readers.of(run), whereabouts);
+      const runState = await loadRunState(services, run);
+      const summary = runState.state === "halted" ? await readers.readSummary(run) : storedSummary(run.dir);
+      const overview = summary ? overviewOf(run, runState, summary) : overviewFrom(await readers.of(run), runState);
       runs.push({ ...overview, id: run.id });
     } catch (error) {
       passedOver.push({ name: basename(run.dir), problem: messageOf(error) });

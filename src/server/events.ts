@@ -10,7 +10,7 @@ import { offsetNear } from "../record/seek.js";
 import { eventWithoutHoldout } from "./holdout.js";
 import { Refusal } from "./refusal.js";
 import type { IndexedRun } from "./run-index.js";
-import { type Services, whereaboutsOf } from "./services.js";
+import { type Services, loadRunState } from "./services.js";
 
 const POLL_MS = 50;
 
@@ -18,7 +18,7 @@ const POLL_MS = 50;
 const KEEP_ALIVE_MS = 15_000;
 const LONGEST_OUTAGE_MS = 10_000;
 
-interface Following {
+interface Subscription {
   run: IndexedRun;
 
   /** The number of the last event that the client has. */
@@ -31,17 +31,20 @@ interface Following {
  * Sends a run's events from its folder, so that only what is safely recorded is ever sent. It resolves after the last
  * one of a run that has ended. Any other end throws.
  */
-export async function sendEvents(stream: SSEStreamingApi, { run, after, services, signal }: Following): Promise<void> {
+export async function sendEvents(
+  stream: SSEStreamingApi,
+  { run, after, services, signal }: Subscription,
+): Promise<void> {
   const path = join(run.dir, FILES.events);
   let [lastSent, lastUp] = [performance.now(), performance.now()];
-  let told: string | undefined;
+  let lastProblem: string | undefined;
 
   try {
     let offset = await offsetNear(path, after);
 
     while (!stream.aborted) {
       // The state is read first, so that no event can come between the last read and the end.
-      const { state, problem } = await whereaboutsOf(services, run);
+      const { state, problem } = await loadRunState(services, run);
 
       for await (const { row, end } of (await stat(path)).size > offset ? readLines(path, RecordedEvent, offset) : []) {
         if (stream.aborted) return;
@@ -59,10 +62,10 @@ export async function sendEvents(stream: SSEStreamingApi, { run, after, services
       signal.throwIfAborted();
       if (state === "halted") throw new Refusal("halted", problem ?? "");
 
-      if (problem !== undefined && problem !== told) {
+      if (problem !== undefined && problem !== lastProblem) {
         await stream.writeSSE({ event: "notice", data: JSON.stringify({ type: "notice", message: problem }) });
       }
-      told = problem;
+      lastProblem = problem;
 
       const now = performance.now();
       const cluster = services.work instanceof Refusal ? undefined : services.work.cluster;

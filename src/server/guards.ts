@@ -1,7 +1,8 @@
-import { createHash, timingSafeEqual } from "node:crypto";
+import { timingSafeEqual } from "node:crypto";
 import { BlockList, isIP } from "node:net";
 import { hostname } from "node:os";
 import type { MiddlewareHandler } from "hono";
+import { digestOf } from "./digest.js";
 import { Refusal } from "./refusal.js";
 
 const LOOPBACK = new BlockList();
@@ -19,8 +20,8 @@ export function isLoopback(host: string): boolean {
 }
 
 /**
- * Keeps web pages out. One can point a name of its own at us, which shows in Host, or send a request from its own
- * origin, which shows in Origin.
+ * Refuses requests that another site's page makes: by DNS rebinding, which shows in the Host header, or across
+ * origins, which shows in the Origin header.
  */
 export function ownOriginOnly({ host: bound, allowHost }: Access): MiddlewareHandler {
   const isPublic = !isLoopback(bound);
@@ -30,7 +31,7 @@ export function ownOriginOnly({ host: bound, allowHost }: Access): MiddlewareHan
     const host = req.header("host")?.toLowerCase() ?? "";
     const name = host.replace(/:\d*$/, "").replace(/^\[(.*)\]$/, "$1");
 
-    // Nobody can make an address lead anywhere else.
+    // A public server accepts any IP address as Host, since DNS rebinding needs a name.
     if (!isLoopback(name) && !names.includes(name) && !(isPublic && isIP(name) > 0)) {
       throw new Refusal(
         "forbidden",
@@ -66,8 +67,4 @@ export function tokenHoldersOnly({ token }: Access, takesBasic = false): Middlew
 
     return next();
   };
-}
-
-export function digestOf(text: string): string {
-  return createHash("sha256").update(text).digest("hex");
 }

@@ -1,6 +1,6 @@
-import { reader } from "../commands/option.js";
-import { SERVE_OPTIONS } from "../commands/serve-options.js";
-import { working } from "../commands/worker-options.js";
+import { reader } from "../commands/options/option.js";
+import { SERVE_OPTIONS } from "../commands/options/serve.js";
+import { WORK_OPTIONS } from "../commands/options/worker.js";
 import { TillgreenError } from "../errors.js";
 import type { Environment } from "../host/environment.js";
 import { chosenRedis } from "../queue/redis/shared.js";
@@ -27,10 +27,11 @@ export function readServeOptions(flags: object, env: Environment): ServeOptions 
     throw new TillgreenError("TILLGREEN_TOKEN holds a character that no header can. Use letters and digits.");
   }
 
-  const idle = !options.tasks && ["dataset", "exclude", "skipBadTasks"].find((key) => key in flags);
-  if (idle) throw new TillgreenError((name) => `${name(idle)}: that is for the tasks of ${name("tasks")}. Name some.`);
+  const needsTasks = !options.tasks && ["dataset", "exclude", "skipBadTasks"].find((key) => key in flags);
+  if (needsTasks)
+    throw new TillgreenError((name) => `${name(needsTasks)}: that is for the tasks of ${name("tasks")}. Name some.`);
 
-  const forWorkers = Object.keys(working).filter((key) => key !== "runtime" && key !== "containers");
+  const forWorkers = Object.keys(WORK_OPTIONS).filter((key) => key !== "runtime" && key !== "containers");
   const stray = url !== undefined && forWorkers.find((key) => key in flags);
   if (stray)
     throw new TillgreenError((name) => `${name(stray)}: with a shared Redis, that is for each \`tillgreen worker\`.`);

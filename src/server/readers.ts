@@ -9,10 +9,10 @@ import type { IndexedRun } from "./run-index.js";
 /** A page that is in view asks every second or two. */
 const KEPT_FOR_MS = 60_000;
 
-/** Keeps the runs that somebody is looking at open, so that each look reads only their new events. */
+/** Keeps the runs that somebody is looking at open, so that each request reads only their new events. */
 export class Readers {
   private readonly open = new Map<IndexedRun, { reader: Promise<RunReader>; expiry: NodeJS.Timeout }>();
-  private readonly glances = new WeakMap<IndexedRun, { size: number; summary: Promise<Summary> }>();
+  private readonly summaries = new WeakMap<IndexedRun, { size: number; summary: Promise<Summary> }>();
 
   async of(run: IndexedRun): Promise<RunReader> {
     const wasOpen = this.open.has(run);
@@ -22,17 +22,17 @@ export class Readers {
   }
 
   /** The totals so far of a run that nobody is writing. It is not kept open, since a list may hold many. */
-  glanceAt(run: IndexedRun): Promise<Summary> {
+  readSummary(run: IndexedRun): Promise<Summary> {
     const { size } = statSync(join(run.dir, FILES.events));
-    let glance = this.glances.get(run);
+    let cached = this.summaries.get(run);
 
-    if (glance?.size !== size) {
-      glance = { size, summary: RunReader.open(run.dir, eventWithoutHoldout).then((reader) => reader.summarySoFar()) };
-      this.glances.set(run, glance);
-      // The folder may be put right.
-      glance.summary.catch(() => this.glances.delete(run));
+    if (cached?.size !== size) {
+      cached = { size, summary: RunReader.open(run.dir, eventWithoutHoldout).then((reader) => reader.summarySoFar()) };
+      this.summaries.set(run, cached);
+      // A failure is not cached, since the folder may be repaired.
+      cached.summary.catch(() => this.summaries.delete(run));
     }
-    return glance.summary;
+    return cached.summary;
   }
 
   private async caughtUp(run: IndexedRun): Promise<RunReader> {
@@ -46,7 +46,7 @@ export class Readers {
     try {
       return await (await kept.reader).catchUp();
     } catch (error) {
-      // The folder may be put right.
+      // A failure is not cached, since the folder may be repaired.
       clearTimeout(kept.expiry);
       this.open.delete(run);
       throw error;

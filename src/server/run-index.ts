@@ -4,12 +4,12 @@ import { messageOf } from "../errors.js";
 import { FILES, readManifest, type Manifest } from "../record/folder.js";
 import type { RunsView } from "../report/views/run.js";
 import { holdsAllOf } from "./copies.js";
-import { digestOf } from "./guards.js";
+import { digestOf } from "./digest.js";
 import { Refusal } from "./refusal.js";
 
 /** It stays the same object for as long as its run.json does. */
 export interface IndexedRun {
-  /** The run's own, unless this is a copy that has parted from another. Then its folder's name is worked in. */
+  /** The run's id. A copy that has diverged from another gets a suffix, from the hash of its folder's name. */
   id: string;
   dir: string;
   manifest: Manifest;
@@ -32,7 +32,7 @@ export class RunIndex {
   /** The newest first. A copy is left out if another folder holds all that it does. */
   all(): IndexedRun[] {
     const dirs = [this.dir, ...namesIn(this.dir).map((name) => join(this.dir, name))];
-    this.slots = new Map(dirs.flatMap((dir) => this.look(dir)));
+    this.slots = new Map(dirs.flatMap((dir) => this.readSlot(dir)));
     this.superseded = new Map();
 
     const copies = new Map<string, IndexedRun[]>();
@@ -45,7 +45,7 @@ export class RunIndex {
       .toSorted((a, b) => b.manifest.created.localeCompare(a.manifest.created));
   }
 
-  /** The folders that the last look passed over. */
+  /** The folders that the last call of `all` left out, and why. */
   get passedOver(): RunsView["passedOver"] {
     return [...this.slots].flatMap(([dir, { problem }]) => {
       const shown = this.superseded.get(dir);
@@ -107,7 +107,7 @@ export class RunIndex {
     return kept;
   }
 
-  private look(dir: string): [string, Slot][] {
+  private readSlot(dir: string): [string, Slot][] {
     let written: number | undefined;
     try {
       written = statSync(join(dir, FILES.manifest)).mtimeMs;

@@ -1,6 +1,6 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import { readResumeOptions } from "../commands/options.js";
+import { readResumeOptions } from "../commands/options/resume.js";
 import { resumptionOf } from "../commands/resume.js";
 import { messageOf } from "../errors.js";
 import { isLocked } from "../host/lock.js";
@@ -34,7 +34,7 @@ interface Live {
   done: Promise<void>;
 }
 
-interface Surroundings {
+interface Dependencies {
   cluster: Cluster;
   runIndex: RunIndex;
   env: Context["env"];
@@ -48,7 +48,7 @@ export class RunManager {
   private readonly live = new Map<string, Live>();
   private readonly failures = new Map<string, string>();
 
-  constructor(private readonly around: Surroundings) {}
+  constructor(private readonly dependencies: Dependencies) {}
 
   get load(): { runs: number; samples: number } {
     return { runs: this.live.size, samples: [...this.live.values()].reduce((total, { left }) => total + left, 0) };
@@ -56,7 +56,7 @@ export class RunManager {
 
   /** Takes up the runs that an earlier server left unfinished. */
   async pickUp(): Promise<void> {
-    const { runIndex, cluster, log } = this.around;
+    const { runIndex, cluster, log } = this.dependencies;
 
     for (const { dir, manifest } of runIndex.all().filter((run) => runIndex.isOwn(run) && !isCollected(run.dir))) {
       const { id, samples, redis } = manifest;
@@ -78,7 +78,7 @@ export class RunManager {
 
   /** Resolves with the run's id once it is on disk. */
   async submit(submission: Submission): Promise<string> {
-    const { cluster, runIndex } = this.around;
+    const { cluster, runIndex } = this.dependencies;
     const [id, samples] = [newRunId(), samplesIn(submission)];
 
     try {
@@ -100,13 +100,13 @@ export class RunManager {
     const open = run.manifest.samples - (storedSummary(run.dir)?.outcomes.solved ?? 0);
     this.assertRoomFor(open);
     await this.launch(run.manifest.id, open, (context) =>
-      resumeShared(run.dir, this.around.cluster, resumptionOf(readResumeOptions({ ...options, ...context }))),
+      resumeShared(run.dir, this.dependencies.cluster, resumptionOf(readResumeOptions({ ...options, ...context }))),
     );
   }
 
   /** Resolves once the run has ended. */
   async cancel(run: IndexedRun): Promise<void> {
-    const { dispatcher } = this.around.cluster;
+    const { dispatcher } = this.dependencies.cluster;
     const live = this.live.get(run.manifest.id);
 
     if (live) {
@@ -120,8 +120,8 @@ export class RunManager {
     // A halted run may still be going on in Redis.
     const standing = await dispatcher.storeOf({ run: run.manifest.id, epoch: 0 }).standing();
     if (standing)
-      await cancelShared(run.manifest.id, run.dir, this.around.cluster, {
-        env: this.around.env,
+      await cancelShared(run.manifest.id, run.dir, this.dependencies.cluster, {
+        env: this.dependencies.env,
         onEvent() {},
         discard: true,
       });
@@ -139,7 +139,7 @@ export class RunManager {
   }
 
   /** Whether this server is driving a run, why that has to wait, and why it was halted. */
-  standingOf(id: string): { isLive: boolean; notice?: string; failure?: string } {
+  statusOf(id: string): { isLive: boolean; notice?: string; failure?: string } {
     return { isLive: this.live.has(id), notice: this.live.get(id)?.notice, failure: this.failures.get(id) };
   }
 
@@ -153,7 +153,7 @@ export class RunManager {
 
   /** Resolves when the run has begun, and rejects if it cannot. What goes wrong later halts it. */
   private launch(id: string, samples: number, drive: (context: Context) => Promise<unknown>): Promise<void> {
-    const { env, log, onEvent: observe } = this.around;
+    const { env, log, onEvent: observe } = this.dependencies;
     if (this.live.has(id)) throw stillGoing();
 
     return new Promise((resolve, reject) => {
@@ -189,11 +189,11 @@ export class RunManager {
 
   private fail(run: string, error: unknown): void {
     this.failures.set(run, messageOf(error));
-    this.around.log.error({ run, problem: messageOf(error) }, "halted");
+    this.dependencies.log.error({ run, problem: messageOf(error) }, "halted");
   }
 
   assertRoomFor(wanted: number): void {
-    const { maxBacklog } = this.around;
+    const { maxBacklog } = this.dependencies;
     const { runs, samples } = this.load;
 
     if (wanted > maxBacklog) {

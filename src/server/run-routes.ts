@@ -8,8 +8,8 @@ import { parseFields } from "../input/fields.js";
 import { FILES } from "../record/folder.js";
 import { readResults, type Result } from "../record/results.js";
 import { storedSummary } from "../record/summary.js";
+import { digestOf } from "./digest.js";
 import { hasEventAfter, sendEvents } from "./events.js";
-import { digestOf } from "./guards.js";
 import { rowWithoutHoldout } from "./holdout.js";
 import type { Route } from "./openapi.js";
 import { Refusal } from "./refusal.js";
@@ -17,7 +17,7 @@ import { optionsOf, planRequest, readBody } from "./bodies.js";
 import type { IndexedRun } from "./run-index.js";
 import type { RunManager } from "./run-manager.js";
 import { Page, ResultsReply, ResumeRequest, RunReply, RunRequest, type RunRow, RunsReply } from "./schemas.js";
-import { type Services, whereaboutsOf, workOf } from "./services.js";
+import { type Services, loadRunState, workOf } from "./services.js";
 
 export function runRoutes(services: Services): Route[] {
   const { runIndex, readers, env, containers, explain } = services;
@@ -36,7 +36,7 @@ export function runRoutes(services: Services): Route[] {
 
   const rowOf = async (run: IndexedRun): Promise<RunRow> => {
     const { created, settings, samples } = run.manifest;
-    const state = await whereaboutsOf(services, run);
+    const state = await loadRunState(services, run);
     const status = (state.state === "ended" && storedSummary(run.dir)?.status) || "unfinished";
 
     return { id: run.id, created, command: settings.command, samples, ...state, status };
@@ -90,7 +90,7 @@ export function runRoutes(services: Services): Route[] {
 
     // An EventSource comes back after every stream, until it is told that there is no more.
     const after = Number(last);
-    const hasEnded = after > 0 && (await whereaboutsOf(services, run)).state === "ended";
+    const hasEnded = after > 0 && (await loadRunState(services, run)).state === "ended";
     if (hasEnded && !(await hasEventAfter(run, after))) return context.body(null, 204);
 
     context.header("x-accel-buffering", "no");

@@ -3,9 +3,13 @@
 
 import { z } from "zod";
 import { CheckResult, Verdict } from "../check/verdict.js";
-import { declaredIn, withHelp } from "../commands/option.js";
-import { CHECK_OPTIONS, EXEC_OPTIONS, LIMIT_OPTIONS, RESUME_OPTIONS, RUN_OPTIONS } from "../commands/options.js";
-import { COMMAND_OPTIONS, SESSION_OPTIONS } from "../commands/session-options.js";
+import { declaredIn, withHelp } from "../commands/options/option.js";
+import { CHECK_OPTIONS } from "../commands/options/check.js";
+import { LIMIT_OPTIONS } from "../commands/options/common.js";
+import { EXEC_OPTIONS } from "../commands/options/exec.js";
+import { RESUME_OPTIONS } from "../commands/options/resume.js";
+import { RUN_OPTIONS } from "../commands/options/run.js";
+import { COMMAND_OPTIONS, SESSION_OPTIONS } from "../commands/options/session.js";
 import { fields } from "../input/fields.js";
 import { Containers } from "../loop/settings.js";
 import { RunState } from "../record/folder.js";

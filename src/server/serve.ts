@@ -18,7 +18,7 @@ import { RunIndex } from "./run-index.js";
 import { fieldFor } from "./schemas.js";
 import { startWork, type Work } from "./work.js";
 
-const LONGEST_FAREWELL_MS = 3000;
+const SHUTDOWN_GRACE_MS = 3000;
 
 export interface Serving {
   url: string;
@@ -71,7 +71,7 @@ export async function serve(
     await manager?.leave();
 
     server.closeIdleConnections();
-    await briefly(closed, LONGEST_FAREWELL_MS);
+    await briefly(closed, SHUTDOWN_GRACE_MS);
     server.closeAllConnections();
     await requests?.close();
     await cluster?.close();

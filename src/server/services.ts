@@ -30,8 +30,8 @@ export function workOf({ work }: Services): Work {
   return work;
 }
 
-export async function whereaboutsOf({ work, runIndex }: Services, run: IndexedRun): Promise<Whereabouts> {
-  const own = work instanceof Refusal || !runIndex.isOwn(run) ? undefined : work.manager.standingOf(run.id);
+export async function loadRunState({ work, runIndex }: Services, run: IndexedRun): Promise<Whereabouts> {
+  const own = work instanceof Refusal || !runIndex.isOwn(run) ? undefined : work.manager.statusOf(run.id);
   const state = own?.isLive ? "running" : await stateOf(run.dir);
   if (state !== "halted") return { state, problem: own?.notice };
 

@@ -3,7 +3,7 @@ import type { HttpBindings } from "@hono/node-server";
 import type { Context } from "hono";
 import { streamSSE } from "hono/streaming";
 import { z } from "zod";
-import { readCommandOptions, readSessionOptions } from "../commands/session-options.js";
+import { readCommandOptions, readSessionOptions } from "../commands/options/session.js";
 import { MIB } from "../input/quantity.js";
 import type { SessionCall } from "../queue/mailbox.js";
 import { CommandResult } from "../session/command.js";

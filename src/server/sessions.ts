@@ -13,12 +13,12 @@ import {
 import { demandOfSession, refusalBy } from "../queue/policy.js";
 import { SessionEnded } from "../session/session.js";
 import type { SessionSettings } from "../session/settings.js";
-import { digestOf } from "./guards.js";
+import { digestOf } from "./digest.js";
 import { Refusal } from "./refusal.js";
 import type { RequestQueue } from "./requests/queue.js";
 
-/** For how many signs of life a worker may fail to give one. */
-const MOST_SILENT_ROUNDS = 10;
+/** A worker that misses more in a row counts as lost. */
+const MOST_MISSED_HEARTBEATS = 10;
 
 const [RANDOM_DIGITS, CHECK_DIGITS] = [32, 8];
 
@@ -41,7 +41,7 @@ export class Sessions {
     const obstacle = await this.queue.obstacleTo(demand);
     if (obstacle) throw obstacle;
 
-    // Between equals chance decides, since the counts are a moment old.
+    // Ties are broken at random, since the counts are slightly out of date.
     const workers = (await this.queue.roster())
       .working("check")
       .filter((member) => member.check?.sessions && refusalBy(member, demand) === undefined)
@@ -104,7 +104,7 @@ export class Sessions {
 
     const { cluster } = this.queue;
     const id = randomUUID();
-    let silentRounds = 0;
+    let missedHeartbeats = 0;
 
     return new Promise((resolve, reject) => {
       const settle = (): void => {
@@ -121,16 +121,16 @@ export class Sessions {
       const abandon = (): void => giveUp(signal.reason);
 
       const watch = setInterval(() => {
-        if (++silentRounds <= MOST_SILENT_ROUNDS) return;
+        if (++missedHeartbeats <= MOST_MISSED_HEARTBEATS) return;
 
-        // A session that is reported as lost must not turn out to be there.
+        // The session is closed too, so that one which is reported as lost does not live on.
         if (cluster.isUp) giveUp(lost(), { type: "close" });
         else giveUp(new Refusal("no_redis", `${cluster.outage} The call may or may not have been made.`));
       }, SIGN_OF_LIFE_MS);
 
       signal.addEventListener("abort", abandon);
       this.waiting.set(id, (answer) => {
-        silentRounds = 0;
+        missedHeartbeats = 0;
         if (answer.type === "working" || answer.type === "output") return onProgress?.(answer);
 
         settle();
@@ -154,11 +154,11 @@ export class Sessions {
 
     const { server, dispatcher } = this.queue.cluster;
     const { signal } = this.closed;
-    const sayPresent = (): Promise<unknown> => dispatcher.redis.set(keyOfOwner(this.name), "", "PX", KEPT_FOR_MS);
+    const heartbeat = (): Promise<unknown> => dispatcher.redis.set(keyOfOwner(this.name), "", "PX", KEPT_FOR_MS);
 
     listen(server, this.name, AnswerLetter, ({ id, answer }) => this.waiting.get(id)?.(answer), signal);
-    sayPresent().catch(() => {});
-    repeat(SIGN_OF_LIFE_MS, signal, sayPresent, () => {});
+    heartbeat().catch(() => {});
+    repeat(SIGN_OF_LIFE_MS, signal, heartbeat, () => {});
   }
 }
 

@@ -1,4 +1,4 @@
-import { offerOf } from "../commands/worker-options.js";
+import { offerOf } from "../commands/options/worker.js";
 import type { Environment } from "../host/environment.js";
 import type { Log } from "../host/log.js";
 import { PROVIDERS } from "../model/providers/providers.js";
@@ -23,7 +23,7 @@ export interface Work {
   sessions: Sessions;
 }
 
-interface Surroundings {
+interface Dependencies {
   runIndex: RunIndex;
   env: Environment;
   log: Log;
@@ -33,11 +33,11 @@ interface Surroundings {
 /** Resolves with a refusal if this machine has no way to a Redis, unless the server was given tasks to check. */
 export async function startWork(
   options: ServeOptions,
-  around: Surroundings,
+  dependencies: Dependencies,
   signal: AbortSignal,
 ): Promise<Work | Refusal> {
   const { tasks, dataset, exclude, skipBadTasks, containers, maxBacklog } = options;
-  const { env, log } = around;
+  const { env, log } = dependencies;
   let cluster: Cluster;
 
   try {
@@ -57,7 +57,7 @@ export async function startWork(
 
   return {
     cluster,
-    manager: new RunManager({ ...around, cluster, maxBacklog }),
+    manager: new RunManager({ ...dependencies, cluster, maxBacklog }),
     requests: new Requests(cluster, { way: cluster.server.way, env, allowsReuse, tasks, selection }, log),
     sessions: new Sessions(new RequestQueue(cluster)),
   };

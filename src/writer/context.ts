@@ -26,7 +26,7 @@ export function sendable(tree: Tree): Map<string, string> {
   );
 }
 
-export interface Occasion {
+export interface ContextRequest {
   tree: Tree;
   /** The paths that the writer has changed so far. */
   changed: readonly string[];
@@ -39,7 +39,7 @@ export interface Occasion {
 /** What matters most to a failure: the failing tests and the functions that they lead to, then whole files, then names. */
 export function contextFor(
   { protection, withoutSecrets, invocation }: Workspace,
-  { tree, changed, output, budget }: Occasion,
+  { tree, changed, output, budget }: ContextRequest,
 ): string {
   const texts = sendable(tree);
   const isTest = (path: string): boolean =>

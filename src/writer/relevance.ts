@@ -107,7 +107,7 @@ export function rankBlocks(
 }
 
 class Scores<Key> extends Map<Key, number> {
-  /** A word that many answer to says little about each. */
+  /** Divides a weight among the keys, since a word that matches many says little about each. */
   share(keys: readonly Key[], weight: number): void {
     for (const key of keys) this.set(key, (this.get(key) ?? 0) + weight / keys.length);
   }

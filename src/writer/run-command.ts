@@ -5,6 +5,7 @@ import { inContainer } from "../check/repository/in-container.js";
 import type { Entry } from "../loop/history.js";
 import type { ToolStep } from "../loop/step.js";
 import { invalidInput, toolError, toolResult } from "../loop/tools.js";
+import { cutMiddle } from "../record/wording.js";
 import { isSecret } from "../repository/tree/secrets.js";
 import type { Tree } from "../repository/tree/tree.js";
 import { draftOfTree, permitted, type Workspace } from "../repository/workspace.js";
@@ -15,8 +16,8 @@ import { RunCommandInput } from "./tools.js";
 const LONGEST_OUTPUT = 10_000;
 
 /**
- * Answers a call of run_command on the writer's tree. It is given no suite, so it has no hidden test to let into the
- * sandbox. Nor do the tree's secret files enter it, since a command could print them in any disguise. It throws as the sandbox does.
+ * Answers a call of run_command on the writer's tree. No hidden test enters the sandbox, and neither do the tree's
+ * secret files, which a command could print in an encoding that we would not recognise. Sandbox faults are thrown.
  */
 export async function runCommand(
   sandbox: Sandbox,
@@ -55,9 +56,13 @@ export async function runCommand(
     const headline = limit
       ? describeLimit(limit, limits)
       : `It ended ${candidate ? describeExit(candidate) : "early"}.`;
-    const output = shortened(readable(stripVTControlCharacters(workspace.withoutSecrets(endsOf(printed)))));
+    const output = readable(stripVTControlCharacters(workspace.withoutSecrets(endsOf(printed))));
 
-    return toolResult(call, `${headline}\n${output}`.trimEnd(), limit !== null || candidate?.code !== 0);
+    return toolResult(
+      call,
+      `${headline}\n${cutMiddle(output, LONGEST_OUTPUT)}`.trimEnd(),
+      limit !== null || candidate?.code !== 0,
+    );
   } catch (error) {
     if (error instanceof Objection)
       return toolError(call, workspace.withoutSecrets(`It was not run, since ${error.message}.`));
@@ -66,11 +71,4 @@ export async function runCommand(
 
     throw error;
   }
-}
-
-/** The start shows what a command set out to print, and the end how it failed. */
-function shortened(text: string): string {
-  const half = LONGEST_OUTPUT / 2;
-
-  return text.length > LONGEST_OUTPUT ? `${text.slice(0, half)}\n[... cut ...]\n${text.slice(-half)}` : text;
 }

@@ -38,7 +38,7 @@ export const RUN_COMMAND_TOOL = definitionOf(
 export function readingTools(workspace: Workspace, tree: Tree): Tool[] {
   const { withoutSecrets, root } = workspace;
   const within = (path: string | null | undefined): string[] =>
-    briefly(() => [...tree.keys()].filter(matcher([path ? pathIn(workspace, tree, path) || "." : "."], root)));
+    withTimeLimit(() => [...tree.keys()].filter(matcher([path ? pathIn(workspace, tree, path) || "." : "."], root)));
 
   const readFile = tool({
     name: "read_file",
@@ -85,7 +85,7 @@ export function readingTools(workspace: Workspace, tree: Tree): Tool[] {
       const expression = new RegExp(pattern, /\p{Lu}/u.test(pattern.replace(/\\./g, "")) ? "" : "i");
       const wanted = new Set(within(path));
 
-      // Secrets go first, or a search could spell one out.
+      // Secrets are removed before matching, or repeated searches could reveal one letter by letter.
       const texts = [...sendable(tree)]
         .filter(([name]) => wanted.has(name))
         .map(([name, text]) => [name, withoutSecrets(text)]);
@@ -99,7 +99,7 @@ export function readingTools(workspace: Workspace, tree: Tree): Tool[] {
             ),
         );
 
-      return someOf(briefly(find), MOST_MATCHES) || "Nothing matches.";
+      return someOf(withTimeLimit(find), MOST_MATCHES) || "Nothing matches.";
     },
   });
 
@@ -113,7 +113,7 @@ export function readingTools(workspace: Workspace, tree: Tree): Tool[] {
   return [readFile, search, listFiles];
 }
 
-function briefly(find: () => string[]): string[] {
+function withTimeLimit(find: () => string[]): string[] {
   return z.array(z.string()).parse(runInNewContext("find()", { find }, { timeout: SEARCH_MS }));
 }
 

@@ -14,14 +14,14 @@ import { draftOfTree, forbidden, type Workspace } from "../repository/workspace.
 import type { Recording } from "../task/recording.js";
 import { type Brief, briefOf, draftOf, type Task } from "../task/task.js";
 import { edited, Edits, EditsReply, Objection } from "./edits.js";
-import { type Assigned, criticPrompt, groundOf, treeOf, WRITER_PROMPT, writerPrompt } from "./prompts.js";
+import { type WriterInput, criticPrompt, baseAttemptOf, treeOf, WRITER_PROMPT, writerPrompt } from "./prompts.js";
 import { readingTools, RUN_COMMAND_TOOL } from "./tools.js";
 
 export const USUAL_CONTEXT = 64 * 1024;
 
 /** The built-in writer of a repository and its critic, who work on a copy in memory. */
 export class Writer {
-  private readonly assigned: Assigned;
+  private readonly input: WriterInput;
   private readonly brief: Brief;
 
   constructor(
@@ -33,7 +33,7 @@ export class Writer {
     const { prompt, writes, rubric } = task;
 
     this.brief = briefOf(task);
-    this.assigned = {
+    this.input = {
       workspace,
       task: { prompt, writes, rubric },
       strategy,
@@ -44,7 +44,7 @@ export class Writer {
 
   /** What a role's tools look at: the tree that the next draft builds on, or for the critic, the one that failed. */
   treeFor(role: ToolStep["role"], attempts: readonly Attempt[]): Tree {
-    return treeOf(this.workspace, role === "generate" ? groundOf(attempts, this.assigned) : attempts.at(-1));
+    return treeOf(this.workspace, role === "generate" ? baseAttemptOf(attempts, this.input) : attempts.at(-1));
   }
 
   /** Those that are answered without a sandbox. */
@@ -63,13 +63,13 @@ export class Writer {
 
   /** Undefined for research and for the judge, who are asked as about any other task. */
   formFor(step: ModelStep): Form | undefined {
-    const { assigned, brief } = this;
+    const { input, brief } = this;
     const tools = { tools: this.offeredTo(step.type), areToolsOptional: true };
 
     if (step.type === "critique") {
       return {
         system: systemPromptFor("critique", brief),
-        prompt: criticPrompt(assigned, step),
+        prompt: criticPrompt(input, step),
         schema: CriticReply,
         ...tools,
         read: (text, isLoose) => readReply(step, brief, text, isLoose),
@@ -80,7 +80,7 @@ export class Writer {
 
     return {
       system: brief.system?.generator ?? WRITER_PROMPT,
-      prompt: writerPrompt(assigned, step),
+      prompt: writerPrompt(input, step),
       schema: EditsReply,
       ...tools,
       postscript:
@@ -94,14 +94,14 @@ export class Writer {
     const { data } = Edits.safeParse(json);
     if (!data) return unusable("generate", "the reply was not the JSON that was asked for");
 
-    const ground = groundOf(attempts, this.assigned);
-    const start = treeOf(workspace, ground);
+    const baseAttempt = baseAttemptOf(attempts, this.input);
+    const start = treeOf(workspace, baseAttempt);
 
     try {
       const tree = edited(workspace, start, data);
 
       // Its changes to protected files have been dropped, and that may be all that was needed.
-      const hasChangedProtected = forbidden(workspace, ground?.draft ?? {}).length > 0;
+      const hasChangedProtected = forbidden(workspace, baseAttempt?.draft ?? {}).length > 0;
       if (changesBetween(start, tree).length === 0 && !hasChangedProtected)
         throw new Objection("the reply held no change");
 

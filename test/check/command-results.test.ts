@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { readJUnit } from "../../src/check/command/junit.js";
 import { Results } from "../../src/check/command/results.js";
 import { Tally } from "../../src/check/command/tally.js";
-import { placeOf } from "../../src/repository/project/toolchain.js";
+import { indexOfProgram } from "../../src/repository/project/toolchain.js";
 
 async function read(printed: string, ...reports: string[]) {
   const results = new Results();
@@ -73,7 +73,7 @@ test.each([
   ["CI=1 timeout 60 npx jest", true],
   ["./node_modules/.bin/jest", true],
 ])("whether `%s` needs Jest installed is %s", (command, isNeeded) => {
-  expect(placeOf("jest", command) >= 0).toBe(isNeeded);
+  expect(indexOfProgram("jest", command) >= 0).toBe(isNeeded);
 });
 
 test.each([

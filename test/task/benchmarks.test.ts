@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { readValidateOptions } from "../../src/commands/options.js";
+import { readValidateOptions } from "../../src/commands/options/check.js";
 import { loadTaskSet } from "../../src/task/load.js";
 import { metadataOf } from "../../src/task/metadata.js";
 import {

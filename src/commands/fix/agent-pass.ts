@@ -6,8 +6,8 @@ import { changesBetween, withChanges } from "../../repository/tree/tree.js";
 import { draftOnDisk, forbidden, type Workspace } from "../../repository/workspace.js";
 import { withProtectedChanges } from "../../check/repository/feedback.js";
 
-/** An outside agent works in the real tree, and may go on while that is checked. Its pass must be the tree's. */
-export async function confirmed(
+/** An outside agent may go on editing the real tree during a check. This fails the pass if the tree is no longer what was checked. */
+export async function confirmAgentPass(
   pass: CheckResult,
   workspace: Workspace,
   checked: Draft,

@@ -71,7 +71,7 @@ export async function conclude(
   return concluded;
 }
 
-/** The tests that an attempt has mended, if all that it leaves red were so at first. */
+/** The tests that an attempt has fixed, provided that every test which still fails also failed at first. */
 function turnedGreen(
   first: CheckResult | undefined,
   best: CheckResult | undefined,
@@ -81,16 +81,16 @@ function turnedGreen(
   const named = (wanted: string): string[] =>
     best?.tests?.filter(({ verdict }) => verdict === wanted).map(({ name }) => name) ?? [];
 
-  const [red, mended] = [
+  const [red, fixed] = [
     named("failed"),
     named("passed").filter((name) => failedAtFirst.has(name) && !flaky.includes(name)),
   ];
 
   // A new failure may hide behind the name of an old one.
   const hasBroken =
-    red.length + mended.length > (first?.tests?.filter(({ verdict }) => verdict === "failed").length ?? 0);
+    red.length + fixed.length > (first?.tests?.filter(({ verdict }) => verdict === "failed").length ?? 0);
 
-  return mended.length > 0 && red.length > 0 && !hasBroken && red.every((name) => failedAtFirst.has(name))
-    ? mended
+  return fixed.length > 0 && red.length > 0 && !hasBroken && red.every((name) => failedAtFirst.has(name))
+    ? fixed
     : undefined;
 }

@@ -25,7 +25,7 @@ import type { Recording } from "../../task/recording.js";
 import { TaskSet } from "../../task/task-set.js";
 import type { Task } from "../../task/task.js";
 import type { StepHandler } from "../../worker/step-handlers.js";
-import { type FixOptions, readFixOptions } from "../options.js";
+import { type FixOptions, readFixOptions } from "../options/fix.js";
 import { loadRecordingsFrom } from "../recordings.js";
 import { Warnings } from "../tasks.js";
 import { agentWriter } from "./agent.js";
@@ -96,7 +96,7 @@ async function runRepair(
   const { env, redis = "none" } = options;
   const url = chosenRedis(redis, env);
 
-  const recording = options.replay === undefined ? undefined : await recordingIn(options.replay);
+  const recording = options.replay === undefined ? undefined : await loadFixRecording(options.replay);
   const base = await readTree(root, env);
   if (base.size === 0)
     throw new TillgreenError(`${root} has no file that is not ignored. Run this in the project's folder.`);
@@ -104,7 +104,7 @@ async function runRepair(
   const workspace = workspaceOf({ base }, command, rulesOf(settings.fix), { root, env });
   assertNoProtectedChanges(workspace);
 
-  const warnings = introduce(workspace, settings.fix, options);
+  const warnings = announceProtection(workspace, settings.fix, options);
   const { stored, withheld } = splitForRecord(base);
   if (url !== undefined && withheld.length > 0)
     warnings.add(`These may hold secrets, so the workers check the tree without them: ${inline(listed(withheld))}.`);
@@ -162,7 +162,11 @@ function assertFits(tree: Tree, limits: Limits): void {
 }
 
 /** Says what is protected, and returns the warnings so far. */
-function introduce({ root, base, protection }: Workspace, settings: FixSettings, options: ReadFixOptions): Warnings {
+function announceProtection(
+  { root, base, protection }: Workspace,
+  settings: FixSettings,
+  options: ReadFixOptions,
+): Warnings {
   const { folder, on_host } = settings;
   const { protect = [], allow = [] } = rulesOf(settings);
   const paths = [...base.keys()];
@@ -194,7 +198,7 @@ function introduce({ root, base, protection }: Workspace, settings: FixSettings,
   return warnings;
 }
 
-async function recordingIn(source: string): Promise<Recording> {
+async function loadFixRecording(source: string): Promise<Recording> {
   const recordings = await loadRecordingsFrom(source);
   const [recording] = recordings.get("fix") ?? (recordings.size === 1 ? [...recordings.values()].flat() : []);
 

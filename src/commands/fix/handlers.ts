@@ -14,7 +14,7 @@ import type { Task } from "../../task/task.js";
 import { standingIn } from "../../worker/check-handler.js";
 import type { PreparedWork } from "../../worker/prepared.js";
 import { modelHandler, type StepHandler } from "../../worker/step-handlers.js";
-import { confirmed } from "./agent-pass.js";
+import { confirmAgentPass } from "./agent-pass.js";
 import { onHost } from "./on-host.js";
 
 /** Finds what a run of `fix` needs in this process. `writer` takes the place of the built-in one. */
@@ -32,7 +32,7 @@ export async function prepareRepair(
       );
 
   return {
-    model: writer ?? modelHandler(lateModel(settings, context), {}),
+    model: writer ?? modelHandler(lazyModel(settings, context), {}),
     docker,
     workspace,
     check(usual = checkerOnHost(workspace, context)) {
@@ -41,8 +41,8 @@ export async function prepareRepair(
   };
 }
 
-/** A tree that is green needs no key. */
-function lateModel(settings: Settings, context: Context): Model {
+/** Opens the providers at the first call, so that a command which already passes needs no API key. */
+function lazyModel(settings: Settings, context: Context): Model {
   const providers = servedModels(settings).map(({ provider }) => provider);
   let model: Promise<Model> | undefined;
 
@@ -84,7 +84,7 @@ function confirming(check: StepHandler, workspace: Workspace, { env }: Context):
       entry.result.verdict === "passed" &&
       standingIn(state).first
     ) {
-      entry.result = await confirmed(entry.result, workspace, step.draft, {
+      entry.result = await confirmAgentPass(entry.result, workspace, step.draft, {
         env,
         isOnHost: entry.image === NO_CONTAINER,
       });

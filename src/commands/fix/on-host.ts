@@ -37,11 +37,11 @@ export function onHost(workspace: Workspace, env: Environment): TreePlace {
       for (const { path, content } of hooksFor(trial.changes.map((change) => join(copy, change.path)))) {
         createTreeFile(join(scratch, path), { kind: "file", bytes: Buffer.from(content) });
       }
-      lendDependencies(workspace.root, copy, tree);
+      linkDependencies(workspace.root, copy, tree);
 
       const run: TreeCopy["run"] =
         (repeated) =>
-        (hear, signal = new AbortController().signal) => {
+        (onOutputPiece, signal = new AbortController().signal) => {
           const settings = Object.fromEntries(
             runSettings(trial.limits, repeated).map((setting) => setting.split(/=(.*)/s)),
           );
@@ -51,7 +51,7 @@ export function onHost(workspace: Workspace, env: Environment): TreePlace {
             env: { ...environmentFor(copy, workspace, env), ...settings, TMPDIR: tmp },
           };
 
-          return runIn(command, { copy, tmp, tree, limits: trial.limits }, hear, signal);
+          return runIn(command, { copy, tmp, tree, limits: trial.limits }, onOutputPiece, signal);
         };
 
       return await use({ path: copy, run });
@@ -65,7 +65,7 @@ export function onHost(workspace: Workspace, env: Environment): TreePlace {
 async function runIn(
   command: Pick<HostCommand, "argv" | "cwd" | "env">,
   { copy, tmp, tree, limits }: { copy: string; tmp: string; tree: Tree; limits: Limits },
-  hear: Parameters<CommandPlace>[0],
+  onOutputPiece: Parameters<CommandPlace>[0],
   signal: AbortSignal,
 ): Promise<Ending> {
   const reports = (): string[] => [...reportsUnder(tmp, new Map()), ...reportsUnder(copy, tree)];
@@ -85,7 +85,7 @@ async function runIn(
         printed += bytes.length;
 
         if (printed > limits.output) flooded.abort();
-        else hear(stream, bytes);
+        else onOutputPiece(stream, bytes);
       },
     },
     AbortSignal.any([signal, flooded.signal]),
@@ -94,7 +94,7 @@ async function runIn(
   signal.throwIfAborted();
 
   for (const report of reports()) {
-    for (const piece of [readFileSync(report), Buffer.alloc(0)]) hear("file", piece);
+    for (const piece of [readFileSync(report), Buffer.alloc(0)]) onOutputPiece("file", piece);
   }
 
   const limit = flooded.signal.aborted ? "output" : isLate ? "time" : null;
@@ -121,15 +121,15 @@ function environmentFor(copy: string, { root, folder, base }: Workspace, env: En
 }
 
 /** Links what is installed in the real tree into the copy. */
-function lendDependencies(root: string, copy: string, tree: Tree): void {
+function linkDependencies(root: string, copy: string, tree: Tree): void {
   const packages = [...tree.keys()].filter((path) => posix.basename(path) === "package.json");
 
-  const lend = (path: string): void => {
+  const link = (path: string): void => {
     if (!existsSync(join(root, path)) || statusOf(join(copy, path))) return;
 
     if (/(^|\/)node_modules(\/@[^/]*)?$/.test(path)) {
       mkdirSync(join(copy, path));
-      for (const name of readdirSync(join(root, path))) lend(`${path}/${name}`);
+      for (const name of readdirSync(join(root, path))) link(`${path}/${name}`);
       return;
     }
 
@@ -140,8 +140,8 @@ function lendDependencies(root: string, copy: string, tree: Tree): void {
   };
 
   for (const folder of new Set([".", ...packages.map((path) => posix.dirname(path))]))
-    lend(posix.join(folder, "node_modules"));
-  for (const name of PYTHON_ENVIRONMENTS) if (existsSync(join(root, name, "pyvenv.cfg"))) lend(name);
+    link(posix.join(folder, "node_modules"));
+  for (const name of PYTHON_ENVIRONMENTS) if (existsSync(join(root, name, "pyvenv.cfg"))) link(name);
 }
 
 /** The new JUnit reports under a folder. No link is followed. */

@@ -9,7 +9,7 @@ import type { Exit } from "../../sandbox/sandbox.js";
 import { openStreams } from "./streams.js";
 
 /** Descriptor 3 closes when we die, however that happens, and then the whole group is killed. */
-const TETHERED = `(trap '' TERM ABRT; read -r _ <&3; kill -s KILL 0) </dev/null >/dev/null 2>&1 & exec "$@" 3<&-`;
+const DIE_WITH_PARENT = `(trap '' TERM ABRT; read -r _ <&3; kill -s KILL 0) </dev/null >/dev/null 2>&1 & exec "$@" 3<&-`;
 
 const GRACE_MS = 2000;
 
@@ -30,7 +30,7 @@ export async function runOnHost(command: HostCommand, signal: AbortSignal): Prom
   const { argv, cwd, env, stdin = "", seconds, onOutput } = command;
   const { theirs, stdout, stderr } = openStreams(stdin);
 
-  const child = spawn("/bin/sh", ["-c", TETHERED, "sh", ...argv], {
+  const child = spawn("/bin/sh", ["-c", DIE_WITH_PARENT, "sh", ...argv], {
     cwd,
     env,
     detached: true,

@@ -11,7 +11,8 @@ import { changesBetween, fileAfter, type TreeFile, withChanges } from "../../rep
 import type { Workspace } from "../../repository/workspace.js";
 import { applyCommand } from "./apply-command.js";
 
-// A new run takes the tree as it stands. So the tests that an agent left changed must not become its originals unseen.
+// A new run takes the tree as it stands, so it would accept tests that an earlier agent changed as the originals.
+// A patch that undoes those changes is therefore left in the tree, and the next run refuses to start while they remain.
 
 /** Within the tree. `git apply` passes over the lines before the first diff, which say what the agent left. */
 const UNDO_PATCH = join(HOME, "restore-protected.patch");

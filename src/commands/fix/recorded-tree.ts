@@ -37,7 +37,7 @@ export function storedTreeIn(dir: string, tree: Tree): StoredTree {
 }
 
 /** The tree that a run began with. Tests may need its secrets, so those are read from the real tree as they are now. */
-export async function recordedTree(dir: string, root: string): Promise<Tree> {
+export async function loadRecordedTree(dir: string, root: string): Promise<Tree> {
   const archive = join(dir, FILES.tree);
   const tree = new Map(
     await readArchive(createReadStream(archive)).catch((error: unknown) => {

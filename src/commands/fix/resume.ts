@@ -10,10 +10,10 @@ import { topOf } from "../../repository/project/top.js";
 import { workspaceOf } from "../../repository/workspace.js";
 import { sharedCluster, withCluster } from "../../run/cluster.js";
 import { elsewhere, resumeHere, resumeShared, type Resumption } from "../../run/resume.js";
-import type { readResumeOptions } from "../options.js";
+import type { readResumeOptions } from "../options/resume.js";
 import { conclude } from "./conclude.js";
 import { prepareRepair } from "./handlers.js";
-import { recordedTree, storedTreeIn } from "./recorded-tree.js";
+import { loadRecordedTree, storedTreeIn } from "./recorded-tree.js";
 import { rootOf } from "./settings.js";
 import { bareTask, rulesOf, withRepository } from "./task.js";
 
@@ -42,7 +42,7 @@ export async function resumeRepair(
     );
   }
 
-  // What a folder says is not enough to have us write somewhere else, or run a command on the host.
+  // A run folder is not trusted: on its own it must not make us write to another tree, or run a command on the host.
   if (fix.folder !== undefined && (!isFolder(startOf(fix)) || topOf(rootOf(startOf(fix))) !== fix.root))
     throw new TillgreenError(
       `This run repairs the workspace ${fix.root}, of which ${fix.folder} is no member now. Start a new run.`,
@@ -62,7 +62,7 @@ export async function resumeRepair(
     throw new TillgreenError((name) => `${name("save")}: a run of fix changes its tree instead. Leave it out.`);
 
   const { root } = fix;
-  const base = await recordedTree(dir, root);
+  const base = await loadRecordedTree(dir, root);
   const workspace = workspaceOf({ base }, command, rulesOf(fix), { root, env: read.env });
 
   // The task of format 1 has no repository, and its archive lies beside it.

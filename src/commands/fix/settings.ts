@@ -9,12 +9,12 @@ import { assertMavenFindsSiblings, topOf } from "../../repository/project/top.js
 import { TaskTable } from "../../task/task-table.js";
 import type { Task } from "../../task/task.js";
 import { USUAL_CONTEXT } from "../../writer/writer.js";
-import { asking, type readFixOptions } from "../options.js";
+import { BUILT_IN_WRITER_OPTIONS, type readFixOptions } from "../options/fix.js";
 import { runSettings } from "../settings.js";
 
 export type ReadFixOptions = ReturnType<typeof readFixOptions>;
 
-/** Those that no test runner has. */
+/** Flags of ours that no test runner has, so finding one in the command means that it was put after -- by mistake. */
 const OUR_FLAGS = /^--(max-attempts|max-cost|token-budget|critic-model|agent|on-host|replay|protect|must-pass)(=|$)/;
 
 const USUAL_CAP = 5;
@@ -51,7 +51,7 @@ export function fixSettings(task: Task, command: string, options: ReadFixOptions
   refuse(
     options,
     Boolean(outsider),
-    Object.keys(asking),
+    Object.keys(BUILT_IN_WRITER_OPTIONS),
     `with ${outsider} no model is asked, and the agent works in the real tree`,
   );
   refuse(options, !outsider, ["agentTimeout"], "it is for --agent and --signals");

@@ -29,7 +29,7 @@ export class Signals {
     return async (step, { task, settings }, signal) => {
       if (step.type !== "generate") throw new TypeError(`an agent was asked to ${step.type}`);
 
-      // The old reply goes before the question is put, so that even the quickest new one is kept.
+      // The agent's old reply is removed before the feedback is written, so that a quick new reply is never deleted.
       this.change([APPLIED], PENDING, {
         status: "fail",
         attempt: step.attempts.length,
@@ -70,9 +70,9 @@ export class Signals {
       for (const old of stale) rmSync(join(this.folder, old), { force: true });
       if (name === undefined) return;
 
-      const spare = join(this.folder, `.${name}.${process.pid}`);
-      writeFileSync(spare, `${JSON.stringify(content)}\n`);
-      renameSync(spare, join(this.folder, name));
+      const temporary = join(this.folder, `.${name}.${process.pid}`);
+      writeFileSync(temporary, `${JSON.stringify(content)}\n`);
+      renameSync(temporary, join(this.folder, name));
     } catch (error) {
       throw new TillgreenError(`--signals: ${this.folder} cannot be written (${messageOf(error)}). Put that right.`);
     }

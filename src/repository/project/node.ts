@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { z } from "zod";
 import { shellWord } from "../../host/shell.js";
 import { jsonIn } from "../../input/text.js";
-import { names, type Planned } from "./toolchain.js";
+import { mentionsProgram, type Planned } from "./toolchain.js";
 
 const Named = z.record(z.string(), z.unknown()).catch({});
 const Package = z.object({
@@ -29,13 +29,13 @@ export function nodeRunnerSteps(workspace: Planned): string[] {
   const isDeclared = (name: string): boolean => manifests.some((path) => name in dependenciesOf(workspace, path));
 
   const runners = RUNNERS.filter(
-    ([program, name]) => names(workspace, program) && !isDeclared(name.replace(/@.*/, "")),
+    ([program, name]) => mentionsProgram(workspace, program) && !isDeclared(name.replace(/@.*/, "")),
   );
   const used = workspace.invocation.folders.map((folder) => managerIn(workspace, folder));
 
   const managers = (["yarn", "pnpm"] as const).flatMap((program) => {
     const { version } = used.find((manager) => manager.program === program && manager.version) ?? {};
-    const isNeeded = names(workspace, program) || used.some((manager) => manager.program === program);
+    const isNeeded = mentionsProgram(workspace, program) || used.some((manager) => manager.program === program);
 
     // A check cannot download the version that is pinned, so that is the one to install.
     return version

@@ -18,7 +18,14 @@ import {
   pythonRunnerSteps,
   runsPytest,
 } from "./python.js";
-import { names, placeOf, type Planned, type ProjectKind, toolchainOf, usesToolchain } from "./toolchain.js";
+import {
+  mentionsProgram,
+  indexOfProgram,
+  type Planned,
+  type ProjectKind,
+  toolchainOf,
+  usesToolchain,
+} from "./toolchain.js";
 
 const LOCKS =
   /(^|\/)(package(-lock)?\.json|npm-shrinkwrap\.json|pnpm-(lock|workspace)\.yaml|\.npmrc|[^/]*\.lock|[^/]*requirements[^/]*(\/[^/]*)?\.(txt|in)|constraints\.txt|pyproject\.toml|setup\.(py|cfg)|Pipfile|tox\.ini|go\.(mod|sum|work)|Cargo\.toml|rust-toolchain(\.toml)?|\.yarnrc(\.yml)?|(gradle|maven)(-wrapper)?\.properties|[^/]*\.versions\.toml|pom\.xml|[^/]*\.gradle(\.kts)?|Gemfile|composer\.json)$/;
@@ -46,7 +53,7 @@ const NAMED: [names: string, tool: Tool][] = [
 ];
 
 /** What our images have. Debian has no newer one of either. */
-export const OUR_VERSIONS = { node: [20], python: [3, 13] };
+const OUR_VERSIONS = { node: [20], python: [3, 13] };
 const OUR_JAVA = 21;
 const DEBIANS_NEWEST_JAVA = "openjdk-25-jdk-headless";
 const JAVA_VERSION =
@@ -70,10 +77,10 @@ export function planProject(workspace: Planned, isOurs: boolean, apt: readonly s
     python !== undefined && base.has("setup.py") && [...base.keys()].some((path) => EXTENSION_SOURCE.test(path));
 
   const tools = NAMED.filter(
-    ([programs, tool]) => names(workspace, programs) && !tool.startsWith(LANGUAGES[language].toolchain.name),
+    ([programs, tool]) => mentionsProgram(workspace, programs) && !tool.startsWith(LANGUAGES[language].toolchain.name),
   ).map(([, tool]) => tool);
 
-  if (node.length > 0 || names(workspace, "npm|npx")) tools.unshift("npm");
+  if (node.length > 0 || mentionsProgram(workspace, "npm|npx")) tools.unshift("npm");
   if (python) tools.push("python3 -m ensurepip");
   if (isCompiled) tools.push("python3-config --includes && g++");
 
@@ -159,7 +166,7 @@ function pythonSteps(workspace: Planned, isOurs: boolean): { before: string[]; a
   const dependencies = setup === undefined ? pythonDependencySteps(workspace) : [];
 
   const installs = invocationOf(setup ?? "", read).commands.some(
-    (text) => placeOf("pip(3|env|x)?|python3?|uv|poetry", text) >= 0,
+    (text) => indexOfProgram("pip(3|env|x)?|python3?|uv|poetry", text) >= 0,
   );
   if (dependencies.length === 0 && !(isOurs && (installs || needsMoreThanPytest(workspace)))) return undefined;
 
@@ -189,20 +196,24 @@ function fetchingSteps(workspace: Planned): string[] {
   const rust = inEach("Cargo.toml", hasPin ? /\S/ : /dependencies[\].]|^\[workspace|^rust-version/m, "rust.sh");
 
   const wrapped = (tool: string): string =>
-    names(workspace, `${tool}w`) ? `"$(ls "$PWD/${tool}w" /work/${tool}w 2>/dev/null | head -n 1)"` : tool;
+    mentionsProgram(workspace, `${tool}w`) ? `"$(ls "$PWD/${tool}w" /work/${tool}w 2>/dev/null | head -n 1)"` : tool;
   const maven = inEach(
     "pom.xml",
     /\S/,
-    `java.sh ${wrapped("mvn")} ${names(workspace, "package|verify|install") ? "verify" : "test"}`,
+    `java.sh ${wrapped("mvn")} ${mentionsProgram(workspace, "package|verify|install") ? "verify" : "test"}`,
   );
   const gradle = ["settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts"].flatMap((manifest) =>
-    inEach(manifest, /\S/, `java.sh ${wrapped("gradle")} ${names(workspace, "check|build") ? "check" : "test"}`),
+    inEach(
+      manifest,
+      /\S/,
+      `java.sh ${wrapped("gradle")} ${mentionsProgram(workspace, "check|build") ? "check" : "test"}`,
+    ),
   );
 
   return [
     ...(usesToolchain(workspace, "go") ? (go.length > 0 ? go : inEach("go.work", /\S/, "go.sh")) : []),
     ...(usesToolchain(workspace, "rust") ? rust : []),
-    ...(names(workspace, "mvnw?") ? maven.slice(0, 1) : []),
-    ...(names(workspace, "gradlew?") ? gradle.slice(0, 1) : []),
+    ...(mentionsProgram(workspace, "mvnw?") ? maven.slice(0, 1) : []),
+    ...(mentionsProgram(workspace, "gradlew?") ? gradle.slice(0, 1) : []),
   ];
 }

@@ -4,7 +4,7 @@ import { z } from "zod";
 import { shellWord } from "../../host/shell.js";
 import { PYTHON_ENVIRONMENT } from "../../sandbox/docker/images/project-image.js";
 import { subtree } from "../tree/tree.js";
-import { names, type Planned } from "./toolchain.js";
+import { mentionsProgram, type Planned } from "./toolchain.js";
 
 const Groups = z.record(z.string(), z.array(z.unknown())).catch({});
 
@@ -39,7 +39,9 @@ export function leastPython({ base, read }: Planned): number[] | undefined {
 
 /** Installs what the command names, if the project's dependencies have not. */
 export function pythonRunnerSteps(workspace: Planned): string[] {
-  const wanted = RUNNERS.filter((name) => names(workspace, name) || (name === "pytest" && runsPytest(workspace)));
+  const wanted = RUNNERS.filter(
+    (name) => mentionsProgram(workspace, name) || (name === "pytest" && runsPytest(workspace)),
+  );
   const isCovered = workspace.invocation.commands.some((command) => command.includes("--cov"));
 
   const steps = [...wanted, ...(isCovered ? ["pytest-cov"] : [])].map(
@@ -56,7 +58,7 @@ export function pythonRunnerSteps(workspace: Planned): string[] {
 
 /** Our Python image already has pytest, and no need of the network for it. */
 export function needsMoreThanPytest(workspace: Planned): boolean {
-  return pythonRunnerSteps(workspace).some((step) => !step.endsWith(" pytest")) || names(workspace, "poetry");
+  return pythonRunnerSteps(workspace).some((step) => !step.endsWith(" pytest")) || mentionsProgram(workspace, "poetry");
 }
 
 /** Installers, which must be there before any other step. Poetry's own dependencies are kept apart. */
@@ -66,10 +68,12 @@ export function pythonInstallerSteps(workspace: Planned): string[] {
   const poetry = `${PYTHON_ENVIRONMENT}-poetry`;
 
   return [
-    has("uv.lock") || names(workspace, "uv") || workspace.read("pyproject.toml")?.includes("[tool.uv.workspace]")
+    has("uv.lock") ||
+    mentionsProgram(workspace, "uv") ||
+    workspace.read("pyproject.toml")?.includes("[tool.uv.workspace]")
       ? "pip install uv"
       : "",
-    has("poetry.lock") || names(workspace, "poetry")
+    has("poetry.lock") || mentionsProgram(workspace, "poetry")
       ? `python3 -m venv ${poetry}; ${poetry}/bin/pip install poetry; ln -s ${poetry}/bin/poetry ${PYTHON_ENVIRONMENT}/bin`
       : "",
   ].filter(Boolean);
@@ -99,7 +103,7 @@ function stepsAtTheTop(workspace: Planned): string[] {
   const extra = forTests(Object.keys(project?.["optional-dependencies"] ?? {})) ?? extraInSetup(workspace);
   const group = forTests(Object.keys(groups));
 
-  if (base.has("poetry.lock") || (buildSystem && names(workspace, "poetry")))
+  if (base.has("poetry.lock") || (buildSystem && mentionsProgram(workspace, "poetry")))
     return ["poetry install || poetry install --no-root"];
 
   if (base.has("uv.lock")) {

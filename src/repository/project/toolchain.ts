@@ -34,7 +34,7 @@ const NO_PROGRAMS =
   /(?<=(?:^|[;&|(\n])\s{0,20}(?:cd|pushd|cat|echo|ls|cp|mv|rm|mkdir|touch|chmod|grep|diff|tee) )[^;&|()`\n]*|(?<=(?:\s-[oC]|[<>]) ?)[^\s;&|()]+|(?<![\w.])\.\/(?!(?:mvnw|gradlew)\b)[\w.+-]+(?![\w./+-])/g;
 
 /** Where a text first has one of these programs as a word, or as the end of a path. It is -1 if it has none. */
-export function placeOf(programs: string, text: string): number {
+export function indexOfProgram(programs: string, text: string): number {
   return text
     .replace(NO_PROGRAMS, (words) => " ".repeat(words.length))
     .search(new RegExp(`(?<=^|[\\s;&|("'\`@]|bin/|\\./)(${programs})(?=$|[\\s;&|)"'\`])`));
@@ -45,7 +45,7 @@ export function toolchainOf({ invocation, base, read }: Planned): ProjectKind {
   const firstLines = invocation.files.map((path) => /^#!.*/.exec(read(path) ?? "")?.[0] ?? "");
 
   for (const text of [...invocation.commands, ...firstLines]) {
-    const named = SIGNS.map(([toolchain, programs]) => ({ toolchain, at: placeOf(programs, text) }));
+    const named = SIGNS.map(([toolchain, programs]) => ({ toolchain, at: indexOfProgram(programs, text) }));
     const [first] = named.filter(({ at }) => at >= 0).toSorted((a, b) => a.at - b.at);
     if (first) return first.toolchain;
   }
@@ -64,10 +64,10 @@ export function toolchainOf({ invocation, base, read }: Planned): ProjectKind {
 export function usesToolchain(workspace: Planned, wanted: ProjectKind): boolean {
   const programs = SIGNS.find(([toolchain]) => toolchain === wanted)?.[1] ?? "";
 
-  return toolchainOf(workspace) === wanted || names(workspace, programs);
+  return toolchainOf(workspace) === wanted || mentionsProgram(workspace, programs);
 }
 
 /** Whether the command, what it starts, or --setup names one of these programs. */
-export function names({ invocation, setup = "" }: Planned, programs: string): boolean {
-  return [...invocation.commands, setup].some((text) => placeOf(programs, text) >= 0);
+export function mentionsProgram({ invocation, setup = "" }: Planned, programs: string): boolean {
+  return [...invocation.commands, setup].some((text) => indexOfProgram(programs, text) >= 0);
 }

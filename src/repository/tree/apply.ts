@@ -27,24 +27,25 @@ export function conflictsIn(root: string, base: Tree, changes: readonly Change[]
  * Every file is written beside its place before the first is renamed into it.
  */
 export function applyChanges(root: string, changes: readonly Change[]): void {
-  const undoings: (() => void)[] = [];
-  const spares: string[] = [];
+  const undoSteps: (() => void)[] = [];
+  const temporaries: string[] = [];
 
   const stage = (path: string, file: TreeFile | undefined): string | undefined => {
     if (!file) return undefined;
 
     const newFolder = mkdirSync(dirname(path), { recursive: true });
-    if (newFolder) undoings.push(() => rmSync(newFolder, { recursive: true, force: true }));
+    if (newFolder) undoSteps.push(() => rmSync(newFolder, { recursive: true, force: true }));
 
-    const spare = join(dirname(path), `.tillgreen-${randomBytes(6).toString("hex")}`);
-    spares.push(spare);
-    createTreeFile(spare, file);
-    if (file.kind !== "link") takeAfter(spare, file, statusOf(path));
+    const temporary = join(dirname(path), `.tillgreen-${randomBytes(6).toString("hex")}`);
+    temporaries.push(temporary);
+    createTreeFile(temporary, file);
+    if (file.kind !== "link") copyOwnerAndMode(temporary, file, statusOf(path));
 
-    return spare;
+    return temporary;
   };
 
-  const place = (path: string, spare: string | undefined): void => (spare ? renameSync(spare, path) : rmSync(path));
+  const place = (path: string, temporary: string | undefined): void =>
+    temporary ? renameSync(temporary, path) : rmSync(path);
 
   try {
     const moves = changes
@@ -55,18 +56,18 @@ export function applyChanges(root: string, changes: readonly Change[]): void {
 
     for (const { path, old, fresh } of moves) {
       place(path, fresh);
-      undoings.push(() => place(path, old));
+      undoSteps.push(() => place(path, old));
     }
   } catch (error) {
-    for (const undo of undoings.toReversed()) undo();
+    for (const undo of undoSteps.toReversed()) undo();
     throw error;
   } finally {
-    for (const spare of spares) if (statusOf(spare)) rmSync(spare);
+    for (const temporary of temporaries) if (statusOf(temporary)) rmSync(temporary);
   }
 }
 
 /** Gives a file the owner and the mode of the one that it replaces. */
-function takeAfter(path: string, { kind }: TreeFile, old: Stats | undefined): void {
+function copyOwnerAndMode(path: string, { kind }: TreeFile, old: Stats | undefined): void {
   if (!old?.isFile()) return;
   if (process.getuid?.() === 0) chownSync(path, old.uid, old.gid);
 

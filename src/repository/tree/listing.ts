@@ -28,7 +28,7 @@ export async function listPaths(root: string, env: Environment): Promise<string[
   const paths = (await listFolder(root, env)).filter((path) => !BOOKKEEPING.test(path));
 
   // Run folders and Python environments go by any name.
-  const strangers = paths.flatMap((path) => {
+  const excludedFolders = paths.flatMap((path) => {
     const [folder, name] = [posix.dirname(path), posix.basename(path)];
     const isRun = [FILES.manifest, FILES.events].includes(name) && existsSync(join(root, folder, FILES.tasks));
     const isEnvironment = name === "pyvenv.cfg" && existsSync(join(root, folder, "bin", "activate"));
@@ -36,7 +36,7 @@ export async function listPaths(root: string, env: Environment): Promise<string[
     return isRun || isEnvironment ? [`${folder}/`] : [];
   });
 
-  return paths.filter((path) => !strangers.some((folder) => path.startsWith(folder)));
+  return paths.filter((path) => !excludedFolders.some((folder) => path.startsWith(folder)));
 }
 
 async function listFolder(root: string, env: Environment): Promise<string[]> {
@@ -72,7 +72,7 @@ function git(cwd: string, env: Environment, ...args: string[]): Promise<string[]
   });
 }
 
-/** In a hook, these name the outer repository. */
+/** In a git hook, these environment variables point at the outer repository. */
 export function withoutGitSettings(env: Environment): Environment {
   return { ...env, GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined };
 }

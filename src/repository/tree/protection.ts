@@ -146,7 +146,8 @@ function declaresTests(path: string, text: string): boolean {
 }
 
 /**
- * Settles a doubtful name. A package is never a folder of tests. spec/ or testing/ at the top is one if it has any
+ * Decides whether a folder with an ambiguous name holds tests.
+ * A package is never a folder of tests. spec/ or testing/ at the top is one if it has any
  * test, and another folder if most of its sources are tests. One with data alone goes by its name.
  */
 function evidenceIn(paths: readonly string[], testSources: ReadonlySet<string>): HoldsTests {

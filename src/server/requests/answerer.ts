@@ -1,4 +1,4 @@
-import { reader } from "../../commands/option.js";
+import { reader } from "../../commands/options/option.js";
 import { TillgreenError } from "../../errors.js";
 import { stringifyJson } from "../../input/exact-json.js";
 import { type FileRecord, recordOf, recordsUnder } from "../../input/file-record.js";
@@ -26,7 +26,7 @@ import { type Catalogues, readSamples } from "./samples.js";
 export type RequestType = "exec" | "check" | "batch" | "run_code";
 
 /** An HTTP request that waits for its answer. `arrived` is a time as from Date.now. */
-export interface Waiting {
+export interface RawRequest {
   type: RequestType;
   sent: Buffer;
   arrived: number;
@@ -47,7 +47,7 @@ export class Answerer {
     private readonly served?: Catalogue,
   ) {}
 
-  async answer(queue: RequestQueue, { type, sent, arrived }: Waiting, signal: AbortSignal): Promise<string> {
+  async answer(queue: RequestQueue, { type, sent, arrived }: RawRequest, signal: AbortSignal): Promise<string> {
     if (type === "check") return stringifyJson(await this.check(queue, sent, signal));
     if (type === "batch") return stringifyJson({ results: await this.batch(queue, sent, signal) });
 
@@ -105,7 +105,7 @@ export class Answerer {
     });
   }
 
-  /** Lends the tasks that a request may name. */
+  /** Calls `use` with the tasks that a request may name, and then closes those that the request sent. */
   private async withTasks<Value>(
     records: FileRecord[] | undefined,
     { dataset }: { dataset?: string },

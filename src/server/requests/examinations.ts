@@ -7,7 +7,7 @@ import type { BlobSource } from "../../input/blob.js";
 import { MIB } from "../../input/quantity.js";
 import { specName } from "../../sandbox/image-spec.js";
 import type { Task } from "../../task/task.js";
-import { digestOf } from "../guards.js";
+import { digestOf } from "../digest.js";
 import type { RequestQueue } from "./queue.js";
 
 /** A task's suites with their plans, or the first that no candidate could pass. */

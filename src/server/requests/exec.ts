@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import type { ExecResult } from "../../check/program.js";
 import { readProgram } from "../../commands/exec-files.js";
-import { readExecOptions } from "../../commands/options.js";
+import { readExecOptions } from "../../commands/options/exec.js";
 import { storedFile } from "../../draft/stored-files.js";
 import { TillgreenError } from "../../errors.js";
 import { specOfProgram } from "../../languages/languages.js";

@@ -55,7 +55,7 @@ export const RunCodeReply = z.object({
 });
 export type RunCodeReply = z.infer<typeof RunCodeReply>;
 
-/** That protocol has no limit on these. */
+/** SandboxFusion does not limit memory or output, so our defaults for them are generous. */
 const ROOMY = { memory: 4 * GIB, output: 64 * MIB };
 
 /** The exit code of a process that was killed. */

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { digestOf } from "../digest.js";
 import { Refusal } from "../refusal.js";
 
 /** Longer than clients pause before they try again. */
@@ -25,7 +25,7 @@ export class Overdue<Value> {
   ): Promise<Value> {
     signal.throwIfAborted();
 
-    const key = createHash("sha256").update(body).digest("hex");
+    const key = digestOf(body);
     const [earlier] = this.unclaimed.get(key) ?? [];
     if (earlier) this.forget(key, earlier);
 

@@ -23,8 +23,8 @@ interface Asking {
 }
 
 /**
- * The way from one thread's HTTP requests to workers. Together they have a window like a run's, so neither starves the other.
- * Each waits for one turn at a time, so a batch of any size counts as one.
+ * Sends one thread's HTTP requests to the workers. They share a window of the same size as a run's, so requests and
+ * runs cannot starve each other. A batch queues for one turn at a time, so a large one cannot hold up the rest.
  */
 export class RequestQueue {
   private readonly turns = new Turns(new Roster().windowFor({ models: null }));
@@ -132,7 +132,7 @@ export class RequestQueue {
     }
   }
 
-  /** The same for a request that has no history but its faults, for which the loop's policy holds. */
+  /** Like `ask`, but retries after a sandbox fault, with the loop's back-off and its limit on retries. */
   async askUntilAnswered(request: SandboxRequest, signal: AbortSignal, source?: BlobSource): Promise<Reply> {
     for (const faults: Fault[] = []; ;) {
       const givenUp = persistentFault(faults);

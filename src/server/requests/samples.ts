@@ -59,7 +59,7 @@ function withUsualId(record: FileRecord, task_id: string): FileRecord {
     : record;
 }
 
-/** Why one was left out is told in its samples' rows. */
+/** Undefined for a task that was left out. The rows of its samples give the reason. */
 function loadIfSound(named: NamedTask): Task | undefined {
   try {
     return named.load();

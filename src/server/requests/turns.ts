@@ -1,4 +1,4 @@
-/** Lets a changing number of callers go ahead at once, in the order in which they asked. */
+/** A first-come, first-served semaphore that can be resized. */
 export class Turns {
   private readonly waiting = new Set<() => void>();
   private taken = 0;

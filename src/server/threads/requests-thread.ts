@@ -1,5 +1,6 @@
 // The thread that requests.ts starts.
 
+import { flagFor } from "../../commands/options/flag-names.js";
 import { messageOf, TillgreenError } from "../../errors.js";
 import type { Environment } from "../../host/environment.js";
 import type { Log } from "../../host/log.js";
@@ -10,7 +11,7 @@ import { Cluster } from "../../run/cluster.js";
 import type { Selection } from "../../task/selection.js";
 import { EXCLUDED } from "../../task/task-set.js";
 import { type Code, Refusal } from "../refusal.js";
-import { Answerer, type Waiting } from "../requests/answerer.js";
+import { Answerer, type RawRequest } from "../requests/answerer.js";
 import { Catalogue } from "../requests/catalogue.js";
 import { RequestQueue } from "../requests/queue.js";
 import { fieldFor } from "../schemas.js";
@@ -36,8 +37,7 @@ const calls = {
 
       return undefined;
     } catch (error) {
-      if (error instanceof TillgreenError)
-        return error.wordedWith((name) => `--${fieldFor(name).replaceAll("_", "-")}`);
+      if (error instanceof TillgreenError) return error.wordedWith(flagFor);
       throw error;
     }
   },
@@ -45,7 +45,7 @@ const calls = {
   /** It rejects only for a bug. */
   async answer(
     id: number,
-    { sent, ...rest }: Omit<Waiting, "sent"> & { sent: Uint8Array },
+    { sent, ...rest }: Omit<RawRequest, "sent"> & { sent: Uint8Array },
   ): Promise<{ reply: string } | { code: Code; message: string }> {
     if (!ready) throw new TypeError("this thread was not started");
 

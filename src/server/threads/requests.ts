@@ -4,7 +4,7 @@ import { startThread, type Thread } from "../../host/thread.js";
 import { KIB } from "../../input/quantity.js";
 import type { Cluster } from "../../run/cluster.js";
 import { Refusal } from "../refusal.js";
-import { Answerer, type Waiting } from "../requests/answerer.js";
+import { Answerer, type RawRequest } from "../requests/answerer.js";
 import { RequestQueue } from "../requests/queue.js";
 import type { RequestCalls, ThreadSetUp } from "./requests-thread.js";
 
@@ -36,7 +36,7 @@ export class Requests {
   }
 
   /** Resolves with the reply's JSON. */
-  async answer(request: Waiting, signal: AbortSignal): Promise<string> {
+  async answer(request: RawRequest, signal: AbortSignal): Promise<string> {
     if (!this.needsThread(request)) return this.answerer.answer(this.queue, request, signal);
 
     const { calls } = await this.openThread();
@@ -73,7 +73,7 @@ export class Requests {
   }
 
   /** /run_code has a deadline to keep whatever the thread is doing, and its body is a few strings that are quick to read. */
-  private needsThread({ type, sent }: Waiting): boolean {
+  private needsThread({ type, sent }: RawRequest): boolean {
     if (type === "run_code") return false;
 
     return type === "batch" || sent.length > LARGEST_IN_PLACE || (type === "check" && this.setUp.tasks !== undefined);

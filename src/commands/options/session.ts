@@ -1,12 +1,14 @@
 import { z } from "zod";
-import { listOf, words } from "../input/fields.js";
-import { writtenLimits } from "../sandbox/limits.js";
+import { listOf, words } from "../../input/fields.js";
+import { writtenLimits } from "../../sandbox/limits.js";
 import { declared, option, type OptionsOf, reader, withHelp } from "./option.js";
-import { EXEC_OPTIONS, LIMIT_OPTIONS, RUN_OPTIONS } from "./options.js";
+import { LIMIT_OPTIONS } from "./common.js";
+import { EXEC_OPTIONS } from "./exec.js";
+import { RUN_OPTIONS } from "./run.js";
 
 const { onEvent, signal, env, language, packages, image, onOutput } = EXEC_OPTIONS;
 
-const opening = {
+const SANDBOX_OPTIONS = {
   language: withHelp(language, "what its commands are written in, besides bash (default: python)"),
   packages,
   image,
@@ -27,7 +29,7 @@ const opening = {
   }),
 };
 
-export const SESSION_OPTIONS = { onEvent, signal, env, ...opening };
+export const SESSION_OPTIONS = { onEvent, signal, env, ...SANDBOX_OPTIONS };
 
 export const COMMAND_OPTIONS = {
   language: withHelp(language, "the session's own, or bash (default: the session's)"),
@@ -38,14 +40,14 @@ export const COMMAND_OPTIONS = {
 };
 
 export const MCP_OPTIONS = {
-  ...opening,
-  timeout: withHelp(opening.timeout, "time limit of each command (default: 50s)"),
+  ...SANDBOX_OPTIONS,
+  timeout: withHelp(SANDBOX_OPTIONS.timeout, "time limit of each command (default: 50s)"),
   packages: withHelp(packages, "a pip or npm package to have, besides Python's matplotlib and pandas"),
   idleTimeout: withHelp(
-    opening.idleTimeout,
+    SANDBOX_OPTIONS.idleTimeout,
     "the sandbox is emptied when it has not been used for this long (default: 2h)",
   ),
-  lifetime: withHelp(opening.lifetime, "and at the latest after this long (default: 24h)"),
+  lifetime: withHelp(SANDBOX_OPTIONS.lifetime, "and at the latest after this long (default: 24h)"),
   tasks: option(listOf(words), {
     value: "<path>",
     help: "tasks that the agent may have its work checked against: a file, a dataset or a folder",

@@ -1,17 +1,19 @@
 import { availableParallelism } from "node:os";
 import { z } from "zod";
-import { type Environment, runtimeIn } from "../host/environment.js";
-import { listOf, words } from "../input/fields.js";
-import { wholeNumber } from "../input/quantity.js";
-import { providersIn } from "../model/providers/providers.js";
-import type { Offer } from "../queue/policy.js";
-import { writtenLimits } from "../sandbox/limits.js";
-import { USUAL_LIFETIME } from "../session/settings.js";
+import { type Environment, runtimeIn } from "../../host/environment.js";
+import { listOf, words } from "../../input/fields.js";
+import { wholeNumber } from "../../input/quantity.js";
+import { providersIn } from "../../model/providers/providers.js";
+import type { Offer } from "../../queue/policy.js";
+import { writtenLimits } from "../../sandbox/limits.js";
+import { USUAL_LIFETIME } from "../../session/settings.js";
 import { declared, option, reader, withHelp } from "./option.js";
-import { CHECK_OPTIONS, LIMIT_OPTIONS, RUN_OPTIONS } from "./options.js";
+import { CHECK_OPTIONS } from "./check.js";
+import { LIMIT_OPTIONS } from "./common.js";
+import { RUN_OPTIONS } from "./run.js";
 
 /** What a check worker's operator decides. */
-export const checking = {
+export const CHECK_WORKER_OPTIONS = {
   concurrency: CHECK_OPTIONS.concurrency,
   maxTimeout: declared(writtenLimits.timeout, {
     value: "<time>",
@@ -41,8 +43,9 @@ export const checking = {
   runtime: LIMIT_OPTIONS.runtime,
 };
 
-export const working = { ...checking, modelConcurrency: RUN_OPTIONS.modelConcurrency };
-export type Working = z.output<z.ZodObject<typeof working>>;
+/** Shared by `worker` and by `serve`, which has a worker of its own. */
+export const WORK_OPTIONS = { ...CHECK_WORKER_OPTIONS, modelConcurrency: RUN_OPTIONS.modelConcurrency };
+type WorkOptions = z.output<z.ZodObject<typeof WORK_OPTIONS>>;
 
 export const Role = z.enum(["check", "model", "both"], "must be check, model or both");
 export type Role = z.infer<typeof Role>;
@@ -54,12 +57,12 @@ export const WORKER_OPTIONS = {
     value: "<name>",
     help: "how its name begins in logs and records (default: the host's)",
   }),
-  ...working,
+  ...WORK_OPTIONS,
 };
 
 export const readWorkerOptions = reader(WORKER_OPTIONS);
 
-export function offerOf(role: Role, options: Working, env: Environment): Offer {
+export function offerOf(role: Role, options: WorkOptions, env: Environment): Offer {
   const check: Offer["check"] = {
     concurrency: options.concurrency ?? availableParallelism(),
     ceilings: {

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { fields, parseFields } from "../input/fields.js";
+import { fields, parseFields } from "../../input/fields.js";
 
 // How an option is declared. Its flag, its help, its type in the library and its field in an HTTP request all follow.
 
@@ -12,8 +12,6 @@ export interface OptionInfo {
   isRepeatable?: boolean;
   /** An HTTP request may give it. That is never so for a file, a URL or a command of the server's. */
   isSent?: boolean;
-  /** It is taken only to be refused with a reason. */
-  isHidden?: boolean;
 }
 
 const DECLARED = new WeakMap<z.core.$ZodType, OptionInfo>();

@@ -1,12 +1,12 @@
 import { z } from "zod";
-import { RUN_CODE } from "../draft/assignment.js";
-import { messageOf } from "../errors.js";
-import { fields, taking, words } from "../input/fields.js";
-import { quantity } from "../input/quantity.js";
-import { DEFAULT_PROVIDER, type ModelChoice, type Price } from "../loop/settings.js";
-import { definitionOf } from "../loop/tools.js";
-import type { Tool } from "../model/functions.js";
-import { PROVIDERS } from "../model/providers/providers.js";
+import { RUN_CODE } from "../../draft/assignment.js";
+import { messageOf } from "../../errors.js";
+import { fields, taking, words } from "../../input/fields.js";
+import { quantity } from "../../input/quantity.js";
+import { DEFAULT_PROVIDER, type ModelChoice, type Price } from "../../loop/settings.js";
+import { definitionOf } from "../../loop/tools.js";
+import type { Tool } from "../../model/functions.js";
+import { PROVIDERS } from "../../model/providers/providers.js";
 
 export type NamedModel = Pick<ModelChoice, "provider" | "name">;
 

@@ -1,8 +1,8 @@
-import { listOf, words } from "../input/fields.js";
-import { size, wholeNumber } from "../input/quantity.js";
+import { listOf, words } from "../../input/fields.js";
+import { size, wholeNumber } from "../../input/quantity.js";
 import { declared, option, withHelp } from "./option.js";
-import { RUN_OPTIONS } from "./options.js";
-import { working } from "./worker-options.js";
+import { RUN_OPTIONS } from "./run.js";
+import { WORK_OPTIONS } from "./worker.js";
 
 export const SERVE_OPTIONS = {
   port: declared(wholeNumber(0, 65_535).default(8484), { value: "<n>", help: "(default: 8484)" }),
@@ -37,9 +37,9 @@ export const SERVE_OPTIONS = {
     value: "<n>",
     help: "the most POST requests that wait for an answer (default: 256)",
   }),
-  ...working,
+  ...WORK_OPTIONS,
   containers: withHelp(
-    working.containers,
+    WORK_OPTIONS.containers,
     "with reused, requests get those unless they ask for fresh ones (default: fresh)",
   ),
 };
