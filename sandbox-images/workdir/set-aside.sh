@@ -7,10 +7,10 @@
 #     committed/  those that differ from the given commit, as they are in it
 #     kibibytes   the room that a copy needs
 set -e
-workdir=$1 commit=$2 kept=/opt/tillgreen-tree
+workdir=$1 commit=$2 secrets=$3 templates=$4 kept=/opt/tillgreen-tree
 
 [ -d "$workdir" ] || { echo "The image has no folder $workdir."; exit 1; }
-for tool in tar gzip find cp du xargs; do
+for tool in tar gzip find grep cp du xargs; do
   command -v $tool >/dev/null || { echo "The image needs $tool on its PATH."; exit 1; }
 done
 
@@ -28,6 +28,20 @@ else
   find . \( -name .git -o -name node_modules -o -name __pycache__ -o -name .venv \) -prune -o ! -type d -print0 >$kept/listed
 fi
 
+# A model's commands can read all of the copy. So a likely secret stays only if anybody could read it already, and it is
+# tracked, or belongs to tests or to an installed package, or is a certificate with no key.
+isHarmless() {
+  [ -n "$(find "$1" -perm -004)" ] || return 1
+  case $1 in
+    */node_modules/* | */site-packages/* | */test/* | */tests/* | */testdata/* | */fixtures/*) return 0 ;;
+    *.pem) grep -q 'PRIVATE KEY' "$1" || return 0 ;;
+  esac
+  git --literal-pathspecs ls-files --error-unmatch -- "$1" >/dev/null 2>&1
+}
+find . -name .git -prune -o -type f -print | grep -aiE "$secrets" | grep -aviE "$templates" | while IFS= read -r path; do
+  isHarmless "$path" || rm -f "$path"
+done
+
 # Later commits may hold the answer, so no history is left in or above the folder.
 find . \( -name .git -o -name .hg -o -name .svn \) -prune -exec rm -rf {} +
 above=$PWD
@@ -36,10 +50,6 @@ while [ -n "$above" ]; do
   rm -rf "$above/.git" "$above/.hg"
   chmod a+x "$above/"
 done
-
-# Below, all becomes readable. That must not open a secret that only its owner could read.
-find . -type f ! -perm -004 \( -name .env -o -name '.env.*' -o -name .npmrc -o -name .netrc -o -name .pypirc \
-  -o -name .git-credentials -o -name 'id_[rde]*sa' -o -name id_ed25519 -o -name '*.pem' -o -name '*.key' \) -exec rm {} +
 
 cp -a . $kept/files
 find . -mindepth 1 -maxdepth 1 -exec rm -rf {} +

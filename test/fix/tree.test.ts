@@ -168,3 +168,9 @@ test("a password that no name stands beside is withheld too", () => {
     "_ _ _ [default]",
   );
 });
+
+test("a password in an environment variable such as MYSQL_PWD is withheld, and the working directory is not", () => {
+  const withhold = withholding(new Map(), { MYSQL_PWD: "Tr0ub4dor", PWD: "/home/me/project" });
+
+  expect(withhold("Tr0ub4dor in /home/me/project")).toBe("[secret withheld] in /home/me/project");
+});

@@ -2,7 +2,6 @@
 
 import { mkdirSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { check, run } from "../../src/index.js";
 import { MAIN, startProgram } from "../support/cli.js";
@@ -47,32 +46,52 @@ async function projectWith(files: Record<string, string | Buffer>) {
   return { cwd, env: { ...anthropic.env, ...local.env, PATH: `${cwd}/node_modules/.bin:${process.env.PATH}` } };
 }
 
-test("the demo prints what the README shows", async () => {
-  const demo = /^node dist\/cli\/main\.js (run .*)/m.exec(read(ROOT, "scripts/start.sh"))![1]!;
-  const { status, stderr } = await startProgram(MAIN, [...demo.split(" "), "--out", folderWith()], { cwd: ROOT }).ended;
+const timeless = (text: string) => text.replace(/[\d.]+ m?s$/gm, "TIME").replace(/: +/g, ": ");
 
-  const timeless = (text: string) => text.replace(/[\d.]+ m?s$/gm, "TIME");
-  const pieces = timeless(blocksIn("README.md", "")[0]!).split("...\n");
+test.each([0, 1, 2])("the README's example %i prints what it shows, from the repository's own files", async (at) => {
+  const command = blocksIn("README.md", "sh")[at + 1]!.replace("npm start --", "tillgreen");
+  const project = await projectWith({});
+  for (const name of ["demo", "examples"]) symlinkSync(join(ROOT, name), join(project.cwd, name));
+
+  const { status, stdout, stderr } = await startProgram("sh", ["-c", command], project).ended;
 
   expect(status).toBe(0);
-  for (const piece of pieces) expect(timeless(stderr)).toContain(piece);
+  for (const piece of timeless(blocksIn("README.md", "")[at]!).split("...\n")) {
+    expect(timeless(stdout + stderr)).toContain(piece);
+  }
+});
+
+test("`npm start` runs the README's first example", () => {
+  expect(read(ROOT, "scripts/start.sh")).toContain(blocksIn("README.md", "sh")[1]!.replace("npm start --", "main.js"));
+});
+
+test("the tutorial goes from an empty folder to what it shows", async () => {
+  const blocks = (language: string) => blocksIn("docs/tutorial.md", language);
+  const [samples, replay] = blocks("json");
+  const project = await projectWith({
+    "slug.yaml": blocks("yaml")[0]!,
+    "samples.jsonl": samples!,
+    "slug.replay.jsonl": replay!,
+  });
+
+  const { status, stdout, stderr } = await startProgram("sh", ["-e", "-c", blocks("sh").join("")], project).ended;
+
+  expect({ status, stderr }).toMatchObject({ status: 0 });
+  for (const shown of blocks("")) expect(timeless(stderr)).toContain(timeless(shown));
+  expect(stdout).toContain("--two---spaces-");
+  expect(read(project.cwd, "both.html")).toContain('id="stories-1-0"');
 });
 
 test("the README's commands work one after another", async () => {
   const project = await projectWith({
     ...PYTHON.files,
     ".gitignore": "node_modules\nruns\n*.html\n",
-    "HumanEval.jsonl.gz": gzipSync(jsonl([STRLEN])),
-    "samples.jsonl": blocksIn("docs/evaluation.md", "json")[0]!.split("\n")[0]!,
-    "untrusted.py": "print(6 * 7)",
   });
-  // The server would never end, and the next test has it.
-  const script = blocksIn("README.md", "sh")[1]!.replace(/^tillgreen serve.*/m, "");
+  const script = blocksIn("README.md", "sh").at(-1)!;
   const { status, stdout, stderr } = await startProgram("sh", ["-e", "-c", script], project).ended;
 
   expect({ status, stderr }).toMatchObject({ status: 0 });
-  expect(stdout).toMatch(/^In short\.\n.*^\+ {4}return a \+ b\n.*^42\n/ms);
-  expect(stderr).toMatch(/pass@1: +1\.0000/);
+  expect(stdout).toMatch(/^In short\.\n.*^\+ {4}return a \+ b\n/ms);
   expect(read(project.cwd, "both.html")).toContain('id="stories-1-0"');
 });
 

@@ -4,7 +4,7 @@ import { pathToFileURL } from "node:url";
 import { gunzipSync } from "node:zlib";
 import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
-import { barriersOn, open, IS_FIREFOX, region, reportUrl, expectText, tile } from "../support/browser.js";
+import { barriersOn, open, goBack, IS_FIREFOX, region, reportUrl, expectText, tile } from "../support/browser.js";
 import { tillgreen } from "../support/cli.js";
 import { server } from "../support/cluster.js";
 import { expectTasks, idOf } from "../support/dashboard.js";

@@ -1,6 +1,7 @@
 import { readdirSync } from "node:fs";
 import { join, posix } from "node:path";
 import type { Environment } from "../../host/environment.js";
+import { SECRET_PATHS, TEMPLATE_PATHS } from "../../host/secret-names.js";
 import { readTreeFile, statusOf } from "./disk.js";
 import { textOf } from "./text.js";
 import type { Tree, TreeFile } from "./tree.js";
@@ -8,27 +9,18 @@ import type { Tree, TreeFile } from "./tree.js";
 /** Stands where a secret was. */
 export const WITHHELD = "[secret withheld]";
 
-const SECRET_FILE = new RegExp(
-  `(^|/)(${[
-    String.raw`\.env(rc)?([._-][^/]*)?|[^/]*\.env(\.(local|dev|prod)\w*)?|\.flaskenv|\.dev\.vars|\.(npm|pypi|net|yarn)rc(\.yml)?|\.(git-credentials|htpasswd|pgpass)`,
-    String.raw`id_(rsa|dsa|ecdsa|ed25519)[^/]*|[^/]*\.(pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|password|ovpn)`,
-    String.raw`[^/]*\.tf(vars|state)(\.(json|backup))?|\.docker/config\.json|\.?(auth|tokens?)\.json`,
-    String.raw`([^/]*[._-])?\.?(secrets?|credentials?|service[._-]?account)([._-][^/]*)?\.(json|ya?ml|toml|ini|cfg|txt|properties)`,
-    String.raw`\.?(secrets?|credentials|kubeconfig)|(\.ssh|\.aws|\.gnupg|\.kube|\.secrets)/.*|secrets/[^.]*(\.(json|ya?ml|txt))?`,
-  ].join("|")})$`,
-  "i",
-);
+const SECRET_FILE = new RegExp(SECRET_PATHS, "i");
 
 export const REGISTRY_SETTINGS = /(^|\/)\.(npm|yarn)rc(\.yml)?$/;
 
-const TEMPLATE = /\.(example|sample|template|dist)$/i;
+const TEMPLATE = new RegExp(TEMPLATE_PATHS, "i");
 const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----(\s|\\n)+[\w+/:, -]{20}/;
 const SECRET_NAME =
   /(?<!(primary|foreign|sort|partition|cache|public)[._-]?)key|token|secret|passw|pass(phrase)?(?![a-z])|pwd|credential|auth(?!or)|dsn/i;
 const SETTING = /([\w.-]{1,100})["']?[ \t]*[=:][ \t]*(?:"([^"\n]*)"|'([^'\n]*)'|(\S+))/g;
 const LARGEST_IGNORED_FILE = 2 ** 20;
 
-/** Keys that say whose they are. */
+/** API keys and tokens that are known by their prefix. */
 const TOKEN =
   /\b(sk-(ant-|proj-)?[\w-]{32,}|[sr]k_live_\w{16,}|gh[pousr]_\w{30,}|github_pat_\w{30,}|xox[abpr]-[\w-]{20,}|AKIA[A-Z0-9]{16}|AIza[\w-]{35})/g;
 
@@ -81,18 +73,23 @@ export function withholding(tree: Tree, env: Environment): (text: string) => str
     .filter(([path, file]) => isSecret(path, file))
     .flatMap(([path, file]) => secretsIn(textOf(file), isSecret(path)));
   const inVariables = Object.entries(env).flatMap(([name, value = ""]) =>
-    SECRET_NAME.test(name) && !/^[/~]|PWD$/.test(value + name) && isHardToGuess(value) ? [value] : [],
+    SECRET_NAME.test(name) && !isPath(name, value) && isHardToGuess(value) ? [value] : [],
   );
   const secrets = [...new Set([...inFiles, ...inVariables])].toSorted((a, b) => b.length - a.length);
 
   return (text) => secrets.reduce((rest, secret) => rest.replaceAll(secret, WITHHELD), text).replace(TOKEN, WITHHELD);
 }
 
-/** Such a file also has settings like `HOST=localhost`, whose values must stay readable elsewhere. */
+/** Such a variable says where something is, as SSH_AUTH_SOCK does, and is no secret itself. */
+function isPath(name: string, value: string): boolean {
+  return /^[/~]/.test(value) || /^(OLD)?PWD$/.test(name);
+}
+
+/** A secret file also has settings like `HOST=localhost`, whose values must stay readable elsewhere. */
 function secretsIn(text = "", isSecretByName: boolean): string[] {
   const settings = [...text.matchAll(SETTING)].filter(([, name = ""]) => SECRET_NAME.test(name));
 
-  // A weak value may be an ordinary word, so it goes only where its name stands beside it.
+  // A weak value may be an ordinary word, so it is withheld only together with its name.
   const named = settings.map(([whole, , doubled, single, bare]) => {
     const value = doubled ?? single ?? bare ?? "";
     return isHardToGuess(value) ? value : value && whole;

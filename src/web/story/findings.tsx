@@ -40,6 +40,9 @@ export function CheckFindings({ result }: { result: CheckResult }): VNode {
   return (
     <>
       {tests.length > 0 && <TestResults tests={tests} />}
+      {result.verdict === "passed" && tests.some(({ verdict }) => verdict !== "passed" && verdict !== "skipped") && (
+        <p class="quiet">The tests that failed are not among those that must pass.</p>
+      )}
       {feedback && <Code text={feedback} isBare />}
       {dispute !== undefined && (
         <p>

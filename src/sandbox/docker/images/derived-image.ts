@@ -2,6 +2,7 @@
 
 import type { ImageInspectInfo } from "dockerode";
 import { TillgreenError } from "../../../errors.js";
+import { SECRET_PATHS, TEMPLATE_PATHS } from "../../../host/secret-names.js";
 import { specName, type ImageSpec } from "../../image-spec.js";
 import type { SandboxFile } from "../../sandbox.js";
 import { readSources } from "../../sources.js";
@@ -36,7 +37,8 @@ export async function ensureOwn(context: BuildContext, spec: ImageSpec, name: st
     const stages = ownStages(spec, own, ours);
     if (!spec.workdir) return await ensureFrom(context, stages, about);
 
-    const argv = ["sh", `/opt/tillgreen/${SET_ASIDE}`, spec.workdir.path, spec.workdir.commit ?? "HEAD"];
+    const { path, commit = "HEAD" } = spec.workdir;
+    const argv = ["sh", `/opt/tillgreen/${SET_ASIDE}`, path, commit, SECRET_PATHS, TEMPLATE_PATHS];
     const aside = [`COPY ${SET_ASIDE} /opt/tillgreen/`, `RUN ${JSON.stringify(argv)}`];
 
     return await ensureFrom(context, [...stages, ...aside], about, readSources("workdir"));
