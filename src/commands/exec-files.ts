@@ -5,7 +5,7 @@ import { readStoredFiles, storedFile, unstored } from "../draft/stored-files.js"
 import { TillgreenError } from "../errors.js";
 import { fields, parseFields } from "../input/fields.js";
 import { readText } from "../input/text.js";
-import { Language, languageOfFile, LANGUAGES, writtenLanguage } from "../languages/languages.js";
+import { Language, languageOfFile, LANGUAGES, writtenLanguage, programFileOf } from "../languages/languages.js";
 import type { SandboxFile } from "../sandbox/sandbox.js";
 import type { ExecOptions } from "./options/exec.js";
 
@@ -64,9 +64,9 @@ function languageOfPath(path: string): Language {
 /** A program keeps its name where that is harmless. */
 function nameFor(language: Language, path = ""): string {
   const name = basename(path);
-  const { extensions, mainFile, renamesPrograms } = LANGUAGES[language];
+  const { extensions, renamesPrograms } = LANGUAGES[language];
   const isPlain = /^[a-z][\w-]{0,99}\.\w+$/i.test(name) && extensions.includes(extname(name));
-  return isPlain && !renamesPrograms ? name : mainFile.replace("solution", "main");
+  return isPlain && !renamesPrograms ? name : programFileOf(language);
 }
 
 /** A file's path in the sandbox: relative to the program's folder if it is under that, and otherwise its bare name. */

@@ -72,3 +72,8 @@ export const writtenLanguage = z.preprocess(
 export function languageOfFiles(paths: readonly string[]): Language | undefined {
   return paths.map(languageOfFile).find((language) => language && !LANGUAGES[language].goesWithAny);
 }
+
+/** What a whole program is called, where it is nobody's solution. */
+export function programFileOf(language: Language): string {
+  return LANGUAGES[language].mainFile.replace("solution", "main");
+}

@@ -6,7 +6,7 @@ import { ExecResult, notCompiled, resultOf } from "../check/program.js";
 import { TillgreenError } from "../errors.js";
 import { jsonIn } from "../input/text.js";
 import { pythonSettings } from "../languages/adapters/python.js";
-import { type Language, LANGUAGES } from "../languages/languages.js";
+import { type Language, LANGUAGES, programFileOf } from "../languages/languages.js";
 import type { Limits } from "../sandbox/limits.js";
 import type { Act, ActionEnding, Command, Sandbox } from "../sandbox/sandbox.js";
 import { readSources } from "../sandbox/sources.js";
@@ -143,7 +143,7 @@ async function programFor(
   if (language === "bash") return { argv: SHELL, env: [...pythonSettings(limits), ...SETTINGS] };
 
   const record = LANGUAGES[language];
-  const files = [{ path: record.mainFile.replace("solution", "main"), content: code }] as const;
+  const files = [{ path: programFileOf(language), content: code }] as const;
   const compiled = await compile(sandbox, { image, language, files }, signal);
   if ("errors" in compiled) return compiled.errors;
 

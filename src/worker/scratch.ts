@@ -2,10 +2,11 @@ import { describeProcessLimit } from "../check/feedback.js";
 import { type ExecResult, runProgram } from "../check/program.js";
 import { mainCode } from "../draft/draft.js";
 import { showSize } from "../input/quantity.js";
-import { type Language, LANGUAGES } from "../languages/languages.js";
+import { type Language, programFileOf } from "../languages/languages.js";
 import type { Entry } from "../loop/history.js";
 import type { ToolStep } from "../loop/step.js";
 import { invalidInput, RunCodeInput, toolError, toolResult } from "../loop/tools.js";
+import { cutMiddle } from "../record/wording.js";
 import type { Limits } from "../sandbox/limits.js";
 import { type ContainerSpec, type Sandbox, SandboxFault } from "../sandbox/sandbox.js";
 import { draftOf } from "../task/task.js";
@@ -23,7 +24,7 @@ export async function runScratch(
   if (!input.success) return invalidInput(call, input.error);
 
   const content = mainCode(draftOf({ language, entry_point: "" }, input.data.code));
-  const files = [{ path: LANGUAGES[language].mainFile.replace("solution", "main"), content }] as const;
+  const files = [{ path: programFileOf(language), content }] as const;
 
   try {
     const program = { containerSpec, language, files, stdin: input.data.stdin ?? undefined };
@@ -51,10 +52,6 @@ function headline({ compile_error, limit, exit_code }: ExecResult, limits: Limit
   return `Exit status ${exit_code}.`;
 }
 
-/** The start shows what a program set out to print, and the end how it failed. */
 function printed(stream: string, text: string): string {
-  const half = LONGEST_STREAM / 2;
-  const kept = text.length > LONGEST_STREAM ? `${text.slice(0, half)}\n[... cut ...]\n${text.slice(-half)}` : text;
-
-  return text && `${stream}:\n${kept.trimEnd()}`;
+  return text && `${stream}:\n${cutMiddle(text, LONGEST_STREAM).trimEnd()}`;
 }
