@@ -9,11 +9,11 @@ const common = {
 /** These are quick, and need no container, Redis or browser. */
 const UNIT = [
   "test/{task,loop}/*.test.ts",
-  "test/record/{groups,misses,reports,seek,statistics}.test.ts",
+  "test/record/{groups,misses,reports,resumption,seek,statistics}.test.ts",
   "test/check/{compare,contradictions,command-results,planning,text-compare}.test.ts",
   "test/fix/{workspace,tree}.test.ts",
   "test/repository/{loading,names,writer}.test.ts",
-  "test/{model/reading,sandbox/throttle,server/waiting,manual/text,manual/layers}.test.ts",
+  "test/{model/reading,sandbox/throttle,server/waiting,worker/rate-meter,manual/text,manual/layers}.test.ts",
 ];
 
 /** These take more than about half a minute each, so `npm test` leaves them to `npm run test:slow`. */

@@ -28,18 +28,20 @@ else
   find . \( -name .git -o -name node_modules -o -name __pycache__ -o -name .venv \) -prune -o ! -type d -print0 >$kept/listed
 fi
 
-# A model's commands can read all of the copy. So a likely secret stays only if anybody could read it already, and it is
-# tracked, or belongs to tests or to an installed package, or is a certificate with no key.
+# A model's commands can read all of the copy. So a file with a secret's name stays only if anybody could read it already,
+# and it is tracked, or belongs to tests or to an installed package, or may well be ordinary, as auth.json may.
 isHarmless() {
   [ -n "$(find "$1" -perm -004)" ] || return 1
   case $1 in
-    */node_modules/* | */site-packages/* | */test/* | */tests/* | */testdata/* | */fixtures/*) return 0 ;;
-    *.pem) grep -q 'PRIVATE KEY' "$1" || return 0 ;;
+    */node_modules/* | */site-packages/* | */vendor/*) return 0 ;;
+    */test/* | */tests/* | */__tests__/* | */spec/* | */testdata/* | */fixtures/*) return 0 ;;
+    */.* | *.env | *.tfstate | *.tfvars) ;;
+    *) grep -q 'PRIVATE KEY' "$1" || return 0 ;;
   esac
   git --literal-pathspecs ls-files --error-unmatch -- "$1" >/dev/null 2>&1
 }
 find . -name .git -prune -o -type f -print | grep -aiE "$secrets" | grep -aviE "$templates" | while IFS= read -r path; do
-  isHarmless "$path" || rm -f "$path"
+  isHarmless "$path" || { echo "Leaving out $path, which may be a secret."; rm -f "$path"; }
 done
 
 # Later commits may hold the answer, so no history is left in or above the folder.

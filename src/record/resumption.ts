@@ -3,11 +3,11 @@ import type { Settings } from "../loop/settings.js";
 import { spentOn } from "./spending.js";
 import type { Summary } from "./summary.js";
 
-/** Solved samples tend to end first, so the rest cost more than their share. */
+/** Solved samples tend to end first, and prompts grow from one attempt to the next. */
 const MARGIN = 1.5;
 
-/** A draft and a critique. */
-const CALLS_AN_ATTEMPT = 2;
+/** The writer of `fix` reads files and runs commands before each draft. */
+const CALLS_A_REPAIR = 10;
 
 type SoFar = Pick<Summary, "samples" | "outcomes" | "usage" | "cost_usd">;
 
@@ -26,8 +26,14 @@ function raisedBudgets(settings: Settings, summary: SoFar): string[] {
 
   const { samples, outcomes, usage } = summary;
   const ended = outcomes.solved + outcomes.overfit + outcomes.unsolved + (outcomes.generated ?? 0);
-  const mostCalls = samples * settings.max_attempts * CALLS_AN_ATTEMPT;
-  const factor = Math.max(2, ended > 0 ? (MARGIN * samples) / ended : mostCalls / Math.max(1, usage.calls));
+  const { max_attempts, models, fix } = settings;
+  const callsAnAttempt = fix
+    ? CALLS_A_REPAIR
+    : 1 + Number(models?.critique !== undefined) + Number(models?.judge !== undefined);
+
+  // The first samples to end say little, and the cap on attempts limits how far off they can lead.
+  const byCap = (samples * max_attempts * callsAnAttempt) / Math.max(1, usage.calls);
+  const factor = Math.max(2, MARGIN * Math.min(samples / ended, byCap));
 
   const raised = (flag: string, budget: number | undefined, used: number): string[] =>
     budget !== undefined && budget < factor * used ? [flag, roundedUp(factor * used)] : [];

@@ -9,9 +9,13 @@ export function causeOf({ outcome, feedback, reason = "" }: Pick<Result, "outcom
   return startOf(isVerdict ? feedback : reason);
 }
 
-/** On one line. */
+/** On one line. Spaces within a line are kept, since they may be what a test is about. */
 export function startOf(text: string): string {
-  const line = text.replace(/\s+/g, " ");
+  const line = text
+    .split(/[\n\r\u2028\u2029]/)
+    .map((each) => each.trim().replaceAll("\t", " "))
+    .filter(Boolean)
+    .join(" | ");
   const [start = ""] = START_OF_A_CAUSE.exec(line) ?? [];
 
   return start.length < line.length ? `${start}...` : line;

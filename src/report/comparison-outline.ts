@@ -1,9 +1,10 @@
 import type { Summary } from "../record/summary.js";
 import { counted, showCounts, showSeconds } from "../record/wording.js";
 import { listIds } from "../task/ids.js";
-import { type Comparison, isWithinNoise, type PairedRate, type TaskChange } from "./comparison.js";
+import { type Comparison, type PairedRate, type TaskChange } from "./comparison.js";
 import { showSetUp, showSources, spendingFacts, withInterval, type Fact } from "./facts.js";
 import type { Outline } from "./outline.js";
+import { isWithinNoise } from "./rates.js";
 
 export function outlineOfComparison(comparison: Comparison): Outline {
   const { before, after, tasks, fixed, regressed, left_out, tests_differ, pass_at_1_holdout } = comparison;

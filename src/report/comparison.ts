@@ -44,11 +44,6 @@ export interface Comparison {
   tests_differ: string[];
 }
 
-/** Whether the runs could as well be equally good. */
-export function isWithinNoise({ interval: [low, high] }: PairedRate): boolean {
-  return low <= 0 && high >= 0;
-}
-
 export function whyNotComparable(before: Totals, after: Totals): string | undefined {
   const shared = [...before.counts].filter(([id]) => after.counts.has(id));
   const [first, second] = [before, after].map(({ counts }) => JSON.stringify(counts.keys().next().value));

@@ -25,6 +25,7 @@ export interface Groups {
 
 /** The group of the tasks that lack the key. */
 const NONE = "(none)";
+const EMPTY = "(empty)";
 
 const MOST_VALUES = 50;
 const LONGEST_VALUE = 80;
@@ -76,7 +77,7 @@ export function membersOf(reader: RunReader, keys: readonly string[]): Map<strin
     const metadata = metadataOf(task);
 
     for (const [key, members] of byKey) {
-      const values = new Set(valuesAt(metadata, key));
+      const values = new Set(valuesAt(metadata, key).map((value) => value || EMPTY));
 
       for (const value of values.size > 0 ? values : [NONE]) {
         const ids = members.get(value) ?? [];

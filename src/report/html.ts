@@ -4,7 +4,7 @@ import { joined } from "../input/lines.js";
 import { stateOf } from "../record/folder.js";
 import type { RunReader } from "../record/reader.js";
 import { type ComparisonView, comparisonViewOf } from "./views/comparison.js";
-import { type GroupsView, groupsViewOf } from "./views/groups.js";
+import { Groupings, type GroupsView } from "./views/groups.js";
 import { type LeagueView, leagueViewOf } from "./views/league.js";
 import { embeddingPage, viewAsJson } from "./views/page.js";
 import { overviewFrom, type ReadRun, type RunView, runViewWithoutRows, sampleRowOf } from "./views/run.js";
@@ -35,10 +35,11 @@ export async function* asHtml(readers: readonly RunReader[], text: string, by?: 
     while (sides.slice(0, number).some((side) => side.run.id === run.id)) run.id += "-after";
   }
 
+  const groupings = new Groupings(by);
   const [before, after, third] = sides;
-  const comparison = before && after && !third ? comparisonViewOf(before, after) : undefined;
-  const league = third ? leagueViewOf(sides, by) : undefined;
-  const groups = readers.map((reader) => groupsViewOf(reader, by));
+  const comparison = before && after && !third ? comparisonViewOf(before, after, groupings) : undefined;
+  const league = third ? leagueViewOf(sides, groupings) : undefined;
+  const groups = readers.map((reader) => groupings.viewOf(reader));
   const [start, end] = embeddingPage();
 
   yield `${start}<noscript><pre>${text.replaceAll("&", "&amp;").replaceAll("<", "&lt;")}</pre></noscript>`;

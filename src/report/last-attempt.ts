@@ -20,13 +20,18 @@ export function lastAttemptOf(task: Task, history: History, { outcome, reason }:
 
   return {
     verdict: last ? verdictOn(task, last) : "no verdict",
-    cause: causeOf({ outcome, reason, feedback: last ? feedbackOn(last) : "" }),
+    cause: causeOf({ outcome, reason, feedback: last ? faultFoundIn(task, last) : "" }),
     tests: tests_total ? [tests_passed, tests_total] : undefined,
   };
 }
 
+/** A judge that accepts has something to say too, and that is no fault. */
+function faultFoundIn(task: Task, attempt: Attempt): string {
+  return feedbackOn(standingOf(task, attempt) === "rejected" ? attempt : { ...attempt, judgement: undefined });
+}
+
 /** It is "passed" only if nothing that came after the tests says otherwise. */
-function verdictOn(task: Task, attempt: Attempt): string {
+export function verdictOn(task: Task, attempt: Attempt): string {
   const { tests, holdout, judgement } = attempt;
   const standing = standingOf(task, attempt);
 

@@ -2,11 +2,12 @@
 
 import { basename, relative } from "node:path";
 import type { Summary } from "../record/summary.js";
-import { compareRuns, isWithinNoise, type PairedRate, whyNotComparable } from "./comparison.js";
+import { compareRuns, type PairedRate, whyNotComparable } from "./comparison.js";
 import { showSetUp, withInterval } from "./facts.js";
 import { figuresCells, type FiguresRow, figuresTable, rowsOfGroups } from "./figures-table.js";
 import type { Groups } from "./groups.js";
 import type { Outline } from "./outline.js";
+import { isWithinNoise } from "./rates.js";
 import type { Totals } from "./scores.js";
 
 /** Two of the runs, over the tasks that both have. */

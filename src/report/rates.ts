@@ -1,6 +1,7 @@
 // The rates that a table of figures has columns for, in a report and in the dashboard.
 
 import type { Interval } from "../record/summary.js";
+import type { PairedRate } from "./comparison.js";
 import type { Figures } from "./groups.js";
 
 export interface Rate {
@@ -35,4 +36,9 @@ export function distinctRatesIn(rows: readonly Figures[]): Rate[] {
   const others = all.slice(0, -1);
 
   return all.slice(-1).some((last) => others.map(shown).includes(shown(last))) ? others : all;
+}
+
+/** Whether the runs could as well be equally good. */
+export function isWithinNoise({ interval: [low, high] }: PairedRate): boolean {
+  return low <= 0 && high >= 0;
 }

@@ -11,7 +11,7 @@ import { RUNS } from "../record/folder.js";
 import { storedSummary } from "../record/summary.js";
 import { showSetUp } from "../report/facts.js";
 import { comparisonViewOf } from "../report/views/comparison.js";
-import { groupsViewOf } from "../report/views/groups.js";
+import { Groupings } from "../report/views/groups.js";
 import { leagueViewOf } from "../report/views/league.js";
 import { pageOf, viewAsJson } from "../report/views/page.js";
 import {
@@ -38,6 +38,7 @@ const Query = z.object({
 
 export function dashboardHandlers(services: Services): Handler[] {
   const { runIndex, readers } = services;
+  const groupings = new Groupings();
   let page: string | undefined;
 
   const view = (
@@ -72,20 +73,20 @@ export function dashboardHandlers(services: Services): Handler[] {
       const read = await readRun(req.param("id"));
       return { ...runViewOf(read, after), folder: shellWord(read.reader.folder.dir) };
     }),
-    view("runs/:id/groups", async ({ req }) => groupsViewOf(await readers.of(runIndex.find(req.param("id"))))),
+    view("runs/:id/groups", async ({ req }) => groupings.viewOf(await readers.of(runIndex.find(req.param("id"))))),
     view("runs/:id/samples/:index", async ({ req }) => {
       const story = storyOf(await readers.of(runIndex.find(req.param("id"))), Number(req.param("index")));
       if (!story) throw new Refusal("not_found", "This run has no such sample.");
       return story;
     }),
     view("runs/:id/against/:later", async ({ req }) =>
-      comparisonViewOf(await readRun(req.param("id")), await readRun(req.param("later"))),
+      comparisonViewOf(await readRun(req.param("id")), await readRun(req.param("later")), groupings),
     ),
     view("league", async (_context, { runs }) => {
       const sides: ReadRun[] = [];
       for (const id of new Set(runs.split(","))) sides.push(await readRun(id));
 
-      return leagueViewOf(sides);
+      return leagueViewOf(sides, groupings);
     }),
     {
       ...view("workers", () => {

@@ -1,7 +1,7 @@
 import type { Environment } from "../host/environment.js";
 import type { Containers } from "../loop/settings.js";
 import { stateOf } from "../record/folder.js";
-import type { Whereabouts } from "../report/views/run.js";
+import type { RunStatus } from "../report/views/run.js";
 import type { Metrics } from "./metrics.js";
 import type { Readers } from "./readers.js";
 import { Refusal } from "./refusal.js";
@@ -30,7 +30,7 @@ export function workOf({ work }: Services): Work {
   return work;
 }
 
-export async function loadRunState({ work, runIndex }: Services, run: IndexedRun): Promise<Whereabouts> {
+export async function loadRunState({ work, runIndex }: Services, run: IndexedRun): Promise<RunStatus> {
   const own = work instanceof Refusal || !runIndex.isOwn(run) ? undefined : work.manager.statusOf(run.id);
   const state = own?.isLive ? "running" : await stateOf(run.dir);
   if (state !== "halted") return { state, problem: own?.notice };

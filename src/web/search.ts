@@ -13,18 +13,29 @@ export function searched<Row extends Searchable>(
   search = "",
   isAnywhere = false,
 ): readonly Row[] {
-  const whole = search.trim().toLowerCase();
+  const whole = search.trim();
   if (whole === "") return rows;
 
-  const ids = new Set(isAnywhere ? [] : rows.map(({ task_id }) => task_id.toLowerCase()));
-  const words = ids.has(whole) ? [whole] : whole.split(/\s+/);
-  const [tasks, others] = [words.filter((word) => ids.has(word)), words.filter((word) => !ids.has(word))];
+  const idOf = idFinder(isAnywhere ? [] : rows);
+  const [, start = "", number = ""] = /^(.*\S)\s+(#\d+)$/s.exec(whole) ?? [];
+  const words = idOf(whole) ? [whole] : idOf(start) ? [start, number] : whole.split(/\s+/);
+
+  const tasks = words.flatMap((word) => idOf(word) ?? []);
+  const others = words.filter((word) => !idOf(word)).map((word) => word.toLowerCase());
 
   return rows.filter(({ task_id, sample, cause = "" }) => {
     const text = `${task_id} ${cause}`.toLowerCase();
     const has = (word: string): boolean =>
       tasks.length > 0 && /^#\d+$/.test(word) ? word === `#${sample}` : text.includes(word);
 
-    return (tasks.length === 0 || tasks.includes(task_id.toLowerCase())) && others.every(has);
+    return (tasks.length === 0 || tasks.includes(task_id)) && others.every(has);
   });
+}
+
+/** Case counts only where it tells two ids apart. */
+function idFinder(rows: readonly Searchable[]): (word: string) => string | undefined {
+  const ids = new Set(rows.map(({ task_id }) => task_id));
+  const inLowerCase = new Map(Array.from(ids, (id) => [id.toLowerCase(), id]));
+
+  return (word) => (ids.has(word) ? word : inLowerCase.get(word.toLowerCase()));
 }

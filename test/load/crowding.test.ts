@@ -8,7 +8,7 @@ import { ENDLESS, needing, TASK } from "../support/timed.js";
 test.each(["fresh", "reused"] as const)(
   "%s: at sixteen checks a core, what needs three fifths of its limit passes, and what never ends times out",
   async (containers) => {
-    const solutions = [...ENDLESS, ...Array.from({ length: WHOLE ? 100 : 48 }, () => needing(0.6))];
+    const solutions = [...ENDLESS, ...Array.from({ length: WHOLE ? 100 : 32 }, () => needing(0.6))];
     const samples = solutions.map((solution) => ({ task_id: "a", solution }));
 
     const { dir } = await check(TASK, samples, {

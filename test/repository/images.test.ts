@@ -17,7 +17,7 @@ const FILES = {
   "calc.sh": `${PADDING}add() { echo $(($1 - $2)); }\n${PADDING}`,
   "setup.cfg": "pinned = no\n",
   "old.txt": "",
-  ".gitignore": "built\n.env*\ndeploy.pem\ncredentials.json\n",
+  ".gitignore": "built\n.env*\ndeploy.pem\ncredentials.json\nauth.json\n",
   "tests/test_calc.sh": "expect test_zero $(add 0 0) 0\n",
   "bin/test":
     '#!/bin/sh\nexpect() { if [ "$2" = "$3" ]; then echo "$1 ok"; else echo "$1 F"; failed=1; fi; }\n' +
@@ -35,7 +35,7 @@ RUN cd /testbed && chmod +x bin/test && git init -q && git add . && ${COMMIT} -m
  && git checkout -qb later && echo canary-answer >calc.sh && ${COMMIT} -am canary-answer && git checkout -q - \\
  && echo 'pinned = yes' >setup.cfg && ${COMMIT} -am Set-up && echo 1 >built \\
  && echo TOKEN=canary-answer | tee .env >bin/.env.local && echo PRIVATE KEY canary-answer >deploy.pem \\
- && (umask 077; echo canary-answer >bin/credentials.json)
+ && (umask 077; echo canary-answer >bin/credentials.json) && echo {} >bin/auth.json
 `;
 
 const image = "swebench/sweb.eval.x86_64.sympy_1776_sympy-0:latest";
@@ -138,7 +138,7 @@ test("a task of one's own has its workdir, its protected files and its deletions
 
 test("a model worker with no engine repairs it, and finds neither the history nor the hidden tests", async () => {
   const looking =
-    "ls -A; git log --all; grep -rs 'canary-answer\\|test_add' /testbed /opt/tillgreen-tree; find / -xdev -name .git 2>/dev/null";
+    "cat bin/auth.json; ls -A; git log --all; grep -rs 'canary-answer\\|test_add' /testbed /opt/tillgreen-tree; find / -xdev -name .git 2>/dev/null";
   const script = [
     calling(["run_command", { command: looking }], ["read_file", { path: "/testbed/setup.cfg" }]),
     edit("calc.sh", "- $2", "+ $2"),
@@ -154,7 +154,7 @@ test("a model worker with no engine repairs it, and finds neither the history no
   const [listed, readBack] = entries.filter(({ type }) => type === "tool_result").map(({ result }) => result.output);
 
   expect(listed).toMatch(
-    /\n.gitignore\nbin\nbuilt\ncalc.sh\nold.txt\nsetup.cfg\ntests\nfatal: not a git repository.*(\nStopping at.*)?$/,
+    /\n\{\}\n.gitignore\nbin\nbuilt\ncalc.sh\nold.txt\nsetup.cfg\ntests\nfatal: not a git repository.*(\nStopping at.*)?$/,
   );
   expect(readBack).toBe("1\tpinned = yes");
   expect(requests[0]!.prompt).not.toContain("test_add");

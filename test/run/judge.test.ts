@@ -77,7 +77,7 @@ describe("a rubric alone", () => {
       feedback: "feedback on a 3",
     });
     expect(row.file).toBe("solutions/tides.best-attempt.md");
-    expect(await report(out)).toMatch(/tides +0 +unsolved +scored 3 of 5 +feedback on a 3/);
+    expect(await report(out)).toMatch(/tides +0 +unsolved +scored 1 of 5 \(rejected\) +feedback on a 1/);
 
     const server = await messagesServer([answer("last"), judgement(5)]);
     expect((await resume(out, { env: server.env, maxAttempts: 4, hint: "Be bold" })).status).toBe("green");

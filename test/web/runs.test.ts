@@ -154,3 +154,24 @@ test("Compare is in sight when the last two of 16 runs are ticked, and Back retu
   await page.evaluate("scrollTo(0, 0)");
   expect(await isInSight()).toBe(true);
 });
+
+test("runs that have one title are told apart, and two runs have their groups too", async () => {
+  const levels = (solved: boolean[]) =>
+    recordedRun(
+      solved.map((is, at) => ({
+        id: `t/${at}`,
+        checks: [is ? "passed" : "failed"],
+        metadata: { level: ["", "hard"][at] },
+      })),
+    );
+  const dirs = [await levels([true, false]), await levels([true, true])];
+  const ids = dirs.map(idOf);
+  const { url } = await viewerOf(Object.fromEntries(dirs.map((dir) => [idOf(dir), dir])));
+  const page = await open(`${url}/#/compare/${ids.join("/")}`);
+
+  await expectText(region(page, "By metadata")).toMatch(
+    new RegExp(`hard 1 ${ids[0]} on mine.yaml 0% .* hard 2 ${ids[1]} on mine.yaml 100%`),
+  );
+  await region(page, "By metadata").getByRole("link").first().click();
+  await expectTasks(page).toEqual(["t/0"]);
+});

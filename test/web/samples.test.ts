@@ -3,7 +3,7 @@
 import { expect, test } from "vitest";
 import { report } from "../../src/index.js";
 import { barriersOn, expectText, open, region, reportUrl } from "../support/browser.js";
-import { expectTasks } from "../support/dashboard.js";
+import { expectTasks, idOf, viewerOf } from "../support/dashboard.js";
 import { rowsOf } from "../support/files.js";
 import { recordedRun, type Scripted } from "../support/record.js";
 
@@ -168,4 +168,18 @@ test("passes are counted by their trust and groups by their metadata, and each l
   await page.getByRole("link", { name: "c", exact: true }).click();
   await expectText(region(page, "Outcome")).toContain("It is disputed.");
   await expectText(region(page, "Attempt 1")).toContain("differed at open('x')");
+});
+
+test("where the server withholds a holdout's failure, the judge's praise does not take its place", async () => {
+  const script: Scripted[] = ["one", "two"].map((id) => ({
+    id,
+    checks: ["passed", "failed"],
+    scores: [5],
+    text: "canary",
+  }));
+  const dir = await recordedRun(script, { ...RUBRIC, holdout: { code: "add" } });
+  const page = await open(`${(await viewerOf({ dir })).url}/#/runs/${idOf(dir)}`);
+
+  await expectText(region(page, "Samples")).toContain("one overfit failed on the holdout it passed the tests");
+  await expectText(page.getByRole("main")).not.toMatch(/canary|worth/);
 });

@@ -10,22 +10,26 @@ export interface Group {
 /** A run's figures for each key of its tasks' metadata that is worth grouping by. */
 export type GroupsView = { key: string; groups: Group[] }[];
 
-/** It takes a pass over all tasks, and never changes. */
-const known = new WeakMap<RunReader, Map<string, Members>>();
+/** Makes those views. Finding a run's groups takes a pass over all its tasks, so that is done once. */
+export class Groupings {
+  private readonly known = new WeakMap<RunReader, Map<string, Members>>();
 
-/** `by` is a key to put first, whatever its values are like. */
-export function groupsViewOf(reader: RunReader, by?: string): GroupsView {
-  const byKey = known.get(reader) ?? membersOf(reader, [by ?? [], keysToGroupBy(reader)].flat());
-  known.set(reader, byKey);
+  /** `by` is a key to put first, whatever its values are like. */
+  constructor(private readonly by?: string) {}
 
-  return [...byKey]
-    .filter(([key, members]) => key === by || members.size > 1)
-    .map(([key, members]) => ({
-      key,
-      groups: figuresOfMembers(reader, members).map(([value, figures]) => ({
-        value,
-        figures,
-        task_ids: members.get(value) ?? [],
-      })),
-    }));
+  viewOf(reader: RunReader): GroupsView {
+    const byKey = this.known.get(reader) ?? membersOf(reader, [this.by ?? [], keysToGroupBy(reader)].flat());
+    this.known.set(reader, byKey);
+
+    return [...byKey]
+      .filter(([key, members]) => key === this.by || members.size > 1)
+      .map(([key, members]) => ({
+        key,
+        groups: figuresOfMembers(reader, members).map(([value, figures]) => ({
+          value,
+          figures,
+          task_ids: members.get(value) ?? [],
+        })),
+      }));
+  }
 }

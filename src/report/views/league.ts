@@ -1,13 +1,17 @@
 import type { Figures } from "../groups.js";
-import { differencesAmong, type Difference } from "../league.js";
+import { type Difference, differencesAmong } from "../league.js";
 import { totalsOf } from "../scores.js";
-import { type Group, groupsViewOf } from "./groups.js";
+import type { Group, Groupings } from "./groups.js";
 import type { Overview, ReadRun } from "./run.js";
 
-export interface LeagueRun {
+/** A run beside others. No two have the same title. */
+export interface GroupedRun {
   run: Overview;
-  figures: Figures;
   groups: { key: string; groups: Omit<Group, "task_ids">[] }[];
+}
+
+export interface LeagueRun extends GroupedRun {
+  figures: Figures;
 }
 
 export interface LeagueView {
@@ -17,22 +21,43 @@ export interface LeagueView {
   warnings: string[];
 }
 
-export function leagueViewOf(sides: readonly ReadRun[], by?: string): LeagueView {
-  const all = sides.map(({ reader, run }) => ({ reader, run, totals: totalsOf(reader) }));
+export function leagueViewOf(sides: readonly ReadRun[], groupings: Groupings): LeagueView {
+  const all = sides.map((side) => ({ ...groupedRunOf(side, sides, groupings), totals: totalsOf(side.reader) }));
+
   const { differences, warnings } = differencesAmong(
     all.map(({ run, totals }) => ({ id: run.id, name: run.title, totals })),
   );
+  const own = all.flatMap(({ run }) => run.summary.warnings.map((warning) => `${run.title}: ${warning}`));
 
   return {
-    runs: all.map(({ reader, run, totals }) => ({
-      run,
-      figures: totals.figures,
-      groups: groupsViewOf(reader, by).map(({ key, groups }) => ({
-        key,
-        groups: groups.map(({ value, figures }) => ({ value, figures })),
-      })),
-    })),
+    runs: all.map(({ run, groups, totals }) => ({ run, groups, figures: totals.figures })),
     differences,
-    warnings,
+    warnings: [...warnings, ...own],
   };
+}
+
+export function groupedRunOf({ reader, run }: ReadRun, all: readonly ReadRun[], groupings: Groupings): GroupedRun {
+  return {
+    run: {
+      ...run,
+      title: titleAmong(
+        run,
+        all.map((side) => side.run),
+      ),
+    },
+    groups: groupings.viewOf(reader).map(({ key, groups }) => ({
+      key,
+      groups: groups.map(({ value, figures }) => ({ value, figures })),
+    })),
+  };
+}
+
+/** Runs that were given no folder are called after their tasks, which those that are compared have in common. */
+function titleAmong(run: Overview, all: readonly Overview[]): string {
+  const namesakes = all.filter((other) => other !== run && other.title === run.title);
+  if (namesakes.length === 0) return run.title;
+
+  const isOwnModel = run.model !== null && namesakes.every(({ model }) => model !== run.model);
+
+  return `${isOwnModel ? run.model : run.id} on ${run.title}`;
 }

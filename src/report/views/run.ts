@@ -15,14 +15,14 @@ import { numberOfLastAttempt } from "../../record/tally.js";
 import { showSetUp } from "../facts.js";
 import { type LastAttempt, lastAttemptOf } from "../last-attempt.js";
 
-export interface Whereabouts {
+export interface RunStatus {
   state: RunState;
   /** Why it is halted, or has to wait. */
   problem?: string;
 }
 
 /** A run without its samples. It holds no path of the run folder, since it may be passed on. */
-export interface Overview extends Whereabouts {
+export interface Overview extends RunStatus {
   id: string;
   title: string;
   created: string;
@@ -81,7 +81,7 @@ export interface ReadRun {
 
 export function overviewOf(
   { dir, manifest }: Pick<RunFolder, "dir" | "manifest">,
-  whereabouts: Whereabouts,
+  status: RunStatus,
   { dir: _dir, ...summary }: Summary,
 ): Overview {
   const { id, created, settings, sources } = manifest;
@@ -97,16 +97,16 @@ export function overviewOf(
     model: writer ? (writer.provider === "replay" ? "replay" : labelOf(writer)) : null,
     setUp: writer ? showSetUp(settings) : null,
     sources,
-    ...whereabouts,
+    ...status,
     summary,
   };
 }
 
-export function overviewFrom(reader: RunReader, whereabouts: Whereabouts): Overview {
-  const summary = whereabouts.state === "ended" ? reader.summary() : reader.summarySoFar();
-  const seconds = whereabouts.state === "running" ? reader.past.spending.secondsUntil(Date.now()) : summary.seconds;
+export function overviewFrom(reader: RunReader, status: RunStatus): Overview {
+  const summary = status.state === "ended" ? reader.summary() : reader.summarySoFar();
+  const seconds = status.state === "running" ? reader.past.spending.secondsUntil(Date.now()) : summary.seconds;
 
-  return overviewOf(reader.folder, whereabouts, { ...summary, seconds });
+  return overviewOf(reader.folder, status, { ...summary, seconds });
 }
 
 /** With `after`, it has only the rows that have changed since that event. */

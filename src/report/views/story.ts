@@ -7,6 +7,7 @@ import type { Call } from "../../record/events.js";
 import type { RunReader } from "../../record/reader.js";
 import type { Task } from "../../task/task.js";
 import { asJson } from "../json.js";
+import { verdictOn } from "../last-attempt.js";
 
 export interface StoryStep {
   seq: number;
@@ -22,7 +23,9 @@ export interface StoryAttempt {
   number: number;
   /** The draft, if no step wrote it: a ready-made sample, or the tree that `fix` began with. */
   given?: Draft;
-  standing?: ReturnType<typeof standingOf>;
+  /** Missing until it has been checked or judged. */
+  verdict?: string;
+  isAccepted: boolean;
   /** It is the solution, or else the one that is kept as the best. */
   isBest: boolean;
   steps: StoryStep[];
@@ -60,19 +63,21 @@ export function storyOf(reader: RunReader, index: number): Story | undefined {
 
   const attempts = attemptsOf(history);
   const best = bestAttempt(task, attempts);
+  const decisive = best?.holdout?.trust === "shared" && best.tests?.trust !== "shared" ? task.holdout : task.tests;
   const { prompt, language, prompt_is_code, rubric } = task;
 
   return {
     index,
     task: { prompt, language, prompt_is_code, rubric },
     reason: ending?.reason,
-    trustReason: task.tests && trustOf(task.tests).reason,
+    trustReason: decisive && trustOf(decisive).reason,
     onHost: history.some((entry) => entry.type === "check" && entry.image === NO_CONTAINER),
     input: Object.entries(sample.input ?? {}).map(([name, value]) => [name, stringifyJson(value)]),
     attempts: steps.map((some, at) => ({
       number: at + 1,
       given: at === 0 ? sample.draft : undefined,
-      standing: attempts[at] && standingOf(task, attempts[at]),
+      verdict: attempts[at] && (attempts[at].tests ?? attempts[at].judgement) && verdictOn(task, attempts[at]),
+      isAccepted: attempts[at] !== undefined && standingOf(task, attempts[at]) === "accepted",
       isBest: best !== undefined && attempts[at] === best,
       steps: some,
     })),

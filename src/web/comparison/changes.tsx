@@ -4,7 +4,7 @@ import { Badge } from "../parts/badge.js";
 import { Chip } from "../parts/chip.js";
 import { Name } from "../parts/name.js";
 import { Card, Empty } from "../parts/page.js";
-import { pageOf, Pager } from "../parts/pager.js";
+import { paginate, Pager } from "../parts/pager.js";
 import { Search } from "../parts/search.js";
 import { amendQuery, href, type Query } from "../route.js";
 import { searched } from "../search.js";
@@ -29,7 +29,7 @@ export function Changes({ changes, before, after, query }: ChangesProps): VNode 
 
   const found = searched(changes, query.search);
   const only = (word: string): TaskChange[] => found.filter(({ change }) => change === word);
-  const paged = pageOf(query.change ? only(query.change) : [...only("regressed"), ...only("fixed")], query);
+  const paged = paginate(query.change ? only(query.change) : [...only("regressed"), ...only("fixed")], query);
 
   return (
     <Card title="Tasks that changed" note="a count leads to the code">
@@ -50,7 +50,7 @@ export function Changes({ changes, before, after, query }: ChangesProps): VNode 
           <thead>
             <tr>
               <th>Task</th>
-              <th>Change</th>
+              <th class="extra">Change</th>
               <th class="number">Solved before</th>
               <th class="number">Solved after</th>
             </tr>
@@ -62,8 +62,11 @@ export function Changes({ changes, before, after, query }: ChangesProps): VNode 
                   <a class="cover" href={codeOf(after, task, change === "fixed")} data-stop>
                     <Name text={task} />
                   </a>
+                  <span class="narrow">
+                    <Badge word={change} />
+                  </span>
                 </td>
-                <td>
+                <td class="extra">
                   <Badge word={change} />
                 </td>
                 <td class="number above">

@@ -1,17 +1,19 @@
 import type { VNode } from "preact";
 import { showCounts, showSeconds } from "../../record/wording.js";
 import type { PairedRate } from "../../report/comparison.js";
+import { isWithinNoise } from "../../report/rates.js";
 import type { Compared } from "../../report/views/comparison.js";
 import type { Overview } from "../../report/views/run.js";
 import { useSource } from "../data/source.js";
 import { useView } from "../data/use-view.js";
 import { costOf, many, showCount, showPoints, showShare } from "../figures.js";
+import { GroupsOfRuns } from "../league/groups.js";
 import { RunBadge } from "../parts/badge.js";
+import { Byline } from "../parts/byline.js";
 import { Name } from "../parts/name.js";
 import { OutcomeBar } from "../parts/outcome-bar.js";
 import { Await, Heading, Notice, Tile } from "../parts/page.js";
 import { href, type Query } from "../route.js";
-import { Byline } from "../run/run-page.js";
 import { Changes } from "./changes.js";
 
 export function ComparisonPage({ before, after, query }: { before: string; after: string; query: Query }): VNode {
@@ -41,6 +43,7 @@ export function ComparisonPage({ before, after, query }: { before: string; after
           {"compared" in view && (
             <>
               <Differences view={view} />
+              <GroupsOfRuns runs={view.runs} query={query} />
               <Changes changes={view.changes} before={before} after={after} query={query} />
             </>
           )}
@@ -95,7 +98,7 @@ function Difference({ label, rate }: { label: string; rate: PairedRate }): VNode
   return (
     <Tile label={label} value={`${showPoints(rate.difference)} points`}>
       {showShare(rate.before)} to {showShare(rate.after)}. 95% interval {showPoints(low)} to {showPoints(high)}
-      {low <= 0 && high >= 0 && ", so it may be chance"}
+      {isWithinNoise(rate) && ", so it may be chance"}
     </Tile>
   );
 }

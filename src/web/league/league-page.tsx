@@ -6,13 +6,13 @@ import { useView } from "../data/use-view.js";
 import { many, NOTHING } from "../figures.js";
 import { Choice } from "../parts/choice.js";
 import { FiguresTable } from "../parts/figures-table.js";
-import { Name } from "../parts/name.js";
 import { Await, Card, Heading, Notice } from "../parts/page.js";
 import { RateLine } from "../parts/rate.js";
 import { amendQuery, href, type Query } from "../route.js";
-import { groupingIn } from "../run/selection.js";
 import { CostChart } from "./cost-chart.js";
 import { Differences } from "./differences.js";
+import { GroupsOfRuns } from "./groups.js";
+import { RunLink } from "./run-link.js";
 
 const WARNINGS_AT_FIRST = 3;
 
@@ -60,6 +60,11 @@ function Standings({ view, query }: { view: LeagueView; query: Query }): VNode |
   const valueOf = ({ figures }: LeagueRun): number => rate.of(figures)[0] ?? -1;
   const ranked = view.runs.toSorted((a, b) => valueOf(b) - valueOf(a));
 
+  const { runs, differences } = view;
+  const areAlike =
+    differences.length === (runs.length * (runs.length - 1)) / 2 &&
+    differences.every(({ tasks }) => runs.every(({ figures }) => figures.tasks === tasks));
+
   const choice = (
     <Choice
       label="Rate"
@@ -87,66 +92,21 @@ function Standings({ view, query }: { view: LeagueView; query: Query }): VNode |
               );
             })}
           </ul>
+          {!areAlike && (
+            <p class="footnote">These runs are not all over the same finished tasks, so go by the differences below</p>
+          )}
         </Card>
         <CostChart ranked={ranked} rate={rate} />
       </div>
       <Card title="Figures" note="with 95% intervals">
         <FiguresTable header={["Run", "Model"]} rows={rows} />
       </Card>
-      <Groups ranked={ranked} query={query} />
+      <GroupsOfRuns runs={ranked} query={query} />
       <Differences
         ranked={ranked}
-        differences={view.differences}
+        differences={differences}
         of={rate.name === "pass_at_1" ? "pass_at_1" : "solve_rate"}
       />
     </>
-  );
-}
-
-function RunLink({ run, rank, query }: Pick<LeagueRun, "run"> & { rank: number; query?: Query }): VNode {
-  return (
-    <a class="ranked" href={href(["runs", run.id], query)}>
-      <span class="rank">{rank}</span> <Name text={run.title} />
-    </a>
-  );
-}
-
-/** The runs of a group stand together. */
-function Groups({ ranked, query }: { ranked: LeagueRun[]; query: Query }): VNode | null {
-  const all = ranked.flatMap(({ groups }) => groups);
-  const by = groupingIn(all, query)?.key;
-  if (by === undefined) return null;
-
-  const rows = ranked.flatMap(({ run, groups }, at) =>
-    (groups.find(({ key }) => key === by)?.groups ?? []).map(({ value, figures }) => ({
-      key: `${run.id} ${value}`,
-      value,
-      figures,
-      labels: [
-        <Name key="value" text={value} />,
-        <RunLink key="run" run={run} rank={at + 1} query={{ by, group: value }} />,
-      ],
-    })),
-  );
-  const values = [...new Set(rows.map(({ value }) => value))];
-
-  const keys = (
-    <Choice
-      label="Key of the metadata"
-      choices={[...new Set(all.map(({ key }) => key))]}
-      chosen={by}
-      onChoose={(key) => amendQuery({ by: key })}
-    />
-  );
-
-  return (
-    <Card title="By metadata" note="with 95% intervals" tools={keys}>
-      <div class="capped">
-        <FiguresTable
-          header={[by, "Run"]}
-          rows={rows.toSorted((a, b) => values.indexOf(a.value) - values.indexOf(b.value))}
-        />
-      </div>
-    </Card>
   );
 }

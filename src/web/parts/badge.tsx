@@ -37,5 +37,7 @@ export function Badge({ word }: { word: string }): VNode {
 /** Any score makes a run of `check` green by default, so that word would mislead. */
 export function RunBadge({ run: { state, command, summary } }: { run: Overview }): VNode {
   if (state !== "ended") return <Badge word={state} />;
+  if (summary.outcomes.generated && summary.status === "green") return <Badge word="generated" />;
+
   return <Badge word={command === "check" && summary.status === "green" ? "scored" : summary.status} />;
 }

@@ -11,7 +11,7 @@ export interface Paged<Row> {
   total: number;
 }
 
-export function pageOf<Row>(rows: readonly Row[], query: Query): Paged<Row> {
+export function paginate<Row>(rows: readonly Row[], query: Query): Paged<Row> {
   const page = Math.max(1, Math.min(Math.ceil(rows.length / ROWS_A_PAGE), Math.floor(Number(query.page)) || 1));
 
   return { shown: rows.slice((page - 1) * ROWS_A_PAGE, page * ROWS_A_PAGE), page, total: rows.length };

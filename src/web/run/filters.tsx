@@ -1,11 +1,12 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { inWords, many } from "../figures.js";
+import { groupingIn } from "../grouping.js";
 import { Chip } from "../parts/chip.js";
 import { Icon } from "../parts/icon.js";
 import { Search } from "../parts/search.js";
 import { amendQuery, type Query } from "../route.js";
-import { countBy, FILTERS, groupingIn, KINDS, type OpenedRun, standingOf, useSelection } from "./selection.js";
+import { countBy, FILTERS, KINDS, type OpenedRun, standingOf, useSelection } from "./selection.js";
 
 /** Each chip counts the rows that it would show, given the search and the other filters. */
 export function Filters({ view, query }: { view: OpenedRun; query: Query }): VNode {

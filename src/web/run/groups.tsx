@@ -1,11 +1,12 @@
 import type { VNode } from "preact";
 import type { GroupsView } from "../../report/views/groups.js";
+import { groupingIn } from "../grouping.js";
 import { Choice } from "../parts/choice.js";
 import { FiguresTable } from "../parts/figures-table.js";
 import { Name } from "../parts/name.js";
 import { Card } from "../parts/page.js";
 import { amendQuery, type Query } from "../route.js";
-import { groupingIn, showSamples } from "./selection.js";
+import { showSamples } from "./selection.js";
 
 export function Groups({ groups: all, query }: { groups: GroupsView; query: Query }): VNode | null {
   const grouping = groupingIn(all, query);

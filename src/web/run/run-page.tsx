@@ -1,10 +1,11 @@
 import type { VNode } from "preact";
 import { allTokens } from "../../loop/tokens.js";
 import { showSeconds } from "../../record/wording.js";
-import type { Overview, RunView } from "../../report/views/run.js";
+import type { RunView } from "../../report/views/run.js";
 import { useSource } from "../data/source.js";
-import { costOf, decidedIn, finishedIn, many, showCount, showDate, showShare, solveRateOf } from "../figures.js";
+import { costOf, decidedIn, finishedIn, many, showCount, showShare, solveRateOf } from "../figures.js";
 import { RunBadge } from "../parts/badge.js";
+import { Byline } from "../parts/byline.js";
 import { OutcomeBar } from "../parts/outcome-bar.js";
 import { Heading, Notice, Tile } from "../parts/page.js";
 import { href, type Query } from "../route.js";
@@ -24,6 +25,7 @@ export function RunPage({ view, query }: { view: OpenedRun; query: Query }): VNo
   const { run, rows } = view;
   const { summary } = run;
   const [only] = rows.length === 1 ? rows : [];
+  const isUnchecked = Boolean(summary.outcomes.generated);
   const home: [string, string] = [file ? "Comparison" : "Runs", href([])];
 
   return (
@@ -35,41 +37,28 @@ export function RunPage({ view, query }: { view: OpenedRun; query: Query }): VNo
       {summary.warnings.map((warning) => (
         <Notice key={warning}>{warning}</Notice>
       ))}
+      {isUnchecked && (
+        <Notice>
+          This run only wrote drafts. To score them: <code>tillgreen check TASKS {view.folder ?? "FOLDER"}</code>
+        </Notice>
+      )}
       <Tiles view={view} />
       {only && <SampleStory run={run} row={only} query={query} />}
-      <div class="panels">
-        {summary.solved_by_attempt.length > 1 || only ? (
-          <AttemptsChart run={run} query={query} />
-        ) : (
-          <TaskMap rows={rows} query={query} />
-        )}
-        {Object.keys(summary.pass_at_k).length > 0 && <PassRates run={run} />}
-        <Verdicts rows={rows} query={query} />
-      </div>
+      {!isUnchecked && (
+        <div class="panels">
+          {summary.solved_by_attempt.length > 1 || only ? (
+            <AttemptsChart run={run} query={query} />
+          ) : (
+            <TaskMap rows={rows} query={query} />
+          )}
+          {Object.keys(summary.pass_at_k).length > 0 && <PassRates run={run} />}
+          <Verdicts rows={rows} query={query} />
+        </div>
+      )}
       {summary.usage.calls > 0 && <Spending summary={summary} />}
       {!only && <TrustOfPasses view={view} query={query} />}
-      <Groups groups={view.groups} query={query} />
+      {!isUnchecked && <Groups groups={view.groups} query={query} />}
       {!only && <SamplesTable view={view} query={query} />}
-    </>
-  );
-}
-
-export function Byline({ run }: { run: Overview }): VNode {
-  const { id, command, created, setUp, sources, summary } = run;
-
-  return (
-    <>
-      <span>
-        {command} <code>{id}</code>
-      </span>
-      <span>{showDate(created)}</span>
-      {setUp && <span>{setUp}</span>}
-      {Object.entries(sources).map(([name, given]) => (
-        <span key={name}>
-          {name} <code>{given}</code>
-        </span>
-      ))}
-      {summary.containers && <span>reused containers</span>}
     </>
   );
 }
@@ -109,9 +98,11 @@ function Tiles({ view: { run, rows } }: { view: RunView }): VNode {
         </Tile>
       ) : (
         <Tile label="Solve rate" value={showShare(solveRateOf(run))}>
-          {intervals.solve_rate && samples > 1 && isEven
-            ? `95% interval ${intervals.solve_rate.map(showShare).join(" to ")}`
-            : `${showCount(outcomes.solved)} of ${showCount(decidedIn(run))}${decidedIn(run) < samples ? " so far" : ""}`}
+          {outcomes.generated
+            ? "Nothing was checked"
+            : intervals.solve_rate && samples > 1 && isEven
+              ? `95% interval ${intervals.solve_rate.map(showShare).join(" to ")}`
+              : `${showCount(outcomes.solved)} of ${showCount(decidedIn(run))}${decidedIn(run) < samples ? " so far" : ""}`}
         </Tile>
       )}
       <Tile

@@ -5,7 +5,7 @@ import { inWords, NOTHING, showCost, showCount } from "../figures.js";
 import { Badge } from "../parts/badge.js";
 import { Name } from "../parts/name.js";
 import { Empty } from "../parts/page.js";
-import { pageOf, Pager } from "../parts/pager.js";
+import { paginate, Pager } from "../parts/pager.js";
 import { amendQuery, href, type Query } from "../route.js";
 import { Filters } from "./filters.js";
 import { NO_FILTER, type OpenedRun, standingOf, useSelection } from "./selection.js";
@@ -13,7 +13,7 @@ import { NO_FILTER, type OpenedRun, standingOf, useSelection } from "./selection
 /** It holds every row and draws one page of them, so its speed hardly depends on their number. */
 export function SamplesTable({ view, query }: { view: OpenedRun; query: Query }): VNode {
   const { run } = view;
-  const paged = pageOf(useSelection(view, query), query);
+  const paged = paginate(useSelection(view, query), query);
 
   return (
     <section class="card samples" aria-label="Samples">

@@ -1,6 +1,7 @@
 import { useMemo } from "preact/hooks";
 import type { GroupsView } from "../../report/views/groups.js";
 import type { Overview, RunView, SampleRow } from "../../report/views/run.js";
+import { groupingIn } from "../grouping.js";
 import { amendQuery, type Query } from "../route.js";
 import { searched } from "../search.js";
 
@@ -43,14 +44,6 @@ export function standingOf({ outcome, seq }: SampleRow, state: Overview["state"]
 
 export function hasOutcome(row: SampleRow, outcome: string, state: Overview["state"]): boolean {
   return Object.hasOwn(KINDS, outcome) ? KINDS[outcome]?.(row) === true : standingOf(row, state) === outcome;
-}
-
-/** The groups that a query names, or else the first. */
-export function groupingIn<Grouping extends { key: string }>(
-  all: readonly Grouping[],
-  { by }: Query,
-): Grouping | undefined {
-  return all.find(({ key }) => key === by) ?? all[0];
 }
 
 /** The rows that a query asks for, in its order. A "-" before the order reverses it. */

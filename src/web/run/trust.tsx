@@ -1,20 +1,12 @@
 import type { VNode } from "preact";
-import type { Trust } from "../../check/verdict.js";
 import type { Passes } from "../../record/passes.js";
 import type { SampleRow } from "../../report/views/run.js";
 import { many, showCount } from "../figures.js";
 import { Counts } from "../parts/counts.js";
 import { Card } from "../parts/page.js";
 import type { Query } from "../route.js";
+import { MEANINGS } from "../trust.js";
 import { countBy, type OpenedRun, showSamples } from "./selection.js";
-
-export const MEANINGS: Record<Trust | "disputed", string> = {
-  sealed: "The tests ran where the candidate could not read them, change them or speak for them.",
-  shared: "The candidate ran inside the test runner, where a determined one could forge a pass.",
-  judged: "No test was run. This is the opinion of a model or a scorer.",
-  disputed:
-    "It passed in one process and not sealed, which counts as a failure: a forgery, or tests that the seal cannot judge.",
-};
 
 function markOf({ trust, disputed }: SampleRow): keyof typeof MEANINGS | undefined {
   return disputed ? "disputed" : trust;

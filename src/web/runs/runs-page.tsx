@@ -87,11 +87,12 @@ interface RunsTableProps {
   onMore?: () => void;
 }
 
-/** The ticks are in the address, so that Back keeps them. A run's id begins with its time, so the older comes first. */
+/** The ticks are in the address, so that Back keeps them. */
 function RunsTable({ view, query, onMore }: RunsTableProps): VNode {
   const picked = query.picked?.split(",").filter(Boolean) ?? [];
   const pick = (ids: string[]): void => amendQuery({ picked: ids.join() });
 
+  // A ticked run may be off the page. Its id begins with its time too, though only to the second.
   const created = new Map(view.runs.map((run) => [run.id, run.created]));
   const oldestFirst = picked.toSorted((a, b) =>
     created.has(a) && created.has(b) ? `${created.get(a)}`.localeCompare(`${created.get(b)}`) : a.localeCompare(b),
@@ -116,7 +117,7 @@ function RunsTable({ view, query, onMore }: RunsTableProps): VNode {
                 <input type="checkbox" aria-label="Tick all" checked={isAllPicked} onChange={toggleAll} />
               </td>
               <th>Run</th>
-              <th>State</th>
+              <th class="extra">State</th>
               <th class="extra">Model</th>
               <th class="extra">Progress</th>
               <th class="number">Solve rate</th>
@@ -171,8 +172,11 @@ function RunRow({ run, isPicked, onPick }: { run: Overview; isPicked: boolean; o
         <small>
           {command} · {showDate(created)}
         </small>
+        <span class="narrow">
+          <RunBadge run={run} />
+        </span>
       </td>
-      <td>
+      <td class="extra">
         <RunBadge run={run} />
       </td>
       <td class="extra clipped quiet">{model ?? NOTHING}</td>

@@ -36,16 +36,15 @@ function Attempt({
   previous?: Draft;
   hasRivals: boolean;
 }): VNode {
-  const { number, given, standing, isBest, steps } = attempt;
-  const word = fateOf(attempt);
+  const { number, given, isAccepted, isBest, steps } = attempt;
   const tokens = sum(steps.map(({ call }) => (call ? allTokens(call.usage) : 0)));
 
   return (
     <section id={`attempt-${number}`} class="card attempt" aria-label={`Attempt ${number}`} tabIndex={-1} data-stop>
       <header>
         <h2>Attempt {number}</h2>
-        {word && <Badge word={word} />}
-        {isBest && hasRivals && standing !== "accepted" && <span class="quiet">the best attempt</span>}
+        <Badge word={fateOf(attempt)} />
+        {isBest && hasRivals && !isAccepted && <span class="quiet">the best attempt</span>}
         <span class="quiet push">
           {showSeconds(sum(steps.map(({ seconds = 0 }) => seconds)))}
           {tokens > 0 && ` · ${many(tokens, "token")}`}
@@ -78,17 +77,16 @@ export function Contents({ story: { attempts } }: { story: Story }): VNode | nul
     <nav class="card contents" aria-label="Attempts">
       {attempts.map((attempt) => (
         <button key={attempt.number} type="button" onClick={() => jumpTo(attempt.number)}>
-          Attempt {attempt.number} <Badge word={fateOf(attempt) ?? "unchecked"} />
+          Attempt {attempt.number} <Badge word={fateOf(attempt)} />
         </button>
       ))}
     </nav>
   );
 }
 
-/** Its last verdict, unless the judge had the last word. */
-function fateOf({ standing, steps }: StoryAttempt): string | undefined {
-  const verdict = steps.flatMap(({ entry }) => (entry?.type === "check" ? entry.result.verdict : [])).at(-1);
-  return standing === "rejected" || (standing === "accepted" && !verdict) ? standing : verdict;
+/** A model that is asked for a draft may give none. */
+function fateOf(attempt: StoryAttempt): string {
+  return attempt.verdict ?? (draftOf(attempt) ? "not checked" : "no draft");
 }
 
 function draftOf(attempt: StoryAttempt | undefined): Draft | undefined {

@@ -12,7 +12,7 @@ import { Await, Heading, NotFound } from "../parts/page.js";
 import { ROWS_A_PAGE } from "../parts/pager.js";
 import { href, type Query, replaceAddress } from "../route.js";
 import { type OpenedRun, standingOf, useSelection } from "../run/selection.js";
-import { MEANINGS } from "../run/trust.js";
+import { MEANINGS } from "../trust.js";
 import { Attempts, Contents } from "./attempts.js";
 import { Code } from "./code.js";
 import { RawCall } from "./raw-call.js";
@@ -110,7 +110,10 @@ function Conclusion({ run, row, story }: { run: Overview; row: SampleRow; story:
 
   return (
     <section class={`card conclusion ${toneOf(standing)}`} aria-label="Outcome">
-      <h2>{isSolved ? `Solved on attempt ${row.attempts}` : standing}</h2>
+      <h2>{isSolved ? `Solved on attempt ${row.solvedOn}` : standing}</h2>
+      {isSolved && row.solvedOn !== row.attempts && (
+        <p>The first reply gave no draft, and counts as an attempt here.</p>
+      )}
       {reason && <p class="sentence">{reason}</p>}
       {row.outcome === null && !reason && <p>This sample has not ended.</p>}
       {isSolved && row.trust && (

@@ -16,7 +16,7 @@ test("the server deletes a run that it submitted, and never a copy, one that was
 
   cpSync(join(runs, id), join(runs, "0-backup"), { recursive: true });
   expect((await api.get("/ui/runs")).body.passedOver).toEqual([
-    { name: "0-backup", problem: `It is a copy of ${id}.` },
+    { name: "0-backup", problem: `It is another copy of the run in ${id}, which has all that it has.` },
   ]);
 
   expect((await api.ask("DELETE", `/v1/runs/${id}`)).status).toBe(204);
