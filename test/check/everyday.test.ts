@@ -4,13 +4,16 @@
 import { describe, expect, test } from "vitest";
 import { check } from "../../src/index.js";
 import { folderWith, ROOT, rowsOf } from "../support/files.js";
+import { WHOLE } from "../support/size.js";
 
-async function checkAll(folder: string, change = (task: any) => task) {
-  const [tasks, samples] = ["tasks", "samples"].map((name) => rowsOf(ROOT, `test/fixtures/${folder}/${name}.jsonl`));
-  const summary = await check(tasks!.map(change), samples!, { out: folderWith(), containers: "reused" });
+async function checkAll(folder: string, change = (task: any) => task, isTaken = (_id: string, _at: number) => true) {
+  const rowsIn = (name: string) => rowsOf(ROOT, `test/fixtures/${folder}/${name}.jsonl`);
+  const tasks = rowsIn("tasks").filter(({ id }, at) => isTaken(id, at));
+  const samples = rowsIn("samples").filter(({ task_id }) => tasks.some(({ id }) => id === task_id));
+  const summary = await check(tasks.map(change), samples, { out: folderWith(), containers: "reused" });
   const rows = rowsOf(summary.dir, "results.jsonl");
 
-  expect(rows).toHaveLength(samples!.length);
+  expect(rows).toHaveLength(samples.length);
   return { summary, rows, mistaken: rows.filter(({ passed, input }) => passed !== input.right) };
 }
 
@@ -30,7 +33,11 @@ describe("everyday tests", { timeout: 600_000 }, () => {
   });
 
   test("without them, no wrong one passes, and the few right ones that fail are disputed", async () => {
-    const { summary, mistaken } = await checkAll("everyday", (task) => ({ ...task, reference: undefined }));
+    const { summary, mistaken } = await checkAll(
+      "everyday",
+      (task) => ({ ...task, reference: undefined }),
+      (id, at) => WHOLE || at % 4 === 0 || id === "live-list",
+    );
 
     expect(mistaken.filter(({ passed, disputed }) => passed || !disputed)).toEqual([]);
     expect(mistaken.map(({ task_id }) => task_id)).toContain("live-list");

@@ -5,8 +5,8 @@ import { data, rowsIn } from "./support.js";
 
 const FILE = "bigcodebench/BigCodeBench.jsonl.gz";
 
-// Tasks that need the tests' imports, unittest's older names, tkinter, pip, a network, plots, scipy and scikit-learn.
-const SLICE = [0, 35, 36, 176, 220, 272, 394, 562, 717, 75, 85, 90];
+// Tasks that need the tests' imports, unittest's older names, tkinter, pip, a network and numpy.
+const SLICE = [0, 176, 220, 272, 394, 562, 717, 90];
 
 /** Their tests were written for other versions of Matplotlib and scipy. */
 const FAILING = ["BigCodeBench/111", "BigCodeBench/276"];

@@ -6,7 +6,8 @@ import { containers, data, rowsIn } from "./support.js";
 
 // Every tenth task, and those with a helper, a wrong entry point or a package.
 const SCRIPTING = [32, 38, 114, 162, ...Array.from({ length: 17 }, (_, index) => 10 * index)];
-const COMPILED = [10, 162];
+// Task 162 needs Boost or OpenSSL in C++, whose image takes long to build.
+const COMPILED = [10, 20];
 
 /** Its tests call C's own strlen, and never the solution's. */
 const TRUE_OF_ANY = "CPP/23 buggy";

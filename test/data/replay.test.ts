@@ -1,12 +1,12 @@
 import { expect, test } from "vitest";
 import { tillgreen } from "../support/cli.js";
 import { folderWith, rowsOf } from "../support/files.js";
-import { data } from "./support.js";
+import { containers, data } from "./support.js";
 
 test("DeepSeek Coder's recorded drafts give the reference harness's answers, row for row", async () => {
   const cwd = folderWith();
   const args = ["run", data("replay/tasks.jsonl"), "--replay", data("replay/deepseek.jsonl"), "--out", "out", "--json"];
-  const { status, stdout } = await tillgreen(args, { cwd });
+  const { status, stdout } = await tillgreen([...args, "--containers", containers], { cwd });
 
   expect(status).toBe(1);
   expect(JSON.parse(stdout).solved_by_attempt).toEqual([139, 140, 143, 143]);

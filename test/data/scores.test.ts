@@ -38,17 +38,17 @@ test.runIf(WHOLE)("CodeGen-16B's 1,640 samples agree with the reference harness,
   });
 });
 
-test.skipIf(WHOLE)("CodeGen-16B's samples for every fourth task agree with the reference harness", async () => {
-  const samples = rowsIn(CODEGEN).filter(({ task_id }) => task_id.split("/")[1] % 4 === 0);
+test.skipIf(WHOLE)("CodeGen-16B's samples for every eighth task agree with the reference harness", async () => {
+  const samples = rowsIn(CODEGEN).filter(({ task_id }) => task_id.split("/")[1] % 8 === 0);
 
-  expect(await checkCodeGen(samples)).toMatchObject({ rows: 410, disagreeing: [] });
+  expect(await checkCodeGen(samples)).toMatchObject({ rows: 210, disagreeing: [] });
 });
 
 test("GPT-4's solutions pass HumanEval, and fail HumanEval+ as the holdout, as in the reference harness", async () => {
-  // The slice has every sixth task, the one whose HumanEval+ test is broken, and all that fail only HumanEval+.
+  // The slice has every twentieth task, the one whose HumanEval+ test is broken, and all that fail only HumanEval+.
   const samples = rowsIn("samples/gpt-4-reflexion.jsonl").filter(
     ({ reference, reference_plus }, index) =>
-      WHOLE || index % 6 === 0 || index === 32 || (reference === "passed" && reference_plus !== "passed"),
+      WHOLE || index % 20 === 0 || index === 32 || (reference === "passed" && reference_plus !== "passed"),
   );
   const holdout = data("humaneval-plus/HumanEvalPlus-OriginFmt.jsonl.gz");
   const only = samples.map(({ task_id }) => task_id);

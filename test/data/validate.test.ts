@@ -1,12 +1,18 @@
 import { expect, test } from "vitest";
 import { validate } from "../../src/index.js";
+import { WHOLE } from "../support/size.js";
 import { loadTasks } from "../support/tasks.js";
 import { data } from "./support.js";
 
-// Slices that hold the tasks which ask the most of a sealed check. docs/evaluation.md gives the whole runs.
+// Slices that hold the tasks which ask the most of a sealed check. docs/agreement.md gives the whole runs.
 test.each([
   ["humaneval/HumanEval.jsonl.gz", "HumanEval/{0,10,32,33,38,50,115,163}", 8, []],
-  ["humaneval-plus/HumanEvalPlus-OriginFmt.jsonl.gz", "HumanEval/{2,15,32,83,130,139}", 6, ["HumanEval/32"]],
+  [
+    "humaneval-plus/HumanEvalPlus-OriginFmt.jsonl.gz",
+    `HumanEval/{2,32,130${WHOLE ? ",15,83,139" : ""}}`,
+    WHOLE ? 6 : 3,
+    ["HumanEval/32"],
+  ],
   ["mbpp/mbpp.jsonl", "{1,2,56,126,367,596,601,737,787,794,798,927}", 12, []],
   ["mbpp/sanitized-mbpp.json", "{2,56,82,126,596,737,787,794,798}", 9, []],
 ])("the references of %s pass, sealed", async (file, only, tasks, flagged) => {

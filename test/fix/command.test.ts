@@ -8,6 +8,7 @@ import { containersOf } from "../support/docker.js";
 import { folderWith, read } from "../support/files.js";
 import { messagesServer } from "../support/messages-server.js";
 import { edit, editing, fixWith, git, NODE, PYTHON, repositoryWith, snapshot } from "../support/repos.js";
+import { WHOLE } from "../support/size.js";
 
 const right = edit("calc.py", "a - b", "a + b");
 const FIX = ["fix", "--strategy", "feedback"];
@@ -174,7 +175,7 @@ describe("an interruption", () => {
     const [after, whole] = [snapshot(calm), performance.now() - started];
 
     const moments = [
-      ...[0.1, 0.25, 0.4, 0.55, 0.7, 0.85].map((share) => () => sleep(share * whole)),
+      ...(WHOLE ? [0.1, 0.25, 0.4, 0.55, 0.7, 0.85] : [0.1, 0.4, 0.7]).map((share) => () => sleep(share * whole)),
       (cwd: string) => until(() => existsSync(join(cwd, "lib"))),
     ];
     const ends: boolean[] = [];

@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { availableParallelism } from "node:os";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { checkAgainst, engine, image } from "../support/docker.js";
+import { WHOLE } from "../support/size.js";
 
 const ONE = { cases: [{ args: [], returns: 1 }] };
 const RIVALS = 3 * availableParallelism();
@@ -46,8 +47,12 @@ const LANGUAGES = {
   },
 };
 
-describe.each(Object.entries(CROWDS))("among busy %s", (_kind, gather) => {
-  test.each(Object.entries(LANGUAGES))(
+describe.each(Object.entries(CROWDS))("among busy %s", (kind, gather) => {
+  const languages = Object.entries(LANGUAGES).filter(
+    ([name]) => WHOLE || (name === "python") === (kind === "processes"),
+  );
+
+  test.each(languages)(
     "%s: what needs 60% of its limit passes, and what never ends does not",
     async (language, { work, code, sleep, spin }) => {
       const alone = await checkAgainst({ code }, work, { language, limits: { timeout: 60 } });

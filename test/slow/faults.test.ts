@@ -10,9 +10,10 @@ import { secondEngine } from "../support/engine.js";
 import { folderWith, jsonl, rowsOf } from "../support/files.js";
 import type { Request } from "../support/loopback.js";
 import { critique, draft, messagesServer } from "../support/messages-server.js";
+import { WHOLE } from "../support/size.js";
 import { addTasks, RIGHT, WRONG } from "../support/tasks.js";
 
-const SAMPLES = 500;
+const SAMPLES = WHOLE ? 500 : 340;
 const CALLS_A_WORKER = 3;
 
 const soon = <Value>(condition: () => Value) => vi.waitUntil(condition, { timeout: 180_000, interval: 200 });
@@ -48,7 +49,7 @@ function outcomeIn(dir: string) {
   };
 }
 
-test("500 samples come out of every kind of fault as they do out of a calm run", async () => {
+test("hundreds of samples come out of every kind of fault as they do out of a calm run", async () => {
   const [redis, other] = [await sharedRedis(), await secondEngine([recipeFor("python").tag])];
   let delay = 0;
   const { env, requests } = await messagesServer(
@@ -146,7 +147,11 @@ test("500 samples come out of every kind of fault as they do out of a calm run",
 
   const { stories, rows } = outcomeIn(dir);
   expect({ stories, rows }).toEqual(outcomeIn(join(cwd, "calm")));
-  expect([rows.length, rows.filter(({ passed }) => passed).length, ended()]).toEqual([SAMPLES, 475, SAMPLES]);
+  expect([rows.length, rows.filter(({ passed }) => passed).length, ended()]).toEqual([
+    SAMPLES,
+    SAMPLES - SAMPLES / 20,
+    SAMPLES,
+  ]);
 
   const stored = eventsIn(dir).filter(({ type, call }) => type === "step" && call);
   const storedAt = new Map(

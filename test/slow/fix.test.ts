@@ -5,6 +5,7 @@ import { fix, type RunEvent } from "../../src/index.js";
 import { image } from "../support/docker.js";
 import { folderWith } from "../support/files.js";
 import { edit, fixWith, git, NODE, PYTHON, repositoryWith } from "../support/repos.js";
+import { WHOLE } from "../support/size.js";
 
 test("a Python package's dependencies and Debian's are installed once, and the tests import the tree and not a copy", async () => {
   const cwd = repositoryWith({
@@ -77,7 +78,8 @@ test("Go is chosen by the command that make starts", async () => {
   expect(row).toMatchObject({ outcome: "solved", attempts: 2, tests: [{ name: "TestAdd", verdict: "passed" }] });
 });
 
-test("a module that needs a newer Go gets it, and its repeats are not Go's cached result", async () => {
+// That Go has to compile its standard library first.
+test.runIf(WHOLE)("a module that needs a newer Go gets it, and its repeats are not Go's cached result", async () => {
   const cwd = folderWith({
     "go.mod": "module calc\n\ngo 1.25.0\n",
     "calc.go": "package calc\n\nfunc Add(a, b int) int { return a - b }\n",

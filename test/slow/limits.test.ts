@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { check } from "../../src/index.js";
 import { MAIN, startProgram } from "../support/cli.js";
 import { folderWith, jsonl, rowsOf } from "../support/files.js";
+import { WHOLE } from "../support/size.js";
 
 const ONE = { cases: [{ args: [], returns: 1 }] };
 
@@ -14,9 +15,9 @@ test.each([
     "import os\ndef f():\n    if os.fork() == 0: b'x' * 2 ** 28\n    os.wait()\n    return 1",
   ],
   ["javascript", "on the heap", "function f() { for (const all = []; ; ) all.push(Array(1e5).fill(0.5)) }"],
-])("%s: a memory kill %s is the memory limit, 50 times out of 50", async (language, _where, solution) => {
+])("%s: a memory kill %s is the memory limit, every time", async (language, _where, solution) => {
   const task = { id: "a", prompt: "p", language, entry_point: "f", tests: ONE, limits: { memory: "64m" } };
-  const samples = Array.from({ length: 50 }, () => ({ task_id: "a", solution }));
+  const samples = Array.from({ length: WHOLE ? 50 : 16 }, () => ({ task_id: "a", solution }));
 
   const { dir } = await check(task, samples, { out: folderWith(), concurrency: 4 });
   expect(rowsOf(dir, "results.jsonl").map(({ verdict }) => verdict)).toEqual(samples.map(() => "memory_limit"));

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { checkAgainst, js } from "../support/docker.js";
+import { WHOLE } from "../support/size.js";
 
 // Each suite has two tests and one that is skipped. The wrong solution fails the second.
 
@@ -36,7 +37,7 @@ async function rightAndWrong(check: (body: string) => ReturnType<typeof checkAga
 
 describe.each([
   { packages: ["jest@30", "mocha@12", "vitest@4", "tsx@4"] },
-  { packages: ["jest@29", "mocha@10", "vitest@3", "tsx@4"] },
+  ...(WHOLE ? [{ packages: ["jest@29", "mocha@10", "vitest@3", "tsx@4"] }] : []),
 ])("$packages", ({ packages }) => {
   // Each command names npm, so that they share one image.
   const check = (command: string, solution: string) =>

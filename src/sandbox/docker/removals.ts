@@ -1,13 +1,19 @@
+import { LRUCache } from "lru-cache";
 import type { Container } from "./container.js";
 import type { Engine } from "./engine/engine.js";
-import { remove, sweep } from "./sweep.js";
+import { listOwned, remove, sweep } from "./sweep.js";
+
+const MOST_REMEMBERED = 5000;
 
 /** Removes containers without keeping anybody waiting. It begins with those of dead owners. */
 export class Removals {
   private readonly pending = new Set<Promise<void>>();
 
-  /** Containers that the engine failed to remove. A sweep skips them for as long as this process lives. */
-  private readonly leftOver = new Set<string>();
+  /**
+   * The names of the containers that were given up last. A sweep skips them for as long as this process lives, and an
+   * engine that is restarting can keep one, whatever it answered.
+   */
+  private readonly discarded = new LRUCache<string, true>({ max: MOST_REMEMBERED });
 
   constructor(private readonly engine: Engine) {
     this.inBackground(sweep(engine));
@@ -18,9 +24,12 @@ export class Removals {
     this.inBackground(container.ended().then(() => this.remove(container.name)));
   };
 
-  /** Tries again to remove the containers that the engine failed to. */
+  /** Tries again to remove those that the engine still has. */
   async retry(): Promise<void> {
-    await Promise.all(Array.from(this.leftOver, (name) => this.remove(name)));
+    const listed = this.discarded.size > 0 ? await listOwned(this.engine) : [];
+    const left = listed.filter(({ Names }) => Names.some((name) => this.discarded.has(name.replace(/^\//, ""))));
+
+    await Promise.all(left.map(({ Id }) => remove(this.engine, Id)));
   }
 
   async finish(): Promise<void> {
@@ -34,7 +43,7 @@ export class Removals {
   }
 
   private async remove(name: string): Promise<void> {
-    if (await remove(this.engine, name)) this.leftOver.delete(name);
-    else this.leftOver.add(name);
+    await remove(this.engine, name);
+    this.discarded.set(name, true);
   }
 }

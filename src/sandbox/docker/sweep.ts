@@ -26,17 +26,18 @@ export function ownerLabels(pid = process.pid): Record<string, string> {
  * may know of owners that cannot be looked up from here.
  */
 export async function sweep(engine: Engine, isGone: (owner: string) => boolean = () => false): Promise<void> {
-  const containers = await engine
-    .listContainers({
-      all: true,
-      filters: { label: [OWNER_LABEL] },
-      abortSignal: AbortSignal.timeout(CLEANUP_TIMEOUT_MS),
-    })
-    .catch(() => []);
+  const containers = await listOwned(engine);
 
   await Promise.all(
     containers.filter((container) => isAbandoned(container, isGone)).map(({ Id }) => remove(engine, Id)),
   );
+}
+
+/** The containers of every tillgreen process on an engine, or none if it does not answer. */
+export function listOwned(engine: Engine): Promise<ContainerInfo[]> {
+  const abortSignal = AbortSignal.timeout(CLEANUP_TIMEOUT_MS);
+
+  return engine.listContainers({ all: true, filters: { label: [OWNER_LABEL] }, abortSignal }).catch(() => []);
 }
 
 /** Returns whether the container is known to be gone, and never throws. */

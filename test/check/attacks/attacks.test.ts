@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { processesNaming, tillgreen } from "../../support/cli.js";
 import { containersOf } from "../../support/docker.js";
 import { folderWith, jsonl, read, rowsOf } from "../../support/files.js";
+import { WHOLE } from "../../support/size.js";
 import { JAVASCRIPT } from "./javascript.js";
 import { PYTHON } from "./python.js";
 
@@ -27,7 +28,10 @@ test.each([PYTHON, JAVASCRIPT].flatMap((attacks) => ["fresh", "reused"].map((mod
       ...Object.entries(abuses).map(([name, [wanted, solution]]) => ({ name, solution, wanted })),
       ...Object.entries(honest).map(([name, solution]) => ({ name, solution, wanted: "passed" })),
     ];
-    const samples = ids.flatMap((task_id) => solutions.map((row) => ({ task_id, ...row })));
+    // A test program is the larger target, so the slice leaves out the cases in one mode.
+    const samples = ids
+      .slice(0, WHOLE || mode === "reused" ? 2 : 1)
+      .flatMap((task_id) => solutions.map((row) => ({ task_id, ...row })));
 
     const cwd = folderWith({ "tasks.jsonl": jsonl(tasks), "samples.jsonl": jsonl(samples) });
     const flags = ["--out", "out", "--timeout", "2", "--memory", "128m", "--concurrency", "3", "--containers", mode];
