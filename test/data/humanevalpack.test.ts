@@ -23,7 +23,8 @@ function tasksIn(language: string) {
   return { file: data(path), rows: rowsIn(path).filter((_, index) => WHOLE || slice.includes(index)) };
 }
 
-test.each(["python", "js", "cpp", "go", "java", "rust"])(
+// Rust's crates take minutes to compile.
+test.each(["python", "js", "cpp", "go", "java", ...(WHOLE ? ["rust"] : [])])(
   "%s: every right solution passes, and no buggy one",
   async (language) => {
     const { file, rows } = tasksIn(language);

@@ -1,5 +1,6 @@
 // Redis as people have it: too old, managed by somebody else, or full.
 
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { chmodSync } from "node:fs";
 import { connect, createServer, type AddressInfo } from "node:net";
@@ -100,10 +101,26 @@ describe("a full one", () => {
 
   test("is collected, and the run goes on from its folder", async () => {
     const { redis, dir, id } = await filledByADetachedRun();
-    const resuming = resume(dir, { redis: redis.url });
+
+    // The run waits for this, or it could fill Redis again before there is room.
+    const makeRoom = () =>
+      execFileSync("redis-cli", [
+        "--no-auth-warning",
+        "-p",
+        new URL(redis.url).port,
+        "-a",
+        PASSWORD,
+        "config",
+        "set",
+        "maxmemory",
+        "0",
+      ]);
+    const resuming = resume(dir, {
+      redis: redis.url,
+      onEvent: (event) => event.type === "started" && event.epoch === 2 && makeRoom(),
+    });
 
     await until(() => rowsOf(dir, "events.jsonl").some(({ epoch }) => epoch === 2));
-    await redis.client.config("SET", "maxmemory", 0);
     await worker(redis.url, "check");
 
     expect([(await resuming).outcomes.solved, await redis.keysOf(id)]).toEqual([30, []]);
