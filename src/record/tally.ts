@@ -102,8 +102,10 @@ export class RunTally {
     const miss = missOfFirstReply(task, history);
     if (miss) this.missed[miss] += times;
 
-    const on = numberOfLastAttempt(history) - 1;
-    if (outcome === "solved") this.solvedOn[on] = (this.solvedOn[on] ?? 0) + times;
+    if (outcome === "solved") {
+      const on = numberOfLastAttempt(history) - 1;
+      this.solvedOn[on] = (this.solvedOn[on] ?? 0) + times;
+    }
   }
 
   /** `selected` is the tasks whose samples were added, unless all were. */

@@ -1,6 +1,8 @@
 import { createHash } from "node:crypto";
 import { hashOf } from "../check/case-list.js";
+import type { Ending } from "../loop/loop.js";
 import type { Settings } from "../loop/settings.js";
+import type { SampleSoFar } from "../record/past.js";
 import type { RunReader } from "../record/reader.js";
 import { type Result, resultOf } from "../record/results.js";
 import { Solutions } from "../record/solutions.js";
@@ -60,17 +62,23 @@ export function totalsOf(reader: RunReader, by?: string): Totals {
 export function scoresOf(reader: RunReader, by?: string): Scores {
   const solutions = new Solutions(reader.folder);
 
-  function* samples(): Generator<Reported> {
-    for (const { task, sample, history, ending: ended, bill } of reader.samples()) {
-      const ending = ended ?? { type: "end", outcome: "cancelled", reason: reader.stopped };
-      const row = resultOf(task, sample, history, ending, bill);
+  const endingOf = ({ ending }: SampleSoFar): Ending =>
+    ending ?? { type: "end", outcome: "cancelled", reason: reader.stopped };
 
-      yield { row: { ...row, file: solutions.pathOf(task, row) }, last: lastAttemptOf(task, history, ending) };
-    }
-  }
+  const rowOf = (soFar: SampleSoFar): Result => {
+    const { task, sample, history, bill } = soFar;
+    const row = resultOf(task, sample, history, endingOf(soFar), bill);
+
+    return { ...row, file: solutions.pathOf(task, row) };
+  };
 
   function* results(): Generator<Result> {
-    for (const { row } of samples()) yield row;
+    for (const soFar of reader.samples()) yield rowOf(soFar);
+  }
+
+  function* samples(): Generator<Reported> {
+    for (const soFar of reader.samples())
+      yield { row: rowOf(soFar), last: lastAttemptOf(soFar.task, soFar.history, endingOf(soFar)) };
   }
 
   return { ...totalsOf(reader, by), samples, results };

@@ -3,7 +3,7 @@ import { readFileSync, readlinkSync } from "node:fs";
 import { hostname } from "node:os";
 import type { ContainerInfo } from "dockerode";
 import { codeOf } from "../../errors.js";
-import { statusOf, type Engine } from "./engine/engine.js";
+import type { Engine } from "./engine/engine.js";
 
 export const OWNER_LABEL = "tillgreen.owner";
 
@@ -40,17 +40,14 @@ export function listOwned(engine: Engine): Promise<ContainerInfo[]> {
   return engine.listContainers({ all: true, filters: { label: [OWNER_LABEL] }, abortSignal }).catch(() => []);
 }
 
-/** Returns whether the container is known to be gone, and never throws. */
-export function remove(engine: Engine, container: string): Promise<boolean> {
+/** It does its best, and never throws. */
+export async function remove(engine: Engine, container: string): Promise<void> {
   const options = { force: true, v: true, abortSignal: AbortSignal.timeout(CLEANUP_TIMEOUT_MS) };
 
-  return engine
+  await engine
     .getContainer(container)
     .remove(options)
-    .then(
-      () => true,
-      (error: unknown) => statusOf(error) === 404,
-    );
+    .catch(() => {});
 }
 
 function isAbandoned({ Labels, State, Created }: ContainerInfo, isGone: (owner: string) => boolean): boolean {

@@ -1,11 +1,9 @@
 import type { VNode } from "preact";
 import type { GroupedRun } from "../../report/views/league.js";
 import { groupingIn } from "../grouping.js";
-import { Choice } from "../parts/choice.js";
-import { FiguresTable } from "../parts/figures-table.js";
+import { GroupsCard } from "../parts/groups-card.js";
 import { Name } from "../parts/name.js";
-import { Card } from "../parts/page.js";
-import { amendQuery, type Query } from "../route.js";
+import type { Query } from "../route.js";
 import { RunLink } from "./run-link.js";
 
 /** The runs of a group stand together. */
@@ -27,23 +25,7 @@ export function GroupsOfRuns({ runs, query }: { runs: GroupedRun[]; query: Query
   );
   const values = [...new Set(rows.map(({ value }) => value))];
 
-  const keys = (
-    <Choice
-      label="Key of the metadata"
-      choices={[...new Set(all.map(({ key }) => key))]}
-      chosen={by}
-      onChoose={(key) => amendQuery({ by: key })}
-    />
-  );
+  const together = rows.toSorted((a, b) => values.indexOf(a.value) - values.indexOf(b.value));
 
-  return (
-    <Card title="By metadata" note="with 95% intervals" tools={keys}>
-      <div class="capped">
-        <FiguresTable
-          header={[by, "Run"]}
-          rows={rows.toSorted((a, b) => values.indexOf(a.value) - values.indexOf(b.value))}
-        />
-      </div>
-    </Card>
-  );
+  return <GroupsCard keys={[...new Set(all.map(({ key }) => key))]} by={by} columns={["Run"]} rows={together} />;
 }

@@ -1,11 +1,9 @@
 import type { VNode } from "preact";
 import type { GroupsView } from "../../report/views/groups.js";
 import { groupingIn } from "../grouping.js";
-import { Choice } from "../parts/choice.js";
-import { FiguresTable } from "../parts/figures-table.js";
+import { GroupsCard } from "../parts/groups-card.js";
 import { Name } from "../parts/name.js";
-import { Card } from "../parts/page.js";
-import { amendQuery, type Query } from "../route.js";
+import type { Query } from "../route.js";
 import { showSamples } from "./selection.js";
 
 export function Groups({ groups: all, query }: { groups: GroupsView; query: Query }): VNode | null {
@@ -23,20 +21,5 @@ export function Groups({ groups: all, query }: { groups: GroupsView; query: Quer
     ],
   }));
 
-  const keys = (
-    <Choice
-      label="Key of the metadata"
-      choices={all.map(({ key }) => key)}
-      chosen={by}
-      onChoose={(key) => amendQuery({ by: key, group: undefined })}
-    />
-  );
-
-  return (
-    <Card title="By metadata" note="with 95% intervals" tools={keys}>
-      <div class="capped">
-        <FiguresTable header={[by]} rows={rows} />
-      </div>
-    </Card>
-  );
+  return <GroupsCard keys={all.map(({ key }) => key)} by={by} rows={rows} />;
 }
